@@ -1,0 +1,44 @@
+/// A condition on records, written in the subset of NSPredicate that CloudKit accepts.
+public enum RecordPredicate: Sendable, Hashable {
+  /// Every filter must hold. With none, this is `TRUEPREDICATE`.
+  case all([QueryFilter])
+  /// `FALSEPREDICATE`, which has no form on the wire.
+  case never
+
+  public static let always: RecordPredicate = .all([])
+  public static let sizeLimit: Int = 8 << 10
+  public static let nestingLimit: Int = 64
+
+  /// Parses `text`, with `REFERENCE('name')`, `DATE('ISO 8601')` and `LOCATION(lat, lon)` where
+  /// an app would pass `%@`.
+  public init(parsing text: String) throws(PredicateError) {
+    guard text.utf8.count <= Self.sizeLimit else {
+      throw PredicateError(at: 1, "The predicate passes the limit of 8 KiB. Shorten it.")
+    }
+    var parser = PredicateParser(tokens: try PredicateToken.scan(text))
+    self = try parser.predicate()
+  }
+
+  /// The filters to send; `nil` when nothing can match.
+  public var filters: [QueryFilter]? {
+    if case .all(let filters) = self { filters } else { nil }
+  }
+
+  public func matches(_ record: Record, folding fold: TextFolding) -> Bool {
+    filters?.allSatisfy { $0.matches(record, folding: fold) } ?? false
+  }
+}
+
+/// Why a predicate was refused, and what to write instead.
+public struct PredicateError: Error, Equatable, CustomStringConvertible {
+  /// The position of the offending character, counted from 1.
+  public let position: Int
+  public let message: String
+
+  init(at position: Int, _ message: String) {
+    self.position = position
+    self.message = message
+  }
+
+  public var description: String { "at position \(position): \(message)" }
+}
