@@ -1,0 +1,178 @@
+internal import CGLib
+import CloudKitModel
+
+/// An error reply on D-Bus.
+package struct BusError: Error, CustomStringConvertible {
+  package let name: String
+  package let description: String
+
+  package init(name: String, _ description: String) {
+    self.name = name
+    self.description = description
+  }
+}
+
+/// One interface of one object on a bus.
+package struct BusObject: Sendable {
+  package static let daemon: BusObject = BusObject("org.freedesktop.DBus")
+
+  package var name: String
+  package var path: String
+  package var interface: String
+
+  /// The path and the interface default to the spelling of the name.
+  package init(_ name: String, path: String? = nil, interface: String? = nil) {
+    self.name = name
+    self.path = path ?? "/" + name.split(separator: ".").joined(separator: "/")
+    self.interface = interface ?? name
+  }
+}
+
+/// A method call or a signal.
+package struct BusMessage: Sendable {
+  package let sender: String
+  package let member: String
+  package let arguments: [Variant]
+
+  init(sender: UnsafePointer<CChar>?, member: UnsafePointer<CChar>?, arguments: OpaquePointer?) {
+    self.sender = sender.map { String(cString: $0) } ?? ""
+    self.member = member.map { String(cString: $0) } ?? ""
+    self.arguments = Variant(arguments).elements
+  }
+
+  package subscript(index: Int) -> Variant { index < arguments.count ? arguments[index] : .other }
+}
+
+/// A connection to D-Bus.
+@MainLoop
+package final class Bus {
+  let connection: Object
+
+  private init(_ connect: (ErrorSlot) -> OpaquePointer?) throws {
+    guard let opened = try checked(connect) else { throw PlatformError("there is no bus") }
+    connection = Object(taking: opened)
+    g_dbus_connection_set_exit_on_close(opened, 0)
+  }
+
+  /// The connection that libnotify and libsecret use too.
+  package static func session() throws -> Bus {
+    let socket = (Host.variable("XDG_RUNTIME_DIR") ?? "") + "/bus"
+    // GIO would launch a bus of its own, on which no desktop listens.
+    guard Host.variable("DBUS_SESSION_BUS_ADDRESS") != nil || Files.exists(socket) else {
+      throw PlatformError("there is no session bus. Run this inside a desktop session")
+    }
+    do {
+      return try Bus { g_bus_get_sync(G_BUS_TYPE_SESSION, nil, $0) }
+    } catch {
+      throw PlatformError(
+        "the session bus is out of reach (\(error)). Run this inside a desktop session")
+    }
+  }
+
+  static func system() throws -> Bus { try Bus { g_bus_get_sync(G_BUS_TYPE_SYSTEM, nil, $0) } }
+
+  package convenience init(address: String) throws {
+    let flags =
+      G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT.rawValue
+      | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION.rawValue
+    try self.init {
+      g_dbus_connection_new_for_address_sync(address, .init(rawValue: flags), nil, nil, $0)
+    }
+  }
+
+  /// Names this run of the bus, within which unique names are never used twice.
+  package var id: String { String(cString: g_dbus_connection_get_guid(connection.opaque)) }
+
+  /// Calls a method. Its service is started only when `starting` says so.
+  @discardableResult
+  package func call(
+    _ object: BusObject, _ method: String, _ arguments: [Variant] = [], starting: Bool = false,
+    timeout: Duration = .seconds(25)
+  ) async throws -> [Variant] {
+    let connection = connection
+    let flags = GDBusCallFlags(rawValue: starting ? 0 : G_DBUS_CALL_FLAGS_NO_AUTO_START.rawValue)
+    return try await perform(
+      {
+        g_dbus_connection_call(
+          connection.opaque, object.name, object.path, object.interface, method,
+          Variant.tuple(arguments).floating, nil, flags, gint(clamping: timeout.milliseconds), $0,
+          $1, $2)
+      },
+      finish: { result, error in
+        let reply = g_dbus_connection_call_finish(connection.opaque, result, error)
+        defer { reply.map(g_variant_unref) }
+        return Variant(reply).elements
+      })
+  }
+
+  /// A property's value; `nil` when the service or the property is not there.
+  package func property(_ name: String, of object: BusObject) async -> Variant? {
+    let properties = BusObject(
+      object.name, path: object.path, interface: "org.freedesktop.DBus.Properties")
+    let arguments: [Variant] = [.string(object.interface), .string(name)]
+    return try? await call(properties, "Get", arguments, timeout: .seconds(2)).first
+  }
+
+  /// The unique name behind `name`, if anybody holds it.
+  package func owner(of name: String) async -> String? {
+    try? await call(.daemon, "GetNameOwner", [.string(name)]).first?.string
+  }
+
+  /// Whether the bus can start a service for `name`.
+  package func canStart(_ name: String) async -> Bool {
+    let names = try? await call(.daemon, "ListActivatableNames").first?.elements
+    return names?.contains(.string(name)) ?? false
+  }
+
+  /// Returns whether this connection now holds `name`. It does not queue for it.
+  package func claim(_ name: String) async throws -> Bool {
+    try await call(.daemon, "RequestName", [.string(name), .uint32(4)]).first?.uint32 == 1
+  }
+
+  package func emit(_ signal: String, from object: BusObject, _ arguments: [Variant]) {
+    g_dbus_connection_emit_signal(
+      connection.opaque, nil, object.path, object.interface, signal,
+      Variant.tuple(arguments).floating, nil)
+  }
+
+  /// Returns once everything that was sent has left this process.
+  package func flush() async {
+    let connection = connection
+    // A closed connection has nothing left to send.
+    _ = try? await perform(
+      { g_dbus_connection_flush(connection.opaque, $0, $1, $2) },
+      finish: { g_dbus_connection_flush_finish(connection.opaque, $0, $1) })
+  }
+
+  package func subscribe(
+    sender: String? = nil, interface: String, member: String? = nil, firstArgument: String? = nil,
+    _ handler: @escaping @MainLoop (BusMessage) -> Void
+  ) -> Registration {
+    let connection = connection
+    let id = g_dbus_connection_signal_subscribe(
+      connection.opaque, sender, interface, member, nil, firstArgument, .init(rawValue: 0),
+      deliverSignal, box(handler), releaseBox)
+    return Registration { g_dbus_connection_signal_unsubscribe(connection.opaque, id) }
+  }
+
+  /// Calls `handler` with each new owner of `name`, and with `nil` when it has none.
+  package func watchOwner(of name: String, _ handler: @escaping @MainLoop (String?) -> Void)
+    -> Registration
+  {
+    subscribe(
+      sender: BusObject.daemon.name, interface: BusObject.daemon.interface,
+      member: "NameOwnerChanged", firstArgument: name
+    ) { handler($0[2].string?.nonEmpty) }
+  }
+
+  /// Calls `handler` when the bus goes away, as it does at the end of the session.
+  package func onClose(_ handler: @escaping @MainLoop () -> Void) {
+    _ = connection.connect("closed", handler)
+  }
+}
+
+private let deliverSignal: GDBusSignalCallback = { _, sender, _, _, member, arguments, data in
+  let message = BusMessage(sender: sender, member: member, arguments: arguments)
+  let handler = unbox(data, as: (@MainLoop (BusMessage) -> Void).self)
+  MainLoop.enter { handler(message) }
+}

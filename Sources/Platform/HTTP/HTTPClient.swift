@@ -1,0 +1,115 @@
+internal import CSoup
+import CloudKitModel
+
+/// HTTP over libsoup, with connections that no other client shares.
+@MainLoop
+public final class HTTPClient: HTTPTransport {
+  /// A connection left alone for longer may have been dropped by a router without a word.
+  private static let connectionLifetime = Duration.seconds(60)
+
+  private let proxy: ProxyChoice
+  private let caFile: String?
+  private let clock = SystemClock()
+  private var sessions: [ProxyChoice: Object] = [:]
+  private var lastUse = Duration.zero
+
+  /// - Parameter caFile: Certificates to trust in place of the system's.
+  public init(proxy: ProxyChoice = .automatic, caFile: String? = nil) {
+    self.proxy = proxy
+    self.caFile = caFile
+  }
+
+  public func reset() { sessions = [:] }
+
+  public func open(_ request: HTTPRequest) async throws -> HTTPStream {
+    if clock.uptime - lastUse > Self.connectionLifetime { reset() }
+    defer { lastUse = clock.uptime }
+    let session = try session(for: request.url)
+    let message = try Self.message(for: request)
+    var attempts = 0
+    let counter = message.connect("wrote-headers") { attempts += 1 }
+    defer { counter.cancel() }
+    let body: Object?
+    do {
+      body = try await perform(
+        { soup_session_send_async(session.cast(), message.opaque, G_PRIORITY_DEFAULT, $0, $1, $2) },
+        finish: { soup_session_send_finish(session.cast(), $0, $1).map { Object(taking: $0) } })
+    } catch let error as TLSError {
+      throw TLSError(reason: Self.certificateProblem(of: message) ?? error.reason)
+    }
+    var head = HTTPResponse(
+      status: Int(soup_message_get_status(message.opaque).rawValue),
+      headers: dictionary(of: soup_message_get_response_headers(message.opaque)))
+    head.wasRepeated = attempts > 1
+    let reader = BodyReader(stream: body, session: session)
+    return HTTPStream(head: head) { try await reader.read() }
+  }
+
+  private func session(for url: WebAddress) throws -> Object {
+    let route = proxy.resolved(for: url)
+    if let session = sessions[route] { return session }
+    let session = Object(taking: shim_session_new(2048))
+    switch route {
+    case .automatic: break
+    case .direct: soup_session_set_proxy_resolver(session.cast(), nil)
+    case .url(let proxy):
+      let resolver = Object(taking: g_simple_proxy_resolver_new(proxy, nil))
+      soup_session_set_proxy_resolver(session.cast(), resolver.opaque)
+    }
+    if let caFile, let certificates = try checked({ g_tls_file_database_new(caFile, $0) }) {
+      soup_session_set_tls_database(session.cast(), certificates)
+      g_object_unref(certificates)
+    }
+    sessions[route] = session
+    return session
+  }
+
+  private static func message(for request: HTTPRequest) throws -> Object {
+    guard let message = soup_message_new(request.method, request.url.text) else {
+      throw PlatformError("\(request.url) is not a usable address")
+    }
+    soup_message_add_flags(message, SOUP_MESSAGE_NO_REDIRECT)
+    if request.isRepeatable { soup_message_add_flags(message, SOUP_MESSAGE_IDEMPOTENT) }
+    for (name, value) in request.headers {
+      soup_message_headers_replace(
+        soup_message_get_request_headers(message), name, value.printableLine)
+    }
+    if !request.body.isEmpty {
+      let bytes = g_bytes_new(request.body, gsize(request.body.count))
+      soup_message_set_request_body_from_bytes(message, request.headers["content-type"], bytes)
+      g_bytes_unref(bytes)
+    }
+    return Object(taking: message)
+  }
+
+  private static func certificateProblem(of message: Object) -> String? {
+    let flags = soup_message_get_tls_peer_certificate_errors(message.opaque).rawValue
+    return [
+      (G_TLS_CERTIFICATE_UNKNOWN_CA, "is signed by an unknown authority. Name that one in ca-file"),
+      (G_TLS_CERTIFICATE_BAD_IDENTITY, "is for another host. Check the server's address"),
+      (G_TLS_CERTIFICATE_EXPIRED, "has expired. Check this computer's clock, or renew it"),
+      (G_TLS_CERTIFICATE_NOT_ACTIVATED, "is not valid yet. Check this computer's clock"),
+    ].first { flags & $0.0.rawValue != 0 }.map { "the server's certificate " + $0.1 }
+  }
+}
+
+/// Keeps a response's session alive until its body has been read or abandoned.
+private final class BodyReader: Sendable {
+  private let stream: Object?
+  private let session: Object
+
+  init(stream: Object?, session: Object) {
+    self.stream = stream
+    self.session = session
+  }
+
+  deinit { stream.map { _ = g_input_stream_close($0.cast(), nil, nil) } }
+
+  @MainLoop
+  func read() async throws -> [UInt8] {
+    guard let stream else { return [] }
+    return try await perform(
+      { g_input_stream_read_bytes_async(stream.cast(), 1 << 16, G_PRIORITY_DEFAULT, $0, $1, $2) },
+      finish: { takeBytes(g_input_stream_read_bytes_finish(stream.cast(), $0, $1)) })
+  }
+}

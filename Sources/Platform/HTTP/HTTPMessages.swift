@@ -1,0 +1,78 @@
+internal import CSoup
+import CloudKitModel
+
+public struct HTTPRequest: Sendable {
+  public var method: String
+  public var url: WebAddress
+  /// Names are in lower case.
+  public var headers: [String: String]
+  public var body: [UInt8]
+  /// Whether it does no harm to send this twice, which lets a POST reuse a connection.
+  public var isRepeatable: Bool = false
+
+  public init(
+    _ method: String = "GET", _ url: WebAddress, headers: [String: String] = [:], body: [UInt8] = []
+  ) {
+    self.method = method
+    self.url = url
+    self.headers = headers
+    self.body = body
+  }
+}
+
+public struct HTTPResponse: Sendable {
+  public var status: Int
+  /// Names are in lower case.
+  public var headers: [String: String]
+  public var body: [UInt8]
+  /// Whether the request went out again after its connection broke, so a reply may be lost.
+  public var wasRepeated: Bool = false
+
+  public init(status: Int = 200, headers: [String: String] = [:], body: [UInt8] = []) {
+    self.status = status
+    self.headers = headers
+    self.body = body
+  }
+
+  package init(status: Int = 200, json: some JSONRepresentable) {
+    self.init(
+      status: status, headers: ["content-type": "application/json; charset=UTF-8"],
+      body: json.json.bytes)
+  }
+
+  public var isSuccess: Bool { (200..<300).contains(status) }
+
+  /// The server's clock, to the second.
+  public var date: Timestamp? {
+    get {
+      guard let text = headers["date"], let moment = soup_date_time_new_from_http_string(text)
+      else { return nil }
+      defer { g_date_time_unref(moment) }
+      return Timestamp(milliseconds: Int64(g_date_time_to_unix(moment)) * 1000)
+    }
+    set {
+      let moment = newValue.flatMap {
+        g_date_time_new_from_unix_utc(gint64($0.milliseconds / 1000))
+      }
+      defer { moment.map(g_date_time_unref) }
+      headers["date"] = moment.flatMap { takeString(soup_date_time_to_string($0, SOUP_DATE_HTTP)) }
+    }
+  }
+
+  /// The wait that the server asks for, up to a day.
+  public var retryAfter: Duration? {
+    headers["retry-after"].flatMap { Int($0) }.map { .seconds(min(max($0, 0), 86_400)) }
+  }
+}
+
+/// Copies libsoup's headers.
+func dictionary(of headers: OpaquePointer?) -> [String: String] {
+  var iterator = SoupMessageHeadersIter()
+  soup_message_headers_iter_init(&iterator, headers)
+  var (name, value): (UnsafePointer<CChar>?, UnsafePointer<CChar>?)
+  var result: [String: String] = [:]
+  while soup_message_headers_iter_next(&iterator, &name, &value) != 0, let name, let value {
+    result[String(cString: name).lowercased()] = String(cString: value)
+  }
+  return result
+}

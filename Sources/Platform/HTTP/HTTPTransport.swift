@@ -1,0 +1,94 @@
+/// Carries HTTP requests. It follows no redirect and sets no deadline.
+@MainLoop
+public protocol HTTPTransport: AnyObject, Sendable {
+  /// Sends `request` and returns once the headers are in.
+  func open(_ request: HTTPRequest) async throws -> HTTPStream
+  /// Forgets the connections that are open, which a suspend or a new network may have killed.
+  func reset()
+}
+
+/// A response whose body is still arriving.
+@MainLoop
+public struct HTTPStream {
+  /// The status and headers.
+  public let head: HTTPResponse
+  /// Returns the next piece of the decompressed body, which is empty at its end.
+  public let read: @MainLoop () async throws -> [UInt8]
+
+  public init(head: HTTPResponse, read: @escaping @MainLoop () async throws -> [UInt8]) {
+    self.head = head
+    self.read = read
+  }
+}
+
+/// A body was larger than its reader allows.
+public struct SizeLimitError: Error, CustomStringConvertible {
+  public let what: String
+  public let limit: Int
+
+  public var description: String { "\(what) passes the limit of \(byteCount(limit))" }
+}
+
+/// The server's certificate was refused, or the handshake failed.
+public struct TLSError: Error, CustomStringConvertible {
+  public let reason: String
+
+  public var description: String { "TLS failed: \(reason)" }
+}
+
+extension HTTPStream {
+  /// Hands over the body piece by piece, and refuses `what` as soon as it passes `limit`.
+  func drain(
+    limit: Int, what: String, reading read: @MainLoop () async throws -> [UInt8],
+    into consume: ([UInt8]) throws -> Void
+  ) async throws {
+    let tooLarge = SizeLimitError(what: what, limit: limit)
+    guard head.headers["content-length"].flatMap({ Int($0) }) ?? 0 <= limit else { throw tooLarge }
+    var count = 0
+    while case let piece = try await read(), !piece.isEmpty {
+      count += piece.count
+      guard count <= limit else { throw tooLarge }
+      try consume(piece)
+    }
+  }
+}
+
+extension HTTPTransport {
+  /// Sends `request` and reads the whole reply. `what` names it in a ``SizeLimitError``.
+  public func send(_ request: HTTPRequest, limit: Int, what: String = "the reply") async throws
+    -> HTTPResponse
+  {
+    let stream = try await open(request)
+    var pieces: [[UInt8]] = []
+    try await stream.drain(limit: limit, what: what, reading: stream.read) { pieces.append($0) }
+    var response = stream.head
+    response.body = pieces.count == 1 ? pieces[0] : Array(pieces.joined())
+    return response
+  }
+
+  /// Streams an asset to `path`. `headers` go to the first origin only, never along a redirect to
+  /// another, and a secure download is never redirected to an insecure one.
+  public func download(
+    _ url: WebAddress, headers: [String: String] = [:], to path: String, clock: any Timekeeper
+  ) async throws {
+    let patience = Duration.seconds(30)
+    var next = url
+    for _ in 0..<5 {
+      let request = HTTPRequest("GET", next, headers: next.origin == url.origin ? headers : [:])
+      let stream = try await clock.withDeadline(patience) { try await self.open(request) }
+      if stream.head.isSuccess {
+        let draft = try Files.Draft(for: path)
+        try await stream.drain(
+          limit: 256 << 20, what: "the asset",
+          reading: { try await clock.withDeadline(patience, stream.read) }, into: draft.append)
+        return try draft.publish()
+      }
+      guard (300..<400).contains(stream.head.status),
+        let target = stream.head.headers["location"].flatMap({ WebAddress($0, relativeTo: next) }),
+        target.isSecure || !next.isSecure
+      else { throw PlatformError("\(next) answered a download with status \(stream.head.status)") }
+      next = target
+    }
+    throw PlatformError("\(url) redirects a download too often")
+  }
+}

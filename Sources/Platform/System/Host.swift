@@ -1,0 +1,93 @@
+internal import CGLib
+import CloudKitModel
+import Glibc
+
+/// This process and its surroundings.
+package enum Host {
+  package static var home: String { String(cString: g_get_home_dir()) }
+  package static var configHome: String { directory("XDG_CONFIG_HOME", or: ".config") }
+  package static var stateHome: String { directory("XDG_STATE_HOME", or: ".local/state") }
+  package static var cacheHome: String { directory("XDG_CACHE_HOME", or: ".cache") }
+  package static var dataHome: String { directory("XDG_DATA_HOME", or: ".local/share") }
+
+  /// The user's directory first.
+  package static var dataDirectories: [String] {
+    [dataHome] + strings(in: g_get_system_data_dirs())
+  }
+  package static var configDirectories: [String] {
+    [configHome] + strings(in: g_get_system_config_dirs())
+  }
+
+  /// The running binary. After an upgrade this is the path of its successor.
+  package static var executable: String {
+    let path = takeString(g_file_read_link("/proc/self/exe", nil)) ?? "ckbell"
+    return path.hasSuffix(" (deleted)") ? String(path.dropLast(" (deleted)".count)) : path
+  }
+
+  /// The user's languages, best first, such as `de_AT` and `de`.
+  package static var languages: [String] { strings(in: g_get_language_names()) }
+
+  /// A variable of the environment, unless it is empty.
+  package static func variable(_ name: String) -> String? {
+    getenv(name).flatMap { String(cString: $0).nonEmpty }
+  }
+
+  /// Reads a variable that is meant for this process alone, and hides it from children.
+  package static func takeVariable(_ name: String) -> String? {
+    defer { unsetenv(name) }
+    return variable(name)
+  }
+
+  /// The path of an executable, searched for as a shell would.
+  package static func program(named name: String) -> String? {
+    takeString(g_find_program_in_path(name))
+  }
+
+  /// Adopts the user's date formats, and turns a closed pipe or a size limit into an error.
+  package static func prepare() {
+    setlocale(LC_TIME, "")
+    setlocale(LC_CTYPE, "")
+    signal(SIGPIPE, SIG_IGN)
+    signal(SIGXFSZ, SIG_IGN)
+    // Only local files are opened, so GIO need not start gvfs to find that out.
+    let choice = variable("GIO_USE_VFS")
+    setenv("GIO_USE_VFS", "local", 1)
+    g_vfs_get_default()
+    if let choice { setenv("GIO_USE_VFS", choice, 1) } else { unsetenv("GIO_USE_VFS") }
+  }
+
+  /// Returns freed memory to the system.
+  package static func trimMemory() { malloc_trim(0) }
+
+  package static func exit(_ status: Int32) -> Never { Glibc.exit(status) }
+
+  /// Calls `body` on SIGTERM, SIGINT and SIGHUP.
+  @MainLoop
+  package static func onTermination(_ body: @escaping @MainLoop () -> Void) {
+    for number in [SIGTERM, SIGINT, SIGHUP] {
+      _ = attach(g_unix_signal_source_new(number), repeats: true, body)
+    }
+  }
+
+  private static func directory(_ name: String, or fallback: String) -> String {
+    variable(name).flatMap { $0.hasPrefix("/") ? $0 : nil } ?? "\(home)/\(fallback)"
+  }
+}
+
+extension Timestamp {
+  /// In the user's time zone, by a `strftime` pattern.
+  package func local(_ pattern: String = "%-d %b %Y, %H:%M") -> String {
+    guard let moment = g_date_time_new_from_unix_local(gint64(milliseconds / 1000)) else {
+      return iso8601
+    }
+    defer { g_date_time_unref(moment) }
+    return takeString(g_date_time_format(moment, pattern)) ?? iso8601
+  }
+}
+
+/// `text` without case or accents.
+package func foldedForSearch(_ text: String) -> String {
+  let folded = takeString(g_utf8_casefold(text.withoutNUL, -1)) ?? text
+  let decomposed = takeString(g_utf8_normalize(folded, -1, G_NORMALIZE_ALL)) ?? folded
+  return decomposed.replacingScalars { $0.properties.generalCategory == .nonspacingMark ? "" : nil }
+}

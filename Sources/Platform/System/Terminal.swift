@@ -1,0 +1,75 @@
+internal import CGLib
+import CloudKitModel
+import Glibc
+
+/// The standard streams, unbuffered.
+package enum Terminal {
+  package static var isInteractive: Bool { isatty(STDIN_FILENO) != 0 }
+
+  /// Writes a line to standard output, and leaves quietly when its reader has gone.
+  package static func print(_ line: String) {
+    do {
+      try Descriptor.standardOutput.write(Array((line.printable + "\n").utf8))
+    } catch {
+      if errno != EPIPE { printError("ckbell: \(error)") }
+      exit(errno == EPIPE ? 0 : 1)
+    }
+  }
+
+  /// Writes a line of JSON, which escapes for itself.
+  package static func print(json: some JSONRepresentable) {
+    print(
+      json.json.serialized.replacingScalars { scalar in
+        let isKept = scalar.isASCII || String(scalar).printable == String(scalar)
+        return isKept ? nil : #"\u"# + String(scalar.value, radix: 16)
+      })
+  }
+
+  package static func printError(_ text: String, terminator: String = "\n") {
+    // With standard error gone there is nobody left to tell.
+    try? Descriptor.standardError.write(Array((text.printable + terminator).utf8))
+  }
+
+  /// Asks on standard error and reads a line; `nil` at the end of input.
+  @MainLoop
+  package static func ask(_ prompt: String, hidingInput: Bool = false) async -> String? {
+    var saved = termios()
+    let hides = hidingInput && tcgetattr(STDIN_FILENO, &saved) == 0
+    if hides {
+      var quiet = saved
+      quiet.c_lflag = saved.c_lflag & ~tcflag_t(ECHO) | tcflag_t(ECHONL)
+      tcsetattr(STDIN_FILENO, TCSANOW, &quiet)
+    }
+    defer { if hides { tcsetattr(STDIN_FILENO, TCSANOW, &saved) } }
+    printError(prompt, terminator: "")
+    var line: [UInt8] = []
+    while line.count < 1 << 16 {
+      await Descriptor.standardInput.waitUntilReadable()
+      guard !Task.isCancelled, let byte = try? Descriptor.standardInput.read(atMost: 1).first else {
+        if line.isEmpty { return nil } else { break }
+      }
+      if byte == UInt8(ascii: "\n") { break }
+      line.append(byte)
+    }
+    return String(decoding: line, as: UTF8.self).trimmed
+  }
+}
+
+/// The agent's log: one line for each event, on standard error.
+package enum Log {
+  package static func info(_ message: String) { write(message, priority: 6, label: "") }
+  package static func warning(_ message: String) { write(message, priority: 4, label: "warning: ") }
+  package static func error(_ message: String) { write(message, priority: 3, label: "error: ") }
+
+  /// Set by a simulation, whose thousands of faults nobody reads.
+  @TaskLocal package static var isMuted: Bool = false
+
+  private static let isJournal = g_log_writer_is_journald(STDERR_FILENO) != 0
+
+  /// The journal adds the time and the name itself, and reads the priority from a prefix.
+  private static func write(_ message: String, priority: Int, label: String) {
+    guard !isMuted else { return }
+    let line = message.shortened(to: 2000).printableLine
+    Terminal.printError(isJournal ? "<\(priority)>\(line)" : "ckbell: \(label)\(line)")
+  }
+}

@@ -1,0 +1,53 @@
+import CloudKitModel
+
+/// Text as editors on any system save it.
+package enum TextFile {
+  /// Reads at most `limit` bytes. `what` names the content, for the refusal of a larger file.
+  package static func read(_ file: Descriptor, limit: Int, what: String) throws -> String {
+    let bytes = try file.read(atMost: limit + 1)
+    guard bytes.count <= limit else {
+      throw PlatformError("\(file.name): \(what) passes the limit of \(byteCount(limit))")
+    }
+    do { return try decode(bytes) } catch { throw PlatformError("\(file.name): \(error)") }
+  }
+
+  package static func read(_ path: String, limit: Int, what: String) throws -> String {
+    try read(Descriptor(reading: path), limit: limit, what: what)
+  }
+
+  /// Decodes UTF-8 or UTF-16, drops a byte-order mark, and ends every line with a line feed.
+  package static func decode(_ bytes: [UInt8]) throws(PlatformError) -> String {
+    let lines = try unicode(bytes).replacingScalars { $0 == "\u{FEFF}" ? "" : nil }
+    guard lines.utf8.contains(UInt8(ascii: "\r")) else { return lines }
+    return lines.split(omittingEmptySubsequences: false) { $0 == "\r\n" || $0 == "\r" }
+      .joined(separator: "\n")
+  }
+
+  private static func unicode(_ bytes: [UInt8]) throws(PlatformError) -> String {
+    let start = Array(bytes.prefix(2))
+    let isBigEndian = start == [0xFE, 0xFF] || start.count == 2 && start[0] == 0
+    if isBigEndian || start == [0xFF, 0xFE] || start.count == 2 && start[1] == 0 {
+      let units = stride(from: 0, to: bytes.count - 1, by: 2).map { index in
+        let unit = UInt16(bytes[index]) | UInt16(bytes[index + 1]) << 8
+        return isBigEndian ? unit.byteSwapped : unit
+      }
+      guard bytes.count.isMultiple(of: 2), !units.contains(0),
+        let text = String(validating: units, as: UTF16.self)
+      else { throw PlatformError("the text is neither UTF-8 nor UTF-16. Save it as UTF-8") }
+      return text
+    }
+    if let text = String(validating: bytes, as: UTF8.self) { return text }
+    let lines = bytes.split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
+    let line = (lines.firstIndex { String(validating: $0, as: UTF8.self) == nil } ?? 0) + 1
+    throw PlatformError("line \(line) is in an encoding other than UTF-8. Save the file as UTF-8")
+  }
+}
+
+/// Such as `64 KiB` or `1.5 MiB`.
+package func byteCount(_ bytes: some BinaryInteger) -> String {
+  let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")]
+  guard let (size, name) = units.first(where: { bytes >= $0.0 }) else { return "\(bytes) bytes" }
+  let tenths = Int64((Double(bytes) * 10 / Double(size)).rounded())
+  return tenths.isMultiple(of: 10)
+    ? "\(tenths / 10) \(name)" : "\(tenths / 10).\(tenths % 10) \(name)"
+}

@@ -1,0 +1,46 @@
+// GLib and GIO, with functions in place of the macros and variadics that Swift cannot import.
+#pragma once
+
+#include <fcntl.h>
+#include <gio/gdesktopappinfo.h>
+#include <gio/gio.h>
+#include <glib-unix.h>
+#include <malloc.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/timerfd.h>
+
+static inline void shim_set_int(gpointer object, const char *name, int value) {
+  g_object_set(object, name, value, NULL);
+}
+
+static inline int shim_get_int(gpointer object, const char *name) {
+  int value = 0;
+  g_object_get(object, name, &value, NULL);
+  return value;
+}
+
+// A descriptor that becomes readable when the wall clock is set or the machine resumes.
+static inline int shim_clock_jump_descriptor(void) {
+  int descriptor = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC);
+  struct itimerspec never = {.it_value = {.tv_sec = 9000000000}};
+  timerfd_settime(descriptor, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL);
+  return descriptor;
+}
+
+// Runs between fork and exec, where Swift code must not.
+static inline void shim_detach_child(gpointer unused) {
+  setsid();
+  signal(SIGPIPE, SIG_DFL);
+}
+
+static inline void shim_detach_children(GSubprocessLauncher *launcher) {
+  g_subprocess_launcher_set_child_setup(launcher, shim_detach_child, NULL, NULL);
+}
+
+static inline void shim_raise_descriptor_limit(void) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
