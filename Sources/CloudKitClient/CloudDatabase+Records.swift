@@ -1,0 +1,131 @@
+import CloudKitModel
+import Platform
+
+/// One write to a record.
+public struct RecordOperation: Sendable {
+  /// The plain kinds need the record's current change tag; the forced ones do not.
+  public enum Kind: String, Sendable, JSONRepresentable {
+    case create, update, forceUpdate, replace, forceReplace, delete, forceDelete
+  }
+
+  public var kind: Kind
+  public var record: Record
+
+  public init(_ kind: Kind, _ record: Record) {
+    self.kind = kind
+    self.record = record
+  }
+}
+
+/// One page of a query's results.
+public struct QueryPage: Sendable {
+  public let records: [Record]
+  /// Pass this with the same query for the next page; `nil` on the last.
+  public let continuation: String?
+}
+
+extension CloudDatabase {
+  /// The records that exist among `names`. Unlike a query, a lookup never trails a write.
+  public func lookup(_ names: [String], in zone: ZoneID = .default) async throws -> [String: Record]
+  {
+    var found: [String: Record] = [:]
+    var remaining = names[...]
+    while !remaining.isEmpty {
+      let (reply, count) = try await container.paged { size in
+        let batch = remaining.prefix(size).map { ["recordName": $0] }
+        return (try await lookup(batch, in: zone), batch.count)
+      }
+      remaining.removeFirst(count)
+      for record in reply { found[record.name] = record }
+    }
+    return found
+  }
+
+  private func lookup(_ batch: [[String: String]], in zone: ZoneID) async throws -> [Record] {
+    do {
+      let reply = try await call("records/lookup", ["records": batch, "zoneID": zone])
+      return try entries("records", of: reply).compactMap { entry in
+        if let error = CloudKitError(json: entry) {
+          if error.isNotFound { return nil } else { throw error }
+        }
+        return entry["deleted"].isTrue ? nil : Record(json: entry)
+      }
+    } catch let error as CloudKitError where error.code == .zoneNotFound {
+      return []
+    }
+  }
+
+  /// - Parameter zone: `nil` searches every zone.
+  public func query(
+    _ query: RecordQuery, in zone: ZoneID? = .default, limit: Int = 200, continuation: String? = nil
+  ) async throws -> QueryPage {
+    let reply = try await container.paged { size in
+      try await call(
+        "records/query",
+        [
+          "query": query, "zoneID": zone, "zoneWide": zone == nil ? true : nil,
+          "resultsLimit": min(size, limit), "continuationMarker": continuation,
+        ])
+    }
+    let entries = try entries("records", of: reply)
+    if let error = entries.lazy.compactMap(CloudKitError.init(json:)).first { throw error }
+    return QueryPage(
+      records: entries.compactMap(Record.init(json:)),
+      continuation: reply["continuationMarker"].string?.nonEmpty)
+  }
+
+  /// Runs up to 200 operations in order.
+  public func modify(_ operations: [RecordOperation], in zone: ZoneID = .default) async throws
+    -> [Result<RecordChange, CloudKitError>]
+  {
+    let body = operations.map { ["operationType": $0.kind, "record": $0.record] as JSON }
+    let reply = try await call(
+      "records/modify", ["operations": body, "zoneID": zone], isRepeatable: false)
+    return try entries("records", of: reply).map { entry in
+      if let error = CloudKitError(json: entry) { return .failure(error) }
+      guard let change = RecordChange(json: entry) else { throw container.unexpectedReply }
+      return .success(change)
+    }
+  }
+
+  /// Uploads a file, and returns the value to save in the record's `field`.
+  public func upload(
+    _ bytes: [UInt8], field: String, recordType: String, in zone: ZoneID = .default
+  )
+    async throws -> Asset
+  {
+    let token = ["recordType": recordType, "fieldName": field]
+    let entry = try soleEntry(
+      "tokens", of: await call("assets/upload", ["tokens": [token], "zoneID": zone]))
+    let request = HTTPRequest(
+      "POST", try container.address(entry["url"].string),
+      headers: ["content-type": "application/octet-stream"], body: bytes)
+    let response = try await container.clock.withDeadline(.seconds(300)) { [container] in
+      try await container.transport.send(request, limit: 1 << 20)
+    }
+    guard response.status != 413 else {
+      throw CloudKitError(.quotaExceeded, "the file is too large; web uploads stop at 15 MB")
+    }
+    guard response.isSuccess,
+      let asset = Asset(json: try JSON(parsing: response.body)["singleFile"])
+    else { throw Container.UnexpectedReply(server: request.url, status: response.status) }
+    return asset
+  }
+}
+
+extension Container {
+  /// Streams an asset to `path`. Its URL is signed, so no credential goes with the request.
+  public func download(_ asset: Asset, to path: String, over transport: any HTTPTransport)
+    async throws
+  {
+    try await transport.download(try address(asset.downloadURL), to: path, clock: clock)
+  }
+
+  /// A URL that the server handed out, which may be no less secure than the server's own.
+  func address(_ text: String?) throws -> WebAddress {
+    guard let url = text.flatMap({ WebAddress($0) }), url.isSecure || !server.isSecure else {
+      throw unexpectedReply
+    }
+    return url
+  }
+}

@@ -1,0 +1,110 @@
+import CloudKitModel
+import Platform
+
+/// The web console's routes. Its writes go the way of any client's, so they are checked and they
+/// fire subscriptions.
+@MainLoop
+struct Console {
+  let cloud: LocalCloud
+
+  func respond(to request: HTTPRequest, path: [String]) throws -> HTTPResponse {
+    let pages = ConsolePages(cloud: cloud)
+    let parameters = request.url.parameters
+    let zone = try path.count > 1 ? Int64(path[1]).flatMap(cloud.store.zone(row:)) : nil
+    switch (request.method, path.first, zone, path.dropFirst(2).first) {
+    case ("GET", nil, _, _): return try pages.overview()
+    case ("POST", "zones", nil, nil): return try addZone(request.form)
+    case ("GET", "zones", let zone?, nil):
+      return try pages.records(in: zone, before: parameters["before"].flatMap { Int64($0) } ?? .max)
+    case ("GET", "zones", let zone?, "record"):
+      let record = try parameters["name"].flatMap {
+        try cloud.store.record(named: $0, in: zone)?.record
+      }
+      return pages.editor(RecordForm(record), in: zone)
+    case ("POST", "zones", let zone?, "record"): return try write(request, in: zone)
+    default:
+      return HTTPResponse(
+        status: 404, title: "Not found", #"<h1>Not found</h1><a href="/">Console</a>"#)
+    }
+  }
+
+  private func addZone(_ form: [String: String]) throws -> HTTPResponse {
+    let owner = form["user"]?.trimmed.nonEmpty.map(LocalCloud.userRecordName(of:)) ?? ""
+    let name = form["zone"]?.trimmed.nonEmpty ?? ZoneID.default.name
+    guard
+      let space = Space(
+        key: "\(form["container"]?.trimmed ?? "")/\(form["environment"]?.trimmed ?? "")"),
+      !owner.isEmpty || name == ZoneID.default.name
+    else {
+      return try ConsolePages(cloud: cloud).overview(
+        problem: "Name a container, and development or production. A custom zone also needs a user."
+      )
+    }
+    let zone =
+      try cloud.store.zone(named: name, owner: owner, in: space)
+      ?? cloud.store.createZone(named: name, owner: owner, in: space)
+    return .redirect(to: "/zones/\(zone.row)")
+  }
+
+  private func write(_ request: HTTPRequest, in zone: StoredZone) throws -> HTTPResponse {
+    let form = RecordForm(submitted: request.form)
+    do {
+      let old = try cloud.store.record(named: form.name, in: zone)?.record
+      let call = APICall(
+        cloud: cloud, request: request, space: zone.space,
+        scope: zone.isPublic ? .public : .private,
+        caller: .serverKey(user: zone.owner.nonEmpty ?? LocalCloud.userRecordName(of: "console")),
+        body: ["zoneID": zone.id, "operations": [try form.operation(on: old)]])
+      if let error = CloudKitError(json: try call.modifyRecords()["records"][0]) { throw error }
+      return .redirect(to: "/zones/\(zone.row)")
+    } catch  where error is CloudKitError || error is JSONError {
+      return ConsolePages(cloud: cloud).editor(
+        form, in: zone, problem: "Nothing was saved: \(error)")
+    }
+  }
+}
+
+/// A record as the console's editor holds it.
+struct RecordForm {
+  var name = ""
+  var type = ""
+  /// Empty for a new record.
+  var changeTag = ""
+  var fields = "{\n  \"title\": \"Hello\"\n}"
+  var isDeletion = false
+
+  init(_ record: Record?) {
+    guard let record else { return }
+    (name, type, changeTag) = (record.name, record.type ?? "", record.changeTag ?? "")
+    let lines = record.fields.sorted { $0.key < $1.key }.map { name, value in
+      let isPlain =
+        FieldValue(json: ["value": value.bareValue]) == value && value.bareValue.object == nil
+      return "  \(name.json.serialized): \((isPlain ? value.bareValue : value.json).serialized)"
+    }
+    fields = "{\n\(lines.joined(separator: ",\n"))\n}"
+  }
+
+  init(submitted form: [String: String]) {
+    (name, type) = (form["name"] ?? "", form["type"]?.trimmed ?? "")
+    (changeTag, fields) = (form["tag"] ?? "", form["fields"] ?? "")
+    isDeletion = form["delete"] != nil
+  }
+
+  /// Sends only what differs from `old`, so that untouched assets need no new receipt.
+  func operation(on old: Record?) throws -> JSON {
+    var record: JSON = [
+      "recordName": name.nonEmpty, "recordType": type, "recordChangeTag": changeTag.nonEmpty,
+    ]
+    guard !isDeletion else { return ["operationType": "delete", "record": record] }
+    guard let entered = try JSON(parsing: fields).object else {
+      throw CloudKitError(.badRequest, "the fields must be a JSON object")
+    }
+    for name in Set(entered.keys).union(old?.fields.keys.map(\.self) ?? []) {
+      let content = entered[name] ?? .null
+      var field = content["value"] == .null ? .object(["value": content]) : content
+      if old?.encryptedFields.contains(name) == true { field["isEncrypted"] = .bool(true) }
+      if FieldValue(json: field) != old?.fields[name] { record["fields"][name] = field }
+    }
+    return ["operationType": changeTag.isEmpty ? "create" : "update", "record": record]
+  }
+}

@@ -1,0 +1,99 @@
+import CloudKitModel
+import Platform
+
+/// Who sent a request.
+enum Caller {
+  /// An API token alone.
+  case world
+  case user(String, session: Int64)
+  case serverKey(user: String)
+
+  var user: String? {
+    switch self {
+    case .world: nil
+    case .user(let name, _), .serverKey(let name): name
+    }
+  }
+}
+
+extension LocalCloud {
+  /// Accounts need no registering: every name has a user.
+  package static func userRecordName(of name: String) -> String {
+    "_" + sha256(Array(name.utf8)).prefix(16).hexadecimal
+  }
+
+  func authenticate(_ request: HTTPRequest, in space: Space) throws -> Caller {
+    let parameters = request.url.parameters
+    if let keyID = request.headers["x-apple-cloudkit-request-keyid"] {
+      guard parameters["ckAPIToken"] == nil, isSigned(request, keyID: keyID) else {
+        throw CloudKitError(.authenticationFailed, "Authentication failed")
+      }
+      return .serverKey(user: Self.userRecordName(of: "key " + keyID))
+    }
+    guard let apiToken = parameters["ckAPIToken"]?.nonEmpty,
+      apiToken == options.apiToken ?? apiToken
+    else {
+      throw CloudKitError(.authenticationFailed, "Authentication failed, check the API token")
+    }
+    guard let webToken = (parameters["ckWebAuthToken"] ?? parameters["ckSession"])?.nonEmpty else {
+      return .world
+    }
+    let binding = Self.binding(of: request, in: space)
+    // A plain name signs that user in, which spares scripts the browser.
+    guard webToken.contains("__") else {
+      let user = Self.userRecordName(of: webToken)
+      return .user(user, session: try startSession(for: user, binding: binding))
+    }
+    let numbers = webToken.split(separator: "_").prefix(2).compactMap { Int64($0) }
+    guard numbers.count == 2, webToken == self.webToken(session: numbers[0], serial: numbers[1]),
+      let (user, serial) = try store.database.first(
+        "SELECT user, serial FROM sessions WHERE id = \(numbers[0]) AND binding = \(binding)",
+        { ($0.text(), $0.integer()) }),
+      serial == numbers[1] || !faults.singleUseTokens
+    else { throw signInRequired(request, in: space) }
+    return .user(user, session: numbers[0])
+  }
+
+  func signInRequired(_ request: HTTPRequest, in space: Space) -> CloudKitError {
+    var error = CloudKitError(.authenticationRequired, "request needs authorization")
+    error.redirectURL =
+      "\(request.url.origin)/sign-in?oauth_token=\(Self.binding(of: request, in: space))"
+    return error
+  }
+
+  func startSession(for user: String, binding: String) throws -> Int64 {
+    try store.database.run("INSERT INTO sessions (user, binding) VALUES (\(user), \(binding))")
+    return store.database.lastRowID
+  }
+
+  func nextWebToken(session: Int64) throws -> String? {
+    try store.database.first(
+      "UPDATE sessions SET serial = serial + 1 WHERE id = \(session) RETURNING serial"
+    ) { webToken(session: session, serial: $0.integer()) }
+  }
+
+  /// Shaped like Apple's, with the `+`, `/` and `=` that a client must encode.
+  private func webToken(session: Int64, serial: Int64) -> String {
+    "\(session)__\(serial)__\(store.signature(of: "\(session) \(serial)"))__a+b/cQ=="
+  }
+
+  /// A web token works only with the API token and the container that produced it.
+  private static func binding(of request: HTTPRequest, in space: Space) -> String {
+    "OATTKN" + fingerprint("\(request.url.parameters["ckAPIToken"] ?? "") \(space.container)")
+  }
+
+  private func isSigned(_ request: HTTPRequest, keyID: String) -> Bool {
+    guard let key = options.serverKeys[keyID],
+      let date = request.headers["x-apple-cloudkit-request-iso8601date"],
+      let time = Timestamp(iso8601: date), time.iso8601 == date,
+      abs((time - now).milliseconds) <= 600_000,
+      let signature = request.headers["x-apple-cloudkit-request-signaturev1"].flatMap(
+        [UInt8].init(base64:))
+    else { return false }
+    // Sources disagree on whether an empty body is hashed.
+    let hashes = [sha256(request.body).base64] + (request.body.isEmpty ? [""] : [])
+    return hashes.contains {
+      key.verifies(signature, of: Array("\(date):\($0):\(request.url.target)".utf8))
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import CloudKitModel
+
+/// A position in a change feed.
+struct SyncToken {
+  /// The feed of a database, as opposed to that of the zone with this row.
+  static let databaseFeed: Int64 = 0
+
+  let epoch: String
+  let feed: Int64
+  var sequence: Int64
+  /// Makes a token differ from another for the same position.
+  var salt = ""
+
+  var text: String { "\(epoch) \(feed) \(sequence) \(salt)".utf8.base64 }
+}
+
+extension APICall {
+  func databaseChanges() throws -> JSON {
+    try requireChangeFeeds()
+    var token = try token(body["syncToken"], feed: SyncToken.databaseFeed)
+    let changed = try customZones().filter {
+      $0.sequence > token.sequence && (!$0.isDeleted || body["syncToken"] != .null)
+    }
+    let page = changed.prefix(startsEmpty(token) ? 0 : resultsLimit(in: body))
+    token.sequence = page.last?.sequence ?? token.sequence
+    token.salt =
+      (startsEmpty(token) && page.isEmpty ? "empty" : "") + [UInt8].random(count: 4).hexadecimal
+    return [
+      "zones": page.map { ["zoneID": $0, "deleted": $0.isDeleted ? true : nil] as JSON },
+      "syncToken": token.text, "moreComing": page.count < changed.count,
+    ]
+  }
+
+  func zoneChanges() throws -> JSON {
+    try requireChangeFeeds()
+    let entries = try batch("zones").map { options in
+      try entry(for: ["zoneID": options["zoneID"]]) {
+        try changes(in: zone(options["zoneID"]), options: options)
+      }
+    }
+    return ["zones": entries]
+  }
+
+  private func changes(in zone: StoredZone, options: JSON) throws -> JSON {
+    guard !zone.id.isDefault else {
+      throw CloudKitError(.badRequest, "the default zone has no change feed")
+    }
+    var token = try token(options["syncToken"], feed: zone.row)
+    guard token.sequence <= zone.sequence else {
+      throw CloudKitError(.tryAgainLater, "the sync token is from the future")
+    }
+    let limit = startsEmpty(token) ? 0 : resultsLimit(in: options)
+    let changed = try store.changes(in: zone, after: token.sequence, limit: limit + 1)
+    let page = changed.prefix(limit)
+    let moreComing = page.count < changed.count
+    token.sequence = moreComing ? page.last?.sequence ?? token.sequence : zone.sequence
+    token.salt = moreComing && page.isEmpty ? "empty" : ""
+    let records = page.map { change in
+      change.record.map { present($0, in: zone, options: options) } ?? [
+        "recordName": change.name, "deleted": true,
+      ]
+    }
+    return ["zoneID": zone, "records": records, "syncToken": token.text, "moreComing": moreComing]
+  }
+
+  /// Under the `empty-pages` fault, every other page is empty.
+  private func startsEmpty(_ token: SyncToken) -> Bool {
+    cloud.faults.emptyPages && !token.salt.hasPrefix("empty")
+  }
+
+  private func requireChangeFeeds() throws {
+    if scope == .public {
+      throw CloudKitError(.badRequest, "the public database has no change feed")
+    }
+  }
+
+  private func token(_ json: JSON, feed: Int64) throws -> SyncToken {
+    guard let text = json.string else {
+      return SyncToken(epoch: store.epoch, feed: feed, sequence: 0)
+    }
+    guard !text.isEmpty else { throw CloudKitError(.internalError, "the sync token is empty") }
+    let parts = String(decoding: [UInt8](base64: text) ?? [], as: UTF8.self)
+      .split(separator: " ", omittingEmptySubsequences: false)
+    guard parts.count == 4, let sentFeed = Int64(parts[1]), let sequence = Int64(parts[2]),
+      (sentFeed == SyncToken.databaseFeed) == (feed == SyncToken.databaseFeed)
+    else { throw CloudKitError(.badRequest, "Unknown sync continuation type") }
+    guard parts[0] == store.epoch, sentFeed == feed else {
+      throw CloudKitError(.changeTokenExpired, "the sync token has expired")
+    }
+    return SyncToken(epoch: store.epoch, feed: feed, sequence: sequence, salt: String(parts[3]))
+  }
+}

@@ -1,0 +1,45 @@
+import CloudKitModel
+import Platform
+
+extension APICall {
+  /// `tokens/create` and `tokens/register`.
+  func issueToken(isNew: Bool) throws -> JSON {
+    if cloud.faults.refuseTokens {
+      throw CloudKitError(.accessDenied, "this endpoint is deprecated")
+    }
+    let user = try signedInUser()
+    guard let environment = ContainerEnvironment(named: body["apnsEnvironment"]) else {
+      throw CloudKitError(.badRequest, "apnsEnvironment must be development or production")
+    }
+    var (token, created) = ([UInt8].random(count: 32).hexadecimal, cloud.now)
+    if !isNew {
+      guard
+        let known = try store.devices(at: cloud.now, where: "token = \(body["apnsToken"].string)")
+          .first
+      else { throw CloudKitError(.badRequest, "unknown apnsToken") }
+      (token, created) = (known.token, known.created)
+    }
+    try store.save(
+      StoredDevice(
+        token: token, space: space.key, user: user, client: clientID ?? "", created: created))
+    return [
+      "apnsEnvironment": environment, "apnsToken": token,
+      "webcourierURL":
+        "\(request.url.origin)/aps?tok=\(token)&ttl=\(StoredDevice.lifetime.components.seconds)",
+    ]
+  }
+}
+
+extension LocalCloud {
+  /// `GET /aps`, which hangs until there is a push.
+  func poll(_ request: HTTPRequest) async throws -> HTTPResponse {
+    guard request.method == "GET" else { return HTTPResponse(status: 405) }
+    guard let token = request.url.parameters["tok"], !faults.refuseTokens,
+      try !store.devices(at: now, where: "token = \(token)").isEmpty
+    else { return HTTPResponse(status: 410) }
+    guard !faults.emptyReplies, let push = await courier.next(for: token) else {
+      return HTTPResponse()
+    }
+    return HTTPResponse(json: push)
+  }
+}
