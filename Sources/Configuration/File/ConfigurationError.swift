@@ -1,0 +1,47 @@
+import CloudKitModel
+
+/// A mistake in the configuration, with its place and its remedy.
+package struct ConfigurationError: Error, CustomStringConvertible {
+  package let description: String
+
+  package init(_ description: String) { self.description = description }
+
+  init(file: String, line: Int, place: String = "", _ message: String) {
+    description = "\(file):\(line): \(place.isEmpty ? "" : place + ": ")\(message)"
+  }
+}
+
+/// What is wrong with one value. Whoever knows the value's place adds it.
+package struct ValueError: Error, CustomStringConvertible {
+  package let description: String
+
+  package init(_ description: String) { self.description = description }
+}
+
+extension String {
+  /// " Did you mean …?" if one of `candidates` is a slip of the fingers away.
+  package func suggestion(among candidates: [String]) -> String? {
+    guard count <= 64 else { return nil }
+    let scored = candidates.map {
+      (name: $0, distance: lowercased().editDistance(to: $0.lowercased()))
+    }
+    let best = scored.min { $0.distance < $1.distance }
+    return best.flatMap {
+      $0.distance <= Swift.max(2, count / 3) ? " Did you mean \($0.name)?" : nil
+    }
+  }
+
+  private func editDistance(to other: String) -> Int {
+    var above = Array(0...other.count)
+    for (row, mine) in enumerated() {
+      var current = [row + 1]
+      for (column, theirs) in other.enumerated() {
+        current.append(
+          Swift.min(
+            above[column + 1] + 1, current[column] + 1, above[column] + (mine == theirs ? 0 : 1)))
+      }
+      above = current
+    }
+    return above[other.count]
+  }
+}

@@ -1,0 +1,155 @@
+import CloudKitModel
+import Platform
+
+/// An `[account NAME]` section.
+package struct AccountSettings: Sendable, Equatable {
+  package enum Service: Sendable, Equatable {
+    case cloudKit(CloudKitSettings)
+    case ntfy
+  }
+
+  package enum ServiceName: String, Sendable, CaseIterable {
+    case cloudkit, ntfy
+  }
+
+  package static let keys: [String] =
+    [
+      "type", "server", "allow-http", "poll-interval", "check-interval", "idle-timeout", "ca-file",
+      "proxy",
+    ]
+    + CloudKitSettings.keys
+
+  package let name: String
+  package let service: Service
+  package let server: WebAddress
+  package let pollInterval: Duration
+  package let checkInterval: Duration
+  package let idleTimeout: Duration
+  package let caFile: String?
+  package let proxy: ProxyChoice
+
+  init(_ reader: SectionReader) throws(ConfigurationError) {
+    name = reader.section.name
+    let isNtfy = try reader.choice("type") == ServiceName.ntfy
+    if isNtfy {
+      try reader.refuse(CloudKitSettings.keys, because: "An ntfy account has no use for it.")
+    }
+    service = isNtfy ? .ntfy : .cloudKit(try CloudKitSettings(reader))
+    let allowsHTTP = try reader.flag("allow-http") ?? false
+    let address = try reader.value("server") { try Self.server($0, allowsHTTP: allowsHTTP) }
+    server = try reader.require(
+      "server", address ?? (isNtfy ? nil : WebAddress("https://api.apple-cloudkit.com")),
+      example: "https://ntfy.example.org")
+    pollInterval = try reader.duration("poll-interval") ?? .seconds(60)
+    checkInterval = try reader.duration("check-interval") ?? .seconds(900)
+    // ntfy speaks every 45 s, so two missed keepalives are enough.
+    idleTimeout = try reader.duration("idle-timeout") ?? .seconds(isNtfy ? 120 : 300)
+    caFile = try reader.path("ca-file")
+    proxy = try reader.value("proxy", Self.proxy) ?? .automatic
+  }
+
+  package var cloudKit: CloudKitSettings? {
+    if case .cloudKit(let settings) = service { settings } else { nil }
+  }
+
+  /// What the account points at. State and secrets belong to this, not to the section's name.
+  package var identity: String {
+    server.appending("").text + (cloudKit.map { " \($0.container) \($0.environment)" } ?? "")
+  }
+
+  /// A client that honours the account's proxy and certificates.
+  @MainLoop
+  package func makeTransport() -> any HTTPTransport { HTTPClient(proxy: proxy, caFile: caFile) }
+
+  private static func server(_ text: String, allowsHTTP: Bool) throws -> WebAddress {
+    guard !text.contains(where: \.isWhitespace), let address = WebAddress(text),
+      address.query == nil
+    else {
+      throw ValueError(
+        "This is not a server's address. Write https://HOST, with no password or query.")
+    }
+    guard address.isSecure || address.isLoopback || allowsHTTP else {
+      throw ValueError(
+        "Plain http would show your tokens to the network. Use https, or add: allow-http = true")
+    }
+    return address
+  }
+
+  private static func proxy(_ text: String) throws -> ProxyChoice {
+    if ["none", "direct"].contains(text.lowercased()) { return .direct }
+    if text.lowercased() == "auto" { return .automatic }
+    guard let (scheme, rest) = text.halves(around: ":"),
+      ["http", "https", "socks4", "socks5"].contains(scheme),
+      rest.hasPrefix("//"), !text.contains(where: \.isWhitespace)
+    else {
+      throw ValueError("This is not a proxy. Write http://HOST:PORT, socks5://HOST:PORT or none.")
+    }
+    return .url(text)
+  }
+}
+
+/// The keys that only a CloudKit account has.
+package struct CloudKitSettings: Sendable, Equatable {
+  package enum Credential: Sendable, Equatable {
+    case apiToken(String)
+    case apiTokenFile(String)
+    case serverKey(id: String, file: String)
+  }
+
+  private enum OtherSubscriptions: String, CaseIterable {
+    case show, ignore
+  }
+
+  package static let defaultCallbackPort: Int = 8471
+
+  static let keys = [
+    "container", "environment", "api-token", "api-token-file", "key-id", "key-file",
+    "other-subscriptions", "strings", "callback-port",
+  ]
+
+  package let container: String
+  package let environment: ContainerEnvironment
+  package let credential: Credential
+  package let mirrorsOtherSubscriptions: Bool
+  package let strings: String?
+  /// The port in the API token's sign-in callback.
+  package let callbackPort: Int
+
+  package var usesServerKey: Bool {
+    if case .serverKey = credential { true } else { false }
+  }
+
+  init(_ reader: SectionReader) throws(ConfigurationError) {
+    container = try reader.require(
+      "container", reader.word("container"), example: "iCloud.com.example.app")
+    environment = try reader.require(
+      "environment", reader.choice("environment"), example: "development")
+    if reader.has("key-id") || reader.has("key-file") {
+      try reader.refuse(
+        ["api-token", "api-token-file"],
+        because: "CloudKit takes a server key or an API token, not both.")
+      credential = .serverKey(
+        id: try reader.require(
+          "key-id", reader.word("key-id"), example: "the key's id in Apple's console"),
+        file: try reader.require("key-file", reader.path("key-file"), example: "~/eckey.pem"))
+    } else if let file = try reader.path("api-token-file") {
+      try reader.refuse(["api-token"], because: "api-token-file names the token already.")
+      credential = .apiTokenFile(file)
+    } else {
+      credential = .apiToken(
+        try reader.require(
+          "api-token", reader.word("api-token"), example: "the token from Apple's console"))
+    }
+    mirrorsOtherSubscriptions =
+      try reader.choice("other-subscriptions") != OtherSubscriptions.ignore
+    strings = try reader.path("strings")
+    callbackPort = try reader.value("callback-port", parsePort) ?? Self.defaultCallbackPort
+  }
+}
+
+package func parsePort(_ text: String) throws -> Int {
+  guard let port = UInt16(text) else {
+    throw ValueError("'\(text)' is not a port. Write a number up to 65535.")
+  }
+  return Int(port)
+}

@@ -1,0 +1,101 @@
+import CloudKitModel
+import Platform
+
+/// The records that a subscription watches.
+package struct Source: Sendable, Equatable {
+  package enum Kind: String, Sendable, CaseIterable, JSONRepresentable {
+    case query, zone, database, topic
+  }
+
+  package let kind: Kind
+  package let database: DatabaseScope
+  /// `nil` for every zone. A topic counts as a zone.
+  package let zone: ZoneID?
+  package let recordType: String?
+  package let predicate: RecordPredicate
+
+  package var topic: String { zone?.name ?? "" }
+
+  /// Changes when the watched set does, which calls for a new baseline.
+  package var fingerprint: String {
+    let parts: JSON = [
+      "kind": kind, "database": database, "zone": zone, "type": recordType,
+      "filters": predicate.filters,
+    ]
+    return parts.serialized
+  }
+
+  /// The zone's owner is not compared: in the shared database, every zone of that name counts.
+  package func covers(_ other: ZoneID, in scope: DatabaseScope) -> Bool {
+    scope == database
+      && (zone.map { $0.name == other.name } ?? (kind == .query || !other.isDefault))
+  }
+
+  package func hasType(of record: Record) -> Bool { recordType.map(record.isOfType) ?? true }
+
+  package func matches(_ record: Record) -> Bool {
+    hasType(of: record) && predicate.matches(record, folding: foldedForSearch)
+  }
+
+  init(_ reader: SectionReader, account: AccountSettings) throws(ConfigurationError) {
+    predicate = try reader.value("predicate", RecordPredicate.init(parsing:)) ?? .always
+    recordType = try reader.word("record-type")
+    guard let cloudKit = account.cloudKit else {
+      try reader.refuse(
+        ["database", "zone", "record-type"], because: "An ntfy subscription has only a topic.")
+      if try reader.choice("kind") != Kind.topic {
+        try reader.refuse(["kind"], because: "ntfy has only topics.")
+      }
+      (kind, database) = (.topic, .public)
+      zone = ZoneID(
+        name: try reader.require("topic", reader.value("topic", Self.topic), example: "alerts"))
+      return
+    }
+    try reader.refuse(["topic"], because: "Topics are for accounts with type = ntfy.")
+    kind = try reader.choice("kind") ?? .query
+    database = try reader.choice("database") ?? (cloudKit.usesServerKey ? .public : .private)
+    zone =
+      try reader.name("zone").map { ZoneID(name: $0) } ?? (database == .public ? .default : nil)
+    if cloudKit.usesServerKey, database != .public {
+      throw reader.mistake(
+        "database",
+        "A server key reaches only the public database. Write public, or use an API token.")
+    }
+    try validate(reader)
+  }
+
+  private func validate(_ reader: SectionReader) throws(ConfigurationError) {
+    switch (kind, database) {
+    case (.topic, _):
+      throw reader.mistake("kind", "Topics are for ntfy. Write query, zone or database.")
+    case (.zone, .public), (.database, .public):
+      throw reader.mistake(
+        "kind", "The public database has only query subscriptions. Write: kind = query")
+    case (_, .public) where zone != .default:
+      throw reader.mistake("zone", "The public database has no custom zones. Remove this key.")
+    case (.query, .shared), (.zone, .shared):
+      throw reader.mistake(
+        "database",
+        "The shared database has only database subscriptions. Write kind = database; zone, record-type and predicate still apply."
+      )
+    case (.query, _):
+      _ = try reader.require("record-type", recordType, example: "the name of a record type")
+    case (.zone, _): _ = try reader.require("zone", zone, example: "the name of a custom zone")
+    case (.database, _): break
+    }
+    if kind != .query, zone == .default {
+      throw reader.mistake(
+        "zone", "The default zone has only query subscriptions. Write: kind = query")
+    }
+  }
+
+  private static func topic(_ text: String) throws -> String {
+    guard text.count <= 64,
+      text.allSatisfy({ $0.isASCII && ($0.isLetter || $0.isNumber) || $0 == "-" || $0 == "_" })
+    else {
+      throw ValueError(
+        "A topic is up to 64 letters, digits, - and _. Write one topic, without the server.")
+    }
+    return text
+  }
+}

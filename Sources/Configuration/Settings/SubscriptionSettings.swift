@@ -1,0 +1,123 @@
+import CloudKitModel
+import Platform
+
+package enum Urgency: String, Sendable, CaseIterable, JSONRepresentable {
+  case low, normal, critical
+}
+
+package enum Sound: Sendable, Equatable {
+  case off
+  /// A name in the desktop's sound theme.
+  case named(String)
+  case file(String)
+
+  package static let standard: Sound = .named("message-new-instant")
+}
+
+/// A `[subscription NAME]` section.
+package struct SubscriptionSettings: Sendable, Equatable {
+  private enum Initial: String, CaseIterable {
+    case skip, deliver
+  }
+
+  private static let serverKeys = [
+    "register", "alert-body", "alert-localization-key", "alert-localization-args", "should-badge",
+    "desired-keys", "category",
+  ]
+
+  package static let keys: [String] =
+    [
+      "account", "kind", "database", "zone", "record-type", "predicate", "topic", "fires-on",
+      "fires-once",
+      "title", "body", "silent", "sound", "urgency", "icon", "image", "handler", "handler-url",
+      "on-change", "initial",
+    ] + serverKeys + Behaviour.keys
+
+  package let name: String
+  package let account: String
+  package let source: Source
+  package let firesOn: Set<ChangeReason>
+  package let firesOnce: Bool
+  /// Whether a subscription is saved on the server.
+  package let registers: Bool
+  package let notificationInfo: NotificationInfo
+  package let title: Template?
+  package let body: Template?
+  package let isSilent: Bool
+  package let sound: Sound?
+  package let urgency: Urgency?
+  package let icon: String?
+  /// The asset field to show on the banner.
+  package let image: String?
+  package let handler: Handler?
+  package let onChange: CommandTemplate?
+  /// Whether the records that exist at the first start go to ``onChange``.
+  package let deliversExisting: Bool
+  package let behaviour: Behaviour
+
+  /// The subscription's id on the server.
+  package var serverID: String { "ckbell." + name }
+
+  init(_ reader: SectionReader, accounts: [AccountSettings]) throws(ConfigurationError) {
+    func file(_ text: String) -> String? {
+      text.contains("/") ? Files.absolute(text, in: reader.directory) : nil
+    }
+    let accountName = try reader.text("account")
+    let owner: AccountSettings
+    do { owner = try accounts.choose(accountName) } catch {
+      throw reader.mistake("account", "\(error)")
+    }
+    if owner.service == .ntfy {
+      try reader.refuse(Self.serverKeys, because: "ntfy saves nothing on its server.")
+    }
+    name = reader.section.name
+    account = owner.name
+    source = try Source(reader, account: owner)
+    firesOn = try reader.value("fires-on", Self.reasons) ?? Set(ChangeReason.allCases)
+    firesOnce = try reader.flag("fires-once") ?? false
+    registers = try reader.flag("register") ?? true
+    notificationInfo = try Self.notificationInfo(reader)
+    title = try reader.value("title", Template.init)
+    body = try reader.value("body", Template.init)
+    isSilent = try reader.flag("silent") ?? false
+    sound = try reader.name("sound").map { text in
+      ["none": .off, "default": .standard][text.lowercased()] ?? file(text).map(Sound.file)
+        ?? .named(text)
+    }
+    urgency = try reader.choice("urgency")
+    icon = try reader.name("icon").map { file($0) ?? $0 }
+    image = try reader.word("image")
+    handler = try Handler(reader)
+    onChange = try reader.command("on-change")
+    deliversExisting = try reader.choice("initial") == Initial.deliver
+    if deliversExisting {
+      _ = try reader.require("on-change", onChange, example: "COMMAND, to which initial delivers")
+    }
+    behaviour = try Behaviour(reader)
+  }
+
+  private static func reasons(_ text: String) throws -> Set<ChangeReason> {
+    let reasons = text.lowercased().listItems.map {
+      ChangeReason(verb: $0) ?? ChangeReason(rawValue: $0)
+    }
+    guard !reasons.isEmpty, !reasons.contains(nil) else {
+      throw ValueError("'\(text)' is not understood. Write any of create,update,delete.")
+    }
+    return Set(reasons.compactMap(\.self))
+  }
+
+  /// Silent unless alert keys are set, since the user's phone gets these pushes too.
+  private static func notificationInfo(_ reader: SectionReader) throws(ConfigurationError)
+    -> NotificationInfo
+  {
+    var info = NotificationInfo()
+    info.alertBody = try reader.text("alert-body")
+    info.alertLocalizationKey = try reader.text("alert-localization-key")
+    info.alertLocalizationArgs = try reader.list("alert-localization-args")
+    info.shouldBadge = try reader.flag("should-badge") ?? false
+    info.desiredKeys = try reader.list("desired-keys")
+    info.category = try reader.name("category")
+    info.shouldSendContentAvailable = info.alertBody == nil && info.alertLocalizationKey == nil
+    return info
+  }
+}

@@ -1,0 +1,67 @@
+import CloudKitModel
+import Platform
+
+/// A command that is split into arguments first and filled in afterwards, so that no value can
+/// add an argument.
+package struct CommandTemplate: Sendable, Equatable {
+  private static let shells: Set<String> = ["sh", "bash", "dash", "zsh", "ksh", "fish", "ash"]
+  private static let operators: Set<String> = [
+    "|", "||", "&", "&&", ";", ">", ">>", "<", "2>", "#",
+  ]
+
+  package let program: String
+  private let parameters: [Template]
+
+  /// Quotes group words, and backslashes are literal. A program's relative path starts at `directory`.
+  package init(_ text: String, in directory: String) throws {
+    let words = try Self.split(text)
+    guard let first = words.first?.nonEmpty,
+      try Template(first).argument(.init(record: nil, variables: [:])) == first
+    else {
+      throw ValueError(
+        "A record cannot choose the program. Name one, and put placeholders after it.")
+    }
+    program = first.contains("/") ? Files.absolute(first, in: directory) : first
+    parameters = try words.dropFirst().map(Template.init)
+    let afterShell = words.indices.drop { !Self.shells.contains(Files.name(of: words[$0])) }
+    let script = afterShell.first {
+      words[$0].hasPrefix("-") && !words[$0].hasPrefix("--") && words[$0].contains("c")
+    }
+    if let script, script < parameters.count, parameters[script].holdsRecordText {
+      throw ValueError(
+        #"The shell would run a stranger's text. Pass it as an argument: sh -c 'echo "$1"' sh {field}"#
+      )
+    }
+  }
+
+  package func arguments(_ values: Template.Values) -> [String] {
+    [program] + parameters.map { $0.argument(values) }
+  }
+
+  private static func split(_ text: String) throws -> [String] {
+    var words: [String] = []
+    var rest = text[...].drop(while: \.isWhitespace)
+    while !rest.isEmpty {
+      let start = rest
+      var word = ""
+      while let character = rest.popFirst(), !character.isWhitespace {
+        guard let closer = String.quotePairs[character] else {
+          word.append(character)
+          continue
+        }
+        guard let end = rest.firstIndex(of: closer) else {
+          throw ValueError("A quote is never closed. Add the \(closer).")
+        }
+        word += rest[..<end]
+        rest = rest[end...].dropFirst()
+      }
+      if operators.contains(word), start.hasPrefix(word) {
+        throw ValueError(
+          "No shell runs this, so \(word) would be an argument. Quote it, or write a script.")
+      }
+      words.append(start.first == "~" || words.isEmpty ? Files.expandingHome(word) : word)
+      rest = rest.drop(while: \.isWhitespace)
+    }
+    return words
+  }
+}

@@ -1,0 +1,209 @@
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Platform
+
+/// The keyring is locked or not there yet. That is something to wait for, never a sign-out.
+package struct KeyringUnavailable: Error, CustomStringConvertible {
+  package let isLocked: Bool
+  package let description: String
+
+  static let locked = KeyringUnavailable(
+    isLocked: true, description: "the keyring is locked. Unlock it")
+
+  static func failed(_ reason: String) -> KeyringUnavailable {
+    KeyringUnavailable(
+      isLocked: false,
+      description:
+        "the keyring is out of reach (\(reason)). Start it, or set secrets = file and run ckbell login"
+    )
+  }
+}
+
+/// One account's secret, in the keyring or in a file that only the user can read.
+///
+/// The agent and any command may use it at once. They take turns through a lock file, which also
+/// says where the secret is and changes with it, so an unchanged secret is not read again.
+@MainLoop
+package final class SecretStore: WebTokenStore {
+  package enum Place: String, Sendable {
+    case keyring, file
+  }
+
+  /// The contents of the lock file.
+  private struct Stamp: Equatable {
+    var place = Place.file
+    /// Changes with each sign-in.
+    var session = ""
+    /// Changes with each rotation.
+    var revision = ""
+
+    init(place: Place, session: String?) {
+      self.place = place
+      revision = [UInt8].random(count: 8).hexadecimal
+      self.session = session ?? revision
+    }
+
+    init(reading lock: Descriptor) throws {
+      lock.rewind()
+      let words = String(decoding: try lock.read(atMost: 64), as: UTF8.self).split(separator: " ")
+        .map(String.init)
+      if words.count == 3 {
+        (place, session, revision) = (Place(rawValue: words[0]) ?? .file, words[1], words[2])
+      }
+    }
+
+    var bytes: [UInt8] { Array("\(place.rawValue) \(session) \(revision)".utf8) }
+  }
+
+  private let key: String
+  private let label: String
+  private let path: String
+  private let storage: AgentSettings.SecretStorage
+  private let clock = SystemClock()
+  private let turnstile = Turnstile()
+  private var known: (stamp: Stamp, secret: String?)?
+  /// Called on finding that somebody has signed in or out since the last use.
+  package var onSignInChange: () -> Void = {}
+
+  package init(account: AccountSettings, storage: AgentSettings.SecretStorage, locations: Locations)
+  {
+    // With the server in the key, an edited address never gets another server's secret.
+    key = fingerprint("\(account.name) \(account.identity)")
+    label = "ckbell: \(account.name)"
+    path = "\(locations.state)/secrets/\(key)"
+    self.storage = storage
+  }
+
+  /// Whether a request is under way whose reply may carry the next token.
+  package var isInUse: Bool { turnstile.isTaken }
+
+  package func read() async throws -> String? { try await whileLocked(current) }
+
+  @discardableResult
+  package func write(_ secret: String) async throws -> Place {
+    try await whileLocked { lock in
+      let place = try await preferredPlace()
+      try await store(secret, in: place, session: nil, lock: lock)
+      return place
+    }
+  }
+
+  package func remove() async throws {
+    try await whileLocked { lock in
+      if try Stamp(reading: lock).place == .keyring {
+        _ = try await readKeyring()
+        try await Keyring.remove(key)
+      }
+      try Files.remove(path)
+      try lock.overwrite(with: [])
+    }
+  }
+
+  package func exchange(_ request: @MainLoop (String?) async throws -> String?) async throws {
+    try await whileLocked { lock in
+      let token = try await current(lock)
+      guard let next = try await request(token), next != token else { return }
+      let stamp = try Stamp(reading: lock)
+      known = (stamp, next)
+      do {
+        try await store(
+          next, in: storage == .file ? .file : stamp.place, session: stamp.session, lock: lock)
+      } catch {
+        // The reply is good, and the new token works from memory until it can be saved.
+        Log.warning("\(label): the new web token could not be saved: \(error)")
+      }
+    }
+  }
+
+  private func whileLocked<Value>(_ body: @MainLoop (Descriptor) async throws -> Value) async throws
+    -> Value
+  {
+    try await turnstile.pass {
+      if known == nil || !Files.exists(path + ".lock") {
+        try Files.makeDirectory(Files.parent(of: path))
+      }
+      let lock = try Descriptor(updating: path + ".lock")
+      let patience = clock.uptime + .seconds(90)
+      while !lock.tryLock() {
+        guard clock.uptime < patience else {
+          throw PlatformError("another ckbell holds \(lock.name). End it")
+        }
+        await clock.sleep(for: .milliseconds(5))
+        try Task.checkCancellation()
+      }
+      defer { withExtendedLifetime(lock) {} }
+      return try await body(lock)
+    }
+  }
+
+  private func current(_ lock: Descriptor) async throws -> String? {
+    let stamp = try Stamp(reading: lock)
+    if let known, known.stamp == stamp { return known.secret }
+    if let known, known.stamp.session != stamp.session { onSignInChange() }
+    let secret: String? =
+      switch stamp.place {
+      case .keyring: try await readKeyring()
+      case .file:
+        Files.exists(path)
+          ? String(decoding: try Files.read(path), as: UTF8.self).trimmed.nonEmpty : nil
+      }
+    known = (stamp, secret)
+    return secret
+  }
+
+  /// - Parameter session: The one that a rotation continues; `nil` for a sign-in.
+  private func store(_ secret: String, in place: Place, session: String?, lock: Descriptor)
+    async throws
+  {
+    switch place {
+    case .file where session == nil || !Files.exists(path):
+      try Files.write(Array(secret.utf8), to: path, durably: true)
+    case .file:
+      // In place, a rotation needs no free block and no flush.
+      try Descriptor(updating: path).overwrite(with: Array(secret.utf8))
+    case .keyring:
+      // Only a sign-in may prompt for the keyring's password, never a rotation.
+      if session != nil { _ = try await readKeyring() }
+      do {
+        try await Keyring.write(secret, for: key, label: label)
+      } catch {
+        throw await Self.isKeyringLocked() ? KeyringUnavailable.locked : .failed("\(error)")
+      }
+      try Files.remove(path)
+    }
+    let stamp = Stamp(place: place, session: session)
+    try lock.overwrite(with: stamp.bytes)
+    known = (stamp, secret)
+  }
+
+  private func readKeyring() async throws -> String? {
+    let entry: Keyring.Entry
+    do {
+      _ = try Bus.session()
+      entry = try await Keyring.read(key)
+    } catch {
+      throw KeyringUnavailable.failed("\(error)")
+    }
+    if case .found(let secret) = entry { return secret }
+    if await Self.isKeyringLocked() || entry == .locked { throw KeyringUnavailable.locked }
+    return nil
+  }
+
+  private func preferredPlace() async throws -> Place {
+    guard storage != .file else { return .file }
+    if let bus = try? Bus.session() {
+      if await bus.owner(of: Keyring.busName) != nil { return .keyring }
+      if await bus.canStart(Keyring.busName) { return .keyring }
+    }
+    guard storage == .auto else { throw KeyringUnavailable.failed("this session has none") }
+    return .file
+  }
+
+  package static func isKeyringLocked() async -> Bool {
+    let collection = BusObject(
+      Keyring.busName, path: "/org/freedesktop/secrets/aliases/default",
+      interface: "org.freedesktop.Secret.Collection")
+    return await (try? Bus.session())?.property("Locked", of: collection)?.bool ?? false
+  }
+}

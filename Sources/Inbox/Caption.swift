@@ -1,0 +1,65 @@
+import CloudKitModel
+import Configuration
+
+/// The text that came with a change, and how it asks to be shown.
+package struct Alert: Sendable {
+  package var title: String?
+  package var body: String?
+  package var traits: Traits
+
+  package init(title: String?, body: String?, traits: Traits = Traits()) {
+    self.title = title
+    self.body = body
+    self.traits = traits
+  }
+}
+
+/// An item's title and body: the configured text, else the push's, else a line about the record.
+struct Caption {
+  private static let headlineFields = [
+    "title", "name", "subject", "summary", "text", "message", "body",
+  ]
+
+  let title: String
+  let body: String
+  let wording: Item.Wording
+
+  init(settings: SubscriptionSettings?, alert: Alert?, values: Template.Values) {
+    // Without a copy of a deleted record, a template would be all gaps.
+    let isDeletion = values.variables[.reason] == ChangeReason.deleted.rawValue
+    func filled(_ template: Template?) -> String? {
+      guard let template,
+        !(isDeletion && values.record?.fields.isEmpty != false && template.namesFields)
+      else { return nil }
+      return template.text(values).trimmed.nonEmpty
+    }
+    let (ownTitle, ownBody) = (filled(settings?.title), filled(settings?.body))
+    title = (ownTitle ?? alert?.title ?? Self.title(values)).shortened(to: 200)
+    body = (ownBody ?? alert?.body ?? Self.line(values)).shortened(to: 4096)
+    wording =
+      ownTitle ?? ownBody != nil
+      ? .configured : alert?.title ?? alert?.body != nil ? .pushed : .generic
+  }
+
+  private static func title(_ values: Template.Values) -> String {
+    let type = values.variables[.type]
+    return switch values.variables[.reason].flatMap(ChangeReason.init(rawValue:)) {
+    case .created: "New \(type ?? "record")"
+    case let reason?: "\(type ?? "Record") \(reason.rawValue)"
+    case nil: values.variables[.subscription] ?? ""
+    }
+  }
+
+  private static func line(_ values: Template.Values) -> String {
+    let fields = (values.record?.displayFields ?? []).filter {
+      $0.value.assets.isEmpty && $0.value.type != .bytes
+    }
+    let headline = headlineFields.lazy.compactMap { wanted in
+      fields.first { $0.name.lowercased() == wanted }?.value.string?.nonEmpty
+    }
+    return headline.first
+      ?? fields.prefix(3).map { "\($0.name): \($0.value.readableText.shortened(to: 80))" }.nonEmpty?
+      .joined(separator: ", ")
+      ?? values.variables[.name] ?? ""
+  }
+}

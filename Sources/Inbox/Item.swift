@@ -1,0 +1,112 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// One change to one record, as one subscription saw it.
+package struct Item: Sendable, Equatable {
+  /// Whose words the title and body are. Of several items for one change, the highest is shown.
+  package enum Wording: Int64, Sendable, Comparable {
+    /// A push's text, standing in while its record is looked up. It is not part of the history.
+    case provisional = -1
+    case generic, pushed, configured
+
+    package static func < (left: Self, right: Self) -> Bool { left.rawValue < right.rawValue }
+  }
+
+  /// How far the item has come on its way to the screen.
+  package enum Stage: Int64, Sendable {
+    case waiting, unannounced, onBanner, inSummary
+  }
+
+  package internal(set) var sequence: Int64 = 0
+  /// Random, because any web page can follow a `ckbell://` link.
+  package let id: String
+  package let profile: Int64
+  package let account: String
+  /// The section's name, or the id of one of the app's own subscriptions.
+  package let subscription: String
+  /// Whether `subscription` names a section.
+  package let isConfigured: Bool
+  package let kind: String
+  package let reason: ChangeReason?
+  /// Shared by all items about one record, which also share a banner.
+  package let key: String
+  let tag: String
+  package let address: RecordAddress?
+  package let recordType: String?
+  package let title: String
+  package let body: String
+  package let wording: Wording
+  package internal(set) var traits: Traits
+  package let receivedAt: Timestamp
+  package let isSilent: Bool
+  package let isMissed: Bool
+  package internal(set) var isRead: Bool
+  package internal(set) var stage: Stage
+
+  package func templateValues(record: Record?, file: String? = nil) -> Template.Values {
+    var values = Template.Values(
+      address: address, record: record, reason: reason, subscription: subscription)
+    values.variables[.type] = values.variables[.type] ?? recordType.map(CoreData.plain)
+    values.variables[.file] = file
+    return values
+  }
+}
+
+extension Item: JSONRepresentable {
+  /// As `history`, `watch` and D-Bus give it.
+  package var json: JSON {
+    [
+      "id": id, "account": account, "subscription": subscription, "kind": kind, "reason": reason,
+      "recordName": address?.name, "recordType": recordType, "zoneName": address?.zone.name,
+      "title": title, "body": body, "read": isRead, "receivedAt": receivedAt.iso8601,
+    ]
+  }
+}
+
+/// What a feed knows about how a change should look, where the configuration says nothing.
+package struct Traits: Sendable, Equatable, JSONRepresentable {
+  package struct Button: Sendable, Equatable {
+    package let label: String
+    package let url: String
+
+    package init(label: String, url: String) {
+      self.label = label
+      self.url = url
+    }
+  }
+
+  package var urgency: Urgency?
+  package var isQuiet: Bool = false
+  /// What a click opens when no handler is set.
+  package var link: String?
+  package var buttons: [Button] = []
+
+  package init() {}
+
+  init(json: JSON) {
+    urgency = Urgency(named: json["urgency"])
+    isQuiet = json["quiet"].isTrue
+    link = json["link"].string
+    buttons = json["buttons"].elements.map {
+      Button(label: $0["label"].string ?? "", url: $0["url"].string ?? "")
+    }
+  }
+
+  package var json: JSON {
+    [
+      "urgency": urgency, "quiet": isQuiet ? true : nil, "link": link,
+      "buttons": buttons.map { ["label": $0.label, "url": $0.url] }.nonEmpty,
+    ]
+  }
+}
+
+extension Template.Values {
+  init(address: RecordAddress?, record: Record?, reason: ChangeReason?, subscription: String) {
+    let variables: [Template.Variable: String?] = [
+      .name: address?.name, .zone: address?.zone.name, .type: record?.displayType,
+      .reason: reason?.rawValue, .subscription: subscription,
+    ]
+    self.init(record: record, variables: variables.compactMapValues(\.self))
+  }
+}
