@@ -1,0 +1,109 @@
+PREFIX ?= /usr/local
+# Sessions look for autostart entries only here, whatever the prefix.
+AUTOSTARTDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),/etc,$(PREFIX)/etc)/xdg/autostart
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
+FUZZ_SECONDS ?= 60
+
+ID := org.ckbell.Agent
+BINARY := .build/release/ckbell
+VERSION := $(shell sed -n 's/.*let version: String = "\(.*\)"/\1/p' Sources/Packaging/PackagedFile.swift)
+SOURCES := Package.swift $(shell find Sources packaging -type f)
+SHARE = $(DESTDIR)$(PREFIX)/share
+TEST := swift test --no-parallel -Xswiftc -warnings-as-errors
+
+.PHONY: build demo test test-desktops test-ntfy test-packaging test-sanitized fuzz bench lint format install uninstall deb clean
+
+build: $(BINARY)
+
+# A real file target, so that `sudo make install` needs no toolchain after `make build`.
+$(BINARY): $(SOURCES)
+	@scripts/need build
+	swift build -c release --product ckbell --static-swift-stdlib -Xswiftc -warnings-as-errors
+	@touch $@
+
+demo: $(BINARY)
+ifeq ($(DISPLAY)$(WAYLAND_DISPLAY),)
+	@scripts/need screen
+	@scripts/with-desktop dunst -- scripts/click-through-demo "$(CURDIR)/$(BINARY)" "$(CURDIR)/.build/demo"
+else
+	@$(BINARY) demo
+endif
+
+test:
+	@scripts/need build screen test
+	$(TEST) --skip '^(DesktopTests|NtfyTests|PackagingTests)\.'
+
+test-desktops: $(BINARY)
+	@scripts/need screen test desktops
+	CKBELL_BINARY="$(CURDIR)/$(BINARY)" $(TEST) --filter '^DesktopTests\.'
+
+test-ntfy:
+	@scripts/need build screen test
+	NTFY="$$(scripts/find-ntfy)" && export NTFY && $(TEST) --filter '^NtfyTests\.'
+
+test-packaging: deb
+	@scripts/need screen test validators
+	$(TEST) --filter '^PackagingTests\.'
+
+# The end-to-end tests, with the binary under AddressSanitizer and LeakSanitizer.
+test-sanitized:
+	@scripts/need build screen test
+	swift build --product ckbell --sanitize address --scratch-path .build/sanitized
+	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(TEST) --filter '^EndToEndTests\.'
+
+fuzz:
+	@scripts/need build
+	CKBELL_FUZZ=1 swift build --product Fuzzer --sanitize address --scratch-path .build/fuzz \
+		-Xswiftc -sanitize=fuzzer -Xswiftc -O
+	@mkdir -p .build/fuzz/corpus
+	ASAN_OPTIONS=detect_leaks=0 .build/fuzz/debug/Fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
+		-dict=Tests/Fuzzer/words.dict -artifact_prefix=.build/fuzz/ .build/fuzz/corpus
+
+bench: $(BINARY)
+	@scripts/need screen bench
+	swift build -c release --product Benchmarks --static-swift-stdlib -Xswiftc -warnings-as-errors
+	NTFY="$$(scripts/find-ntfy)" && export NTFY && CKBELL_BINARY="$(CURDIR)/$(BINARY)" .build/release/Benchmarks $(ONLY)
+
+lint:
+	swift format lint --strict --parallel --recursive Package.swift Sources Tests
+
+format:
+	swift format --in-place --parallel --recursive Package.swift Sources Tests
+
+# $(call place,SOURCE,DESTINATION) installs a file with the binary's path filled in.
+place = sed 's|@CKBELL@|$(COMMAND)|' packaging/$(1) | install -Dm644 /dev/stdin "$(2)"
+COMMAND = $(if $(word 2,$(PREFIX)),"$(PREFIX)/bin/ckbell",$(PREFIX)/bin/ckbell)
+remove = rm -f "$(2)"
+
+define each_file
+	$(call $(1),$(ID).desktop,$(SHARE)/applications/$(ID).desktop)
+	$(call $(1),autostart.desktop,$(DESTDIR)$(AUTOSTARTDIR)/$(ID).desktop)
+	$(call $(1),$(ID).service,$(SHARE)/dbus-1/services/$(ID).service)
+	$(call $(1),$(ID).xml,$(SHARE)/dbus-1/interfaces/$(ID).xml)
+	$(call $(1),ckbell.service,$(DESTDIR)$(PREFIX)/lib/systemd/user/ckbell.service)
+	$(call $(1),$(ID).svg,$(SHARE)/icons/hicolor/scalable/apps/$(ID).svg)
+	$(call $(1),$(ID).metainfo.xml,$(SHARE)/metainfo/$(ID).metainfo.xml)
+	$(call $(1),man/ckbell.1,$(SHARE)/man/man1/ckbell.1)
+	$(call $(1),man/ckbell.5,$(SHARE)/man/man5/ckbell.5)
+	$(call $(1),completions/ckbell.bash,$(SHARE)/bash-completion/completions/ckbell)
+	$(call $(1),completions/_ckbell,$(DESTDIR)$(ZSHDIR)/_ckbell)
+	$(call $(1),completions/ckbell.fish,$(SHARE)/fish/vendor_completions.d/ckbell.fish)
+	$(if $(DESTDIR),,@if command -v update-desktop-database >/dev/null; then update-desktop-database "$(SHARE)/applications"; fi)
+endef
+
+install: $(BINARY)
+	install -Dm755 -s $(BINARY) "$(DESTDIR)$(PREFIX)/bin/ckbell"
+	$(call each_file,place)
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/ckbell"
+	$(call each_file,remove)
+
+deb: $(BINARY)
+	@scripts/need deb
+	rm -rf .build/deb
+	$(MAKE) --silent install DESTDIR=.build/deb PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
+	scripts/make-deb .build/deb $(VERSION) .build
+
+clean:
+	rm -rf .build

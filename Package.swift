@@ -1,0 +1,62 @@
+// swift-tools-version: 6.2
+import PackageDescription
+
+let settings: [SwiftSetting] = [
+  // An async function runs where its caller does, so nothing hops to libdispatch's pool.
+  .enableUpcomingFeature("NonisolatedNonsendingByDefault"),
+  .enableUpcomingFeature("ExistentialAny"),
+]
+
+func module(_ name: String, _ imports: [Target.Dependency], embedding files: [String] = [])
+  -> Target
+{
+  .target(
+    name: name, dependencies: imports, resources: files.map(Resource.embedInCode),
+    swiftSettings: settings)
+}
+
+func library(_ name: String, pkgConfig: String, apt: String) -> Target {
+  .systemLibrary(
+    name: name, path: "Sources/SystemLibraries/\(name)", pkgConfig: pkgConfig,
+    providers: [.apt([apt])])
+}
+
+let packaged = [
+  "org.ckbell.Agent.desktop", "org.ckbell.Agent.service", "org.ckbell.Agent.svg",
+  "org.ckbell.Agent.xml",
+  "autostart.desktop", "ckbell.service",
+]
+
+let package = Package(
+  name: "ckbell",
+  products: [
+    .executable(name: "ckbell", targets: ["ckbell"]),
+    .library(name: "CloudKitModel", targets: ["CloudKitModel"]),
+    .library(name: "CloudKitClient", targets: ["CloudKitClient", "Platform"]),
+  ],
+  targets: [
+    // Imports point down this list only.
+    .executableTarget(name: "ckbell", dependencies: ["Demo", "Setup"], swiftSettings: settings),
+    module("Demo", ["Agent", "LocalServer"], embedding: ["house.png"]),
+    module("Setup", ["Agent"]),
+    module("Agent", ["Feeds", "Desktop"]),
+    module("Feeds", ["Credentials", "Inbox"]),
+    module("Credentials", ["CloudKitClient", "Configuration"]),
+    module("Desktop", ["Inbox", "Packaging"]),
+    module("Inbox", ["Configuration"]),
+    module("Configuration", ["Platform"]),
+    module("CloudKitClient", ["Platform"]),
+    module("LocalServer", ["Platform"]),
+    module("Packaging", [], embedding: packaged.map { "../../packaging/" + $0 }),
+    module(
+      "Platform", ["CloudKitModel", "CGLib", "CSoup", "CNotify", "CSecret", "CSQLite", "CGnuTLS"]),
+    module("CloudKitModel", []),
+
+    library("CGLib", pkgConfig: "gio-unix-2.0", apt: "libglib2.0-dev"),
+    library("CSoup", pkgConfig: "libsoup-3.0", apt: "libsoup-3.0-dev"),
+    library("CNotify", pkgConfig: "libnotify", apt: "libnotify-dev"),
+    library("CSecret", pkgConfig: "libsecret-1", apt: "libsecret-1-dev"),
+    library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+    library("CGnuTLS", pkgConfig: "gnutls", apt: "libgnutls28-dev"),
+  ]
+)

@@ -1,0 +1,79 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// The running agent, as a command reaches it.
+@MainLoop
+package struct AgentClient {
+  package let bus: Bus
+  private let object: BusObject
+
+  /// `nil` when no agent runs. This never starts one.
+  package static func find(_ locations: Locations) async -> AgentClient? {
+    guard let bus = try? Bus.session(), await bus.owner(of: locations.busName) != nil else {
+      return nil
+    }
+    return AgentClient(
+      bus: bus, object: BusObject(locations.busName, interface: Locations.applicationID))
+  }
+
+  package static func require(_ locations: Locations) async throws -> AgentClient {
+    _ = try Bus.session()
+    guard let client = await find(locations) else {
+      throw PlatformError("the agent is not running. Start it with: ckbell run")
+    }
+    return client
+  }
+
+  @discardableResult
+  package func call(_ method: String, _ arguments: Variant...) async throws -> JSON {
+    // Opening a record includes downloading its assets.
+    try await bus.call(object, method, arguments, timeout: .seconds(method == "Open" ? 600 : 25))
+      .first?.json ?? .null
+  }
+
+  package func processID() async throws -> UInt32? {
+    try await bus.call(.daemon, "GetConnectionUnixProcessID", [.string(object.name)]).first?.uint32
+  }
+
+  package func onItem(_ handler: @escaping @MainLoop (JSON) -> Void) -> Registration {
+    bus.subscribe(sender: object.name, interface: object.interface, member: "Item") {
+      handler($0[0].json)
+    }
+  }
+
+  /// Runs `body`, and returns once the agent has left the bus.
+  package func waitUntilGone(after body: @MainLoop () async throws -> Void) async throws {
+    let gone = Alarm()
+    let watch = bus.watchOwner(of: object.name) { if $0 == nil { gone.ring() } }
+    defer { watch.cancel() }
+    bus.onClose(gone.ring)
+    try await body()
+    if await bus.owner(of: object.name) != nil { await gone.wait() }
+  }
+}
+
+extension Variant {
+  /// Arrays hold objects, which is all that a status has.
+  init(json: JSON) {
+    self =
+      switch json {
+      case .bool(let value): .bool(value)
+      case .integer(let value): .int64(value)
+      case .array(let elements): .array(type: "a{sv}", elements.map(Variant.init(json:)))
+      case .object(let members): .dictionary(members.mapValues(Variant.init(json:)))
+      case .string, .number, .null: .string(json.scalarText ?? "")
+      }
+  }
+
+  var json: JSON {
+    switch self {
+    case .bool(let value): .bool(value)
+    case .int64(let value): .integer(value)
+    case .string(let value): .string(value)
+    case .array(_, let elements): .array(elements.map(\.json))
+    case .dictionary(let members): .object(members.mapValues(\.json))
+    default: .null
+    }
+  }
+}

@@ -1,0 +1,155 @@
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+/// How an agent was asked to start. The last one is remembered, and governs a cold launch.
+package struct Launch: Sendable {
+  /// Carries a click's activation token to the agent that is started for it.
+  package static let tokenVariable: String = "CKBELL_ACTIVATION_TOKEN"
+
+  package var locations: Locations
+  /// The values of the flags that ``Behaviour`` knows.
+  package var flags: [String: String] = [:]
+  /// Started by the session, the bus or a link, with nobody at a terminal.
+  package var isAutomatic: Bool = false
+  /// What the process was started to open.
+  package var click: Click?
+
+  package init(locations: Locations) { self.locations = locations }
+
+  private var memoryPath: String { locations.state + "/last-run.json" }
+
+  /// This launch with the last run's configuration file and flags.
+  package var asLastRun: Launch {
+    guard let json = try? JSON(parsing: Files.read(memoryPath, atMost: 1 << 16)) else {
+      return self
+    }
+    var launch = self
+    launch.locations.configuration = json["config"].string ?? locations.configuration
+    launch.flags = (json["flags"].object ?? [:]).compactMapValues(\.string)
+    return launch
+  }
+
+  /// Becomes the session's agent and runs until told to stop, or leaves if there is one already.
+  /// `prepare` sees the agent before it runs.
+  @MainLoop
+  package func perform(prepare: (RunningAgent) -> Void = { _ in }) async throws {
+    // A person's mistake is reported even if an agent runs.
+    if !isAutomatic {
+      _ = (try Settings(contentsOf: locations.configuration), try Behaviour(flags: flags))
+    }
+    let bus = try Bus.session()
+    let service = try AgentService(bus: bus, name: locations.busName)
+    guard try await bus.claim(locations.busName) else { return try await yield() }
+    // The bus hands over the call that started this process before it answers another question.
+    _ = await bus.owner(of: locations.busName)
+    await MainLoop.settled()
+    let isCold = isAutomatic && (click != nil || !service.earlyClicks.isEmpty)
+    let launch = isCold ? asLastRun : self
+    guard !isAutomatic || Files.exists(launch.locations.configuration) else { return }
+    let settings = try Settings(contentsOf: launch.locations.configuration)
+    let lock = try await lockState()
+    defer { withExtendedLifetime(lock) {} }
+    let agent = try RunningAgent(
+      locations: launch.locations, settings: settings, flags: try Behaviour(flags: launch.flags),
+      bus: bus)
+    if !isCold { remember() }
+    Host.onTermination(agent.stop)
+    bus.onClose(agent.stop)
+    service.attach(agent)
+    prepare(agent)
+    let stays = await answer(
+      (click.map { [$0] } ?? []) + service.earlyClicks, with: agent, isCold: isCold)
+    if stays { await agent.run() } else { await agent.windDown() }
+  }
+
+  /// Starts the agent as another process, and returns once it holds its name or has left again.
+  @MainLoop
+  package func startDetached() async throws {
+    let bus = try Bus.session()
+    // Through the bus, a service manager can look after it.
+    if await bus.canStart(locations.busName) {
+      let agent = BusObject(locations.busName)
+      let arguments = click.map {
+        [Variant.string($0.reference), .string($0.activationToken ?? "")]
+      }
+      do {
+        try await bus.call(agent, click == nil ? "Status" : "Open", arguments ?? [], starting: true)
+        return
+      } catch {
+        Log.warning("the bus could not start the agent: \(error)")
+      }
+    }
+    let log = locations.state + "/agent.log"
+    try Files.write([], to: log)
+    let process = try Subprocess(
+      [Host.executable, "run", "--autostart", "--config", locations.configuration]
+        + (click.map { ["--open=" + $0.reference] } ?? []),
+      environment: click?.activationToken.map { [Self.tokenVariable: $0] } ?? [:],
+      output: "/dev/null", errors: log)
+    while process.isRunning, await bus.owner(of: locations.busName) == nil {
+      await SystemClock().sleep(for: .milliseconds(5))
+    }
+    guard !process.isRunning, try await process.wait() != .exited(0) else { return }
+    throw PlatformError("the agent could not start. \(log) says why")
+  }
+
+  /// Clicks are answered before any feed starts. Returns whether the agent should stay.
+  @MainLoop
+  private func answer(_ clicks: [Click], with agent: RunningAgent, isCold: Bool) async -> Bool {
+    var stays = !isCold
+    for click in clicks {
+      do {
+        let policy = agent.context.rules(for: try click.id.flatMap(agent.context.inbox.item(id:)))
+          .onColdLaunch
+        guard !isCold || policy != .ignore else {
+          Log.info("ignoring a click, because on-cold-launch is ignore")
+          continue
+        }
+        defer { stays = stays || policy == .open }
+        try await agent.opener.answer(click, in: isCold ? .coldLaunch : .background)
+      } catch {
+        agent.context.report(error, while: "answering the click that started the agent")
+      }
+    }
+    return stays
+  }
+
+  /// Leaves the work to the agent that holds the name.
+  @MainLoop
+  private func yield() async throws {
+    let holder = try await AgentClient.require(locations)
+    if let click {
+      try await holder.call("Open", .string(click.reference), .string(click.activationToken ?? ""))
+    } else {
+      let process = try await holder.processID().map { "process \($0)" } ?? "another process"
+      Log.info(
+        "an agent is already running: \(process) holds \(locations.busName). Stop it with: ckbell quit"
+      )
+    }
+  }
+
+  /// Two sessions of one user have two buses, but one store.
+  @MainLoop
+  private func lockState() async throws -> Descriptor {
+    try Files.makeDirectory(locations.state)
+    let lock = try Descriptor(updating: locations.state + "/agent.lock")
+    // The agent of a session that has just ended may still be leaving.
+    for _ in 0..<100 {
+      if lock.tryLock() { return lock }
+      await SystemClock().sleep(for: .milliseconds(50))
+    }
+    throw PlatformError(
+      "an agent in another session is using \(locations.state). Quit that one first")
+  }
+
+  private func remember() {
+    let json: JSON = ["config": locations.configuration, "flags": flags]
+    do {
+      try Files.write(json.bytes, to: memoryPath)
+    } catch {
+      Log.warning("a cold launch will not know this run's flags: \(error)")
+    }
+  }
+}

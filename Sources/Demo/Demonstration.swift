@@ -1,0 +1,105 @@
+import Agent
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Credentials
+import Desktop
+import Inbox
+import LocalServer
+import Platform
+
+/// The whole product against an embedded server, in a directory and under a bus name of its own.
+@MainLoop
+package final class Demonstration {
+  let directory: String
+  let clock = SystemClock()
+  private(set) var items: [Item] = []
+  private(set) var opened: [String: String] = [:]
+
+  package init(directory: String) { self.directory = directory }
+
+  package func perform() async throws {
+    let bus = try Bus.session()
+    guard try await NotificationDaemon(on: bus, timeout: .seconds(10)) != nil else {
+      throw PlatformError(
+        "this session has no notification daemon. Run it on a desktop, or run: make demo")
+    }
+    let cloud = try LocalCloud()
+    let server = try HTTPServer(port: 0) { await cloud.respond(to: $0) }
+    defer { server.stop() }
+    let home = "\(directory)/\(Inbox.randomID())"
+    let launch = Launch(
+      locations: Locations(
+        configuration: home + "/config.ini", state: home + "/state", cache: home + "/cache",
+        busName: "org.ckbell.Demo.d" + Inbox.randomID()))
+    let phone = try await prepare(launch.locations, server: server.address)
+    var stories: Task<(any Error)?, Never>?
+    try await launch.perform { agent in
+      agent.onOpen = { self.opened[$0.id] = $1 }
+      agent.onItem = { self.items.append($0) }
+      stories = spawn {
+        defer { agent.stop() }
+        do { try await self.play(with: agent, phone: phone) } catch { return error }
+        return nil
+      }
+    }
+    stories?.cancel()
+    if let error = await stories?.value, !(error is CancellationError) { throw error }
+  }
+
+  /// Returns the app on another device, which writes the records.
+  private func prepare(_ locations: Locations, server: WebAddress) async throws -> Container {
+    let text = Self.configuration(server: server, applied: appliedSettingsPath)
+    try Files.write(Array(text.utf8), to: locations.configuration)
+    try Files.remove(appliedSettingsPath)
+    let account = try Settings(contentsOf: locations.configuration).account(named: nil)
+    try await SecretStore(account: account, storage: .file, locations: locations).write("demo")
+    let phone = try Container(account: account, user: TransientWebToken("demo"))
+    try await phone.database(.private).createZone(Self.houseZone)
+    try await save(
+      Record(name: "settings", type: "Settings", fields: ["theme": .string("light")]),
+      to: phone.database(.private))
+    return phone
+  }
+
+  private func play(with agent: RunningAgent, phone: Container) async throws {
+    try await until("the agent to connect") {
+      try agent.status()["accounts"][0]["state"].string == "connected"
+    }
+    Terminal.print("The agent holds its connection to a stand-in for CloudKit at \(phone.server).")
+    try await newHouse(in: phone.database(.private))
+    try await newWhistle(in: phone.database(.public))
+    try await changedSettings(in: phone.database(.private))
+    Terminal.print("\nThat was ckbell. To set it up for a container of yours, run: ckbell init")
+  }
+
+  var appliedSettingsPath: String { directory + "/applied-settings.json" }
+
+  func save(_ record: Record, to database: CloudDatabase, in zone: ZoneID = .default) async throws {
+    _ = try await database.modify([RecordOperation(.forceUpdate, record)], in: zone).map {
+      try $0.get()
+    }
+  }
+
+  /// Waits for a click on the banner of the record called `name`.
+  func click(on name: String) async throws {
+    try await until("the banner") { items.contains { $0.address?.name == name } }
+    guard let item = items.first(where: { $0.address?.name == name }) else { return }
+    Terminal.print("   Click the banner “\(item.title)”.")
+    try await until("a click", limit: .seconds(120)) { opened[item.id] != nil }
+    Terminal.print("   Opened \(opened[item.id] ?? "")")
+  }
+
+  func until(_ what: String, limit: Duration = .seconds(20), _ isDone: () throws -> Bool)
+    async throws
+  {
+    let deadline = clock.uptime + limit
+    while try !isDone() {
+      guard clock.uptime < deadline else {
+        throw PlatformError("the demo waited \(limit.text) for \(what). Run it again")
+      }
+      await clock.sleep(for: .milliseconds(50))
+      try Task.checkCancellation()
+    }
+  }
+}

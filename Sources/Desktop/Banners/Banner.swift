@@ -1,0 +1,61 @@
+import CloudKitModel
+import Configuration
+
+/// A notification, in plain text, before any desktop's markup.
+package struct Banner: Sendable {
+  package var title: String
+  package var body: String
+  /// The id of the item or the summary that a click opens; `nil` for a notice.
+  package var target: String?
+  package var buttons: [(action: BannerAction, label: String)] = []
+  package var urgency: Urgency = .normal
+  package var sound: Sound = .off
+  /// An icon's name or path.
+  package var icon: String?
+  /// The path of a picture.
+  package var image: String?
+  /// Whether a click should be able to start the agent.
+  package var survivesAgent: Bool = false
+
+  package init(title: String, body: String, target: String? = nil) {
+    self.title = title.printableLine.shortened(to: 200).trimmed.nonEmpty ?? "ckbell"
+    self.body = body.shortened(to: 1000).printable
+    self.target = target
+  }
+}
+
+/// What the user chose on a banner.
+package enum BannerAction: Sendable, Equatable {
+  case open, markRead
+  /// One of the item's own buttons.
+  case link(Int)
+
+  package init?(key: String) {
+    if let index = key.after(prefix: "link").flatMap({ Int($0) }) {
+      self = .link(index)
+    } else if let action: BannerAction = ["default": .open, "open": .open, "read": .markRead][key] {
+      self = action
+    } else {
+      return nil
+    }
+  }
+
+  var key: String {
+    switch self {
+    case .open: "open"
+    case .markRead: "read"
+    case .link(let index): "link\(index)"
+    }
+  }
+}
+
+/// `ckbell://item/ID`. Any web page can follow one, so it does nothing but open what exists.
+package enum ItemLink {
+  private static let prefix = "ckbell://item/"
+
+  package static func url(for id: String) -> String { prefix + id }
+
+  package static func id(in url: String) -> String? {
+    url.after(prefix: prefix).flatMap { $0.allSatisfy(\.isHexDigit) ? $0.nonEmpty : nil }
+  }
+}

@@ -1,0 +1,44 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// GNOME Shell's `org.gtk.Notifications`, whose banners outlive the agent and start it on a click.
+@MainLoop
+struct ShellNotifications {
+  static let object = BusObject("org.gtk.Notifications")
+  /// These banners survive a restart of the shell, so they belong to no one run of it.
+  static let daemonID = "gnome-shell"
+
+  let bus: Bus
+  let applicationID: String
+
+  /// Replaces the banner with the same key. Title and body are plain text here.
+  func add(_ banner: Banner, target: String, key: String) async throws {
+    let buttons = NotificationDaemon.fitting(banner.buttons).map { button in
+      Variant.dictionary([
+        "label": .string(button.label.printableLine), "action": .string("app." + button.action.key),
+        "target": .string(target),
+      ])
+    }
+    var notification: [String: Variant] = [
+      "title": .string(banner.title), "body": .string(banner.body),
+      "priority": .string([.low: "low", .critical: "urgent"][banner.urgency] ?? "normal"),
+      "default-action": .string("app." + BannerAction.open.key),
+      "default-action-target": .string(target),
+      "buttons": .array(type: "a{sv}", buttons),
+    ]
+    notification["icon"] = (banner.image ?? banner.icon).map { icon in
+      icon.hasPrefix("/")
+        ? .tuple([.string("file"), .boxed(.string(Files.url(of: icon)))])
+        : .tuple([.string("themed"), .boxed(.array(type: "s", [.string(icon)]))])
+    }
+    try await bus.call(
+      Self.object, "AddNotification",
+      [.string(applicationID), .string(fingerprint(key)), .dictionary(notification)])
+  }
+
+  func remove(key: String) async throws {
+    try await bus.call(
+      Self.object, "RemoveNotification", [.string(applicationID), .string(fingerprint(key))])
+  }
+}

@@ -1,0 +1,59 @@
+import Configuration
+import Platform
+
+/// The desktop's own programs for playing a sound.
+enum SoundPlayer {
+  /// `nil` when there is no player, or no such sound.
+  static func command(for sound: Sound) -> [String]? {
+    let canberra = Host.program(named: "canberra-gtk-play")
+    let path: String?
+    switch sound {
+    case .off: return nil
+    case .file(let file): path = file
+    case .named(let name):
+      if let canberra { return [canberra, "--id=" + name] }
+      let candidates = Host.dataDirectories.flatMap { directory in
+        ["oga", "ogg", "wav"].map { "\(directory)/sounds/freedesktop/stereo/\(name).\($0)" }
+      }
+      path = candidates.first(where: Files.exists)
+    }
+    guard let path else { return nil }
+    if let canberra { return [canberra, "--file=" + path] }
+    return (Host.program(named: "pw-play") ?? Host.program(named: "paplay")).map { [$0, path] }
+  }
+}
+
+/// Each desktop's way of saying that the user wants quiet.
+@MainLoop
+struct DoNotDisturb {
+  let bus: Bus
+  let applicationID: String
+
+  func isOn(for daemon: NotificationDaemon?) async -> Bool {
+    let notifications = NotificationDaemon.object
+    if await bus.property("Inhibited", of: notifications)?.bool == true { return true }
+    let dunst = BusObject(
+      notifications.name, path: notifications.path, interface: "org.dunstproject.cmd0")
+    if await bus.property("paused", of: dunst)?.bool == true { return true }
+    if daemon?.name.hasPrefix("Xfce") ?? true {
+      let arguments: [Variant] = [.string("xfce4-notifyd"), .string("/do-not-disturb")]
+      // Asking for a property that was never set is an error, and means no.
+      let reply = try? await bus.call(
+        BusObject("org.xfce.Xfconf"), "GetProperty", arguments, starting: daemon != nil,
+        timeout: .seconds(2))
+      if reply?.first?.bool == true { return true }
+    }
+    return await bus.owner(of: ShellNotifications.object.name) != nil && isOnInGNOME
+  }
+
+  /// Also when the user has turned off ckbell's banners or sounds in particular.
+  private var isOnInGNOME: Bool {
+    let schema = "org.gnome.desktop.notifications"
+    let path =
+      "/org/gnome/desktop/notifications/application/\(applicationID.lowercased().replacing(".", with: "-"))/"
+    return Applications.setting("show-banners", schema: schema)?.bool == false
+      || ["enable", "enable-sound-alerts"].contains {
+        Applications.setting($0, schema: schema + ".application", path: path)?.bool == false
+      }
+  }
+}

@@ -1,0 +1,114 @@
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+/// The page that a click opens when no handler is set: one file that needs no other to display.
+package struct RecordPage {
+  private let item: Item
+  private let record: Record?
+  private let isStale: Bool
+
+  package init(item: Item, record: Record?, isStale: Bool) {
+    self.item = item
+    self.record = record?.withOverflowResolved
+    self.isStale = isStale
+  }
+
+  package var html: HTML {
+    let rows = (record?.displayFields ?? []).map { name, value -> HTML in
+      "<tr><th scope=\"row\">\(name)</th><td>\(html: Self.cell(value))</td></tr>\n"
+    }
+    let place = [
+      record?.displayType, item.address.flatMap { $0.zone.isDefault ? nil : $0.zone.name },
+      item.account,
+    ]
+    let facts = [
+      record?.created.map { "Created \($0.time.local())" },
+      record?.modified.map { "Changed \($0.time.local())" },
+      item.address.map { "Record \($0.name)" },
+    ]
+    let content: HTML =
+      rows.isEmpty ? #"<p class="card text">\#(item.body)</p>"# : "<table>\n\(html: rows)</table>"
+    return .page(
+      title: item.title,
+      """
+      <p class="quiet">\(place.compactMap(\.self).joined(separator: " · "))</p>
+      <h1 dir="auto">\(item.title)</h1>
+      \(html: note.map { #"<p class="note">\#($0)</p>"# })\(html: content)
+      <footer>\(facts.compactMap(\.self).joined(separator: " · "))</footer>
+      """)
+  }
+
+  private var note: String? {
+    guard isStale else { return nil }
+    return item.reason == .deleted
+      ? "This record has been deleted. This is the last copy that ckbell had."
+      : "Stale copy: the server could not be reached, so this is the last one that ckbell had."
+  }
+
+  private static func cell(_ value: FieldValue) -> HTML {
+    switch value {
+    case .list(_, let values) where values.isEmpty: #"<span class="quiet">none</span>"#
+    case .list(_, let values): "<ul>\(html: values.map { "<li>\(html: cell($0))</li>" })</ul>"
+    case .timestamp(let time): #"<time datetime="\#(time.iso8601)">\#(time.local())</time>"#
+    case .location(let place):
+      """
+      \(value.readableText) · <a rel="noreferrer" \
+      href="https://www.openstreetmap.org/?mlat=\("\(place.latitude)")&amp;mlon=\("\(place.longitude)")">map</a>
+      """
+    case .asset(let asset): cell(asset, label: value.readableText)
+    default: #"<div class="text">\#(value.readableText)</div>"#
+    }
+  }
+
+  private static func cell(_ asset: Asset, label: String) -> HTML {
+    guard let path = asset.path else {
+      let external =
+        asset.downloadURL == nil ? asset.json["url"].string.flatMap { WebAddress($0) } : nil
+      return external.map {
+        #"<a rel="noreferrer" href="\#($0.text)">\#(label)</a> <span class="quiet">at \#($0.host)</span>"#
+      }
+        ?? #"\#(label) <span class="quiet">could not be downloaded</span>"#
+    }
+    guard RecordCache.isPicture(path), let type = FileKind(ofCached: path).imageType,
+      let bytes = try? Files.read(path)
+    else { return #"<a href="\#(Files.url(of: path))">\#(label)</a>"# }
+    return #"<img alt="\#(label)" src="data:\#(type);base64,\#(base64: bytes)">"#
+  }
+}
+
+/// The page that lists a summary's items, or all that are unread.
+package struct ListPage {
+  package static let limit: Int = 1000
+
+  private let title: String
+  private let items: [Item]
+  private let total: Int
+
+  package init(title: String, items: [Item], total: Int) {
+    self.title = title
+    self.items = items
+    self.total = total
+  }
+
+  package var html: HTML {
+    let rows = items.map { item -> HTML in
+      """
+      <tr><td><a dir="auto" href="\(ItemLink.url(for: item.id))">\(item.title)</a>
+      <div class="text">\(item.body.shortened(to: 300))</div></td>
+      <td class="quiet"><time>\(item.receivedAt.local())</time><br>\(item.subscription)</td></tr>
+
+      """
+    }
+    let rest: HTML? =
+      total > items.count
+      ? "\(total - items.count) more are listed by <code>ckbell history --all</code>." : nil
+    return .page(
+      title: title,
+      """
+      <p class="quiet">ckbell</p><h1>\(title)</h1>
+      \(html: rows.isEmpty ? nil : "<table>\n\(html: rows)</table>")<footer>\(html: rest)</footer>
+      """)
+  }
+}

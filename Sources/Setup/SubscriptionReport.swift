@@ -1,0 +1,104 @@
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Feeds
+import Platform
+
+/// A subscription beside what the server has.
+package struct SubscriptionReport: Sendable, JSONRepresentable {
+  package enum State: String, Sendable, JSONRepresentable {
+    /// The server has it as configured.
+    case saved
+    /// The server has an equivalent one under another id.
+    case adopted
+    case missing, different
+    /// Nothing is to be saved.
+    case local
+    /// The app's own, or another computer's.
+    case other
+    case unknown
+  }
+
+  package let name: String
+  package var account: String?
+  package let kind: String
+  package let database: DatabaseScope?
+  package let state: State
+  package let detail: String
+
+  var isConfigured: Bool { state != .other }
+
+  package var json: JSON {
+    [
+      "name": name, "account": account, "kind": kind, "database": database, "state": state,
+      "detail": detail,
+    ]
+  }
+
+  package init(_ settings: SubscriptionSettings, _ state: State, _ detail: String) {
+    (name, account, kind) = (settings.name, settings.account, settings.source.kind.rawValue)
+    database = settings.source.kind == .topic ? nil : settings.source.database
+    self.state = state
+    self.detail = detail
+  }
+
+  private init(other: Subscription, in database: DatabaseScope) {
+    (name, kind, state) = (other.id, other.json["subscriptionType"].string ?? "", .other)
+    self.database = database
+    detail = "on the server, and not in this configuration"
+  }
+
+  /// Reports on `subscriptions`, and then on the others that the user has in the container.
+  @MainLoop
+  package static func survey(_ subscriptions: [SubscriptionSettings], in container: Container)
+    async throws -> [SubscriptionReport]
+  {
+    var (ours, others): ([SubscriptionReport], [SubscriptionReport]) = ([], [])
+    for scope in DatabaseScope.allCases {
+      let (database, here) = (
+        container.database(scope), subscriptions.filter { $0.source.database == scope }
+      )
+      let existing: [Subscription]
+      do {
+        existing = try await database.subscriptions()
+      } catch let error as CloudKitError where !error.isTransient {
+        ours += here.map {
+          SubscriptionReport($0, .unknown, "the server does not list subscriptions: \(error)")
+        }
+        continue
+      }
+      var claimed: Set<String> = []
+      for settings in here {
+        // Core Data's name is only a guess until a record has been seen, so either may be the one.
+        let types = [try await database.coreDataType(for: settings.source), nil]
+        let enrolments = types.map {
+          Enrolment(of: settings.subscription(realType: $0), among: existing)
+        }
+        let enrolment = enrolments.first { $0.subscription != nil } ?? enrolments[0]
+        claimed.formUnion([settings.serverID, enrolment.subscription?.id].compactMap(\.self))
+        ours.append(report(on: settings, enrolment))
+      }
+      others += existing.filter { !claimed.contains($0.id) }.map {
+        SubscriptionReport(other: $0, in: scope)
+      }
+    }
+    return ours + others
+  }
+
+  private static func report(on settings: SubscriptionSettings, _ enrolment: Enrolment)
+    -> SubscriptionReport
+  {
+    switch enrolment {
+    case .active(let found) where found.id == settings.serverID:
+      SubscriptionReport(settings, .saved, "saved as \(found.id)")
+    case .active(let found):
+      SubscriptionReport(settings, .adopted, "served by the equivalent \(found.id)")
+    case .unregistered:
+      SubscriptionReport(settings, .local, "polled, with nothing saved on the server")
+    case .different:
+      SubscriptionReport(
+        settings, .different, "the server has something else under \(settings.serverID)")
+    case .absent, .refused: SubscriptionReport(settings, .missing, "not on the server")
+    }
+  }
+}

@@ -1,0 +1,146 @@
+import CloudKitModel
+import Configuration
+import Packaging
+import Platform
+
+/// One of the program's commands. Parsing, help and completion are all read off these.
+@MainLoop
+struct Command {
+  static let all: [Command] = [
+    .demo, .initialize, .login, .logout, .subscribe, .unsubscribe, .subscriptions, .install,
+    .uninstall, .run,
+    .status, .doctor, .watch, .history, .open, .read, .mute, .unmute, .retry, .quit, .decode,
+    .record, .serve,
+  ]
+
+  let name: String
+  /// As the help shows them: `NAME`, `[NAME]`, or ending in `…` for any number.
+  let operands: String
+  let summary: String
+  let options: [Option]
+  let details: String?
+  let action: @MainLoop (Invocation) async throws -> Void
+
+  init(
+    _ name: String, _ operands: String = "", _ summary: String, options: [Option] = [],
+    details: String? = nil,
+    action: @escaping @MainLoop (Invocation) async throws -> Void
+  ) {
+    self.name = name
+    self.operands = operands
+    self.summary = summary
+    self.options = options + [.config, Option("help", "Show this help")]
+    self.details = details
+    self.action = action
+  }
+
+  /// Returns the exit status: 0 for success, 1 for failure, 2 for a mistake in usage or configuration.
+  static func main(_ arguments: [String]) async -> Int32 {
+    do {
+      try await dispatch(arguments)
+      return 0
+    } catch let exit as Exit {
+      return exit.status
+    } catch {
+      Terminal.printError("ckbell: \(explanation(of: error))")
+      return error is ConfigurationError || error is ValueError ? 2 : 1
+    }
+  }
+
+  private static func dispatch(_ arguments: [String]) async throws {
+    // Options that every command takes may come before it.
+    let position = arguments.indices.first {
+      !arguments[$0].hasPrefix("-") && ($0 == 0 || arguments[$0 - 1] != "--config")
+    }
+    var rest = arguments
+    switch position.map({ rest.remove(at: $0) }) {
+    case "version",
+      nil where rest == ["--version"]:
+      Terminal.print("ckbell \(version)")
+    case "complete": Completion.candidates(after: rest).forEach(Terminal.print)
+    case "help": Terminal.print(try rest.first.map(named)?.help ?? overview)
+    case nil where rest == ["--help"] || rest == ["-h"]: Terminal.print(overview)
+    case nil:
+      Terminal.printError(overview)
+      throw Exit(status: 2)
+    case let name?:
+      let command = try named(name)
+      if rest.prefix(while: { $0 != "--" }).contains(where: { $0 == "--help" || $0 == "-h" }) {
+        return Terminal.print(command.help)
+      }
+      try await command.action(Invocation(of: command, arguments: rest))
+    }
+  }
+
+  private static func named(_ name: String) throws -> Command {
+    guard let command = all.first(where: { $0.name == name }) else {
+      throw ValueError(
+        "There is no command '\(name)'.\(name.suggestion(among: all.map(\.name)) ?? " See: ckbell --help")"
+      )
+    }
+    return command
+  }
+
+  private static func explanation(of error: any Error) -> String {
+    switch (error as? CloudKitError)?.code {
+    case .authenticationRequired:
+      "nobody is signed in, or the sign-in has expired. Run: ckbell login"
+    case .authenticationFailed: "\(error). Check the account with: ckbell doctor"
+    default: "\(error)"
+    }
+  }
+
+  private static var overview: String {
+    """
+    ckbell brings CloudKit notifications to the Linux desktop.
+
+    Usage: ckbell COMMAND [OPTION…]
+
+    \(table(all.map { ["  " + $0.name, $0.summary] }))
+
+    ckbell COMMAND --help tells more, as do man ckbell and man 5 ckbell.
+    """
+  }
+
+  private var help: String {
+    let rows = options.map { ["  --\($0.name)\($0.value.map { " " + $0 } ?? "")", $0.summary] }
+    let usage = ["Usage: ckbell", name, "[OPTION…]", operands].joined(separator: " ").trimmed
+    return [usage, summary + ".", details, table(rows)].compactMap(\.self).joined(separator: "\n\n")
+  }
+}
+
+struct Option: Sendable {
+  static let config = Option("config", "FILE", "Use this configuration file")
+  static let json = Option("json", "Print JSON, one object on each line")
+
+  let name: String
+  /// What the help calls the value, with `|` between its choices; `nil` for a flag.
+  let value: String?
+  let summary: String
+
+  init(_ name: String, _ value: String?, _ summary: String) {
+    self.name = name
+    self.value = value
+    self.summary = summary
+  }
+
+  init(_ name: String, _ summary: String) { self.init(name, nil, summary) }
+}
+
+/// Ends a command that has said all there is to say.
+struct Exit: Error {
+  let status: Int32
+}
+
+/// Lines up columns. Each cell stays on its line, whoever wrote it.
+func table(_ rows: [[String]]) -> String {
+  let cells = rows.map { $0.map(\.printableLine) }
+  let widths = (0..<(cells.map(\.count).max() ?? 0)).map { column in
+    cells.map { $0.dropFirst(column).first?.count ?? 0 }.max() ?? 0
+  }
+  return cells.map { row in
+    let line = zip(row, widths).map { $0 + String(repeating: " ", count: $1 - $0.count) }.joined(
+      separator: "  ")
+    return String(line.dropLast(line.reversed().prefix { $0 == " " }.count))
+  }.joined(separator: "\n")
+}

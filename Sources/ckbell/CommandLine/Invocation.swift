@@ -1,0 +1,79 @@
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+/// A command's options and operands.
+@MainLoop
+struct Invocation {
+  private let parsed: ParsedOptions
+  let locations: Locations
+
+  init(of command: Command, arguments: [String]) throws {
+    let usage = "See: ckbell \(command.name) --help"
+    do {
+      parsed = try ParsedOptions(
+        arguments, flags: command.options.filter { $0.value == nil }.map(\.name),
+        values: command.options.filter { $0.value != nil }.map(\.name))
+    } catch {
+      // A mistyped option's value may be a secret.
+      let problem = "\(error)".halves(around: "=")?.before ?? "\(error)"
+      let stranger = problem.after(prefix: "Unknown option ")
+      throw ValueError(
+        "\(problem).\(stranger?.suggestion(among: command.options.map { "--" + $0.name }) ?? " " + usage)"
+      )
+    }
+    let words = command.operands.split(separator: " ")
+    guard parsed.operands.count >= words.count(where: { !$0.hasPrefix("[") }),
+      parsed.operands.count <= words.count || command.operands.contains("…")
+    else {
+      throw ValueError(
+        "\(command.name) takes \(command.operands.nonEmpty ?? "no operands"). \(usage)")
+    }
+    var locations = Locations.standard
+    locations.configuration =
+      parsed.values["config"]?.last.map { Files.absolute($0) } ?? locations.configuration
+    self.locations = locations
+  }
+
+  var operands: [String] { parsed.operands }
+
+  func has(_ name: String) -> Bool { parsed.flags.contains(name) || parsed.values[name] != nil }
+
+  /// The option's last value.
+  subscript(name: String) -> String? { parsed.values[name]?.last }
+
+  func all(_ name: String) -> [String] { parsed.values[name] ?? [] }
+
+  /// The options that stand for configuration keys. A flag means `true`.
+  func values(for keys: [String]) -> [(key: String, value: String)] {
+    keys.filter(has).map { ($0, self[$0] ?? "true") }
+  }
+
+  func settings() throws -> Settings { try Settings(contentsOf: locations.configuration) }
+
+  /// The store, unless there is none yet.
+  func inbox() throws -> Inbox? { Files.exists(locations.store) ? try makeInbox() : nil }
+
+  func makeInbox() throws -> Inbox {
+    do {
+      return try Inbox(path: locations.store, clock: SystemClock())
+    } catch let error as DatabaseError where error.isDamage {
+      throw PlatformError("\(error). Start the agent, which sets a damaged store aside")
+    }
+  }
+
+  /// Prints JSON under `--json`, and otherwise the text.
+  func report(_ json: some JSONRepresentable, _ text: @autoclosure () -> String) {
+    if has("json") { Terminal.print(json: json) } else { Terminal.print(text()) }
+  }
+}
+
+extension Duration {
+  init(argument text: String) throws {
+    guard let duration = Duration(parsing: text), duration >= .seconds(1) else {
+      throw ValueError("'\(text)' is not a duration. Write one such as 30s, 5m or 2h.")
+    }
+    self = duration
+  }
+}

@@ -1,0 +1,84 @@
+import CloudKitModel
+import Configuration
+import LocalServer
+import Platform
+
+extension Command {
+  static let decode = Command(
+    "decode", "[FILE]", "Print a push dictionary as a typed notification",
+    options: [Option("json", "The output is always JSON")]
+  ) { call in
+    let file = try Descriptor.input(call.operands.first)
+    let text = try TextFile.read(file, limit: PushNotification.sizeLimit, what: "the push")
+    do {
+      Terminal.print(json: try PushNotification(dictionary: JSON(parsing: text)))
+    } catch {
+      throw PlatformError("\(file.name): \(error)")
+    }
+  }
+
+  static let serve = Command(
+    "serve", "", "Run a stand-in for CloudKit on this machine",
+    options: [
+      Option("port", "N", "Default 8470; 0 takes a free one"),
+      Option("data", "DIR", "Keep the data here, not in memory"),
+      Option("api-token", "TOKEN", "Accept only this API token"),
+      Option(
+        "key", "ID=FILE", "Accept a server-to-server key, given its public half; may be repeated"),
+      Option("callback", "URL", "Where a sign-in ends; default that of ckbell login"),
+      Option("tls-certificate", "FILE", "Serve HTTPS with this certificate"),
+      Option("tls-key", "FILE", "And this private key"),
+      Option("fault", "NAME[=VALUE]", "Misbehave; may be repeated"), .json,
+    ],
+    details: "Faults: " + Faults.names.joined(separator: ", ")
+  ) { call in
+    let cloud = try LocalCloud(options: serverOptions(call))
+    do { try call.all("fault").forEach(cloud.inject) } catch let error as Faults.SettingError {
+      throw ValueError("\(error)")
+    }
+    guard call.has("tls-certificate") || !call.has("tls-key") else {
+      throw ValueError("--tls-key needs --tls-certificate.")
+    }
+    let tls = call["tls-certificate"].map { (certificate: $0, key: call["tls-key"] ?? $0) }
+    let server = try HTTPServer(port: try call["port"].map(parsePort) ?? 8470, tls: tls) {
+      await cloud.respond(to: $0)
+    }
+    let stop = Alarm()
+    Host.onTermination(stop.ring)
+    call.report(
+      ["url": server.address.origin], "Serving CloudKit and a console at \(server.address)")
+    await stop.wait()
+    server.stop()
+  }
+
+  private static func serverOptions(_ call: Invocation) throws -> LocalCloud.Options {
+    var options = LocalCloud.Options()
+    options.directory = call["data"]
+    options.apiToken = call["api-token"]
+    options.callback = WebAddress(
+      call["callback"] ?? "http://127.0.0.1:\(CloudKitSettings.defaultCallbackPort)/")
+    guard options.callback != nil else {
+      throw ValueError("--callback takes an http or https address.")
+    }
+    for key in call.all("key") {
+      guard let (id, path) = key.halves(around: "=") else {
+        throw ValueError("--key takes ID=FILE.")
+      }
+      do {
+        options.serverKeys[id] = try VerifyingKey(
+          pem: TextFile.read(path, limit: 64 << 10, what: "a key"))
+      } catch {
+        throw ValueError("--key \(id): \(error)")
+      }
+    }
+    return options
+  }
+}
+
+extension Descriptor {
+  /// A file, or standard input for none or `-`.
+  static func input(_ path: String?) throws -> Descriptor {
+    guard let path, path != "-" else { return .standardInput }
+    return try Descriptor(reading: path)
+  }
+}

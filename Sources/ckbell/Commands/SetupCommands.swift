@@ -1,0 +1,130 @@
+import Agent
+import CloudKitModel
+import Configuration
+import Platform
+import Setup
+
+extension Command {
+  static let initialize = Command(
+    "init", "[NAME]", "Add an account, asking on a terminal for what the flags leave open",
+    options: [
+      Option("type", "cloudkit|ntfy", "The kind of server; default cloudkit"),
+      Option("container", "ID", "Such as iCloud.com.example.app"),
+      Option("environment", "development|production", "The container's environment"),
+      Option(
+        "api-token", "TOKEN",
+        "The API token; - reads it from standard input, out of the process list"),
+      Option("api-token-file", "FILE", "A file that holds the API token"),
+      Option("key-id", "ID", "A server-to-server key's id"),
+      Option("key-file", "FILE", "Its private key, in PEM"),
+      Option("server", "URL", "Default: Apple's. Required for ntfy"),
+      Option("allow-http", "Allow plain HTTP beyond this machine"),
+      Option("ca-file", "FILE", "A private certificate authority"),
+      Option("proxy", "URL", "A proxy, or none"),
+      Option("strings", "FILE", "The app's localised strings"),
+      Option("callback-port", "PORT", "The sign-in callback's port"),
+      Option("token-stdin", "Sign in with the token on standard input"),
+      Option("core-data", "Subscribe to the private database if it has Core Data's zone"),
+      Option("install", "Start ckbell at each login"),
+      Option("no-check", "Do not contact the server"),
+    ]
+  ) { call in
+    var wizard = AccountWizard(locations: call.locations)
+    wizard.name = call.operands.first
+    wizard.values = Dictionary(uniqueKeysWithValues: call.values(for: AccountSettings.keys))
+    wizard.checks = !call.has("no-check")
+    wizard.readsToken = call.has("token-stdin")
+    wizard.followsCoreData = call.has("core-data") ? true : nil
+    wizard.installs = call.has("install") ? true : nil
+    try await wizard.run()
+    await call.tellAgent()
+  }
+
+  static let login = Command(
+    "login", "[ACCOUNT]", "Sign in",
+    options: [
+      Option("token-stdin", "Store the token on standard input, with no network call"),
+      Option("user", "NAME", "For ntfy: sign in as this user, with a password"),
+      Option("no-browser", "Print the address without opening it"),
+      Option("timeout", "DURATION", "How long to wait for the browser; default 15m"),
+    ]
+  ) { call in
+    let settings = try call.settings()
+    let account = try settings.account(named: call.operands.first)
+    guard account.cloudKit == nil || !call.has("user") else {
+      throw ValueError("--user is for ntfy accounts. Leave it out.")
+    }
+    let signIn = try SignIn(account: account, settings: settings, locations: call.locations)
+    if call.has("token-stdin") {
+      try await signIn.fromStandardInput(user: call["user"])
+    } else {
+      let limit = try call["timeout"].map(Duration.init(argument:))
+      try await signIn.interactively(
+        user: call["user"], opensBrowser: !call.has("no-browser"), limit: limit)
+    }
+    await call.tellAgent()
+  }
+
+  static let logout = Command(
+    "logout", "[ACCOUNT]", "Forget a sign-in, and hide its history until the same user is back"
+  ) { call in
+    let settings = try call.settings()
+    let account = try settings.account(named: call.operands.first)
+    try await SignIn(account: account, settings: settings, locations: call.locations).signOut()
+    try call.inbox()?.deactivateProfile(of: account.name)
+    Terminal.print("Signed out of \(account.name).")
+    await call.tellAgent()
+  }
+
+  static let install = Command(
+    "install", "", "Start this binary at each login and on a click",
+    options: [Option("now", "Start the agent too")]
+  ) { call in
+    let paths = try await Installation.install(
+      configuration: call.has("config") ? call.locations.configuration : nil)
+    for path in paths { Terminal.print("Wrote \(path)") }
+    guard call.has("now"), await AgentClient.find(call.locations) == nil else { return }
+    _ = try call.settings()
+    try await Launch(locations: call.locations).startDetached()
+    Terminal.print("The agent is running.")
+  }
+
+  static let uninstall = Command(
+    "uninstall", "", "Undo install, keeping the configuration and the history"
+  ) { _ in
+    for path in try await Installation.uninstall() { Terminal.print("Removed \(path)") }
+    if let entry = Installation.autostartEntry {
+      Terminal.print("\(entry) belongs to the system, and still starts ckbell.")
+    }
+  }
+
+  static let doctor = Command(
+    "doctor", "", "Check every link of the chain, and say what to do", options: [.json]
+  ) { call in
+    var status: Int32 = 0
+    await Doctor(locations: call.locations).examine { finding in
+      let outcome = finding.outcome.rawValue
+      let subject = [finding.account, finding.check.rawValue].compactMap(\.self).joined(
+        separator: " ")
+      let line =
+        "\(outcome)\(String(repeating: " ", count: 9 - outcome.count))\(subject): \(finding.detail)"
+        .printableLine
+      call.report(finding, line + (finding.remedy.map { "\n         \($0)" } ?? ""))
+      if finding.outcome == .failed {
+        status = max(status, finding.check == .configuration ? 2 : 1)
+      }
+    }
+    throw Exit(status: status)
+  }
+}
+
+extension Invocation {
+  /// Has a running agent take up a change to the secrets or the store now.
+  func tellAgent() async {
+    do {
+      try await AgentClient.find(locations)?.call("Reload")
+    } catch {
+      Terminal.printError("ckbell: the running agent says: \(error)")
+    }
+  }
+}
