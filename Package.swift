@@ -21,6 +21,10 @@ func library(_ name: String, pkgConfig: String, apt: String) -> Target {
     providers: [.apt([apt])])
 }
 
+func tests(_ name: String, _ imports: [Target.Dependency] = []) -> Target {
+  .testTarget(name: name, dependencies: ["Harness"] + imports, swiftSettings: settings)
+}
+
 let packaged = [
   "org.ckbell.Agent.desktop", "org.ckbell.Agent.service", "org.ckbell.Agent.svg",
   "org.ckbell.Agent.xml",
@@ -51,6 +55,15 @@ let package = Package(
     module(
       "Platform", ["CloudKitModel", "CGLib", "CSoup", "CNotify", "CSecret", "CSQLite", "CGnuTLS"]),
     module("CloudKitModel", []),
+
+    .target(
+      name: "Harness", dependencies: ["CloudKitClient", "LocalServer"], path: "Tests/Harness",
+      swiftSettings: settings),
+    tests("UnitTests", ["Feeds", "Desktop"]),
+    tests("EndToEndTests"),
+    tests("DesktopTests"),
+    tests("NtfyTests"),
+    tests("PackagingTests"),
 
     library("CGLib", pkgConfig: "gio-unix-2.0", apt: "libglib2.0-dev"),
     library("CSoup", pkgConfig: "libsoup-3.0", apt: "libsoup-3.0-dev"),

@@ -90,7 +90,9 @@ public final class Container {
     while true {
       do {
         return try await request(pageSize)
-      } catch is SizeLimitError where pageSize > 1 {
+      } catch {
+        guard pageSize > 1, error is SizeLimitError || (error as? JSONError)?.isTooLarge == true
+        else { throw error }
         pageSize /= 2
       }
     }

@@ -62,7 +62,12 @@ extension Inbox {
         zone: address.zone.key, type: watch.source.recordType, tag: "", standing: .gone)
     now.standing = isReported ? .reportedGone : .gone
     try write(now, at: address, of: watch, copy: nil, isForgettable: true)
-    try withdraw(address, for: watch)
+    // The banner is shared, and the other subscriptions may get no push for a deletion.
+    try database.run(
+      """
+      UPDATE items SET read = 1 WHERE key = \(address.key(in: watch.profile)) AND NOT read
+      AND (watch = \(watch.id) OR watch IS NOT NULL AND reason != \(ChangeReason.deleted.rawValue))
+      """)
     guard isReported, watch.settings.firesOn.contains(.deleted), !circumstances.isUnannounced else {
       return
     }

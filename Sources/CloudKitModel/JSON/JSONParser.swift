@@ -3,6 +3,8 @@ public struct JSONError: Error, Equatable, CustomStringConvertible {
   public let line: Int
   public let column: Int
   public let problem: String
+  /// Whether the text may be JSON, but has more than ``JSON/valueLimit`` values.
+  public fileprivate(set) var isTooLarge: Bool = false
 
   public var description: String { "line \(line), column \(column): \(problem)" }
 }
@@ -10,6 +12,8 @@ public struct JSONError: Error, Equatable, CustomStringConvertible {
 extension JSON {
   /// How deep arrays and objects may nest.
   public static let nestingLimit: Int = 64
+  /// How many values a document may have. A tiny one takes many times its bytes in memory.
+  public static let valueLimit: Int = 1_000_000
 
   /// Parses a server's reply.
   ///
@@ -31,6 +35,7 @@ private struct JSONParser {
   let bytes: [UInt8]
   let refusesRepeatedKeys: Bool
   var offset = 0
+  var valueCount = 0
 
   /// The next byte, as a scalar so that it can be matched against literals.
   private var next: Unicode.Scalar? { offset < bytes.count ? Unicode.Scalar(bytes[offset]) : nil }
@@ -44,6 +49,12 @@ private struct JSONParser {
   }
 
   private mutating func value(depth: Int) throws(JSONError) -> JSON {
+    valueCount += 1
+    guard valueCount <= JSON.valueLimit else {
+      var refusal = error("the JSON passes the limit of \(JSON.valueLimit) values")
+      refusal.isTooLarge = true
+      throw refusal
+    }
     skipSpace()
     switch next {
     case "\"": return .string(try string())

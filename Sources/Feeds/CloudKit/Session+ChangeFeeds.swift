@@ -72,13 +72,16 @@ extension Session {
     }
   }
 
-  /// Whether the first scan of `zone` may not have finished.
-  func isSeeding(_ zone: ZoneID, for watch: Watch) throws -> Bool {
-    let cursor = try inbox.cursor(
-      ZoneCursor(watch: watch, zone: zone, isSeeding: true).name, of: watch)
-    return try cursor.present.map { $0["seeding"].isTrue } ?? !inbox.cursor("database", of: watch)[
-      "seeded"
-    ].isTrue
+  /// Notes a zone that a push has named, which may be deleted before any listing shows it. Returns
+  /// whether its first scan may not have finished.
+  func follow(_ zone: ZoneID, for watch: Watch) throws -> Bool {
+    var cursor = ZoneCursor(watch: watch, zone: zone, isSeeding: true)
+    if let known = try inbox.cursor(cursor.name, of: watch).present {
+      return known["seeding"].isTrue
+    }
+    cursor.isSeeding = try !inbox.cursor("database", of: watch)["seeded"].isTrue
+    try inbox.setCursor(cursor.name, of: watch, to: cursor.json)
+    return cursor.isSeeding
   }
 
   private func zoneCursors(of watch: Watch) throws -> [ZoneCursor] {
@@ -150,6 +153,8 @@ extension Session {
     func rewindAll() throws {
       try inbox.commit { for index in cursors.indices { try rewind(&cursors[index]) } }
     }
+    // Pushes may have filled the ledger before any scan did.
+    if cursors[0].token == nil { try rewindAll() }
     while true {
       let page: ChangePage<RecordChange>
       do {

@@ -75,7 +75,7 @@ extension Session {
       for watch in concerned where watch.source.covers(address.zone, in: address.database) {
         let alert = owners.isEmpty ? nil : push.alert
         if let record = found {
-          let isUnscanned = try address.zone.isDefault || isSeeding(address.zone, for: watch)
+          let isUnscanned = try address.zone.isDefault || follow(address.zone, for: watch)
           try recorder.saw(
             record, in: address.zone, for: watch, mayPredateBaseline: isUnscanned, push: alert)
         } else {

@@ -149,6 +149,10 @@ package final class Bus {
     _ handler: @escaping @MainLoop (BusMessage) -> Void
   ) -> Registration {
     let connection = connection
+    // The connection would close with its last reference, although somebody listens.
+    let handler: @MainLoop (BusMessage) -> Void = { message in
+      withExtendedLifetime(connection) { handler(message) }
+    }
     let id = g_dbus_connection_signal_subscribe(
       connection.opaque, sender, interface, member, nil, firstArgument, .init(rawValue: 0),
       deliverSignal, box(handler), releaseBox)

@@ -31,7 +31,12 @@ static inline int shim_clock_jump_descriptor(void) {
 // Runs between fork and exec, where Swift code must not.
 static inline void shim_detach_child(gpointer unused) {
   setsid();
+  // Ignored and blocked signals would outlast exec.
   signal(SIGPIPE, SIG_DFL);
+  signal(SIGXFSZ, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 static inline void shim_detach_children(GSubprocessLauncher *launcher) {

@@ -1,0 +1,90 @@
+import CloudKitClient
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+
+struct SetupTests {
+  @Test func initAsksOnATerminalChecksAndHidesTheToken() async throws {
+    try await Sandbox.run { s in
+      try await s.serve("--api-token", "right-token")
+      // Each answer is typed once its question is on the screen.
+      let typist = try s.script(
+        "typist",
+        """
+        answer() { until grep -qs "$1" \(s.root)/screen; do sleep 0.02; done; echo "$2"; }
+        { answer Container: iCloud.org.example.Houses; answer Environment development; answer 'not shown' "$1"
+          [ "$1" = wrong ] || { answer 'Sign in now' n; answer 'each login' n; }
+        } | script -qefc '"\(s.binary)" init --server \(try s.address())' \(s.root)/screen
+        status=$?; rm \(s.root)/screen; exit $status
+        """)
+      let refused = try await s.attempt([typist, "wrong"])
+      #expect(
+        refused.status == 1 && refused.output.contains("Nothing was saved")
+          && !Files.exists(s.configurationPath))
+      let screen = try await s.execute([typist, "right-token"]).output
+      #expect(
+        screen.contains("Tokens & Keys") && screen.contains("ckbell login houses")
+          && !screen.contains("right-token"))
+      #expect(
+        text(at: s.configurationPath).contains("api-token = right-token")
+          && Files.status(of: s.configurationPath)?.permissions == 0o600)
+    }
+  }
+
+  @Test func initWithFlagsFindsCoreDataAndInstalls() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.serve()
+      try await s.app().database(.private).createZone(CoreData.zone)
+      let missing = try await s.tryCkbell("init", "--server", s.address().origin)
+      #expect(missing.status == 2 && missing.errors.contains("--container is missing"))
+      try await s.ckbell(
+        "init", "--server", s.address().origin, "--container", Sandbox.container, "--environment",
+        "development", "--api-token", "t",
+        "--token-stdin", "--core-data", "--install", input: "owner")
+      try await s.ckbell("install", "--now")
+      try await s.waitForState("connected")
+      try await s.save(
+        Record(name: "t", type: "CD_Task", fields: ["CD_name": .string("Mow")]), in: CoreData.zone)
+      #expect(try await s.banner("New Task").body == "Mow")
+    }
+  }
+
+  @Test func theAgentFollowsTheFileAndOutlastsABrokenOne() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      func states() async throws -> [String] {
+        try await s.ckbell("subscriptions", "--json").objects[each: "state"]
+      }
+      try await s.setUp("# Mine\n")
+      try await s.ckbell(
+        "subscribe", "notes", "--zone", "Zone", "--record-type", "Note", "--title", "{title}")
+      try await until("the subscription to be saved") { try await states() == ["saved"] }
+      let good = text(at: s.configurationPath)
+      let refused = try await s.tryCkbell("subscribe", "notes", "--predicate", "a = 1 OR a = 2")
+      #expect(refused.status == 2 && text(at: s.configurationPath) == good)
+
+      try s.write(good + "tilte = x\n", to: s.configurationPath)
+      #expect(
+        try await s.banner("The configuration has a mistake").body.contains("Did you mean title?"))
+      #expect(try await s.titlesUpToMarker().count == 1)
+      try s.write(good, to: s.configurationPath)
+      try await s.ckbell("unsubscribe", "notes")
+      try await until("the subscription to be deleted") { try await states().isEmpty }
+      #expect(text(at: s.configurationPath).contains("# Mine"))
+    }
+  }
+
+  @Test func aWrongConfigurationNamesFileLineKeyAndRemedy() async throws {
+    try await Sandbox.run { s in
+      try s.write(
+        "[account a]\nserver = http://127.0.0.1\ncontainer = c\nenviroment = development\n",
+        to: s.configurationPath)
+      let run = try await s.tryCkbell("run")
+      #expect(run.status == 2)
+      #expect(
+        run.errors
+          == "ckbell: \(s.configurationPath):4: [account a] enviroment: There is no such key here. Did you mean environment?\n"
+      )
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import CloudKitModel
+import LocalServer
+import Platform
+
+/// Time that moves only when it is told to, and chance from a seed.
+@MainLoop
+package final class ManualClock: Timekeeper {
+  package private(set) var uptime: Duration = .zero
+  package var generator: SeededGenerator
+  private var timers: [Int: (time: Duration, body: @MainLoop () -> Void)] = [:]
+  private var timerCount = 0
+
+  package init(seed: UInt64 = 0) { generator = SeededGenerator(seed: seed) }
+
+  package var now: Timestamp { Timestamp(milliseconds: 1_900_000_000_000) + uptime }
+
+  package func chance() -> Double { .random(in: 0..<1, using: &generator) }
+
+  package func schedule(after delay: Duration, _ body: @escaping @MainLoop () -> Void)
+    -> Registration
+  {
+    timerCount += 1
+    timers[timerCount] = (uptime + max(delay, .zero), body)
+    return Registration { [self, id = timerCount] in timers[id] = nil }
+  }
+
+  /// Fires the timers that fall due in order, and lets every task come to rest after each.
+  package func advance(by span: Duration) async {
+    let end = uptime + span
+    await MainLoop.settled()
+    while let (id, timer) = timers.min(by: { ($0.value.time, $0.key) < ($1.value.time, $1.key) }),
+      timer.time <= end
+    {
+      timers[id] = nil
+      uptime = timer.time
+      timer.body()
+      await MainLoop.settled()
+    }
+    uptime = end
+  }
+}
+
+/// Carries requests to a server in this process, through whatever `route` does to them.
+@MainLoop
+package final class DirectTransport: HTTPTransport {
+  private let route: @MainLoop (HTTPRequest) async throws -> HTTPResponse
+
+  package init(_ route: @escaping @MainLoop (HTTPRequest) async throws -> HTTPResponse) {
+    self.route = route
+  }
+
+  package convenience init(to cloud: LocalCloud) { self.init { await cloud.respond(to: $0) } }
+
+  package func open(_ request: HTTPRequest) async throws -> HTTPStream {
+    let response = try await route(request)
+    try Task.checkCancellation()
+    var body = response.body
+    return HTTPStream(head: response) {
+      defer { body = [] }
+      return body
+    }
+  }
+
+  package func reset() {}
+}

@@ -1,0 +1,157 @@
+import CloudKitModel
+import Glibc
+import Platform
+
+/// One run of the recording handler.
+package struct HandlerCall: Sendable {
+  package let arguments: [String]
+  package let environment: [String: String]
+  package let record: JSON
+  package let descriptors: [String]
+
+  package func field(_ name: String) -> JSON { record["fields"][name]["value"] }
+}
+
+extension Sandbox {
+  func startDesktop(_ name: String) async throws {
+    // What the default application is asked to open goes to a file.
+    let viewer = try script("viewer", #"echo "$1" >>"\#(root)/viewed""#)
+    let types = [
+      "text/html", "x-scheme-handler/http", "x-scheme-handler/https", "x-scheme-handler/mailto",
+    ]
+    try write(
+      "[Desktop Entry]\nType=Application\nName=Viewer\nExec=\(viewer) %u\n",
+      to: "seed/.local/share/applications/viewer.desktop")
+    try write(
+      "[Default Applications]\n" + types.map { "\($0)=viewer.desktop\n" }.joined(),
+      to: "seed/.config/mimeapps.list")
+    environment["WITH_DESKTOP_SEED"] = root + "/seed"
+    let file = root + "/desktop.env"
+    let desktop = try start([
+      repository + "/scripts/with-desktop", name, "--", "sh", "-c",
+      #"env -0 >"$1.new"; mv "$1.new" "$1"; exec sleep infinity"#, "sh", file,
+    ])
+    try await until("the desktop", within: .seconds(120)) {
+      Files.exists(file) || !desktop.isRunning
+    }
+    guard desktop.isRunning else { throw HarnessError("\(name) did not start") }
+    environment = Self.variables(at: file)
+    spy = try await BusSpy(in: self)
+  }
+
+  private static func variables(at path: String) -> [String: String] {
+    Dictionary(
+      text(at: path).split(separator: "\0").compactMap { $0.halves(around: "=") }.map {
+        ($0.before, $0.after)
+      }
+    ) { $1 }
+  }
+
+  package func bus(_ variable: String = "DBUS_SESSION_BUS_ADDRESS") throws -> Bus {
+    try Bus(address: environment[variable] ?? "")
+  }
+
+  /// Every notification that was sent to the daemon, in order.
+  package var banners: [SentBanner] { spy?.banners ?? [] }
+
+  /// Waits for the banner with this title, and for the daemon to have taken it.
+  @discardableResult
+  package func banner(_ title: String) async throws -> SentBanner {
+    try await eventually("the banner \(title)") {
+      banners.last { $0.title == title && $0.isAnswered }
+    }
+  }
+
+  /// Clicks the first banner with the real pointer, which must rest on it for a moment first.
+  ///
+  /// - Parameter name: Keeps a screenshot under `.build/screenshots`, for people to look at.
+  package func clickBanner(at position: String? = nil, keepingScreenshot name: String? = nil)
+    async throws
+  {
+    if let window = ["X-Generic": "Dunst", "XFCE": "xfce4-notifyd"][
+      environment["XDG_CURRENT_DESKTOP"]]
+    {
+      try await execute(["xdotool", "search", "--sync", "--onlyvisible", "--class", window])
+    }
+    for place in [environment["BANNER_XY"], position].compactMap(\.self) {
+      try await execute(
+        ["xdotool", "mousemove"] + place.split(separator: " ").map(String.init) + ["sleep", "0.5"])
+    }
+    if let name {
+      try Files.makeDirectory(repository + "/.build/screenshots")
+      try await execute([
+        "scrot", "--pointer", "--overwrite", "\(repository)/.build/screenshots/\(name).png",
+      ])
+    }
+    try await execute([
+      "xdotool", "click", environment["BANNER_BUTTON"] ?? "1", "mousemove", "300", "400",
+    ])
+  }
+
+  /// Signals the notification daemon that the desktop started.
+  package func signalDaemon(_ signal: Int32) throws {
+    guard let id = environment["WITH_DESKTOP_PID"].flatMap({ Int32($0) }) else {
+      throw HarnessError("there is no desktop")
+    }
+    kill(id, signal)
+  }
+
+  package func killDaemon() async throws {
+    try signalDaemon(SIGKILL)
+    try await waitForOwner(of: "org.freedesktop.Notifications", toExist: false)
+  }
+
+  package func waitForOwner(of name: String, toExist exists: Bool = true) async throws {
+    let bus = try bus()
+    try await until("\(name) to \(exists ? "appear" : "leave")") {
+      (await bus.owner(of: name) != nil) == exists
+    }
+  }
+
+  /// What the default application was asked to open.
+  package var viewed: [String] {
+    text(at: root + "/viewed").split(separator: "\n").map(String.init)
+  }
+
+  /// Waits for the default application's first page. GIO hands a `file:` URL over as a path.
+  package func viewedPath() async throws -> String {
+    let url = try await eventually("the page") { viewed.first }
+    return url.after(prefix: "file://").map(WebAddress.decoded) ?? url
+  }
+
+  package func viewedPage() async throws -> String { text(at: try await viewedPath()) }
+
+  /// A program that records each of its runs for ``calls``.
+  package func recorder() throws -> String {
+    try script(
+      "recorder",
+      #"""
+      call="\#(root)/calls/.$(date +%s%N)"
+      mkdir -p "$call"
+      ls /proc/self/fd >"$call/descriptors"
+      printf '%s\0' "$0" "$@" >"$call/arguments"
+      env -0 >"$call/environment"
+      cp "$CKBELL_RECORD_FILE" "$call/record"
+      mv "$call" "\#(root)/calls/${call##*.}"
+      """#)
+  }
+
+  package var calls: [HandlerCall] {
+    Files.names(in: root + "/calls").filter { !$0.hasPrefix(".") }.map { name in
+      let path = "\(root)/calls/\(name)/"
+      return HandlerCall(
+        arguments: text(at: path + "arguments").split(
+          separator: "\0", omittingEmptySubsequences: false
+        ).dropFirst().dropLast().map(String.init),
+        environment: Self.variables(at: path + "environment"),
+        record: (try? JSON(parsing: text(at: path + "record"))) ?? .null,
+        descriptors: text(at: path + "descriptors").split(separator: "\n").map(String.init))
+    }
+  }
+
+  /// Waits for the recorder's `number`th run.
+  @discardableResult
+  package func call(_ number: Int = 1) async throws -> HandlerCall {
+    try await eventually("run \(number) of the handler") { calls.dropFirst(number - 1).first }
+  }
+}

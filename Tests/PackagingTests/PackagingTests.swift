@@ -1,0 +1,94 @@
+import CloudKitModel
+import Glibc
+import Harness
+import Platform
+import Testing
+
+/// The package that `make deb` built, and an installation from a fresh clone.
+struct PackagingTests {
+  @MainLoop
+  static func package() throws -> String {
+    let name = Files.names(in: repository + "/.build").last { $0.hasSuffix(".deb") }
+    return repository + "/.build/" + (try #require(name, "run this through make test-packaging"))
+  }
+
+  /// Runs the demo, which is the main job, as a user who has neither the checkout nor a toolchain.
+  @MainLoop
+  static func playDemo(with binary: String, in s: Sandbox) async throws {
+    let libraries = try await s.execute(["ldd", binary]).output
+    #expect(!libraries.contains("swift") && !libraries.contains("not found"))
+    try await s.execute(["cp", "-r", repository + "/scripts", s.root])
+    try await s.execute(["install", "-dm777", s.root + "/visitor"])
+    try await s.execute(["chmod", "-R", "a+rX", s.root])
+    let user =
+      getuid() == 0 ? ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"] : []
+    let demo = try await s.execute(
+      user + [
+        "env", "-C", "/", "TMPDIR=\(s.root)/visitor", s.root + "/scripts/with-desktop", "dunst",
+        "--",
+      ]
+        + [s.root + "/scripts/click-through-demo", binary, s.root + "/visitor/demo"])
+    let pages = demo.output.split(separator: "\n").compactMap {
+      $0.trimmed.after(prefix: "Opened file://")
+    }.map(text(at:))
+    #expect(
+      pages.count == 2 && pages[0].contains("12 Orchard Lane")
+        && pages[0].contains("data:image/png"))
+  }
+
+  @Test func theValidatorsFindNoError() async throws {
+    try await Sandbox.run { s in
+      try await s.execute(["dpkg-deb", "-x", Self.package(), s.root])
+      let entries = ["/usr/share/applications/", "/etc/xdg/autostart/"].map {
+        s.root + $0 + "org.ckbell.Agent.desktop"
+      }
+      #expect(try await s.execute(["desktop-file-validate"] + entries).output.isEmpty)
+      try await s.execute([
+        "appstreamcli", "validate", "--no-net",
+        s.root + "/usr/share/metainfo/org.ckbell.Agent.metainfo.xml",
+      ])
+      let unit = text(at: s.root + "/usr/lib/systemd/user/ckbell.service").replacing(
+        "=/usr/bin", with: "=\(s.root)/usr/bin")
+      let verify = [
+        "env", "XDG_RUNTIME_DIR=\(s.root)", "MANPATH=\(s.root)/usr/share/man", "systemd-analyze",
+        "--user", "verify",
+      ]
+      #expect(
+        try await !s.execute(verify + [s.write(unit, to: "ckbell.service", permissions: 0o644)])
+          .errors.contains("ckbell.service"))
+      try await s.execute(["lintian", "--fail-on", "error", Self.package()], within: .seconds(300))
+      let depends = try await s.execute(["dpkg-deb", "-f", Self.package(), "Depends"]).output
+      #expect(
+        ["libnotify4", "libsoup-3.0-0", "libsecret-1-0", "glib-networking"].allSatisfy {
+          depends.contains($0)
+        })
+    }
+  }
+
+  @Test func thePackageRunsTheMainJob() async throws {
+    try await Sandbox.run { s in
+      try await s.execute(["dpkg-deb", "-x", Self.package(), s.root])
+      try await Self.playDemo(with: s.root + "/usr/bin/ckbell", in: s)
+    }
+  }
+
+  @Test func aFreshCloneInstallsRunsTheMainJobAndUninstalls() async throws {
+    try await Sandbox.run { s in
+      let (clone, prefix) = (s.root + "/clone", s.root + "/my prefix")
+      let make = [
+        "env", "PATH=\(Host.variable("PATH") ?? "")", "make", "-C", clone, "PREFIX=" + prefix,
+      ]
+      try await s.execute(["git", "clone", "--quiet", repository, clone])
+      try await s.execute(make + ["install"], within: .seconds(1800))
+      try Files.remove(clone + "/.build")
+      try await Self.playDemo(with: prefix + "/bin/ckbell", in: s)
+      #expect(
+        text(at: prefix + "/share/applications/org.ckbell.Agent.desktop").contains(
+          "Exec=\"\(prefix)/bin/ckbell\" open"))
+      try await s.execute(make + ["uninstall"])
+      #expect(
+        try await s.execute(["find", prefix, "-type", "f", "!", "-name", "mimeinfo.cache"]).output
+          .isEmpty)
+    }
+  }
+}

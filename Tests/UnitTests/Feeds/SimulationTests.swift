@@ -1,0 +1,272 @@
+import CloudKitModel
+import Harness
+import LocalServer
+import Platform
+import Testing
+
+@testable import Inbox
+
+/// One seeded schedule of writes and faults, and a model of what the inbox must hold after it.
+@MainLoop
+final class Simulation {
+  enum Sabotage {
+    case noCatchUp, noDeduplication
+  }
+
+  /// A zone, and who writes to it.
+  struct Place: Hashable {
+    let zone: ZoneID
+    let scope: DatabaseScope
+    var writer = "owner"
+
+    var seenIn: DatabaseScope { writer == "owner" ? scope : .shared }
+  }
+
+  /// One state of a record; `nil` tag for a deletion.
+  struct State {
+    let tag: String?
+    let isHigh: Bool
+    let isBeforeBaseline: Bool
+  }
+
+  static let places = [
+    Place(zone: .test, scope: .private), Place(zone: ZoneID(name: "Later"), scope: .private),
+    Place(zone: .default, scope: .private),
+    Place(zone: .default, scope: .public),
+    Place(zone: ZoneID(name: "Lent"), scope: .private, writer: "friend"),
+  ]
+  /// Each with the places that it covers, and whether it has the predicate.
+  static let subscriptions: [(name: String, keys: String, places: [Int], filters: Bool)] = [
+    ("query", "zone = Zone\nrecord-type = Note", [0], true),
+    ("zone", "kind = zone\nzone = Later", [1], false),
+    ("database", "kind = database", [0, 1], false),
+    ("everywhere", "record-type = Note", [0, 1, 2], true),
+    ("public", "database = public\nrecord-type = Note", [3], true),
+    ("shared", "kind = database\ndatabase = shared", [4], false),
+  ]
+  static let faults = [
+    "drop-pushes=0.6", "duplicate-pushes=0.6", "prune-pushes=0.6", "delay-pushes=8s",
+    "lag-queries=4s", "empty-pages", "refuse-tokens",
+    "hang-courier", "empty-replies", "expire-sync-tokens", "expire-device-tokens", "none",
+  ]
+
+  private let world: World
+  private let sabotage: Sabotage?
+  private var random: SeededGenerator
+  private var states: [Place: [String: [State]]] = [:]
+  private var hasBaseline = false
+  private var trouble = "none"
+
+  init(_ world: World, seed: UInt64, sabotage: Sabotage?) {
+    self.world = world
+    self.sabotage = sabotage
+    random = SeededGenerator(seed: seed)
+  }
+
+  /// Returns the guarantees that were broken.
+  func run() async throws -> [String] {
+    let chosen = Array(Self.subscriptions.shuffled(using: &random).prefix(2))
+    let places = chosen.flatMap(\.places).map { Self.places[$0] }
+    let skew = random.pick(["none", "clock-ahead=2h", "clock-behind=3d", "clock-behind=400ms"])
+    try world.cloud.inject(skew)
+    try await lendZone()
+    for _ in 0..<3 { try await write(to: random.pick(places)) }
+    await world.clock.advance(by: .seconds(2))
+    world.network = { [unowned self] in try await interfere(with: $0) }
+    let sections = chosen.map {
+      "[subscription \($0.name)]\n\($0.keys)\n\($0.filters ? "predicate = n > 5" : "")\n"
+    }
+    try await world.start("check-interval = 2m\n" + sections.joined())
+    guard try await isSettled() else { return ["the account is \(world.status)"] }
+    hasBaseline = true
+    if sabotage == .noDeduplication { try forgetWhatWasSeen() }
+    for _ in 0..<20 { try await step(places, skew: skew) }
+    trouble = "none"
+    for fault in ["none", skew] { try world.cloud.inject(fault) }
+    if world.feed == nil { try await world.start() }
+    await world.clock.advance(by: .seconds(260))
+    let state = try await isSettled() ? [] : ["the account ends \(world.status)"]
+    return try state
+      + chosen.flatMap {
+        try violations(of: $0.name, in: $0.places.map { Self.places[$0] }, filters: $0.filters)
+      }
+  }
+
+  /// Connected, or polling for a zone that really is not there.
+  private func isSettled() async throws -> Bool {
+    guard world.status.state == .polling, world.status.detail.contains("waiting for the zone")
+    else { return world.status.state == .connected }
+    return try await !world.app().database(.private).zones().contains { $0.name == "Later" }
+  }
+
+  private func step(_ places: [Place], skew: String) async throws {
+    switch random.pick([0, 0, 0, 0, 0, 1, 1, 2, 3, 3, 4, 5, 6]) {
+    case 0: try await write(to: random.pick(places))
+    case 1:
+      for fault in [random.pick(Self.faults), skew] where fault != "none" || skew == "none" {
+        try world.cloud.inject(fault)
+      }
+    case 2:
+      trouble = random.pick(["none", "offline", "lossy", "hang", "throttled", "portal", "slow"])
+    case 3: await world.clock.advance(by: .seconds(random.pick([1, 5, 40])))
+    case 4: if world.feed == nil { try await world.start() } else { await world.kill() }
+    case 5: world.feed?.reconnect()
+    default: try await deleteLaterZone()
+    }
+  }
+
+  private func interfere(with request: HTTPRequest) async throws -> HTTPResponse? {
+    if sabotage == .noCatchUp, hasBaseline,
+      request.url.path.contains("changes/") || request.url.path.hasSuffix("query")
+    {
+      return HTTPResponse(
+        json: try json(#"{"records":[],"syncToken":"t","zones":[{"syncToken":"t"}]}"#))
+    }
+    switch trouble {
+    case "offline": throw HarnessError("no route")
+    case "hang": await Alarm().wait()
+    case "slow": await world.clock.sleep(for: .seconds(3))
+    case "portal": return HTTPResponse(title: "Wi-Fi", "Sign in")
+    case "throttled":
+      return HTTPResponse(
+        status: 429, json: CloudKitError(.throttled, "", retryAfter: .seconds(20)))
+    default: break
+    }
+    let response = await world.cloud.respond(to: request)
+    if ["lossy", "offline"].contains(trouble), random.pick([true, false]) {
+      throw HarnessError("the reply was lost")
+    }
+    return response
+  }
+
+  private func lendZone() async throws {
+    try await world.app(as: "friend").database(.private).createZone(Self.places[4].zone)
+    let url = try #require(WebAddress("http://127.0.0.1/local/share"))
+    let response = await world.cloud.respond(
+      to: HTTPRequest(
+        "POST", url, body: Array("container=iCloud.test&owner=friend&zone=Lent&with=owner".utf8)))
+    try #require(response.isSuccess)
+  }
+
+  private func write(to place: Place) async throws {
+    let name = random.pick(["a", "b", "c"])
+    if !place.zone.isDefault {
+      try await world.app(as: place.writer).database(place.scope).createZone(place.zone)
+    }
+    var state = State(tag: nil, isHigh: false, isBeforeBaseline: !hasBaseline)
+    if states[place]?[name]?.last?.tag != nil, random.pick([true, false, false]) {
+      try await world.delete(name, in: place.zone, of: place.scope, as: place.writer)
+    } else {
+      let n = random.pick([Int64(1), 9, 9])
+      let saved = try await world.save(
+        .note(name, ["n": .int64(n)]), in: place.zone, of: place.scope, as: place.writer)
+      state = State(tag: saved?.changeTag, isHigh: n > 5, isBeforeBaseline: !hasBaseline)
+    }
+    states[place, default: [:]][name, default: []].append(state)
+  }
+
+  private func deleteLaterZone() async throws {
+    let (place, database) = (Self.places[1], try world.app().database(.private))
+    guard try await database.zones().contains(where: { $0.name == place.zone.name }) else { return }
+    try await database.deleteZone(place.zone)
+    await world.clock.advance(by: .milliseconds(5))
+    for (name, history) in states[place] ?? [:] where history.last?.tag != nil {
+      states[place]?[name]?.append(State(tag: nil, isHigh: false, isBeforeBaseline: false))
+    }
+  }
+
+  private func forgetWhatWasSeen() throws {
+    try world.inbox.database.execute(
+      script: """
+        DROP INDEX items_by_record; CREATE INDEX items_by_record ON items (key, watch, tag);
+        CREATE TRIGGER forget AFTER INSERT ON ledger BEGIN DELETE FROM ledger WHERE rowid = new.rowid; END
+        """)
+  }
+
+  private func violations(of subscription: String, in places: [Place], filters: Bool) throws
+    -> [String]
+  {
+    var found: [String] = []
+    let all = try world.items().filter { $0.subscription == subscription }
+    for place in places {
+      for name in ["a", "b", "c"] {
+        let history = states[place]?[name] ?? []
+        let items = all.filter {
+          $0.address?.database == place.seenIn && $0.address?.zone.name == place.zone.name
+            && $0.address?.name == name
+        }
+        func require(_ holds: Bool, _ guarantee: String) {
+          if !holds {
+            found.append(
+              "\(guarantee): \(subscription) \(place.zone.name)/\(name) has \(items.map(\.tag)) for \(history)"
+            )
+          }
+        }
+        let shown = items.filter { $0.reason != .deleted }.map { item in
+          history.firstIndex { $0.tag == item.tag } ?? -1
+        }
+        let deletions = history.filter { $0.tag == nil && !$0.isBeforeBaseline }
+        require(
+          Set(shown).count == shown.count && items.count - shown.count <= deletions.count, "twice")
+        require(shown == shown.sorted(), "out of order")
+        require(shown.allSatisfy { $0 >= 0 && (history[$0].isHigh || !filters) }, "not a match")
+        require(shown.allSatisfy { $0 < 0 || !history[$0].isBeforeBaseline }, "old")
+        guard let last = history.last, !last.isBeforeBaseline else { continue }
+        if last.tag != nil {
+          require(!last.isHigh && filters || items.last?.tag == last.tag, "lost")
+        } else if !place.zone.isDefault {
+          // A deletion is owed if the record was known to match, and never stopped matching.
+          let known =
+            shown.last
+            ?? history.lastIndex { $0.isBeforeBaseline }.flatMap {
+              history[$0].tag == nil ? nil : $0
+            }
+          let isOwed =
+            known.map {
+              history[max($0, 0)...].allSatisfy { $0.tag == nil || $0.isHigh || !filters }
+            } ?? false
+          require(!isOwed || items.last?.reason == .deleted, "lost")
+        }
+      }
+    }
+    return found
+  }
+}
+
+struct SimulationTests {
+  static func violations(seed: UInt64, sabotage: Simulation.Sabotage? = nil) async throws
+    -> [String]
+  {
+    try await onLoop {
+      var found: [String] = []
+      try await World.run(seed: seed) {
+        found = try await Simulation($0, seed: seed, sabotage: sabotage).run()
+      }
+      return found
+    }
+  }
+
+  /// `CKBELL_SEED=N` runs one schedule alone.
+  @Test func aThousandFaultSchedulesLoseNothingAndRepeatNothing() async throws {
+    for seed in Host.variable("CKBELL_SEED").flatMap({ UInt64($0) }).map({ [$0] })
+      ?? Array(0..<1000)
+    {
+      let found = try await Self.violations(seed: seed)
+      #expect(found.isEmpty, "seed \(seed)")
+    }
+  }
+
+  @Test(arguments: [(Simulation.Sabotage.noCatchUp, "lost"), (.noDeduplication, "twice")])
+  func theSimulationFailsWhenAMechanismIsSwitchedOff(
+    sabotage: Simulation.Sabotage, guarantee: String
+  ) async throws {
+    var failures = 0
+    for seed: UInt64 in 0..<20
+    where try await Self.violations(seed: seed, sabotage: sabotage).contains(where: {
+      $0.hasPrefix(guarantee)
+    }) {
+      failures += 1
+    }
+    #expect(failures >= 5)
+  }
+}

@@ -1,0 +1,116 @@
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Feeds
+import Harness
+import LocalServer
+import Platform
+
+@testable import Inbox
+
+/// The real feed, inbox and server in one process, on a clock that the test moves.
+@MainLoop
+final class World {
+  let clock: ManualClock
+  let cloud: LocalCloud
+  let inbox: Inbox
+  /// Stands between the agent and the server, and may answer or fail in its place.
+  var network: @MainLoop (HTTPRequest) async throws -> HTTPResponse? = { _ in nil }
+  private(set) var requests: [(time: Duration, request: HTTPRequest)] = []
+  private(set) var status = AccountStatus(.starting)
+  private(set) var feed: CloudKitFeed?
+  private var task: Task<Void, Never>?
+  private var configuration = ""
+
+  init(seed: UInt64 = 0) throws {
+    clock = ManualClock(seed: seed)
+    cloud = try LocalCloud(clock: clock)
+    inbox = try Inbox(path: ":memory:", clock: clock)
+  }
+
+  /// Runs `body` in a world that has the zone `Zone`.
+  nonisolated static func run(
+    seed: UInt64 = 0, _ body: @escaping @MainLoop (World) async throws -> Void
+  ) async throws {
+    try await onLoop {
+      let world = try World(seed: seed)
+      try await world.app().database(.private).createZone(.test)
+      let outcome: Result<Void, any Error> = await Log.$isMuted.withValue(true) {
+        do { return .success(try await body(world)) } catch { return .failure(error) }
+      }
+      await world.kill()
+      try outcome.get()
+    }
+  }
+
+  /// Another device, which no fault of the agent's network touches.
+  func app(as user: String = "owner", in environment: ContainerEnvironment = .development) throws
+    -> Container
+  {
+    Container(
+      server: try settings(account).accounts[0].server, identifier: "iCloud.test",
+      environment: environment,
+      authentication: .apiToken("token", user: TransientWebToken(user)),
+      transport: DirectTransport(to: cloud), clock: clock)
+  }
+
+  /// Starts the agent's feed, with these lines after the account's or else with the last ones.
+  func start(_ rest: String? = nil, as user: String? = "owner") async throws {
+    await kill()
+    configuration = rest.map { $0.hasPrefix("[account") ? $0 : account + $0 } ?? configuration
+    let settings = try settings(configuration)
+    let transport = DirectTransport { [unowned self] request in
+      requests.append((clock.uptime, request))
+      if let response = try await network(request) { return response }
+      return await cloud.respond(to: request)
+    }
+    let context = FeedContext(
+      account: settings.accounts[0], subscriptions: settings.subscriptions, inbox: inbox,
+      secrets: nil, clock: clock,
+      makeTransport: { transport },
+      report: { [weak self] in if case .status(let new) = $0 { self?.status = new } })
+    guard let cloudKit = settings.accounts[0].cloudKit else { return }
+    let feed = try CloudKitFeed(context, settings: cloudKit, user: user.map(TransientWebToken.init))
+    (self.feed, status, task) = (feed, AccountStatus(.starting), spawn { await feed.run() })
+    await clock.advance(by: .seconds(1))
+  }
+
+  /// Stops the feed wherever it is. Nothing more of it is stored.
+  func kill() async {
+    task?.cancel()
+    await MainLoop.settled()
+    (task, feed) = (nil, nil)
+  }
+
+  @discardableResult
+  func save(
+    _ record: Record, in zone: ZoneID = .test, of scope: DatabaseScope = .private,
+    as user: String = "owner"
+  ) async throws -> Record? {
+    let change = try await app(as: user).database(scope).modify(
+      [RecordOperation(.forceUpdate, record)], in: zone)[0].get()
+    await clock.advance(by: .milliseconds(5))
+    if case .saved(let saved) = change { return saved } else { return nil }
+  }
+
+  func delete(
+    _ name: String, in zone: ZoneID = .test, of scope: DatabaseScope = .private,
+    as user: String = "owner"
+  ) async throws {
+    _ = try await app(as: user).database(scope).modify(
+      [RecordOperation(.forceDelete, Record(name: name, type: nil))], in: zone)[0].get()
+    await clock.advance(by: .milliseconds(5))
+  }
+
+  /// Lets a periodic check pass.
+  func check() async { await clock.advance(by: .seconds(901)) }
+
+  func items() throws -> [Item] { try inbox.history(includingRead: true, limit: .max) }
+
+  /// Such as `created a`.
+  func events() throws -> [String] {
+    try items().map { "\($0.reason?.rawValue ?? "") \($0.address?.name ?? "")" }
+  }
+
+  func count(of action: String) -> Int { requests.count { $0.request.url.path.hasSuffix(action) } }
+}
