@@ -13,6 +13,7 @@ final class AgentService {
 
   private let bus: Bus
   private let object: BusObject
+  private let called = Alarm()
   private var agent: RunningAgent?
   private var waiting: [CheckedContinuation<Void, Never>] = []
   /// The clicks that came before there was an agent. The launch answers them.
@@ -30,6 +31,10 @@ final class AgentService {
     }
   }
 
+  func waitForCall(atMost limit: Duration) async {
+    await called.wait(atMost: limit, on: SystemClock())
+  }
+
   func attach(_ agent: RunningAgent) {
     self.agent = agent
     agent.onItem = { [bus, object] in bus.emit("Item", from: object, [Variant(json: $0.json)]) }
@@ -37,6 +42,7 @@ final class AgentService {
   }
 
   private func answer(_ call: BusMessage) async throws -> [Variant] {
+    called.ring()
     if let clicks = Self.clicks(in: call) {
       guard let agent else {
         earlyClicks += clicks

@@ -42,9 +42,8 @@ package struct Launch: Sendable {
     let bus = try Bus.session()
     let service = try AgentService(bus: bus, name: locations.busName)
     guard try await bus.claim(locations.busName) else { return try await yield() }
-    // The bus hands over the call that started this process before it answers another question.
-    _ = await bus.owner(of: locations.busName)
-    await MainLoop.settled()
+    // GNOME Shell starts the process first, and sends the click only once it holds its name.
+    if isAutomatic, click == nil { await service.waitForCall(atMost: .seconds(1)) }
     let isCold = isAutomatic && (click != nil || !service.earlyClicks.isEmpty)
     let launch = isCold ? asLastRun : self
     guard !isAutomatic || Files.exists(launch.locations.configuration) else { return }

@@ -53,12 +53,6 @@ extension Inbox {
     try database.run("UPDATE profiles SET active = 0 WHERE account = \(account)")
   }
 
-  package func activeProfile(of account: AccountSettings) throws -> Profile? {
-    try database.first(
-      "SELECT id FROM profiles WHERE account = \(account.name) AND identity = \(account.identity) AND active"
-    ) { Profile(id: $0.integer(), account: account.name) }
-  }
-
   /// Something that a feed keeps for a profile.
   package func note(_ name: String, of profile: Profile) throws -> JSON {
     try database.first("SELECT value FROM notes WHERE profile = \(profile.id) AND name = \(name)") {

@@ -69,8 +69,8 @@ struct DesktopTests {
     }
   }
 
-  static let plasmaLink = "1000 700"
-  static let xfceLink = "1100 70"
+  static let plasmaLink = "932 672"
+  static let xfceLink = "1075 73"
 
   @Test func onXfceTheLinkStartsTheAgent() async throws {
     try await Self.run(on: "xfce") { s in

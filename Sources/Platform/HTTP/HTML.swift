@@ -60,6 +60,7 @@ package struct HTML: ExpressibleByStringInterpolation, StringInterpolationProtoc
     tr + tr > * { border-top: 1px solid var(--line); }
     th { font-weight: 500; }
     th[scope=row] { width: 11rem; }
+    th:not([scope]) { min-width: 9.5rem; }
     .text { white-space: pre-wrap; unicode-bidi: plaintext; }
     time { white-space: nowrap; }
     img { max-width: 100%; max-height: 30rem; border-radius: .5rem; vertical-align: top; }
