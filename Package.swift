@@ -64,6 +64,9 @@ let package = Package(
     tests("DesktopTests"),
     tests("NtfyTests"),
     tests("PackagingTests"),
+    .executableTarget(
+      name: "Benchmarks", dependencies: ["Harness"], path: "Tests/Benchmarks",
+      swiftSettings: settings),
 
     library("CGLib", pkgConfig: "gio-unix-2.0", apt: "libglib2.0-dev"),
     library("CSoup", pkgConfig: "libsoup-3.0", apt: "libsoup-3.0-dev"),
@@ -73,3 +76,15 @@ let package = Package(
     library("CGnuTLS", pkgConfig: "gnutls", apt: "libgnutls28-dev"),
   ]
 )
+
+// libFuzzer brings the `main`, so this links only under `make fuzz`.
+if Context.environment["CKBELL_FUZZ"] != nil {
+  package.targets.append(
+    .executableTarget(
+      name: "Fuzzer", dependencies: ["Feeds"], path: "Tests/Fuzzer", exclude: ["words.dict"],
+      swiftSettings: settings + [
+        .unsafeFlags([
+          "-parse-as-library", "-Xfrontend", "-entry-point-function-name", "-Xfrontend", "unused",
+        ])
+      ]))
+}

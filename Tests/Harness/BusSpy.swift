@@ -49,6 +49,8 @@ package final class BusSpy {
     try await until("the bus monitor") { self.monitor.output.contains("NameLost") }
   }
 
+  package func stop() async throws { try await monitor.stop() }
+
   package func messages(_ member: String? = nil) -> [SpiedMessage] {
     var blocks: [[Substring]] = []
     for line in monitor.output.utf8.split(separator: 10, omittingEmptySubsequences: false).map(

@@ -24,7 +24,7 @@ extension Sandbox {
       to: "seed/.local/share/applications/viewer.desktop")
     try write(
       "[Default Applications]\n" + types.map { "\($0)=viewer.desktop\n" }.joined(),
-      to: "seed/.config/mimeapps.list")
+      to: "seed/.local/share/applications/mimeapps.list")
     environment["WITH_DESKTOP_SEED"] = root + "/seed"
     let file = root + "/desktop.env"
     let desktop = try start([

@@ -70,7 +70,7 @@ package final class Sandbox {
   var programs: [Program] = []
   var cleanups: [() -> Void] = []
   package internal(set) var spy: BusSpy?
-  package internal(set) var server: WebAddress?
+  package var server: WebAddress?
 
   private init() throws {
     root = try Files.makeTemporaryDirectory(prefix: "ckbell-test")

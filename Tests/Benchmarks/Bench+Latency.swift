@@ -1,0 +1,121 @@
+import CloudKitModel
+import Harness
+import Platform
+
+extension Bench {
+  private static let unfolded = "secrets = file\nburst = 0"
+
+  /// Both clients against one real ntfy server.
+  func ntfy() async throws -> [Figure] {
+    try await s.serveNtfy()
+    try s.configureNtfy(agent: "burst = 0", "[subscription alerts]\ntopic = ours")
+    let (agent, peer) = (try await s.startAgent(), try await startListeningPeer())
+    func latency(_ topic: String) async throws -> Double {
+      try await median(of: 101) { index in
+        var start = 0.0
+        return try await timeOfBanner {
+          start = now
+          try await s.publish(topic, "Message \(index)")
+        } - start
+      }
+    }
+    let live = (ours: try await latency("ours"), peer: try await latency("peer"))
+    try await s.ckbell("read")
+    for program in [agent, peer] { try await program.stop() }
+
+    // The peer is told where the backlog starts, since it keeps no cursor.
+    let last = try await s.publish("peer", "Seen")["id"].string ?? ""
+    for index in 0..<1000 {
+      for topic in ["ours", "peer"] { try await s.publish(topic, "Cached \(index)") }
+    }
+    var start = now
+    let ours = try await timeOfBanner { try await s.startAgent(until: nil) } - start
+    try await waitForUnread(1000)
+    start = now
+    let theirs = try await timeOfBanner(1000) { _ = try startPeer("--since", last) } - start
+    return [
+      Figure(
+        name: "ntfy publish to `Notify`, median", ours: live.ours.time, peer: live.peer.time,
+        target: "1/2 of ntfy's", isMet: live.ours <= live.peer / 2),
+      Figure(
+        name: "1,000 cached ntfy messages, stored and announced", ours: ours.time,
+        peer: theirs.time,
+        target: "1/10 of ntfy's", isMet: ours <= theirs / 10),
+    ]
+  }
+
+  /// From the moment that the courier's reply is handed to the HTTP server.
+  func push() async throws -> [Figure] {
+    var replied = 0.0
+    try s.serveHere { request, cloud in
+      guard request.url.segments.first == "aps" else { return nil }
+      let response = await cloud.respond(to: request)
+      replied = now
+      return response
+    }
+    func latency(_ label: String) async throws -> Double {
+      try await median(of: 201) { index in
+        try await timeOfBanner { try await s.save(["\(label) \(index)"]) } - replied
+      }
+    }
+    let agent = try await s.setUp(agent: Self.unfolded, notes)
+    let small = try await latency("first")
+
+    try await agent.stop()
+    try await save(0..<100_000)
+    let loading = try await s.startAgent(until: nil)
+    try await waitForUnread(100_201)
+    try await loading.stop()
+    let others = (1..<200).map { "[subscription s\($0)]\nzone = Zone\nrecord-type = Type\($0)\n" }
+    try s.configure(agent: Self.unfolded, notes + others.joined())
+    try await s.startAgent(until: nil)
+    try await until("200 subscriptions", within: .seconds(600)) {
+      try await s.status()["accounts"][0]["state"].string == "connected"
+    }
+    let large = try await latency("second")
+    return [
+      Figure(
+        name: "Courier reply to `Notify`, median", ours: small.time, target: "4 ms",
+        isMet: small <= 0.004),
+      Figure(
+        name: "The same with 100,000 unread items and 200 subscriptions", ours: large.time,
+        target: "within 20%", isMet: large <= small * 1.2),
+    ]
+  }
+
+  /// Until the handler, a shell script, has read the clock.
+  func click() async throws -> [Figure] {
+    let log = s.root + "/started"
+    let handler = try s.script("stamp", #"exec date +%s.%N >>"\#(log)""#)
+    try await s.setUp(agent: Self.unfolded, notes + "handler = \(handler)")
+    try await s.ckbell("install")
+    func timeOfHandler(after body: @MainLoop () async throws -> Void) async throws -> Double {
+      try Files.remove(log)
+      try await body()
+      await pause(.milliseconds(60))
+      return try await eventually("the handler") { Double(text(at: log).trimmed) }
+    }
+    let warm = try await median(of: 51) { index in
+      _ = try await timeOfBanner { try await save(index..<index + 1) }
+      await pause(.milliseconds(150))
+      let started = try await timeOfHandler { try await dunst("NotificationAction", .uint32(0)) }
+      return started - (times(of: "ActionInvoked").last ?? 0)
+    }
+    let (ids, bus) = (try await s.history()[each: "id"], try s.bus())
+    let agent = BusObject("org.ckbell.Agent", interface: "org.freedesktop.Application")
+    let cold = try await median(of: 21) { index in
+      try await s.ckbell("quit")
+      let (start, link) = (now, Variant.string("ckbell://item/" + ids[index]))
+      return try await timeOfHandler {
+        try await bus.call(
+          agent, "Open", [.array(type: "s", [link]), .dictionary([:])], starting: true)
+      } - start
+    }
+    return [
+      Figure(
+        name: "Click to handler, median", ours: warm.time, target: "20 ms", isMet: warm <= 0.02),
+      Figure(
+        name: "The same on a cold launch", ours: cold.time, target: "150 ms", isMet: cold <= 0.15),
+    ]
+  }
+}

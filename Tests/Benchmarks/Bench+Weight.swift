@@ -1,0 +1,115 @@
+import CloudKitModel
+import Harness
+import Platform
+
+extension Bench {
+  /// Beside the peer, each having shown a notification and holding its connection.
+  func idle() async throws -> [Figure] {
+    try await s.serveNtfy(keepalive: "10m")
+    let peer = try await startListeningPeer()
+    s.server = nil
+    let agent = try await startAndShowOne()
+    let before = (try agent.contextSwitches, try peer.contextSwitches)
+    await pause(.seconds(60))
+    let switches = (try agent.contextSwitches - before.0, try peer.contextSwitches - before.1)
+    let (fresh, theirs) = (try agent.privateDirty, try peer.privateDirty)
+    try await save(1..<10_000)
+    try await waitForUnread(10_000)
+    let used = try await restingMemory(of: agent)
+
+    func memory(_ name: String, _ ours: Double) -> Figure {
+      Figure(
+        name: name, ours: ours.mebibytes, peer: theirs.mebibytes,
+        target: "1/4 of ntfy's, and 3.5 MiB",
+        isMet: ours <= min(theirs / 4, 3.5))
+    }
+    return [
+      memory("Idle private dirty memory, HTTP", fresh),
+      memory("The same after 10,000 items", used),
+      Figure(
+        name: "Context switches in 60 idle seconds", ours: "\(switches.0)", peer: "\(switches.1)",
+        target: "0", isMet: switches.0 == 0),
+    ]
+  }
+
+  /// Trusting the system's authorities as well as the test's, since they are most of the cost.
+  func idleOverHTTPS() async throws -> [Figure] {
+    try await s.makeCertificates()
+    let trusted = text(at: "/etc/ssl/certs/ca-certificates.crt") + text(at: s.root + "/ca.pem")
+    try await s.serve(
+      "--tls-certificate", s.root + "/server.pem", "--tls-key", s.root + "/server.key")
+    let agent = try await startAndShowOne(
+      account: "ca-file = \(s.write(trusted, to: "trusted.pem"))")
+    let memory = try agent.privateDirty
+    return [
+      Figure(
+        name: "Idle private dirty memory, HTTPS", ours: memory.mebibytes, target: "9 MiB",
+        isMet: memory <= 9)
+    ]
+  }
+
+  /// Flat is taken to mean no more descriptors, and at most a quarter of a MiB more.
+  func endurance() async throws -> [Figure] {
+    var polls = 0
+    try s.serveHere { request, _ in
+      if request.url.segments.first == "aps" { polls += 1 }
+      return nil
+    }
+    let agent = try await s.setUp(notes)
+
+    func growth(
+      _ name: String, warmUp: @MainLoop () async throws -> Void,
+      _ body: @MainLoop () async throws -> Void
+    )
+      async throws -> Figure
+    {
+      try await warmUp()
+      let before = (memory: try await restingMemory(of: agent), files: agent.descriptors)
+      try await body()
+      let after = (memory: try await restingMemory(of: agent), files: agent.descriptors)
+      return Figure(
+        name: "Memory and descriptors over " + name,
+        ours:
+          "\(before.memory.text(places: 2)) to \(after.memory.mebibytes); \(before.files) to \(after.files)",
+        target: "flat", isMet: after.memory - before.memory <= 0.25 && after.files <= before.files)
+    }
+    func change(_ numbers: Range<Int>) async throws {
+      for start in stride(from: numbers.lowerBound, to: numbers.upperBound, by: 10_000) {
+        try await save(start..<start + 10_000)
+        try await waitForUnread(start + 10_000)
+      }
+    }
+    /// Each poll is given up after its idle timeout, and is followed by a catch-up.
+    func reconnect(times: Int) async throws {
+      let goal = polls + times
+      try s.configure(account: "idle-timeout = 100ms", notes)
+      try await until("\(times) reconnects", within: .seconds(600)) { polls >= goal }
+      try s.configure(notes)
+    }
+    return [
+      try await growth(
+        "100,000 changes", warmUp: { try await change(0..<10_000) },
+        { try await change(10_000..<110_000) }),
+      try await growth(
+        "1,000 reconnects", warmUp: { try await reconnect(times: 50) },
+        { try await reconnect(times: 1000) }),
+    ]
+  }
+
+  private func startAndShowOne(account: String = "") async throws -> Program {
+    let agent = try await s.setUp(account: account, notes)
+    _ = try await timeOfBanner { try await save(0..<1) }
+    _ = try await restingMemory(of: agent)
+    return agent
+  }
+
+  /// Waits until the agent has not run for 20 s, by when GLib's spare threads have ended too.
+  private func restingMemory(of agent: Program) async throws -> Double {
+    try await until("the agent to rest", within: .seconds(300)) {
+      let before = try agent.contextSwitches
+      await pause(.seconds(20))
+      return try agent.contextSwitches == before
+    }
+    return try agent.privateDirty
+  }
+}

@@ -1,0 +1,31 @@
+import Harness
+import Platform
+
+/// Each runs in a sandbox of its own, with real dunst on a private bus.
+let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figure])] = [
+  ("idle", { try await $0.idle() }),
+  ("https", { try await $0.idleOverHTTPS() }),
+  ("ntfy", { try await $0.ntfy() }),
+  ("push", { try await $0.push() }),
+  ("click", { try await $0.click() }),
+  ("backlog", { try await $0.backlog() }),
+  ("endurance", { try await $0.endurance() }),
+  ("serve", { try await $0.heldPolls() }),
+]
+
+let chosen = CommandLine.arguments.dropFirst()
+guard chosen.allSatisfy(benchmarks.map(\.name).contains) else {
+  Terminal.printError("Choose from: " + benchmarks.map(\.name).joined(separator: " "))
+  Host.exit(2)
+}
+Terminal.print(Figure.heading)
+for (name, measure) in benchmarks where chosen.isEmpty || chosen.contains(name) {
+  do {
+    try await Sandbox.run(on: "dunst") { sandbox in
+      for figure in try await measure(Bench(sandbox)) { Terminal.print(figure.row) }
+    }
+  } catch {
+    Terminal.printError("\(name) could not be measured: \(error)")
+    Host.exit(1)
+  }
+}

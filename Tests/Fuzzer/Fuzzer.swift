@@ -1,0 +1,42 @@
+import CloudKitModel
+import Configuration
+import Feeds
+import Platform
+
+/// libFuzzer's entry point. Each input goes to every parser of our own.
+@_cdecl("LLVMFuzzerTestOneInput")
+public func testOneInput(_ start: UnsafeRawPointer, _ count: Int) -> Int32 {
+  let bytes = Array(UnsafeRawBufferPointer(start: start, count: count))
+  readAsReply(bytes)
+  readAsFile((try? TextFile.decode(bytes)) ?? String(decoding: bytes, as: UTF8.self))
+  return 0
+}
+
+private let sample = Record(
+  name: "name", type: "Note",
+  fields: ["a": .string("text"), "n": .int64(1), "list": .list(.double, [.double(0.5)])])
+
+private func readAsReply(_ bytes: [UInt8]) {
+  if let push = try? PushNotification(parsing: bytes) {
+    _ = (push.json.serialized, AppStrings().text(of: push.alert.body))
+  }
+  guard let json = try? JSON(parsing: bytes) else { return }
+  precondition(
+    (try? JSON(parsing: json.bytes))?.bytes == json.bytes, "JSON changes on a round trip")
+  _ = (CloudKitError(json: json)?.description, Subscription(json: json)?.json)
+  _ = QueryFilter(json: json)?.matches(sample, folding: foldedForSearch)
+  let message = WebAddress("http://127.0.0.1").flatMap { NtfyMessage(json: json, server: $0) }
+  _ = message?.alert
+  for record in [Record(json: json), message?.record].compactMap(\.self) {
+    _ = (record.json.serialized, record.displayFields.map { ($1.readableText, $1.plainText) })
+  }
+}
+
+private func readAsFile(_ text: String) {
+  _ = try? RecordPredicate(parsing: text).matches(sample, folding: foldedForSearch)
+  _ = try? Settings(INIDocument(text, path: "/nonexistent/config.ini"))
+  _ = try? StringsFile.parse(text)
+  let values = Template.Values(record: sample, variables: [.name: text])
+  _ = try? (Template(text).url(values), CommandTemplate(text, in: "/").arguments(values))
+  _ = (Duration(parsing: text)?.text, Timestamp(iso8601: text)?.local())
+}
