@@ -1,3 +1,6 @@
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
+
 PREFIX ?= /usr/local
 # Sessions look for autostart entries only here, whatever the prefix.
 AUTOSTARTDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),/etc,$(PREFIX)/etc)/xdg/autostart
@@ -74,6 +77,9 @@ format:
 place = sed 's|@CKBELL@|$(COMMAND)|' packaging/$(1) | install -Dm644 /dev/stdin "$(2)"
 COMMAND = $(if $(word 2,$(PREFIX)),"$(PREFIX)/bin/ckbell",$(PREFIX)/bin/ckbell)
 remove = rm -f "$(2)"
+# $(call manual,SECTION,PAGE,SUMMARY)
+manual = scripts/markdown-to-man -v section=$(1) -v summary='$(3)' docs/$(2) | \
+	install -Dm644 /dev/stdin "$(SHARE)/man/man$(1)/ckbell.$(1)"
 
 define each_file
 	$(call $(1),$(ID).desktop,$(SHARE)/applications/$(ID).desktop)
@@ -83,8 +89,6 @@ define each_file
 	$(call $(1),ckbell.service,$(DESTDIR)$(PREFIX)/lib/systemd/user/ckbell.service)
 	$(call $(1),$(ID).svg,$(SHARE)/icons/hicolor/scalable/apps/$(ID).svg)
 	$(call $(1),$(ID).metainfo.xml,$(SHARE)/metainfo/$(ID).metainfo.xml)
-	$(call $(1),man/ckbell.1,$(SHARE)/man/man1/ckbell.1)
-	$(call $(1),man/ckbell.5,$(SHARE)/man/man5/ckbell.5)
 	$(call $(1),completions/ckbell.bash,$(SHARE)/bash-completion/completions/ckbell)
 	$(call $(1),completions/_ckbell,$(DESTDIR)$(ZSHDIR)/_ckbell)
 	$(call $(1),completions/ckbell.fish,$(SHARE)/fish/vendor_completions.d/ckbell.fish)
@@ -93,10 +97,15 @@ endef
 
 install: $(BINARY)
 	install -Dm755 -s $(BINARY) "$(DESTDIR)$(PREFIX)/bin/ckbell"
+	$(call manual,1,commands.md,CloudKit notifications on the desktop)
+	$(call manual,5,configuration.md,the configuration file of ckbell)
+	install -Dm644 -t "$(SHARE)/doc/ckbell" docs/*.md
+	install -Dm755 -t "$(SHARE)/doc/ckbell/examples" docs/examples/*
 	$(call each_file,place)
 
 uninstall:
-	rm -f "$(DESTDIR)$(PREFIX)/bin/ckbell"
+	rm -f "$(DESTDIR)$(PREFIX)/bin/ckbell" "$(SHARE)"/man/man[15]/ckbell.[15]
+	rm -rf "$(SHARE)/doc/ckbell"
 	$(call each_file,remove)
 
 deb: $(BINARY)
