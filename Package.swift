@@ -40,7 +40,9 @@ let package = Package(
   ],
   targets: [
     // Imports point down this list only.
-    .executableTarget(name: "ckbell", dependencies: ["Demo", "Setup"], swiftSettings: settings),
+    .executableTarget(
+      name: "ckbell", dependencies: ["Demo", "Setup", "CAllocator"], swiftSettings: settings),
+    .target(name: "CAllocator", publicHeadersPath: "."),
     module("Demo", ["Agent", "LocalServer"], embedding: ["house.png"]),
     module("Setup", ["Agent"]),
     module("Agent", ["Feeds", "Desktop"]),

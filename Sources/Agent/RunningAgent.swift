@@ -45,6 +45,7 @@ package final class RunningAgent {
     opener = Opener(context: context)
     commands = ChangeCommands(context: context)
     screen.onEvent = { [weak self] in self?.handle($0) }
+    inbox.onAdding = screen.expectBanner
     inbox.onCommit = { [weak self] in self?.committed($0) }
     context.notices.onChange = announcer.wake
     context.onStoreFailure = { [weak self] in self?.storeFailed($0) }

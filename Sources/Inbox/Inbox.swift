@@ -8,6 +8,8 @@ package final class Inbox {
   private(set) var database: Database
   let clock: any Timekeeper
   var uncommitted: [Item] = []
+  /// Called before a commit that adds items waits for the disk.
+  package var onAdding: () -> Void = {}
   /// Called after each commit, with the items that it added to the history.
   package var onCommit: ([Item]) -> Void = { _ in }
 
@@ -45,7 +47,11 @@ package final class Inbox {
   package func commit<Value>(_ body: () throws -> Value) throws -> Value {
     try Task.checkCancellation()
     defer { uncommitted = [] }
-    let value = try database.transaction(body)
+    let value = try database.transaction {
+      let value = try body()
+      if !uncommitted.isEmpty { onAdding() }
+      return value
+    }
     onCommit(uncommitted)
     return value
   }

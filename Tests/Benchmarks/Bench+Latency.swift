@@ -23,6 +23,8 @@ extension Bench {
     try await s.ckbell("read")
     for program in [agent, peer] { try await program.stop() }
 
+    // Drawing hundreds of banners would be counted against the peer.
+    try await s.execute(["dunstctl", "set-paused", "true"])
     // The peer is told where the backlog starts, since it keeps no cursor.
     let last = try await s.publish("peer", "Seen")["id"].string ?? ""
     for index in 0..<1000 {
@@ -50,6 +52,8 @@ extension Bench {
     try s.serveHere { request, cloud in
       guard request.url.segments.first == "aps" else { return nil }
       let response = await cloud.respond(to: request)
+      // The writer shares this process, and its own reply is not part of the figure.
+      await pause(.milliseconds(10))
       replied = now
       return response
     }

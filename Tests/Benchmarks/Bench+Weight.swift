@@ -32,14 +32,13 @@ extension Bench {
     ]
   }
 
-  /// Trusting the system's authorities as well as the test's, since they are most of the cost.
+  /// GIO loads the system's authorities, which are most of the cost, also beside a `ca-file`.
   func idleOverHTTPS() async throws -> [Figure] {
     try await s.makeCertificates()
-    let trusted = text(at: "/etc/ssl/certs/ca-certificates.crt") + text(at: s.root + "/ca.pem")
     try await s.serve(
       "--tls-certificate", s.root + "/server.pem", "--tls-key", s.root + "/server.key")
     let agent = try await startAndShowOne(
-      account: "ca-file = \(s.write(trusted, to: "trusted.pem"))")
+      account: "ca-file = \(s.root)/ca.pem")
     let memory = try agent.privateDirty
     return [
       Figure(

@@ -7,7 +7,8 @@ struct ManualTests {
   @Test func everyCommandOptionAndFaultIsDescribed() async throws {
     try await Sandbox.run { s in
       @MainLoop func offers(_ words: String...) async throws -> [String] {
-        try await s.execute([s.binary, "complete"] + words).output.split(separator: "\n").map(String.init)
+        try await s.execute([s.binary, "complete"] + words).output.split(separator: "\n").map(
+          String.init)
       }
       func page(_ name: String) -> Set<Substring> {
         Set(text(at: "\(repository)/docs/\(name).md").split { !$0.isLetter && $0 != "-" })
@@ -19,14 +20,17 @@ struct ManualTests {
         }
         #expect(missing.isEmpty, "\(command)")
       }
-      #expect(try await offers("serve", "--fault").filter { !page("local-server").contains($0[...]) } == [])
+      #expect(
+        try await offers("serve", "--fault").filter { !page("local-server").contains($0[...]) }
+          == [])
     }
   }
 
   @Test func theExampleConfigurationIsValid() async throws {
     try await Sandbox.run { s in
       let example = text(at: repository + "/docs/configuration.md").split(separator: "```")[1]
-      let local = example.dropFirst("ini".count).replacing("container =", with: "server = http://127.0.0.1:1\ncontainer =")
+      let local = example.dropFirst("ini".count).replacing(
+        "container =", with: "server = http://127.0.0.1:1\ncontainer =")
       try s.write(String(local), to: s.configurationPath)
       #expect(try await s.ckbell("subscribe", "new-houses", "--silent").output.hasPrefix("Changed"))
     }

@@ -22,6 +22,7 @@ package final class Screen {
   private let shell: ShellNotifications
   private var daemon: NotificationDaemon?
   private var hasShell = false
+  private var question: (time: Duration, answer: Pending<[Variant]>)?
   private var activationToken: (number: UInt32, text: String)?
 
   package init(bus: Bus, locations: Locations) {
@@ -31,6 +32,7 @@ package final class Screen {
     for name in [NotificationDaemon.object.name, ShellNotifications.object.name] {
       _ = bus.watchOwner(of: name) { [weak self] _ in
         self?.daemon = nil
+        self?.question = nil
         self?.onEvent(.daemonChanged)
       }
     }
@@ -46,14 +48,23 @@ package final class Screen {
   /// A banner sent to a stalled daemon would time out, be sent again, and appear twice when the
   /// daemon wakes. A question can time out without harm.
   package func connect() async throws -> NotificationDaemon? {
-    if let daemon {
-      try await bus.call(NotificationDaemon.object(at: daemon.owner), "GetServerInformation")
+    expectBanner()
+    if let answer = question?.answer {
+      question = nil
+      _ = try await answer.value
     } else {
       let found = try await NotificationDaemon(on: bus, timeout: .seconds(25))
       hasShell = await bus.owner(of: ShellNotifications.object.name) != nil
       daemon = found
     }
     return daemon
+  }
+
+  /// Asks the question of ``connect()`` now, so that its answer can come while an item is stored.
+  package func expectBanner() {
+    let now = SystemClock().uptime
+    guard let daemon, question.map({ now - $0.time > .milliseconds(100) }) ?? true else { return }
+    question = (now, bus.send(NotificationDaemon.object(at: daemon.owner), "GetServerInformation"))
   }
 
   /// Whether a restarted agent must send this banner again to hear of its clicks; `nil` when the

@@ -33,6 +33,8 @@ final class PushChannel {
 
   /// A poll that lasts this long has reached a courier that works.
   private static let steady = Duration.seconds(1)
+  /// A courier's queue drops what does not fit, so this many pushes in a row may hide a gap.
+  private static let burst = 50
   private static let note = "device token"
 
   var onEvent: (Event) -> Void = { _ in }
@@ -52,6 +54,8 @@ final class PushChannel {
   private var device: (token: DeviceToken, renewal: Timestamp)?
   /// Replies in a row that came at once and held no push.
   private var hollowReplies = 0
+  /// Pushes since the last poll that had to wait.
+  private var pushesInARow = 0
 
   private var clock: any Timekeeper { context.clock }
 
@@ -98,7 +102,10 @@ final class PushChannel {
       if clock.uptime - start >= Self.steady { noteHealth() }
       throw error
     }
-    if clock.uptime - start >= Self.steady { noteHealth() }
+    if clock.uptime - start >= Self.steady {
+      noteHealth()
+      pushesInARow = 0
+    }
     try handle(reply)
   }
 
@@ -108,6 +115,8 @@ final class PushChannel {
     case .push(let push):
       noteHealth()
       onEvent(.push(push))
+      pushesInARow += 1
+      if pushesInARow.isMultiple(of: Self.burst) { onEvent(.gap) }
     case .empty:
       if hollowReplies > 3 {
         throw PlatformError("the courier keeps answering at once with nothing")

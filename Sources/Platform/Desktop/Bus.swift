@@ -89,9 +89,18 @@ package final class Bus {
     _ object: BusObject, _ method: String, _ arguments: [Variant] = [], starting: Bool = false,
     timeout: Duration = .seconds(25)
   ) async throws -> [Variant] {
+    try Task.checkCancellation()
+    return try await send(object, method, arguments, starting: starting, timeout: timeout).value
+  }
+
+  /// Sends a call at once, whose reply can be awaited later.
+  package func send(
+    _ object: BusObject, _ method: String, _ arguments: [Variant] = [], starting: Bool = false,
+    timeout: Duration = .seconds(25)
+  ) -> Pending<[Variant]> {
     let connection = connection
     let flags = GDBusCallFlags(rawValue: starting ? 0 : G_DBUS_CALL_FLAGS_NO_AUTO_START.rawValue)
-    return try await perform(
+    return Pending(
       {
         g_dbus_connection_call(
           connection.opaque, object.name, object.path, object.interface, method,

@@ -7,6 +7,8 @@ public final class HTTPClient: HTTPTransport {
   /// A connection left alone for longer may have been dropped by a router without a word.
   private static let connectionLifetime = Duration.seconds(60)
 
+  private static var trusts: [String: (modified: Timestamp?, database: Object?)] = [:]
+
   private let proxy: ProxyChoice
   private let caFile: String?
   private let clock = SystemClock()
@@ -56,12 +58,20 @@ public final class HTTPClient: HTTPTransport {
       let resolver = Object(taking: g_simple_proxy_resolver_new(proxy, nil))
       soup_session_set_proxy_resolver(session.cast(), resolver.opaque)
     }
-    if let caFile, let certificates = try checked({ g_tls_file_database_new(caFile, $0) }) {
-      soup_session_set_tls_database(session.cast(), certificates)
-      g_object_unref(certificates)
+    if let caFile, let trust = try Self.trust(in: caFile) {
+      soup_session_set_tls_database(session.cast(), trust.cast())
     }
     sessions[route] = session
     return session
+  }
+
+  /// A bundle of certificates takes megabytes, so all clients share one copy until the file changes.
+  private static func trust(in path: String) throws -> Object? {
+    let modified = Files.status(of: path)?.modified
+    if let known = trusts[path], known.modified == modified { return known.database }
+    let database = try checked { g_tls_file_database_new(path, $0) }.map { Object(taking: $0) }
+    trusts[path] = (modified, database)
+    return database
   }
 
   private static func message(for request: HTTPRequest) throws -> Object {

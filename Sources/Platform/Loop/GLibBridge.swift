@@ -116,32 +116,6 @@ private final class SourceOwner {
   deinit { g_source_unref(source) }
 }
 
-/// Awaits a GIO operation. Cancelling the task cancels it.
-@MainLoop
-func perform<Value: Sendable>(
-  _ start: (UnsafeMutablePointer<GCancellable>, GAsyncReadyCallback, UnsafeMutableRawPointer) ->
-    Void,
-  finish: @escaping (OpaquePointer?, ErrorSlot) -> Value
-) async throws -> Value {
-  try Task.checkCancellation()
-  let cancellable = Object(taking: g_cancellable_new())
-  return try await withTaskCancellationHandler {
-    try await withCheckedThrowingContinuation { continuation in
-      let complete: (OpaquePointer?) -> Void = { result in
-        continuation.resume(with: Result { try checked { finish(result, $0) } })
-      }
-      start(cancellable.cast(), callCompletion, box(complete))
-    }
-  } onCancel: {
-    MainLoop.post { g_cancellable_cancel(cancellable.cast()) }
-  }
-}
-
-private let callCompletion: GAsyncReadyCallback = { _, result, data in
-  unbox(data, as: ((OpaquePointer?) -> Void).self)(result)
-  releaseBox(data)
-}
-
 /// Copies and frees a string that GLib allocated.
 func takeString(_ pointer: UnsafeMutablePointer<CChar>?) -> String? {
   defer { g_free(pointer) }

@@ -12,12 +12,15 @@ package struct DatabaseError: Error, CustomStringConvertible {
 
 /// A connection to an SQLite file.
 package final class Database {
+  private static let setUp: Void = shim_allocate_pages_singly()
+
   private var connection: OpaquePointer?
   private var prepared: [String: OpaquePointer] = [:]
   package let path: String
 
   /// Opens the file, or creates one that only the user can read. `:memory:` has no file.
   package init(path: String) throws {
+    _ = Self.setUp
     self.path = path
     if path != ":memory:", !Files.exists(path) {
       try Files.makeDirectory(Files.parent(of: path))

@@ -58,7 +58,7 @@ package final class Descriptor: Sendable {
   package func overwrite(with bytes: [UInt8]) throws {
     rewind()
     try write(bytes)
-    guard ftruncate(number, bytes.count) == 0 else {
+    guard lseek(number, 0, SEEK_END) == bytes.count || ftruncate(number, bytes.count) == 0 else {
       throw PlatformError(failedTo: "write \(name)")
     }
   }

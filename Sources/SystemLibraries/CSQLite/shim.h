@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <stddef.h>
 
 // SQLITE_TRANSIENT is a cast, which Swift cannot import.
 static inline int shim_bind_text(sqlite3_stmt *statement, int index, const char *text, int count) {
@@ -9,4 +10,9 @@ static inline int shim_bind_text(sqlite3_stmt *statement, int index, const char 
 
 static inline int shim_bind_blob(sqlite3_stmt *statement, int index, const void *bytes, int count) {
   return sqlite3_bind_blob(statement, index, count ? bytes : "", count, SQLITE_TRANSIENT);
+}
+
+// By default each temporary table of a query starts by allocating twenty pages.
+static inline void shim_allocate_pages_singly(void) {
+  sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
 }

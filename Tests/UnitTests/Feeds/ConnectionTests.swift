@@ -17,6 +17,19 @@ struct ConnectionTests {
     }
   }
 
+  @Test func aBurstThatOverflowsTheCouriersQueueArrivesWholeAtOnce() async throws {
+    try await World.run { world in
+      try await world.start(notes)
+      try world.cloud.inject("delay-pushes=1s")
+      for batch in (0..<1200).batches(of: 200) {
+        _ = try await world.app().database(.private).modify(
+          batch.map { RecordOperation(.create, .note("\($0)")) }, in: .test)
+      }
+      await world.clock.advance(by: .seconds(2))
+      #expect(try world.items().count == 1200)
+    }
+  }
+
   @Test func withoutPushItPollsAndThenReturnsToPush() async throws {
     try await World.run { world in
       try world.cloud.inject("refuse-tokens")
