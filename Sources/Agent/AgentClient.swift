@@ -52,28 +52,3 @@ package struct AgentClient {
     if await bus.owner(of: object.name) != nil { await gone.wait() }
   }
 }
-
-extension Variant {
-  /// Arrays hold objects, which is all that a status has.
-  init(json: JSON) {
-    self =
-      switch json {
-      case .bool(let value): .bool(value)
-      case .integer(let value): .int64(value)
-      case .array(let elements): .array(type: "a{sv}", elements.map(Variant.init(json:)))
-      case .object(let members): .dictionary(members.mapValues(Variant.init(json:)))
-      case .string, .number, .null: .string(json.scalarText ?? "")
-      }
-  }
-
-  var json: JSON {
-    switch self {
-    case .bool(let value): .bool(value)
-    case .int64(let value): .integer(value)
-    case .string(let value): .string(value)
-    case .array(_, let elements): .array(elements.map(\.json))
-    case .dictionary(let members): .object(members.mapValues(\.json))
-    default: .null
-    }
-  }
-}

@@ -93,7 +93,7 @@ final class AgentService {
         return [Click(reference: reference, activationToken: call[1].string)]
       }
       return call[0].elements.compactMap(\.string).compactMap(ItemLink.id(in:)).map {
-        Click(id: $0, activationToken: token)
+        Click(id: $0, activationToken: token, origin: .link)
       }
     case "ActivateAction":
       guard let action = call[0].string.flatMap(BannerAction.init(key:)),
@@ -102,12 +102,5 @@ final class AgentService {
       return [Click(id: id, action: action, activationToken: token)]
     default: return nil
     }
-  }
-}
-
-extension Inbox {
-  package func existingItem(id: String) throws -> Item {
-    guard let item = try item(id: id) else { throw UnknownItem() }
-    return item
   }
 }

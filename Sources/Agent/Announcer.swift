@@ -24,6 +24,8 @@ final class Announcer {
   /// A summary that has grown since it was last shown.
   private var grownSummary: (id: String, sound: Sound)?
   private var summaryShownAt: Duration?
+  /// How long until a grown summary is due, as of the last step.
+  private var nextLook: Duration?
   private var soundPlayedAt: Duration?
 
   private var inbox: Inbox { context.inbox }
@@ -46,8 +48,7 @@ final class Announcer {
         while try await step() { onPosted() }
         isBusy = false
         backoff.reset()
-        await alarm.wait(
-          atMost: grownSummary == nil || summaryDelay == .zero ? nil : summaryDelay, on: clock)
+        await alarm.wait(atMost: nextLook, on: clock)
       } catch {
         isBusy = false
         context.report(error, while: "a banner waits for the notification daemon")
@@ -62,13 +63,11 @@ final class Announcer {
 
   /// Does the next thing that is due, and returns whether there was one.
   private func step() async throws -> Bool {
-    // Notices come first, and need no store: they may be about it.
-    if context.notices.isDue, let daemon = try await screen.connect() {
-      try await context.notices.post(on: screen, daemon: daemon)
-    }
     let needsRearming = try !hasRearmed && !inbox.banners().isEmpty
     hasRearmed = !needsRearming
-    let isSummaryDue = grownSummary != nil && summaryDelay == .zero
+    let delay = grownSummary.map { _ in summaryDelay }
+    let isSummaryDue = delay == .zero
+    nextLook = isSummaryDue ? nil : delay
     guard try !settleQuietBacklogs().isEmpty || needsRearming || isSummaryDue,
       let daemon = try await screen.connect()
     else { return false }

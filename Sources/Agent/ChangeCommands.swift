@@ -50,13 +50,20 @@ final class ChangeCommands {
 
   private func attempt(_ command: CommandTemplate, for item: Item) async throws {
     let failure: any Error
+    var record: Record?
     do {
-      try await run(command, for: item)
+      record = try await self.record(of: item)
+      if let record { try await run(command, on: record, for: item) }
       return try await context.persist { try inbox.finishCommand(for: item) }
     } catch {
       failure = error
     }
     try Task.checkCancellation()
+    // An asset waits for its server, which is no failure of the command.
+    let state = context.accounts[item.account]?.status.state
+    if record == nil, [.starting, .offline, .signedOut].contains(state) {
+      return await context.clock.sleep(for: .seconds(10))
+    }
     let tries = try inbox.countFailure(for: item)
     Log.warning(
       "\(item.subscription): on-change failed, try \(tries) of \(Self.tryLimit): \(failure)")
@@ -70,8 +77,7 @@ final class ChangeCommands {
       "\(failure). The change is parked, and later ones go on. To run it again: ckbell retry")
   }
 
-  private func run(_ command: CommandTemplate, for item: Item) async throws {
-    let record = try await record(of: item)
+  private func run(_ command: CommandTemplate, on record: Record, for item: Item) async throws {
     let process = try Handover(
       record, of: item, purpose: "change", state: context.appState, isStale: false,
       cache: context.cache
@@ -99,7 +105,7 @@ final class ChangeCommands {
     let download = context.download(for: item)
     let first = await context.cache.withAssets(
       copy, of: item, download: item.reason == .deleted ? nil : download)
-    guard first.failure != nil, let address = item.address,
+    guard let failure = first.failure, !(failure is SizeLimitError), let address = item.address,
       let fresh = try await context.feed(for: item).fetch(address, lastCopy: copy)
     else { return first.record }
     let second = await context.cache.withAssets(fresh, of: item, download: download)

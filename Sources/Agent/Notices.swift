@@ -12,12 +12,18 @@ final class Notices {
     var posted: PostedBanner?
   }
 
-  /// Called when there is something to show or to take back.
-  var onChange: () -> Void = {}
+  private let alarm = Alarm()
   private var notices: [String: Notice] = [:]
   private var obsolete: [PostedBanner] = []
 
-  var isDue: Bool { !obsolete.isEmpty || notices.values.contains(where: \.isDue) }
+  func wake() { alarm.ring() }
+
+  /// Needs no store and waits for no other banner, since a notice may be about either.
+  func run(on screen: Screen, clock: any Timekeeper) async {
+    while !Task.isCancelled {
+      await alarm.wait(atMost: await post(on: screen) ? nil : .seconds(10), on: clock)
+    }
+  }
 
   /// Tells of a state, unless that has been done.
   func raise(
@@ -36,17 +42,31 @@ final class Notices {
     var banner = Banner(title: title, body: body)
     banner.buttons = button.map { [(.open, $0.label)] } ?? []
     notices[key] = Notice(banner: banner, command: button?.command, posted: notices[key]?.posted)
-    onChange()
+    wake()
   }
 
   func clear(_ key: String) {
     guard let posted = notices.removeValue(forKey: key)?.posted else { return }
     obsolete.append(posted)
-    onChange()
+    wake()
   }
 
-  func post(on screen: Screen, daemon: NotificationDaemon) async throws {
+  /// Returns `false` if the daemon failed. Without one, notices wait.
+  @discardableResult
+  func post(on screen: Screen) async -> Bool {
     while let banner = obsolete.popLast() { screen.close(banner) }
+    do {
+      if notices.values.contains(where: \.isDue), let daemon = try await screen.connect() {
+        try await show(on: screen, daemon: daemon)
+      }
+      return true
+    } catch {
+      if !Task.isCancelled { Log.warning("a notice waits for the notification daemon: \(error)") }
+      return false
+    }
+  }
+
+  private func show(on screen: Screen, daemon: NotificationDaemon) async throws {
     while let (key, notice) = notices.first(where: \.value.isDue) {
       let posted = try await screen.show(
         notice.banner, key: key, replacing: notice.posted, on: daemon)

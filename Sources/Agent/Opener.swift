@@ -4,33 +4,6 @@ import Desktop
 import Inbox
 import Platform
 
-/// A request to act on an item or a summary.
-package struct Click: Sendable {
-  /// `nil` for the launcher, which lists what is unread.
-  package let id: String?
-  let action: BannerAction
-  let activationToken: String?
-  /// Desktops deliver some clicks twice. A command that is typed twice is meant twice.
-  let mayBeEcho: Bool
-
-  init(id: String?, action: BannerAction = .open, activationToken: String?, mayBeEcho: Bool = true)
-  {
-    self.id = id
-    self.action = action
-    self.activationToken = activationToken?.nonEmpty
-    self.mayBeEcho = mayBeEcho
-  }
-
-  var reference: String { id.map { mayBeEcho ? ItemLink.url(for: $0) : $0 } ?? "" }
-
-  /// From an id or a link; empty for the list of what is unread.
-  package init(reference: String, activationToken: String?) {
-    let linked = ItemLink.id(in: reference)
-    self.init(
-      id: linked ?? reference.nonEmpty, activationToken: activationToken, mayBeEcho: linked != nil)
-  }
-}
-
 /// Answers a click: with the record, with its last copy, or with a notice that says why not.
 @MainLoop
 final class Opener {
@@ -51,12 +24,21 @@ final class Opener {
   func answer(_ click: Click, in state: AppState) async throws {
     let now = context.clock.uptime
     recent.removeAll { now - $0.time > Self.echoWindow }
-    if click.mayBeEcho, recent.contains(where: { $0.id == click.id && $0.action == click.action }) {
+    // Desktops deliver some clicks twice. A command that is typed twice is meant twice.
+    if click.origin != .command,
+      recent.contains(where: { $0.id == click.id && $0.action == click.action })
+    {
       return
     }
     recent.append((click.id, click.action, now))
     let item = try click.id.flatMap(inbox.item(id:))
     let list = try item == nil ? list(for: click.id) : nil
+    guard item != nil || list != nil else {
+      if click.origin == .desktop, click.action != .markRead {
+        tellOfFailure(to: "the notification", "It is no longer in the history.")
+      }
+      throw UnknownItem()
+    }
     if let id = click.id {
       // A full disk must not keep a record from opening.
       do { try inbox.markRead(id: id) } catch {
@@ -81,7 +63,7 @@ final class Opener {
     }
   }
 
-  private func list(for id: String?) throws -> ListPage {
+  private func list(for id: String?) throws -> ListPage? {
     guard let id else {
       let (items, total) = (try inbox.newestUnread(limit: ListPage.limit), try inbox.unreadCount())
       return ListPage(
@@ -90,7 +72,7 @@ final class Opener {
         total: total)
     }
     let total = try inbox.tally(ofSummary: id, unreadOnly: false).total
-    guard total > 0 else { throw UnknownItem() }
+    guard total > 0 else { return nil }
     return ListPage(
       title: BannerComposer.headline(count: total),
       items: try inbox.items(inSummary: id, limit: ListPage.limit), total: total)
@@ -169,12 +151,6 @@ final class Opener {
     Log.warning("a click failed: \(reason)")
     context.notices.tell("click", "Could not open “\(title.shortened(to: 80))”", reason)
   }
-}
-
-package struct UnknownItem: Error, CustomStringConvertible {
-  package init() {}
-
-  package var description: String { "there is no such item. List them with: ckbell history --all" }
 }
 
 private struct RecordGone: Error, CustomStringConvertible {

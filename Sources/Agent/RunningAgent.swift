@@ -17,12 +17,11 @@ package final class RunningAgent {
   private let announcer: Announcer
   private let housekeeper: Housekeeper
   private let commands: ChangeCommands
+  private let events: BannerEvents
   private let stopping = Alarm()
   private var tasks: [Task<Void, Never>] = []
   private var isFollowing = false
   private var configurationProblem: String?
-  /// xfce reports the closing before the click.
-  private var lastClosed: PostedBanner?
 
   package init(
     locations: Locations, settings: Settings, flags: Behaviour, bus: Bus,
@@ -44,10 +43,10 @@ package final class RunningAgent {
     announcer = Announcer(context: context, screen: screen, onPosted: housekeeper.wake)
     opener = Opener(context: context)
     commands = ChangeCommands(context: context)
+    events = BannerEvents(context: context, opener: opener)
     screen.onEvent = { [weak self] in self?.handle($0) }
     inbox.onAdding = screen.expectBanner
     inbox.onCommit = { [weak self] in self?.committed($0) }
-    context.notices.onChange = announcer.wake
     context.onStoreFailure = { [weak self] in self?.storeFailed($0) }
     if let damaged { tellOfDamage(setAsideAt: damaged) }
     do { try inbox.adoptLeftovers() } catch { context.report(error, while: "starting") }
@@ -64,7 +63,10 @@ package final class RunningAgent {
   package func run() async {
     isFollowing = true
     apply(context.settings, restartingAll: false)
-    tasks = [spawn { await self.announcer.run() }, spawn { await self.housekeeper.run() }]
+    tasks = [
+      spawn { [self] in await context.notices.run(on: screen, clock: context.clock) },
+      spawn { await self.announcer.run() }, spawn { await self.housekeeper.run() },
+    ]
     let watches = watchConfiguration()
     Connectivity.watch(debounced(by: .milliseconds(200)) { [weak self] in self?.reconnect() })
     await stopping.wait()
@@ -88,11 +90,7 @@ package final class RunningAgent {
     for _ in 0..<20 where opener.handlerCount > 0 {
       await context.clock.sleep(for: .milliseconds(50))
     }
-    if context.notices.isDue, let daemon = try? await screen.connect() {
-      do { try await context.notices.post(on: screen, daemon: daemon) } catch {
-        context.report(error, while: "showing a notice")
-      }
-    }
+    await context.notices.post(on: screen)
     housekeeper.tidy()
     await MainLoop.settled()
     await bus.flush()
@@ -149,12 +147,17 @@ package final class RunningAgent {
     }
     for account in settings.accounts where context.accounts[account.name] == nil {
       context.accounts[account.name] = RunningAccount(account, in: context) { [weak self] in
-        self?.committed([])
+        self?.resumeWork()
       }
     }
     guard isFollowing else { return }
     for account in context.accounts.values { account.start() }
-    commands.wake(settings.subscriptions.map(\.name))
+    resumeWork()
+  }
+
+  /// Takes up whatever waits in the inbox, which a sign-in or an edit may have brought into view.
+  private func resumeWork() {
+    if isFollowing { commands.wake(context.settings.subscriptions.map(\.name)) }
     committed([])
   }
 
@@ -169,24 +172,12 @@ package final class RunningAgent {
   private func handle(_ event: Screen.Event) {
     do {
       switch event {
-      case .daemonChanged: announcer.wake()
-      case .closed(let number, let daemon):
-        guard let banner = try context.inbox.banner(number: number, daemon: daemon) else { return }
-        lastClosed = banner
-        try context.inbox.forget(banner)
+      case .daemonChanged:
+        announcer.wake()
+        context.notices.wake()
+      case .closed(let number, let daemon): try events.closed(number: number, daemon: daemon)
       case .chose(let action, let number, let daemon, let token):
-        if let command = context.notices.command(number: number, daemon: daemon) {
-          _ = try Subprocess(command, environment: Handover.environment(activationToken: token))
-        }
-        let closed = lastClosed.flatMap { $0.number == number && $0.daemon == daemon ? $0 : nil }
-        guard let banner = try context.inbox.banner(number: number, daemon: daemon) ?? closed else {
-          return
-        }
-        // The opener has told the user of any failure.
-        spawn { [self] in
-          try? await opener.answer(
-            Click(id: banner.target, action: action, activationToken: token), in: context.appState)
-        }
+        try events.chose(action, number: number, daemon: daemon, activationToken: token)
       }
     } catch {
       context.report(error, while: "answering the notification daemon")

@@ -140,7 +140,11 @@ package final class SecretStore: WebTokenStore {
   private func current(_ lock: Descriptor) async throws -> String? {
     let stamp = try Stamp(reading: lock)
     if let known, known.stamp == stamp { return known.secret }
-    if let known, known.stamp.session != stamp.session { onSignInChange() }
+    if let known, known.stamp.session != stamp.session {
+      // Told once, even if the new secret cannot be read yet.
+      self.known = nil
+      onSignInChange()
+    }
     let secret: String? =
       switch stamp.place {
       case .keyring: try await readKeyring()

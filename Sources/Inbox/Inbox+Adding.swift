@@ -142,11 +142,14 @@ extension Inbox {
   }
 
   private func isSameChange(_ earlier: Item, _ item: Item) -> Bool {
-    guard earlier.wording != .provisional else { return earlier.tag.isEmpty }
+    let isRecent = item.receivedAt - earlier.receivedAt < .seconds(60)
+    // A stand-in that nothing replaced in time must not swallow the record's next change.
+    guard earlier.wording != .provisional else { return earlier.tag.isEmpty && isRecent }
     guard earlier.subscription != item.subscription else { return false }
-    // A deletion has no tag of its own, so only time tells two of them apart.
-    let bothDeleted = earlier.reason == .deleted && item.reason == .deleted
-    return earlier.tag == item.tag && !bothDeleted
-      || bothDeleted && item.receivedAt - earlier.receivedAt < .seconds(60)
+    guard earlier.reason == .deleted, item.reason == .deleted else {
+      return earlier.tag == item.tag
+    }
+    // A deletion is tagged with the last state seen. Without one, only time tells two apart.
+    return isRecent || earlier.tag == item.tag && item.tag.trimmed != "deleted"
   }
 }

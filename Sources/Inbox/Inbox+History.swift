@@ -28,6 +28,11 @@ extension Inbox {
 
   package func item(id: String) throws -> Item? { try items(where: "items.id = \(id)").first }
 
+  package func existingItem(id: String) throws -> Item {
+    guard let item = try item(id: id) else { throw UnknownItem() }
+    return item
+  }
+
   /// Whether `id` is that of an item or of a summary.
   package func knows(id: String) throws -> Bool {
     try item(id: id) != nil || !items(inSummary: id, limit: 1).isEmpty
@@ -114,4 +119,10 @@ extension Inbox {
         stage: Item.Stage(rawValue: row.integer()) ?? .unannounced)
     }
   }
+}
+
+package struct UnknownItem: Error, CustomStringConvertible {
+  package init() {}
+
+  package var description: String { "there is no such item. List them with: ckbell history --all" }
 }

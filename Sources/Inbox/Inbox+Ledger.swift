@@ -66,7 +66,7 @@ extension Inbox {
     try database.run(
       """
       UPDATE items SET read = 1 WHERE key = \(address.key(in: watch.profile)) AND NOT read
-      AND (watch = \(watch.id) OR watch IS NOT NULL AND reason != \(ChangeReason.deleted.rawValue))
+      AND (watch = \(watch.id) OR rank >= 0 AND reason IS NOT  \(ChangeReason.deleted.rawValue))
       """)
     guard isReported, watch.settings.firesOn.contains(.deleted), !circumstances.isUnannounced else {
       return

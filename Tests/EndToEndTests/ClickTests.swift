@@ -146,4 +146,16 @@ struct ClickTests {
       #expect(!Files.exists(s.state) && !Files.exists(s.configurationPath))
     }
   }
+
+  @Test func aClickOnABannerThatOutlivedItsItemSaysSo() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.setUp(notes)
+      await #expect(throws: BusError.self) {
+        try await s.bus().call(
+          BusObject("org.ckbell.Agent", interface: "org.freedesktop.Application"), "ActivateAction",
+          [.string("open"), .array(type: "v", [.boxed(.string("00ff"))]), .dictionary([:])])
+      }
+      #expect(try await s.banner("Could not open “the notification”").body.contains("no longer"))
+    }
+  }
 }

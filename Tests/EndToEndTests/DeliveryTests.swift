@@ -123,4 +123,18 @@ struct DeliveryTests {
       #expect(try await s.history().count == 1)
     }
   }
+
+  @Test func aStoreThatCannotRecordABannerSaysSo() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let agent = try await s.setUp(notes)
+      try s.signalDaemon(SIGSTOP)
+      try await s.save(["a"])
+      try await s.history(count: 1)
+      try await s.execute(["prlimit", "--pid", "\(agent.id)", "--fsize=4096:unlimited"])
+      try s.signalDaemon(SIGCONT)
+      try await s.banner("ckbell cannot store changes")
+      try await s.execute(["prlimit", "--pid", "\(agent.id)", "--fsize=unlimited"])
+      #expect(try await s.titlesUpToMarker().count { $0 == "a" } == 1)
+    }
+  }
 }

@@ -190,4 +190,19 @@ struct NtfyTests {
       #expect(try await s.history()[each: "body"] == ["first", "second"])
     }
   }
+
+  @Test func initialDeliversOnlyTheLatestOfWhatStillStands() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.serveNtfy()
+      try s.configureNtfy(
+        Self.alerts + "\ninitial = deliver\non-change = \(s.recorder()) {message}")
+      try await s.publish("alerts/gone", "retracted")
+      try await s.publish("alerts/gone", method: "DELETE")
+      for text in ["first", "second"] { try await s.publish("alerts/job", text) }
+      try await s.startAgent()
+      try await s.publish("alerts", "live")
+      try await s.call(2)
+      #expect(s.calls.map(\.arguments) == [["second"], ["live"]])
+    }
+  }
 }

@@ -51,7 +51,10 @@ package final class Screen {
     expectBanner()
     if let answer = question?.answer {
       question = nil
-      _ = try await answer.value
+      do { _ = try await answer.value } catch {
+        daemon = nil
+        throw error
+      }
     } else {
       let found = try await NotificationDaemon(on: bus, timeout: .seconds(25))
       hasShell = await bus.owner(of: ShellNotifications.object.name) != nil

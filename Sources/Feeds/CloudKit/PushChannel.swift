@@ -35,6 +35,8 @@ final class PushChannel {
   private static let steady = Duration.seconds(1)
   /// A courier's queue drops what does not fit, so this many pushes in a row may hide a gap.
   private static let burst = 50
+  /// A poll that fails sooner than this counts towards the back-off.
+  private static let lasting = Duration.seconds(30)
   private static let note = "device token"
 
   var onEvent: (Event) -> Void = { _ in }
@@ -84,7 +86,8 @@ final class PushChannel {
     let (token, renewal) = try await currentToken()
     if state == .starting { state = .listening }
     let start = clock.uptime
-    let proof = state == .listening ? nil : clock.schedule(after: Self.steady) { self.noteHealth() }
+    let proof =
+      state == .listening ? nil : clock.schedule(after: Self.steady) { self.noteListening() }
     defer { proof?.cancel() }
     let limit = min(context.account.idleTimeout, max(renewal - clock.now, Self.steady))
     let reply: Courier.Reply
@@ -99,7 +102,7 @@ final class PushChannel {
       noteHealth()
       return onEvent(.gap)
     } catch {
-      if clock.uptime - start >= Self.steady { noteHealth() }
+      if clock.uptime - start >= Self.lasting { noteHealth() }
       throw error
     }
     if clock.uptime - start >= Self.steady {
@@ -134,8 +137,12 @@ final class PushChannel {
   }
 
   private func noteHealth() {
-    hollowReplies = 0
     supervisor.noteProgress()
+    noteListening()
+  }
+
+  private func noteListening() {
+    hollowReplies = 0
     if state != .listening {
       state = .listening
       onEvent(.gap)

@@ -72,14 +72,3 @@ extension Session {
     return Alert(title: strings.text(of: push.title), body: lines.nonEmpty?.joined(separator: "\n"))
   }
 }
-
-/// A write that was made as this device. The server sends no push for it, and this note keeps the
-/// catch-up quiet too.
-package enum OwnWrite {
-  fileprivate static let prefix = "own "
-
-  /// - Parameter tag: `nil` for a deletion.
-  package static func receipt(_ address: RecordAddress, tag: String?) -> String {
-    prefix + fingerprint("\(address.json.serialized) \(tag ?? "")")
-  }
-}

@@ -33,9 +33,36 @@ extension Session {
     let batch = Array(hints.prefix(200))
     guard !batch.isEmpty else { return [] }
     let addresses = batch.map { address(of: $0.push) }
+    var records = try await lookUp(addresses.compactMap(\.self))
+    // The change feed tells a deletion from a move to a share's zone.
+    let vanished = records.filter { $0.value == nil && CoreData.owns($0.key.zone) }.keys
+    let unsure = watches.filter { watch in
+      vanished.contains { watch.source.covers($0.zone, in: $0.database) }
+    }
+    if !unsure.isEmpty {
+      try await catchUp(unsure, isMissed: false)
+      // The catch-up may have seen states newer than the lookup's.
+      records = try await lookUp(addresses.compactMap(\.self))
+    }
+    var prompted: [Watch] = []
+    try inbox.commit {
+      let recorder = try Recorder(self, isMissed: false)
+      for (hint, address) in zip(batch, addresses) {
+        // No catch-up shows a deletion in a default zone, so without a lookup the push is believed.
+        let isBelieved = hint.push.query?.reason == .deleted && address?.zone.isDefault == true
+        let found = address.flatMap { records[$0] } ?? (isBelieved ? .some(nil) : nil)
+        prompted += try apply(hint.push, at: address, finding: found, recorder)
+      }
+    }
+    for hint in batch { hint.timer?.cancel() }
+    hints.removeFirst(batch.count)
+    return prompted
+  }
+
+  /// An address is left out if its lookup is refused.
+  private func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record?] {
     var records: [RecordAddress: Record?] = [:]
-    for (_, group) in addresses.compactMap(\.self).grouped(by: { [$0.database.json, $0.zone.json] })
-    {
+    for (_, group) in addresses.grouped(by: { [$0.database.json, $0.zone.json] }) {
       do {
         let found = try await container.database(group[0].database).lookup(
           Set(group.map(\.name)).sorted(), in: group[0].zone)
@@ -44,22 +71,7 @@ extension Session {
         Log.warning("\(context.account.name): a pushed record cannot be looked up: \(error)")
       }
     }
-    // The change feed tells a deletion from a move to a share's zone.
-    let vanished = records.filter { $0.value == nil && CoreData.owns($0.key.zone) }.keys
-    try await catchUp(
-      watches.filter { watch in vanished.contains { watch.source.covers($0.zone, in: $0.database) }
-      }, isMissed: false)
-    var prompted: [Watch] = []
-    try inbox.commit {
-      let recorder = try Recorder(self, isMissed: false)
-      for (hint, address) in zip(batch, addresses) {
-        prompted += try apply(
-          hint.push, at: address, finding: address.flatMap { records[$0] }, recorder)
-      }
-    }
-    for hint in batch { hint.timer?.cancel() }
-    hints.removeFirst(batch.count)
-    return prompted
+    return records
   }
 
   /// - Parameter found: `nil` when there was no lookup, and `.some(nil)` when the record is gone.
@@ -70,7 +82,7 @@ extension Session {
     let owners = owners(of: push)
     let concerned =
       owners.nonEmpty
-      ?? watches.filter { push.database ?? $0.source.database == $0.source.database }
+      ?? watches.filter(push.mayConcern)
     if let address, let found {
       for watch in concerned where watch.source.covers(address.zone, in: address.database) {
         let alert = owners.isEmpty ? nil : push.alert
@@ -142,9 +154,7 @@ extension Session {
   }
 
   private func owners(of push: PushNotification) -> [Watch] {
-    (push.subscriptionID.flatMap { routes[$0] } ?? []).filter {
-      push.database ?? $0.source.database == $0.source.database
-    }
+    (push.subscriptionID.flatMap { routes[$0] } ?? []).filter(push.mayConcern)
   }
 
   /// What the push leaves out, its subscription may tell.
@@ -154,5 +164,12 @@ extension Session {
       let zone = push.zone ?? source?.zone
     else { return nil }
     return RecordAddress(database: database, zone: zone, name: name)
+  }
+}
+
+extension PushNotification {
+  /// A push that does not name its database may be about any.
+  fileprivate func mayConcern(_ watch: Watch) -> Bool {
+    database == nil || database == watch.source.database
   }
 }

@@ -114,7 +114,16 @@ final class NtfyFeed: Feed {
     return try inbox.commit {
       let watch = try inbox.startWatch(for: settings, of: profile, at: now - .seconds(2))
       try inbox.setCursor("time", of: watch, to: now.json)
-      for message in existing { try apply(message, to: watch.beforeBaseline, isMissed: false) }
+      let latest = Dictionary(existing.filter { $0.event != .clear }.map { ($0.address, $0.id) }) {
+        $1
+      }
+      for message in existing {
+        if latest[message.address] == message.id {
+          try apply(message, to: watch.beforeBaseline, isMissed: false)
+        } else {
+          try isNews(message, to: watch)
+        }
+      }
       return watch
     }
   }
@@ -173,7 +182,7 @@ final class NtfyFeed: Feed {
   }
 
   private func apply(_ message: NtfyMessage, to watch: Watch, isMissed: Bool) throws {
-    guard try inbox.claim(receipt: "ntfy \(watch.id) \(message.id)") else { return }
+    guard try isNews(message, to: watch) else { return }
     var circumstances = Circumstances()
     circumstances.isMissed = isMissed
     circumstances.mayPredateBaseline = true
@@ -190,6 +199,12 @@ final class NtfyFeed: Feed {
     case .clear: try inbox.withdraw(message.address, for: watch)
     case .open, .keepalive, .other: break
     }
+  }
+
+  /// True only the first time.
+  @discardableResult
+  private func isNews(_ message: NtfyMessage, to watch: Watch) throws -> Bool {
+    try inbox.claim(receipt: "ntfy \(watch.id) \(message.id)")
   }
 
   private func cursor(of watch: Watch) throws -> Timestamp {

@@ -89,8 +89,10 @@ package struct NtfyMessage: Sendable {
     guard let text = json.string?.trimmed, text.utf8.count <= 8192, text == text.printableLine
     else { return nil }
     if text.lowercased().hasPrefix("mailto:") {
-      // Some mail programs attach any local file that a link names.
-      return WebAddress.decoded(text).lowercased().contains("attach") ? nil : text
+      // Some mail programs attach any local file that a link names, and decode it leniently.
+      let decoded = WebAddress.decoded(text)
+      let isMalformed = decoded == text && text.utf8.contains(UInt8(ascii: "%"))
+      return isMalformed || decoded.lowercased().contains("attach") ? nil : text
     }
     return WebAddress(text) == nil ? nil : text
   }

@@ -56,6 +56,9 @@ enum RecordInput {
   static func records(inFile path: String) throws -> [Record] {
     let file = try Descriptor.input(path)
     let text = try TextFile.read(file, limit: Container.replyLimit, what: "the input")
+    guard !text.trimmed.isEmpty else {
+      throw PlatformError("\(file.name) is empty. Nothing was saved")
+    }
     let lines = text.split(separator: "\n", omittingEmptySubsequences: false).map(\.trimmed)
     let isLines = lines.first { !$0.isEmpty }.flatMap { try? JSON(parsing: $0) } != nil
     return try zip(1..., isLines ? lines : [text]).filter { !$1.isEmpty }.flatMap {

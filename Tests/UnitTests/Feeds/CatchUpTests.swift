@@ -170,4 +170,57 @@ struct CatchUpTests {
       #expect(try world.events() == ["created secret", "created meanwhile"])
     }
   }
+
+  @Test func aLookupNeverUndoesWhatACatchUpSawAfterIt() async throws {
+    try await World.run { world in
+      let zone = CoreData.zone
+      func task(_ name: String, _ title: String) -> Record {
+        Record(name: name, type: "CD_Task", fields: ["CD_title": .string(title)])
+      }
+      try await world.app().database(.private).createZone(zone)
+      try await world.save(task("a", "a"), in: zone)
+      try await world.start("[subscription s]\nrecord-type = Task\ntitle = {title}")
+      // Both pushes queue up behind a slow lookup, and b is edited between theirs and the catch-up.
+      world.network = { [clock = world.clock] request in
+        if request.url.path.hasSuffix("lookup") || request.url.path.hasSuffix("changes/zone") {
+          await clock.sleep(for: .seconds(1))
+        }
+        return nil
+      }
+      try await world.save(task("c", "c"), in: zone)
+      try await world.delete("a", in: zone)
+      try await world.save(task("b", "old"), in: zone)
+      await world.clock.advance(by: .milliseconds(2500))
+      try await world.save(task("b", "new"), in: zone)
+      await world.clock.advance(by: .seconds(20))
+      #expect(
+        try world.items().filter { $0.address?.name == "b" && !$0.isRead }.map(\.title) == ["new"])
+    }
+  }
+
+  @Test func aDeletionsPushIsBelievedWhenTheLookupFails() async throws {
+    try await World.run { world in
+      try await world.start(publicNotes)
+      try await world.save(.note("a"), in: .default, of: .public)
+      world.network = { request in
+        request.url.path.hasSuffix("lookup")
+          ? HTTPResponse(status: 500, json: CloudKitError(.internalError, "")) : nil
+      }
+      try await world.delete("a", in: .default, of: .public)
+      #expect(try world.events() == ["created a", "deleted a"])
+    }
+  }
+
+  @Test func aDeletionThatAnotherSubscriptionSeesLateIsTheSameChange() async throws {
+    try await World.run { world in
+      try await world.save(.note("a"))
+      try await world.start(
+        "poll-interval = 5m\n" + notes
+          + "[subscription late]\nkind = zone\nzone = Zone\nregister = false")
+      try await world.delete("a")
+      try world.inbox.markRead(id: nil)
+      await world.check()
+      #expect(try world.events() == ["deleted a", "deleted a"] && world.inbox.unreadCount() == 0)
+    }
+  }
 }

@@ -124,4 +124,17 @@ struct ConnectionTests {
         lines.map { String(decoding: $0, as: UTF8.self) } == ["one", "twé\r", "xxxxxxxxxx", "last"])
     }
   }
+
+  @Test func aCourierThatFailsSlowlyIsBackedOffFromToo() async throws {
+    try await World.run { world in
+      world.network = { [clock = world.clock] request in
+        guard request.url.path == "/aps" else { return nil }
+        await clock.sleep(for: .seconds(3))
+        throw PlatformError("no route to host")
+      }
+      try await world.start(notes)
+      await world.clock.advance(by: .seconds(600))
+      #expect((10..<30).contains(world.count(of: "/aps")))
+    }
+  }
 }

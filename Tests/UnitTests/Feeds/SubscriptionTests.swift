@@ -102,4 +102,17 @@ struct SubscriptionTests {
       #expect(try world.items().map { "\($0.subscription): \($0.body)" } == expected)
     }
   }
+
+  @Test func aDeletionWithdrawsAMirroredAlertToo() async throws {
+    try await World.run { world in
+      try await world.app().database(.private).save(Self.appsOwn(alert: "Hello"))
+      try await world.start(notes + "fires-on = update")
+      try await world.save(.note("a"))
+      try world.cloud.inject("drop-pushes")
+      #expect(try world.inbox.unreadCount() == 1)
+      try await world.delete("a")
+      await world.check()
+      #expect(try world.inbox.unreadCount() == 0)
+    }
+  }
 }
