@@ -56,8 +56,7 @@ test-sanitized:
 
 fuzz:
 	@scripts/need build
-	CKBELL_FUZZ=1 swift build --product Fuzzer --sanitize address --scratch-path .build/fuzz \
-		-Xswiftc -sanitize=fuzzer -Xswiftc -O
+	CKBELL_FUZZ=1 swift build --product Fuzzer --sanitize fuzzer --sanitize address --scratch-path .build/fuzz -Xswiftc -O
 	@mkdir -p .build/fuzz/corpus
 	ASAN_OPTIONS=detect_leaks=0 .build/fuzz/debug/Fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
 		-dict=Tests/Fuzzer/words.dict -artifact_prefix=.build/fuzz/ .build/fuzz/corpus

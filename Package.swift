@@ -84,9 +84,5 @@ if Context.environment["CKBELL_FUZZ"] != nil {
   package.targets.append(
     .executableTarget(
       name: "Fuzzer", dependencies: ["Feeds"], path: "Tests/Fuzzer", exclude: ["words.dict"],
-      swiftSettings: settings + [
-        .unsafeFlags([
-          "-parse-as-library", "-Xfrontend", "-entry-point-function-name", "-Xfrontend", "unused",
-        ])
-      ]))
+      swiftSettings: settings + [.unsafeFlags(["-parse-as-library"])]))
 }

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Feeds
 import Platform
 
 /// The running agent, as a command reaches it.
@@ -20,7 +21,8 @@ package struct AgentClient {
   package static func require(_ locations: Locations) async throws -> AgentClient {
     _ = try Bus.session()
     guard let client = await find(locations) else {
-      throw PlatformError("the agent is not running. Start it with: ckbell run")
+      throw PlatformError(
+        "the agent is not running. Start it with: ckbell install --now, or ckbell run")
     }
     return client
   }
@@ -30,6 +32,18 @@ package struct AgentClient {
     // Opening a record includes downloading its assets.
     try await bus.call(object, method, arguments, timeout: .seconds(method == "Open" ? 600 : 25))
       .first?.json ?? .null
+  }
+
+  /// Returns once no account is starting, so that the next change counts as new. It gives up after
+  /// 10 s, as with a locked keyring.
+  package func waitForBaselines() async throws {
+    for _ in 0..<200 {
+      let states = try await call("Status")["accounts"].elements.map {
+        AccountStatus.State(named: $0["state"])
+      }
+      guard states.contains(.starting) else { return }
+      await SystemClock().sleep(for: .milliseconds(50))
+    }
   }
 
   package func processID() async throws -> UInt32? {

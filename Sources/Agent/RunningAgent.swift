@@ -107,7 +107,7 @@ package final class RunningAgent {
     return [
       "appState": context.appState, "unread": try context.inbox.unreadCount(), "accounts": accounts,
       "mutedUntil": try context.inbox.mutedUntil()?.iso8601,
-      "configurationError": configurationProblem,
+      "configuration": context.locations.configuration, "configurationError": configurationProblem,
     ]
   }
 

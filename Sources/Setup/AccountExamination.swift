@@ -29,6 +29,8 @@ struct AccountExamination {
       try await this.checkConnection()
       if this.account.cloudKit != nil {
         try await this.checkCaller(try this.container(user: nil), needsUser: false)
+      } else {
+        try await this.checkNtfy()
       }
     }
   }
@@ -229,8 +231,25 @@ struct AccountExamination {
           .courier, "the courier does not hold a poll for a new device token", remedy: remedy))
     } catch let error as DeadlineError where error.limit == .seconds(1) {
       note(.ok(.courier, "holds a poll"))
+    } catch let error as CloudKitError where error.code == .authenticationRequired {
+      note(
+        .warning(
+          .courier, "push needs a sign-in, so ckbell polls",
+          remedy: "Run: ckbell login \(account.name)"))
     } catch {
       note(.warning(.courier, "there is no push: \(error)", remedy: remedy))
+    }
+  }
+
+  private mutating func checkNtfy() async throws {
+    let client = NtfyClient(
+      server: account.server, secret: nil, transport: account.makeTransport(), clock: clock)
+    do { try await client.checkHealth() } catch let refusal as NtfyClient.Refusal
+      where !refusal.wantsSignIn
+    {
+      throw stop(.network, "\(refusal)", remedy: "Give an ntfy server's address, without a topic.")
+    } catch is NtfyClient.Refusal {
+      note(.ok(.network, "the server wants a sign-in"))
     }
   }
 

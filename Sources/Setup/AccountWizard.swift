@@ -40,18 +40,21 @@ package struct AccountWizard {
     let entries = AccountSettings.keys.compactMap { key in values[key].map { (key: key, value: $0) }
     }
     var document = try naming(soleAccountIn: old).setting(entries, in: "account", name)
-    let settings = try Settings(document)
+    let settings: Settings
+    do throws(ConfigurationError) { settings = try Settings(document) } catch {
+      throw error.unsaved
+    }
     let account = try settings.account(named: name)
     if checks { try await check(account, in: settings) }
     try document.save()
     Terminal.print("Added the account \(name) to \(path).")
     var nextSteps = [
-      "ckbell subscribe NAME " + (account.cloudKit == nil ? "--topic TOPIC" : "--record-type TYPE")
+      "subscribe NAME " + (account.cloudKit == nil ? "--topic TOPIC" : "--record-type TYPE")
     ]
     if account.cloudKit?.usesServerKey != true {
       if try await !signIn(to: account, in: settings) {
         nextSteps.insert(
-          "ckbell login \(name)" + (account.cloudKit == nil ? "    (if the server wants it)" : ""),
+          "login \(name)" + (account.cloudKit == nil ? "    (if the server wants it)" : ""),
           at: 0)
       } else if checks, account.cloudKit != nil,
         try await wantsCoreDataSubscription(account, in: settings)
@@ -68,8 +71,10 @@ package struct AccountWizard {
         configuration: path == Locations.standard.configuration ? nil : path)
       Terminal.print("ckbell now starts at each login.")
     }
+    let command =
+      path == Locations.standard.configuration ? "ckbell" : "ckbell --config \"\(path)\""
     Terminal.print(
-      "Next:\n" + (nextSteps + ["ckbell install --now"]).map { "  " + $0 }.joined(separator: "\n"))
+      "Next:" + (nextSteps + ["install --now"]).map { "\n  \(command) \($0)" }.joined())
   }
 
   /// With a second account, the subscriptions that left theirs out would no longer have one.

@@ -24,7 +24,7 @@ package struct Doctor {
       }
     } catch {
       report(
-        .failed(.configuration, "\(error)", remedy: "Correct the file; man 5 ckbell describes it."))
+        .failed(.configuration, "\(error)", remedy: "man 5 ckbell describes the file."))
     }
     report(await daemon())
     report(await agent())

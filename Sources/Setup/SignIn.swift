@@ -27,6 +27,10 @@ package struct SignIn {
   /// Stores what standard input holds, with no network call. For ntfy that is an access token, or
   /// with `user` a password.
   package func fromStandardInput(user: String?) async throws {
+    try await store(try await readSecret(user: user))
+  }
+
+  private func readSecret(user: String?) async throws -> String {
     let text =
       Terminal.isInteractive
       ? await Terminal.ask(user == nil ? "Token: " : "Password: ", hidingInput: true) ?? ""
@@ -38,7 +42,7 @@ package struct SignIn {
     guard let secret else {
       throw ConfigurationError("Standard input holds no token. Send the token, on one line.")
     }
-    try await store(user.map { "\($0):\(secret)" } ?? secret)
+    return user.map { "\($0):\(secret)" } ?? secret
   }
 
   /// CloudKit signs in through the browser, and ntfy asks.
@@ -47,7 +51,15 @@ package struct SignIn {
       let asked =
         user == nil && Terminal.isInteractive
         ? await Terminal.ask("User name, or nothing for an access token: ") : nil
-      return try await fromStandardInput(user: user ?? asked?.nonEmpty)
+      let secret = try await readSecret(user: user ?? asked?.nonEmpty)
+      let client = NtfyClient(
+        server: account.server, secret: secret, transport: account.makeTransport(),
+        clock: SystemClock())
+      do { try await client.checkHealth() } catch {
+        throw PlatformError(
+          "\(error). Nothing was saved. Try again; --token-stdin saves it unchecked")
+      }
+      return try await store(secret)
     }
     let signIn = try await BrowserSignIn(account: account)
     let callback = "http://127.0.0.1:\(cloudKit.callbackPort)/"

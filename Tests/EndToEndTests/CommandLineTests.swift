@@ -33,7 +33,7 @@ struct CommandLineTests {
       #expect(try await s.tryCkbell("decode", input: #"{"aps":{}}"#).status == 1)
       for arguments in [
         [], ["stauts"], ["history", "--al"], ["mute", "soon"], ["subscribe"],
-        ["serve", "--fault", "x"],
+        ["serve", "--fault", "x"], ["record", "save", "a=1"],
       ] {
         let run = try await s.attempt([s.binary] + arguments)
         #expect(run.status == 2 && !run.errors.isEmpty && run.output.isEmpty, "\(arguments)")

@@ -87,4 +87,32 @@ struct SetupTests {
       )
     }
   }
+
+  @Test func aChangeRightAfterSubscribingIsNew() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.setUp("")
+      try await s.ckbell(
+        "subscribe", "notes", "--zone", "Zone", "--record-type", "Note", "--title", "{title}")
+      try await s.save(["a"])
+      #expect(try await s.titlesUpToMarker() == ["a"])
+    }
+  }
+
+  @Test func aFlagThatSetsAKeyTakesAValueAndNoOtherDoes() async throws {
+    try await Sandbox.run { s in
+      try await s.serve()
+      try s.configure(notes)
+      for (option, line) in [
+        ("--silent", "silent = true"), ("--silent=false", "silent = false"), ("--silent=", nil),
+      ] {
+        try await s.ckbell("subscribe", "notes", option)
+        #expect(
+          text(at: s.configurationPath).split(separator: "\n").first { $0.hasPrefix("silent") }.map(
+            String.init) == line)
+      }
+      #expect(try await s.tryCkbell("history", "--all=false").status == 2)
+      let refusal = try await s.tryCkbell("subscribe", "other").errors
+      #expect(refusal.contains("Nothing was saved") && !refusal.contains("config.ini:"))
+    }
+  }
 }

@@ -205,4 +205,22 @@ struct NtfyTests {
       #expect(s.calls.map(\.arguments) == [["second"], ["live"]])
     }
   }
+
+  @Test func initRefusesATopicsAddressAndLoginAWrongPassword() async throws {
+    try await Sandbox.run { s in
+      try await s.serveNtfy(isPrivate: true)
+      let server = try s.address().origin
+      #expect(
+        try await s.tryCkbell("init", "--type", "ntfy", "--server", server + "/alerts").errors
+          .contains("without a topic"))
+      try await s.ckbell("init", "--type", "ntfy", "--server", server)
+      try await s.execute([
+        "env", "NTFY_CONFIG_FILE=\(s.root)/ntfy.yml", "NTFY_PASSWORD=right", try s.ntfyBinary(),
+        "user", "add", "reader",
+      ])
+      #expect(
+        try await s.tryCkbell("login", "--user", "reader", input: "wrong").errors.contains("401"))
+      try await s.ckbell("login", "--user", "reader", input: "right")
+    }
+  }
 }

@@ -2,12 +2,22 @@ import CloudKitModel
 
 /// A mistake in the configuration, with its place and its remedy.
 package struct ConfigurationError: Error, CustomStringConvertible {
-  package let description: String
+  private var position = ""
+  private let message: String
 
-  package init(_ description: String) { self.description = description }
+  package init(_ message: String) { self.message = message }
 
   init(file: String, line: Int, place: String = "", _ message: String) {
-    description = "\(file):\(line): \(place.isEmpty ? "" : place + ": ")\(message)"
+    position = "\(file):\(line): "
+    self.message = (place.isEmpty ? "" : place + ": ") + message
+  }
+
+  package var description: String { position + message }
+
+  /// For an edit by a command, whose lines are in no file.
+  package var unsaved: ConfigurationError {
+    ConfigurationError(
+      "\(message)\nNothing was saved. --KEY VALUE sets a key, and --KEY= removes it.")
   }
 }
 

@@ -196,7 +196,9 @@ final class PushChannel {
     let stated = error as? CloudKitError
     if let stated, !stated.isTransient, stated.code != .internalError {
       hollowReplies = 0
-      state = .refused("\(stated)")
+      let needsUser = stated.code == .authenticationRequired
+      state = .refused(
+        needsUser ? "it needs a sign-in. Run: ckbell login \(context.account.name)" : "\(stated)")
       return .after(context.account.checkInterval)
     }
     state = .interrupted("\(error)")

@@ -42,6 +42,8 @@ package enum Enrolment: Sendable {
     case .absent: "the server does not have this subscription"
     case .different:
       "polling, because the server has another subscription of this name, probably another computer's. Make the two agree, or rename this one"
+    case .refused(let error) where error.code == .authenticationRequired:
+      "polling, because subscribing needs a sign-in"
     case .refused(let error) where error.reason.contains("production"):
       "polling, because production refuses a new kind of subscription: \(error). Run it once in development, then deploy the schema"
     case .refused(let error) where error.reason.contains("could not find subscription"):

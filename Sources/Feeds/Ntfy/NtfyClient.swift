@@ -34,6 +34,17 @@ package struct NtfyClient {
       } ?? [:]
   }
 
+  /// Throws unless an ntfy server answers, and takes the secret if there is one.
+  package func checkHealth() async throws {
+    let request = HTTPRequest("GET", server.appending("/v1/health"), headers: headers)
+    let response = try await clock.withDeadline(.seconds(10)) {
+      try await transport.send(request, limit: Self.lineLimit)
+    }
+    guard (try? JSON(parsing: response.body))?["healthy"].present != nil else {
+      throw refusal(response, body: response.body)
+    }
+  }
+
   /// Hands over the cached messages from `since` on, and returns the server's time.
   @discardableResult
   package func poll(_ topics: [String], since: String, into consume: ([NtfyMessage]) throws -> Void)
@@ -57,6 +68,15 @@ package struct NtfyClient {
       url, headers: url.origin == server.origin ? headers : [:], to: path, clock: clock)
   }
 
+  private func refusal(_ head: HTTPResponse, body: [UInt8]) -> Refusal {
+    let reason =
+      (try? JSON(parsing: body))?["error"].string?.shortened(to: 200)
+      ?? "a reply that is not ntfy's"
+    return Refusal(
+      status: head.status, retryAfter: head.retryAfter,
+      description: "\(server.text) answered with status \(head.status): \(reason)")
+  }
+
   private func read(
     _ topics: [String], query: KeyValuePairs<String, String?>, patience: Duration,
     into consume: ([NtfyMessage]) throws -> Void
@@ -69,13 +89,7 @@ package struct NtfyClient {
     }
     guard stream.head.isSuccess, stream.head.headers["content-type"]?.contains("html") != true
     else {
-      let body = try await clock.withDeadline(patience, stream.read)
-      let reason =
-        (try? JSON(parsing: body))?["error"].string?.shortened(to: 200)
-        ?? "a reply that is not ntfy's"
-      throw Refusal(
-        status: stream.head.status, retryAfter: stream.head.retryAfter,
-        description: "\(server) answered with status \(stream.head.status): \(reason)")
+      throw refusal(stream.head, body: try await clock.withDeadline(patience, stream.read))
     }
     var lines = LineSplitter(limit: Self.lineLimit)
     var pending: [NtfyMessage] = []

@@ -84,7 +84,7 @@ struct Command {
   private static func explanation(of error: any Error) -> String {
     switch (error as? CloudKitError)?.code {
     case .authenticationRequired:
-      "nobody is signed in, or the sign-in has expired. Run: ckbell login"
+      "nobody is signed in, or the sign-in has expired. Run: ckbell login [ACCOUNT]"
     case .authenticationFailed: "\(error). Check the account with: ckbell doctor"
     default: "\(error)"
     }

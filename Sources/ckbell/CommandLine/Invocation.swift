@@ -11,10 +11,19 @@ struct Invocation {
 
   init(of command: Command, arguments: [String]) throws {
     let usage = "See: ckbell \(command.name) --help"
+    // GOption would ignore the value in `--flag=false`. Only a flag that sets a key may have one.
+    let assigned = arguments.prefix { $0 != "--" }.compactMap {
+      $0.after(prefix: "--")?.halves(around: "=")?.before
+    }
+    let keys = SubscriptionSettings.keys + AccountSettings.keys
+    let bare = command.options.filter { $0.value == nil }.map(\.name)
+    if let flag = bare.first(where: { assigned.contains($0) && !keys.contains($0) }) {
+      throw ValueError("--\(flag) takes no value. \(usage)")
+    }
+    let flags = bare.filter { !assigned.contains($0) }
     do {
       parsed = try ParsedOptions(
-        arguments, flags: command.options.filter { $0.value == nil }.map(\.name),
-        values: command.options.filter { $0.value != nil }.map(\.name))
+        arguments, flags: flags, values: command.options.map(\.name).filter { !flags.contains($0) })
     } catch {
       // A mistyped option's value may be a secret.
       let problem = "\(error)".halves(around: "=")?.before ?? "\(error)"

@@ -52,7 +52,7 @@ extension Command {
     }
     let lines = [
       "In the \(status["appState"].string ?? ""), \(status["unread"].integer ?? 0) unread\(mute ?? "")",
-      table(accounts),
+      table(accounts), call.otherConfiguration(in: status),
       status["configurationError"].string.map { "The configuration was not reloaded: \($0)" },
     ]
     call.report(status, lines.compactMap(\.self).joined(separator: "\n"))

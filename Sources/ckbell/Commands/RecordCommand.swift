@@ -31,7 +31,8 @@ extension Command {
     let (verb, arguments) = (
       try RecordTool.Verb(keyword: call.operands[0]), Array(call.operands.dropFirst())
     )
-    guard !arguments.isEmpty || verb == .save && call.has("file") else {
+    let isTypeMissing = verb == .save && arguments.first?.contains("=") == true
+    guard !arguments.isEmpty && !isTypeMissing || verb == .save && call.has("file") else {
       throw ValueError(
         "record \(verb) needs \(verb == .get || verb == .delete ? "a record's name" : "a record type"). See: ckbell record --help"
       )
@@ -59,7 +60,10 @@ private struct RecordTool {
   init(_ call: Invocation) async throws {
     self.call = call
     let settings = try call.settings()
-    let account = try settings.account(named: call["account"])
+    let account: AccountSettings
+    do { account = try settings.account(named: call["account"]) } catch {
+      throw ValueError("--account: \(error)")
+    }
     inbox = call.has("as-this-device") ? try call.makeInbox() : nil
     let user = SecretStore(
       account: account, storage: settings.agent.secrets, locations: call.locations)

@@ -83,10 +83,15 @@ extension Command {
     let paths = try await Installation.install(
       configuration: call.has("config") ? call.locations.configuration : nil)
     for path in paths { Terminal.print("Wrote \(path)") }
-    guard call.has("now"), await AgentClient.find(call.locations) == nil else { return }
+    guard call.has("now") else { return }
     _ = try call.settings()
-    try await Launch(locations: call.locations).startDetached()
-    Terminal.print("The agent is running.")
+    if await AgentClient.find(call.locations) == nil {
+      try await Launch(locations: call.locations).startDetached()
+    }
+    let agent = try await AgentClient.require(call.locations)
+    try await agent.waitForBaselines()
+    Terminal.print(
+      call.otherConfiguration(in: try await agent.call("Status")) ?? "The agent is running.")
   }
 
   static let uninstall = Command(
@@ -119,6 +124,14 @@ extension Command {
 }
 
 extension Invocation {
+  /// Says so if the agent with this status does not follow this command's file.
+  func otherConfiguration(in status: JSON) -> String? {
+    guard let path = status["configuration"].string, path != locations.configuration else {
+      return nil
+    }
+    return "The running agent follows \(path). To change that, stop it first: ckbell quit"
+  }
+
   /// Has a running agent take up a change to the secrets or the store now.
   func tellAgent() async {
     do {

@@ -1,3 +1,4 @@
+import Agent
 import CloudKitClient
 import CloudKitModel
 import Configuration
@@ -38,15 +39,19 @@ extension Command {
     let existing = old.section("subscription", name)
     if values.isEmpty, call.has("rearm") { _ = try section(named: name, in: old) }
     let document = try old.setting(values, in: "subscription", name)
-    _ = try Settings(document)
+    do throws(ConfigurationError) { _ = try Settings(document) } catch { throw error.unsaved }
     if document.text != old.text {
       try document.save()
       Terminal.print("\(existing == nil ? "Added" : "Changed") the subscription \(name).")
+    } else if !call.has("rearm") {
+      return Terminal.print("The subscription \(name) is like that already.")
     }
-    guard call.has("rearm") else { return }
-    try call.inbox()?.rearm(subscription: existing?.name ?? name)
-    Terminal.print("\(name) can fire again.")
+    if call.has("rearm") {
+      try call.inbox()?.rearm(subscription: existing?.name ?? name)
+      Terminal.print("\(name) can fire again.")
+    }
     await call.tellAgent()
+    try await AgentClient.find(call.locations)?.waitForBaselines()
   }
 
   static let unsubscribe = Command(
