@@ -58,8 +58,8 @@ fuzz:
 	@scripts/need build
 	CKBELL_FUZZ=1 swift build --product Fuzzer --sanitize fuzzer --sanitize address --scratch-path .build/fuzz -Xswiftc -O
 	@mkdir -p .build/fuzz/corpus
-	ASAN_OPTIONS=detect_leaks=0 .build/fuzz/debug/Fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
-		-dict=Tests/Fuzzer/words.dict -artifact_prefix=.build/fuzz/ .build/fuzz/corpus
+	G_DEBUG=fatal-criticals ASAN_OPTIONS=detect_leaks=0 .build/fuzz/debug/Fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
+		-dict=Tests/Fuzzer/words.dict -artifact_prefix=.build/fuzz/ .build/fuzz/corpus Tests/Fuzzer/seeds
 
 bench: $(BINARY)
 	@scripts/need screen bench

@@ -83,6 +83,7 @@ let package = Package(
 if Context.environment["CKBELL_FUZZ"] != nil {
   package.targets.append(
     .executableTarget(
-      name: "Fuzzer", dependencies: ["Feeds"], path: "Tests/Fuzzer", exclude: ["words.dict"],
+      name: "Fuzzer", dependencies: ["Feeds"], path: "Tests/Fuzzer",
+      exclude: ["seeds", "words.dict"],
       swiftSettings: settings + [.unsafeFlags(["-parse-as-library"])]))
 }

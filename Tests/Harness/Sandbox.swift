@@ -79,6 +79,12 @@ package final class Sandbox {
       "TMPDIR": root,
       "GSETTINGS_BACKEND": "memory", "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=\(root)/no-system-bus",
     ]
+    if Host.variable("CKBELL_SANITIZED") != nil {
+      // GLib keeps no frame pointers, and a suppression needs the frames below it.
+      environment["ASAN_OPTIONS"] = "fast_unwind_on_malloc=0:malloc_context_size=12"
+      environment["LSAN_OPTIONS"] =
+        "print_suppressions=0:suppressions=\(repository)/Tests/Fixtures/leaks.txt"
+    }
   }
 
   /// Runs `body` in a new sandbox, on `desktop` if one is named, and takes it down again.

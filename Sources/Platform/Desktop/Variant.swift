@@ -1,7 +1,7 @@
 internal import CGLib
 
 /// A D-Bus value, of the types that ckbell exchanges.
-package indirect enum Variant: Sendable, Equatable {
+package enum Variant: Sendable, Equatable {
   case bool(Bool)
   case byte(UInt8)
   case int32(Int32)
@@ -13,7 +13,7 @@ package indirect enum Variant: Sendable, Equatable {
   /// `a{sv}`.
   case dictionary([String: Variant])
   case tuple([Variant])
-  case boxed(Variant)
+  indirect case boxed(Variant)
   case other
 
   package var string: String? {

@@ -14,9 +14,9 @@ public struct WebAddress: Sendable, Hashable, CustomStringConvertible {
   public init?(_ text: String, relativeTo base: WebAddress? = nil) {
     let flags = GUriFlags(
       rawValue: G_URI_FLAGS_ENCODED.rawValue | G_URI_FLAGS_PARSE_RELAXED.rawValue)
-    guard text == text.printableLine,
-      let resolved = takeString(g_uri_resolve_relative(base?.text, text, flags, nil)),
-      let uri = g_uri_parse(resolved, flags, nil)
+    let parent = base.flatMap { g_uri_parse($0.text, flags, nil) }
+    defer { parent.map(g_uri_unref) }
+    guard text == text.printableLine, let uri = g_uri_parse_relative(parent, text, flags, nil)
     else { return nil }
     defer { g_uri_unref(uri) }
     let scheme = String(cString: g_uri_get_scheme(uri))
@@ -27,6 +27,8 @@ public struct WebAddress: Sendable, Hashable, CustomStringConvertible {
     self.host = host
     port = g_uri_get_port(uri) > 0 ? Int(g_uri_get_port(uri)) : isSecure ? 443 : 80
     path = String(cString: g_uri_get_path(uri))
+    // GLib ends a host at a semicolon, where a browser does not.
+    guard path.isEmpty || path.utf8.first == UInt8(ascii: "/") else { return nil }
     query = g_uri_get_query(uri).map { String(cString: $0) }
   }
 

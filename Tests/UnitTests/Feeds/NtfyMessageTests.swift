@@ -7,6 +7,7 @@ struct NtfyMessageTests {
   @Test(arguments: [
     ("https://example.org/a", true), ("mailto:a@example.org?subject=Hi%20there", true),
     ("file:///etc/passwd", false), ("javascript:alert(1)", false),
+    ("http://example.org;.example.net/", false),
     ("mailto:a@example.org?Attach=/etc/passwd", false),
     ("mailto:a@example.org?%61ttach=/etc/passwd", false),
     ("mailto:a@example.org?%61ttach=/etc/passwd&x=%zz", false),
