@@ -57,6 +57,8 @@ struct LimitTests {
 
   @Test func aReplyOfMillionsOfTinyValuesIsRefused() async throws {
     try await Sandbox.run { s in
+      // Under the sanitizer, a full backtrace of each allocation would take minutes.
+      s.environment["ASAN_OPTIONS"] = nil
       let body = #"{"a":[\#(String(repeating: "[0],", count: 4_000_000))0]}"#
       try s.serveHere { _, _ in HTTPResponse(body: Array(body.utf8)) }
       try s.configure()

@@ -65,7 +65,8 @@ package func text(at path: String) -> String {
 package final class Sandbox {
   package let root: String
   package var binary: String =
-    Host.variable("CKBELL_BINARY") ?? Files.parent(of: Host.executable) + "/ckbell"
+    Host.variable("CKBELL_BINARY").map(Files.followingLinks) ?? Files.parent(of: Host.executable)
+    + "/ckbell"
   package var environment: [String: String]
   var programs: [Program] = []
   var cleanups: [() -> Void] = []
