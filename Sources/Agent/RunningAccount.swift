@@ -45,6 +45,7 @@ final class RunningAccount {
     guard task == nil, let feed else { return }
     // Until the feed has had its say, what an earlier run left waiting may be part of a backlog.
     isCatchingUp = true
+    secrets.savesInBackground = true
     task = spawn { await feed.run() }
   }
 

@@ -63,6 +63,10 @@ package final class SecretStore: WebTokenStore {
   private let clock = SystemClock()
   private let turnstile = Turnstile()
   private var known: (stamp: Stamp, secret: String?)?
+  private var saving: Task<Void, Never>?
+  /// Lets a reply be used while its token goes to the keyring, which takes several milliseconds.
+  /// The process must then not leave while ``isInUse``.
+  package var savesInBackground: Bool = false
   /// Called on finding that somebody has signed in or out since the last use.
   package var onSignInChange: () -> Void = {}
 
@@ -76,7 +80,7 @@ package final class SecretStore: WebTokenStore {
   }
 
   /// Whether a request is under way whose reply may carry the next token.
-  package var isInUse: Bool { turnstile.isTaken }
+  package var isInUse: Bool { turnstile.isTaken || saving != nil }
 
   package func read() async throws -> String? { try await whileLocked(current) }
 
@@ -106,13 +110,17 @@ package final class SecretStore: WebTokenStore {
       guard let next = try await request(token), next != token else { return }
       let stamp = try Stamp(reading: lock)
       known = (stamp, next)
-      do {
-        try await store(
-          next, in: storage == .file ? .file : stamp.place, session: stamp.session, lock: lock)
-      } catch {
-        // The reply is good, and the new token works from memory until it can be saved.
-        Log.warning("\(label): the new web token could not be saved: \(error)")
+      saving = spawn { [self] in
+        defer { saving = nil }
+        do {
+          try await store(
+            next, in: storage == .file ? .file : stamp.place, session: stamp.session, lock: lock)
+        } catch {
+          // The reply is good, and the new token works from memory until it can be saved.
+          Log.warning("\(label): the new web token could not be saved: \(error)")
+        }
       }
+      if !savesInBackground { await saving?.value }
     }
   }
 
@@ -120,6 +128,8 @@ package final class SecretStore: WebTokenStore {
     -> Value
   {
     try await turnstile.pass {
+      // That task holds the lock until it is done.
+      await saving?.value
       if known == nil || !Files.exists(path + ".lock") {
         try Files.makeDirectory(Files.parent(of: path))
       }

@@ -25,6 +25,7 @@ struct SignInTests {
   @Test func tokensGoToTheKeyringAndALockedOneIsWaitedFor() async throws {
     try await Sandbox.run(on: "dunst") { s in
       var keyring = try await Self.startKeyring(in: s, unlocked: true)
+      try await s.serve("--fault", "single-use-tokens")
       try await s.setUp(agent: "", notes).stop()
       #expect(Self.secretFiles(in: s).isEmpty)
       #expect(
