@@ -24,9 +24,13 @@ final class Housekeeper {
   func wake() { alarm.ring() }
 
   func run() async {
+    var cost = Duration.zero
     while !Task.isCancelled {
-      await context.clock.sleep(for: Self.delay)
+      // Counting the unread grows with them, and is kept to a small share of a long catch-up.
+      await context.clock.sleep(for: min(max(Self.delay, cost * 40), .seconds(2)))
+      let start = context.clock.uptime
       tidy()
+      cost = context.clock.uptime - start
       await alarm.wait()
     }
   }

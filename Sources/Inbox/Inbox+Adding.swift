@@ -44,7 +44,7 @@ extension Inbox {
         address: change.address, record: change.record, reason: reason, subscription: settings.name)
     )
     let item = Item(
-      id: Self.randomID(), profile: watch.profile.id, account: watch.profile.account,
+      id: newItemID(), profile: watch.profile.id, account: watch.profile.account,
       subscription: settings.name,
       isConfigured: true, kind: settings.source.kind.rawValue, reason: reason,
       key: change.address.key(in: watch.profile),
@@ -85,11 +85,17 @@ extension Inbox {
 
   package static func randomID() -> String { [UInt8].random(count: 12).hexadecimal }
 
+  /// 72 random bits after a coarse time, which keeps a backlog's ids together in their index.
+  private func newItemID() -> String {
+    let time = [22, 14, 6].map { UInt8(truncatingIfNeeded: clock.now.milliseconds >> $0) }
+    return (time + .random(count: 9)).hexadecimal
+  }
+
   private func item(
     for pushed: PushedAlert, record: Record?, tag: String, in profile: Profile,
     wording: Item.Wording
   ) -> Item {
-    let id = Self.randomID()
+    let id = newItemID()
     let values = Template.Values(
       address: pushed.address, record: record, reason: pushed.reason,
       subscription: pushed.subscription)

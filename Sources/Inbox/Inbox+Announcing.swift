@@ -38,12 +38,21 @@ package struct PostedBanner: Sendable, Equatable {
 extension Inbox {
   /// Oldest first.
   package func backlogs() throws -> [Backlog] {
-    try items(
-      where: """
-        sequence IN (SELECT min(sequence) FROM items INDEXED BY items_waiting
-          WHERE stage = 0 AND NOT read GROUP BY profile, subscription, missed) ORDER BY sequence
-        """
-    ).map(Backlog.init)
+    // Hops from one to the next, where GROUP BY would read every item after each page of a catch-up.
+    var firsts: [Int64] = []
+    var position: (profile: Int64, subscription: String, missed: Int64) = (0, "", 0)
+    while let (sequence, next) = try database.first(
+      """
+      SELECT sequence, profile, subscription, missed + 1 FROM items INDEXED BY items_waiting
+      WHERE stage = 0 AND NOT read
+      AND (profile, subscription, missed) >= (\(position.profile), \(position.subscription), \(position.missed))
+      ORDER BY profile, subscription, missed, sequence LIMIT 1
+      """, { ($0.integer(), ($0.integer(), $0.text(), $0.integer())) })
+    {
+      firsts.append(sequence)
+      position = next
+    }
+    return try firsts.sorted().flatMap { try items(where: "sequence = \($0)") }.map(Backlog.init)
   }
 
   /// How many records the backlogs are about, counting no further than `limit`.

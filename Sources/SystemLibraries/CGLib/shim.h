@@ -43,6 +43,17 @@ static inline void shim_detach_children(GSubprocessLauncher *launcher) {
   g_subprocess_launcher_set_child_setup(launcher, shim_detach_child, NULL, NULL);
 }
 
+// glibc keeps up to seven freed chunks of each small size out of malloc_trim's reach, and after a
+// backlog each holds a page of its own. So they are traded for chunks from holes in pages that stay.
+static inline void shim_trim_heap(void) {
+  for (size_t size = 24; size <= 1032; size += 16) {
+    void *volatile chunks[14];
+    for (int index = 0; index < 14; index++) chunks[index] = malloc(size);
+    for (int index = 13; index >= 0; index--) free(chunks[index]);
+  }
+  malloc_trim(0);
+}
+
 static inline void shim_raise_descriptor_limit(void) {
   struct rlimit limit;
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
