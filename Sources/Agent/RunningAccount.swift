@@ -31,7 +31,7 @@ final class RunningAccount {
     let feedContext = FeedContext(
       account: settings, subscriptions: subscriptions, inbox: context.inbox,
       secrets: secrets,
-      clock: context.clock, makeTransport: { settings.makeTransport() },
+      clock: context.clock, makeTransport: { try settings.makeTransport() },
       report: { [weak self] in self?.handle($0) })
     do {
       feed = try feedContext.makeFeed()

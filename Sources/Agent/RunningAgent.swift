@@ -68,7 +68,11 @@ package final class RunningAgent {
       spawn { await self.announcer.run() }, spawn { await self.housekeeper.run() },
     ]
     let watches = watchConfiguration()
-    Connectivity.watch(debounced(by: .milliseconds(200)) { [weak self] in self?.reconnect() })
+    let resumed = debounced(by: .milliseconds(200)) { [weak self] in self?.reconnect() }
+    let rerouted = debounced(by: .milliseconds(200)) { [context] in
+      for account in context.accounts.values { account.feed?.networkChanged() }
+    }
+    Connectivity.watch { $0 == .resumed ? resumed() : rerouted() }
     await stopping.wait()
     for watch in watches { watch.cancel() }
     for account in context.accounts.values { account.stop() }
@@ -185,7 +189,7 @@ package final class RunningAgent {
   }
 
   private func reconnect() {
-    Log.info("reconnecting after a resume or a change of network or clock")
+    Log.info("reconnecting after a resume or a change of the clock")
     for account in context.accounts.values { account.feed?.reconnect() }
   }
 

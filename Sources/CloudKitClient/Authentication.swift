@@ -33,8 +33,11 @@ public final class TransientWebToken: WebTokenStore {
 
 extension HTTPRequest {
   /// Adds the headers of a server-to-server signature.
-  mutating func sign(keyID: String, key: SigningKey, at time: Timestamp) throws {
-    let message = "\(time.iso8601):\(sha256(body).base64):\(url.target)"
+  mutating func sign(keyID: String, key: SigningKey, at time: Timestamp, hashesEmptyBody: Bool)
+    throws
+  {
+    let hash = body.isEmpty && !hashesEmptyBody ? "" : sha256(body).base64
+    let message = "\(time.iso8601):\(hash):\(url.target)"
     headers["x-apple-cloudkit-request-keyid"] = keyID
     headers["x-apple-cloudkit-request-iso8601date"] = time.iso8601
     headers["x-apple-cloudkit-request-signaturev1"] = try key.sign(Array(message.utf8)).base64

@@ -28,12 +28,36 @@ extension CloudDatabase {
   public func changes(in zone: ZoneID, since token: String?) async throws -> ChangePage<
     RecordChange
   > {
+    try await changes(in: [(zone, token)])[0].get()
+  }
+
+  /// One page of each of up to 200 zones, in one request. A zone's failure is its own.
+  package func changes(in feeds: [(zone: ZoneID, token: String?)]) async throws -> [Result<
+    ChangePage<RecordChange>, CloudKitError
+  >] {
     let reply = try await container.paged { size in
-      let request: JSON = ["zoneID": zone, "syncToken": token?.nonEmpty, "resultsLimit": size]
-      return try await call("changes/zone", ["zones": [request]])
+      // Most zones have little to tell, so together they may ask for more than one page.
+      let limit = max(1, min(size, size * 5 / feeds.count))
+      let requests = feeds.map {
+        ["zoneID": $0.zone, "syncToken": $0.token?.nonEmpty, "resultsLimit": limit] as JSON
+      }
+      return try await callForPage("changes/zone", ["zones": requests])
     }
-    return try page(
-      soleEntry("zones", of: reply), key: "records", after: token, RecordChange.init(json:))
+    let entries = try entries("zones", of: reply)
+    guard entries.count == feeds.count else { throw container.unexpectedReply }
+    let named = Dictionary(entries.map { (ZoneID(json: $0["zoneID"])?.canonical(in: scope), $0) }) {
+      first, _ in first
+    }
+    return try zip(feeds, entries).map { feed, inOrder in
+      let entry = named[feed.zone.canonical(in: scope)] ?? inOrder
+      if let error = CloudKitError(json: entry) { return .failure(error) }
+      do {
+        return .success(
+          try page(entry, key: "records", after: feed.token, RecordChange.init(json:)))
+      } catch let error as CloudKitError {
+        return .failure(error)
+      }
+    }
   }
 
   private func page<Change>(

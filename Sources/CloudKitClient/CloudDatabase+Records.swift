@@ -43,7 +43,7 @@ extension CloudDatabase {
 
   private func lookup(_ batch: [[String: String]], in zone: ZoneID) async throws -> [Record] {
     do {
-      let reply = try await call("records/lookup", ["records": batch, "zoneID": zone])
+      let reply = try await callForPage("records/lookup", ["records": batch, "zoneID": zone])
       return try entries("records", of: reply).compactMap { entry in
         if let error = CloudKitError(json: entry) {
           if error.isNotFound { return nil } else { throw error }
@@ -59,12 +59,29 @@ extension CloudDatabase {
   public func query(
     _ query: RecordQuery, in zone: ZoneID? = .default, limit: Int = 200, continuation: String? = nil
   ) async throws -> QueryPage {
+    try await self.query(
+      query, in: zone, limit: limit, continuation: continuation, desiredKeys: nil)
+  }
+
+  /// The names, change tags and times of the matching records, with none of their fields.
+  package func list(_ query: RecordQuery, limit: Int = 200, continuation: String? = nil)
+    async throws -> QueryPage
+  {
+    try await self.query(
+      query, in: .default, limit: limit, continuation: continuation, desiredKeys: [])
+  }
+
+  private func query(
+    _ query: RecordQuery, in zone: ZoneID?, limit: Int, continuation: String?,
+    desiredKeys: [String]?
+  ) async throws -> QueryPage {
     let reply = try await container.paged { size in
-      try await call(
+      try await callForPage(
         "records/query",
         [
           "query": query, "zoneID": zone, "zoneWide": zone == nil ? true : nil,
           "resultsLimit": min(size, limit), "continuationMarker": continuation,
+          "desiredKeys": desiredKeys,
         ])
     }
     let entries = try entries("records", of: reply)

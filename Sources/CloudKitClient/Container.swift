@@ -9,10 +9,11 @@ public final class Container {
   public struct UnexpectedReply: Error, CustomStringConvertible {
     public let server: WebAddress
     public let status: Int
+    var advice: String?
 
     public var description: String {
       "\(server) sent a reply with status \(status) that is not CloudKit's. "
-        + "Check the server's address, and whether this network wants a sign-in"
+        + (advice ?? "Check the server's address, and whether this network wants a sign-in")
     }
   }
 
@@ -31,8 +32,9 @@ public final class Container {
 
   let transport: any HTTPTransport
   let clock: any Timekeeper
-  /// Halved whenever a reply is too large.
-  private(set) var pageSize = 200
+  private var pageSize = PageSize()
+  /// Sources disagree on how a GET is signed, so the other way is tried after a refusal.
+  private var hashesEmptyBody = true
   private let authentication: Authentication
   private var clockError = Duration.zero
   private var throttle: (error: CloudKitError, until: Duration)?
@@ -65,7 +67,9 @@ public final class Container {
   var unexpectedReply: UnexpectedReply { UnexpectedReply(server: server, status: 200) }
 
   /// Calls `/{service}/1/{container}/{environment}/{path}`, with GET when there is no body.
-  func call(service: String, _ path: String, body: JSON?, isRepeatable: Bool) async throws -> JSON {
+  func call(service: String, _ path: String, body: JSON?, isRepeatable: Bool, isPage: Bool = false)
+    async throws -> JSON
+  {
     let url = server.appending("/\(service)/1/\(identifier.percentEncoded)/\(environment)/\(path)")
     var request = HTTPRequest(body == nil ? "GET" : "POST", url, body: body?.bytes ?? [])
     request.headers["content-type"] = body.map { _ in "application/json" }
@@ -75,25 +79,30 @@ public final class Container {
       try await respectThrottle()
       let errorBefore = clockError
       do {
-        return try read(try await sendToTheEnd(request))
+        return try read(try await receive(try await openToTheEnd(request), isPage: isPage))
       } catch let error as CloudKitError {
         if let wait = error.retryAfter { throttle = (error, clock.uptime + wait) }
         let signedWithWrongTime = error.code == .authenticationFailed && clockError != errorBefore
-        guard retries > 0, error.retryAfter != nil || signedWithWrongTime else { throw error }
+        var isSignedAnew = signedWithWrongTime
+        if case .serverKey = authentication, error.code == .authenticationFailed, body == nil,
+          !signedWithWrongTime, retries > 0
+        {
+          hashesEmptyBody.toggle()
+          isSignedAnew = true
+        }
+        guard retries > 0, error.retryAfter != nil || isSignedAnew else { throw error }
         retries -= 1
       }
     }
   }
 
-  /// Repeats `request` with smaller pages for as long as its reply is too large.
+  /// Repeats `request` with smaller pages for as long as its reply is too large or too slow.
   func paged<Value>(_ request: @MainLoop (Int) async throws -> Value) async throws -> Value {
     while true {
       do {
-        return try await request(pageSize)
+        return try await request(pageSize.count)
       } catch {
-        guard pageSize > 1, error is SizeLimitError || (error as? JSONError)?.isTooLarge == true
-        else { throw error }
-        pageSize /= 2
+        guard pageSize.shrink(after: error) else { throw error }
       }
     }
   }
@@ -109,9 +118,9 @@ public final class Container {
 
   /// A cancelled caller returns at once, but its request gets a moment to finish, since the reply
   /// may carry the only web token that still works.
-  private func sendToTheEnd(_ request: HTTPRequest) async throws -> HTTPResponse {
+  private func openToTheEnd(_ request: HTTPRequest) async throws -> HTTPStream {
     try Task.checkCancellation()
-    var outcome: Result<HTTPResponse, any Error>?
+    var outcome: Result<HTTPStream, any Error>?
     let done = Alarm()
     let task = spawn {
       do { outcome = .success(try await self.authenticated(request)) } catch {
@@ -124,39 +133,60 @@ public final class Container {
     return try (outcome ?? .failure(CancellationError())).get()
   }
 
-  private func authenticated(_ plain: HTTPRequest) async throws -> HTTPResponse {
+  /// Returns with the headers, so the next web token is kept whatever becomes of the body.
+  private func authenticated(_ plain: HTTPRequest) async throws -> HTTPStream {
     var request = plain
     request.url = plain.url.appending("", query: ["clientId": clientID])
     switch authentication {
     case .serverKey(let id, let key):
-      try request.sign(keyID: id, key: key, at: clock.now + clockError)
-      return try await send(request)
+      try request.sign(
+        keyID: id, key: key, at: clock.now + clockError, hashesEmptyBody: hashesEmptyBody)
+      return try await open(request)
     case .apiToken(let apiToken, let user):
       request.url = request.url.appending("", query: ["ckAPIToken": apiToken])
-      guard let user else { return try await send(request) }
-      var response = HTTPResponse()
+      guard let user else { return try await open(request) }
+      var opened: HTTPStream?
       try await user.exchange { token in
         request.url = request.url.appending("", query: ["ckWebAuthToken": token])
-        response = try await send(request)
-        let next =
-          response.headers["x-apple-cloudkit-web-auth-token"]
-          ?? response.headers["x-apple-cloudkit-session"]
-        return response.isSuccess && token != nil ? next?.nonEmpty : nil
+        let stream = try await open(request)
+        opened = stream
+        let headers = stream.head.headers
+        let next = headers["x-apple-cloudkit-web-auth-token"] ?? headers["x-apple-cloudkit-session"]
+        return stream.head.isSuccess && token != nil ? next?.nonEmpty : nil
       }
-      return response
+      guard let opened else { throw CancellationError() }
+      return opened
     }
   }
 
-  private func send(_ request: HTTPRequest) async throws -> HTTPResponse {
-    let response = try await clock.withDeadline(Self.deadline) {
-      try await self.transport.send(request, limit: Self.replyLimit, what: "the API reply")
+  private func open(_ request: HTTPRequest) async throws -> HTTPStream {
+    let stream = try await clock.withDeadline(Self.deadline) {
+      try await self.transport.open(request)
     }
-    serverTime = response.date
-    if let error = response.date.map({ $0 - clock.now }),
+    serverTime = stream.head.date
+    if let error = stream.head.date.map({ $0 - clock.now }),
       abs((error - clockError).milliseconds) > 60_000
     {
       clockError = error
     }
+    return stream
+  }
+
+  /// A body may take long on a slow link, as long as it keeps coming and no smaller one would do.
+  private func receive(_ stream: HTTPStream, isPage: Bool) async throws -> HTTPResponse {
+    let start = clock.uptime
+    let canShrink = isPage && pageSize.count > 1
+    let limit = canShrink ? PageSize.patience : .seconds(600)
+    let watched = HTTPStream(head: stream.head) { [clock] in
+      let piece = try await stream.read()
+      guard piece.isEmpty || clock.uptime - start < limit else {
+        throw canShrink ? PageSize.TooSlow() as any Error : DeadlineError(limit: limit)
+      }
+      return piece
+    }
+    let response = try await watched.response(
+      limit: Self.replyLimit, what: "the API reply", patience: Self.deadline, on: clock)
+    if isPage { pageSize.noteReply(bytes: response.body.count, taking: clock.uptime - start) }
     return response
   }
 
@@ -171,7 +201,8 @@ public final class Container {
         response.status == 429 ? .throttled : .tryAgainLater, "\(server) is busy",
         retryAfter: response.retryAfter)
     }
-    let unexpected = UnexpectedReply(server: server, status: response.status)
+    let unexpected = UnexpectedReply(
+      server: server, status: response.status, advice: response.gatewayAdvice(for: server))
     guard response.isSuccess, response.body.first(where: { $0 > 32 }) == UInt8(ascii: "{") else {
       throw unexpected
     }

@@ -67,10 +67,25 @@ public struct Courier {
   /// Waits for the next reply, for as long as it takes. `mayHaveLostPush` says that the request
   /// was repeated after its connection broke.
   public func poll(_ device: DeviceToken) async throws -> (reply: Reply, mayHaveLostPush: Bool) {
+    try await poll(device) { false }
+  }
+
+  /// Nobody has recorded how Apple ends an idle poll. So once the poll `wasHeld` for a while, any
+  /// of the usual ways to end one counts as empty.
+  package func poll(_ device: DeviceToken, wasHeld: () -> Bool) async throws -> (
+    reply: Reply, mayHaveLostPush: Bool
+  ) {
     do {
       let response = try await transport.send(
         HTTPRequest("GET", device.courierURL), limit: PushNotification.sizeLimit)
-      return (try Self.reply(in: response, from: device.courierURL), response.wasRepeated)
+      if wasHeld(), [404, 408, 504].contains(response.status) {
+        return (.empty, response.wasRepeated)
+      }
+      let reply = try Self.reply(in: response, from: device.courierURL)
+      if wasHeld(), case .unreadable(.notCloudKit) = reply { return (.empty, response.wasRepeated) }
+      return (reply, response.wasRepeated)
+    } catch is ConnectionClosed where wasHeld() {
+      return (.empty, true)
     } catch is SizeLimitError {
       return (.unreadable(.tooLarge), true)
     }

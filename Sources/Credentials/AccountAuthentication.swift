@@ -7,23 +7,16 @@ extension Authentication {
   /// Reads the files that the account names.
   package init(_ settings: CloudKitSettings, user: (any WebTokenStore)?) throws(ConfigurationError)
   {
-    func read(_ path: String, key: String) throws(ConfigurationError) -> String {
-      do {
-        return try TextFile.read(path, limit: 64 << 10, what: "a secret")
-      } catch {
-        throw ConfigurationError("\(key): \(error). Correct the path or the file.")
-      }
-    }
     switch settings.credential {
     case .apiToken(let token): self = .apiToken(token, user: user)
     case .apiTokenFile(let path):
-      let token = try read(path, key: "api-token-file").trimmed
+      let token = try secretText(at: path, key: "api-token-file").trimmed
       guard !token.isEmpty, !token.contains(where: \.isWhitespace) else {
         throw ConfigurationError("api-token-file: \(path) must hold the token and nothing else.")
       }
       self = .apiToken(token, user: user)
     case .serverKey(let id, let path):
-      let pem = try read(path, key: "key-file")
+      let pem = try secretText(at: path, key: "key-file")
       do { self = .serverKey(id: id, try SigningKey(pem: pem)) } catch {
         throw ConfigurationError("key-file: \(path): \(error)")
       }
@@ -42,9 +35,10 @@ extension Container {
       throw ConfigurationError(
         "The account \(account.name) is not a CloudKit account. Name one that is.")
     }
+    let transport = if let transport { transport } else { try account.makeTransport() }
     self.init(
       server: account.server, identifier: settings.container, environment: settings.environment,
       authentication: try Authentication(settings, user: user), clientID: clientID,
-      transport: transport ?? account.makeTransport(), clock: clock)
+      transport: transport, clock: clock)
   }
 }

@@ -9,8 +9,13 @@ package final class BrowserSignIn {
   /// Apple's sign-in URLs last about this long.
   package static let lifetime: Duration = .seconds(900)
 
-  /// The page to open.
+  /// The pages that end Apple's sign-in.
+  private static let appleOrigins = ["https://idmsa.apple.com", "https://cdn.apple-cloudkit.com"]
+
+  /// The server's sign-in page.
   package let url: WebAddress
+  /// Known only to our own page, which other origins cannot read.
+  private let pageSecret = [UInt8].random(count: 16).hexadecimal
   private let account: AccountSettings
   private let finished = Alarm()
   private var server: HTTPServer?
@@ -33,11 +38,14 @@ package final class BrowserSignIn {
       "\(account.server) offered no sign-in page. Check the account's server and API token")
   }
 
-  /// Opens the callback, whose address is fixed on the API token in Apple's console.
-  package func listen(on port: Int) throws {
-    server = try HTTPServer(port: port) { [weak self] request in
+  /// Serves the page that runs the sign-in, and returns its address. A token whose callback is a
+  /// redirect ends there too.
+  package func listen(on port: Int) throws -> WebAddress {
+    let server = try HTTPServer(port: port) { [weak self] request in
       await self?.answer(request) ?? HTTPResponse(status: 410)
     }
+    self.server = server
+    return server.address.appending("/")
   }
 
   /// Takes a token, or the whole address at which the browser ended up, if the server accepts it.
@@ -73,25 +81,42 @@ package final class BrowserSignIn {
     return (parameters["ckWebAuthToken"] ?? parameters["ckSession"])?.nonEmpty
   }
 
-  /// CloudKit passes no `state` through, so another site could send its own user's token here.
-  /// Only a whole-window visit counts, and not one that says it comes from elsewhere.
+  private var origins: [String] { Self.appleOrigins + [url.origin] }
+
   private func answer(_ request: HTTPRequest) async -> HTTPResponse {
-    let referrer = request.headers["referer"].flatMap { WebAddress($0) }
-    let isExpected =
-      referrer.map { $0.origin == url.origin || $0.isSecure && $0.host.hasSuffix(".apple.com") }
-      ?? true
-    guard token == nil, request.method == "GET", request.url.isLoopback, isExpected,
-      request.headers["sec-fetch-dest"] ?? "document" == "document"
+    guard token == nil, request.url.isLoopback else { return HTTPResponse(status: 403) }
+    if request.method == "POST" { return await takePostedToken(request) }
+    guard request.method == "GET", request.headers["sec-fetch-dest"] ?? "document" == "document"
     else { return HTTPResponse(status: 403) }
+    guard request.url.query == nil else { return await takeRedirect(request) }
+    return SignInPages.opener(
+      account: account.name, signIn: url, origins: origins, secret: pageSecret)
+  }
+
+  private func takePostedToken(_ request: HTTPRequest) async -> HTTPResponse {
+    guard request.headers["x-ckbell-secret"] == pageSecret else { return HTTPResponse(status: 403) }
     do {
-      try await offer(request.url.text)
-      return HTTPResponse(
-        title: "Signed in",
-        "<h1>Signed in</h1><p>ckbell can now read \(account.name). You can close this tab.</p>")
+      try await offer(String(decoding: request.body, as: UTF8.self))
+      return HTTPResponse(status: 204)
     } catch {
       return HTTPResponse(
-        status: 400, title: "Not signed in",
-        "<h1>Not signed in</h1><p>The sign-in failed: \("\(error)").</p>")
+        status: 400, headers: ["content-type": "text/plain; charset=utf-8"],
+        body: Array("\(error)".utf8))
+    }
+  }
+
+  /// CloudKit passes no `state` through, so another site could send its own user's token here.
+  /// A visit that says it comes from elsewhere is refused.
+  private func takeRedirect(_ request: HTTPRequest) async -> HTTPResponse {
+    if let referrer = request.headers["referer"].flatMap({ WebAddress($0) }) {
+      let isApple = referrer.isSecure && referrer.host.hasSuffix(".apple.com")
+      guard isApple || origins.contains(referrer.origin) else { return HTTPResponse(status: 403) }
+    }
+    do {
+      try await offer(request.url.text)
+      return SignInPages.landing(account: account.name, failure: nil)
+    } catch {
+      return SignInPages.landing(account: account.name, failure: "\(error)")
     }
   }
 }

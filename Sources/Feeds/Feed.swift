@@ -11,6 +11,9 @@ package protocol Feed: AnyObject, Sendable {
   func run() async
   /// Gives up its connections and catches up at once, as after a resume.
   func reconnect()
+
+  /// Keeps the connections that the change left whole, and tries at once what had failed.
+  func networkChanged()
   /// The record as it is now; `nil` when it is gone.
   func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record?
   func download(_ asset: Asset, to path: String) async throws
@@ -48,13 +51,13 @@ package struct FeedContext {
   let inbox: Inbox
   let secrets: SecretStore?
   let clock: any Timekeeper
-  let makeTransport: @MainLoop () -> any HTTPTransport
+  let makeTransport: @MainLoop () throws -> any HTTPTransport
   let report: @MainLoop (FeedEvent) -> Void
 
   package init(
     account: AccountSettings, subscriptions: [SubscriptionSettings], inbox: Inbox,
     secrets: SecretStore?,
-    clock: any Timekeeper, makeTransport: @escaping @MainLoop () -> any HTTPTransport,
+    clock: any Timekeeper, makeTransport: @escaping @MainLoop () throws -> any HTTPTransport,
     report: @escaping @MainLoop (FeedEvent) -> Void
   ) {
     self.account = account
@@ -70,7 +73,7 @@ package struct FeedContext {
   package func makeFeed() throws -> any Feed {
     switch account.service {
     case .cloudKit(let settings): try CloudKitFeed(self, settings: settings, user: secrets)
-    case .ntfy: NtfyFeed(self)
+    case .ntfy: try NtfyFeed(self)
     }
   }
 

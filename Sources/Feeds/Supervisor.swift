@@ -34,7 +34,12 @@ final class Supervisor {
       let pause = Alarm()
       self.pause = pause
       switch recover(error) {
-      case .backingOff: await pause.wait(atMost: backoff.next(on: clock), on: clock)
+      case .backingOff:
+        let delay = backoff.next(on: clock)
+        let end = clock.uptime + delay
+        await pause.wait(atMost: delay, on: clock)
+        // The delays follow the length of an outage, not the number of pushes during it.
+        if clock.uptime < end { backoff.undo() }
       case .after(let delay): await pause.wait(atMost: delay, on: clock)
       case .notBefore(let delay):
         await clock.sleep(for: delay)

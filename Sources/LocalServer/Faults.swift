@@ -9,6 +9,13 @@ package struct Faults: Sendable {
     case deviceTokens = "expire-device-tokens"
   }
 
+  /// How the courier ends a poll that has had no push.
+  package enum IdleReply: String, CaseIterable, Sendable {
+    case empty, object, close
+    case notFound = "404"
+    case timeout = "408"
+  }
+
   package struct SettingError: Error, CustomStringConvertible {
     package let description: String
   }
@@ -23,6 +30,18 @@ package struct Faults: Sendable {
   package var refuseTokens = false, refuseSubscriptions = false, singleUseTokens = false
   package var emptyPages = false
   package var missingIndexes: Set<String> = []
+  /// Where this is not empty, no other field is indexed.
+  package var onlyIndexes: Set<String> = []
+  package var latency = Duration.zero
+  /// In bytes a second; 0 for no limit.
+  package var bandwidth = 0
+  /// How long the courier holds a poll; 0 for ever.
+  package var idleAfter = Duration.zero
+  package var idleReply = IdleReply.empty
+  /// A signed GET must leave the body's hash empty.
+  package var strictSignatures = false
+  /// A listing of subscriptions leaves out their zones.
+  package var omitZones = false
 
   package init() {}
 
@@ -36,7 +55,8 @@ package struct Faults: Sendable {
   private static var durations: [String: WritableKeyPath<Faults, Duration>] {
     [
       "delay-pushes": \.delayPushes, "lag-queries": \.lagQueries, "throttle": \.throttle,
-      "clock-ahead": \.clockAhead, "clock-behind": \.clockBehind,
+      "clock-ahead": \.clockAhead, "clock-behind": \.clockBehind, "latency": \.latency,
+      "idle-after": \.idleAfter,
     ]
   }
 
@@ -45,13 +65,18 @@ package struct Faults: Sendable {
       "hang-api": \.hangAPI, "hang-courier": \.hangCourier, "empty-replies": \.emptyReplies,
       "captive-portal": \.captivePortal, "refuse-tokens": \.refuseTokens,
       "refuse-subscriptions": \.refuseSubscriptions, "single-use-tokens": \.singleUseTokens,
-      "empty-pages": \.emptyPages,
+      "empty-pages": \.emptyPages, "strict-signatures": \.strictSignatures,
+      "omit-zones": \.omitZones,
     ]
   }
 
   package static var names: [String] {
     (Array(shares.keys) + durations.keys + switches.keys + Event.allCases.map(\.rawValue)
-      + ["missing-indexes", "none"]).sorted()
+      + ["missing-indexes", "only-indexes", "bandwidth", "idle-reply", "none"]).sorted()
+  }
+
+  func isIndexed(_ field: String) -> Bool {
+    !missingIndexes.contains(field) && (onlyIndexes.isEmpty || onlyIndexes.contains(field))
   }
 
   /// Applies `NAME` or `NAME=VALUE`, and returns the event if it names one.
@@ -75,6 +100,17 @@ package struct Faults: Sendable {
       self[keyPath: path] = isOn
     } else if name == "missing-indexes" {
       missingIndexes = Set(value.split(separator: ",").map(\.trimmed))
+    } else if name == "only-indexes" {
+      onlyIndexes = Set(value.split(separator: ",").map(\.trimmed))
+    } else if name == "bandwidth" {
+      guard let rate = Int(value), rate >= 0 else { throw refusal("a number of bytes a second") }
+      bandwidth = rate
+    } else if name == "idle-reply" {
+      guard let reply = IdleReply(rawValue: value) else {
+        throw refusal("one of " + IdleReply.allCases.map(\.rawValue).joined(separator: ", "))
+      }
+      idleReply = reply
+      if idleAfter == .zero { idleAfter = .seconds(2) }
     } else if name == "none" {
       self = Faults()
     } else if Event(rawValue: name) == nil {
@@ -86,7 +122,10 @@ package struct Faults: Sendable {
   }
 
   var json: JSON {
-    var result: JSON = ["missing-indexes": missingIndexes.sorted()]
+    var result: JSON = [
+      "missing-indexes": missingIndexes.sorted(), "only-indexes": onlyIndexes.sorted(),
+      "bandwidth": bandwidth, "idle-reply": idleReply.rawValue,
+    ]
     for (name, path) in Self.shares { result[name] = self[keyPath: path].json }
     for (name, path) in Self.durations { result[name] = self[keyPath: path].text.json }
     for (name, path) in Self.switches { result[name] = self[keyPath: path].json }

@@ -6,6 +6,13 @@ import Platform
 /// Apple loses.
 @MainLoop
 package final class LocalCloud {
+  /// How a sign-in ends. Apple's console fixes that on the API token.
+  package enum Callback {
+    /// The page posts the web token to the window that opened it.
+    case postMessage
+    case redirect(WebAddress)
+  }
+
   package struct Options {
     /// Holds the database. With none, everything is kept in memory.
     package var directory: String?
@@ -13,8 +20,7 @@ package final class LocalCloud {
     package var apiToken: String?
     /// Server-to-server keys by their ids.
     package var serverKeys: [String: VerifyingKey] = [:]
-    /// Where the browser goes after signing in.
-    package var callback: WebAddress?
+    package var callback: Callback = .postMessage
 
     package init() {}
   }
@@ -57,6 +63,11 @@ package final class LocalCloud {
       response = HTTPResponse(status: failure.code.httpStatus, json: failure)
     }
     response.date = now
+    guard request.url.segments.first != "local" else { return response }
+    if faults.latency > .zero { await clock.sleep(for: faults.latency) }
+    if faults.bandwidth > 0, case .atOnce = response.delivery {
+      response.delivery = .paced(bytesPerSecond: faults.bandwidth)
+    }
     return response
   }
 

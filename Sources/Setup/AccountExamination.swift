@@ -46,7 +46,7 @@ struct AccountExamination {
         || this.subscriptions.contains { $0.source.database != .public }
       try await this.checkCaller(container, needsUser: needsUser)
       try await this.checkSubscriptions(container)
-      await this.checkCourier(container)
+      try await this.checkCourier(container)
     }
   }
 
@@ -78,6 +78,12 @@ struct AccountExamination {
     }
   }
 
+  private mutating func makeTransport() throws -> any HTTPTransport {
+    do { return try account.makeTransport() } catch {
+      throw stop(.secrets, "\(error)", remedy: "Correct that file.")
+    }
+  }
+
   private mutating func checkSecrets() async throws -> String? {
     if let cloudKit = account.cloudKit {
       _ = try container(user: nil)
@@ -104,7 +110,7 @@ struct AccountExamination {
   }
 
   private mutating func checkConnection() async throws {
-    let (server, transport) = (account.server, account.makeTransport())
+    let (server, transport) = (account.server, try makeTransport())
     let route = account.proxy.resolved(for: server).summary.map { " through the proxy \($0)" } ?? ""
     if let file = account.caFile, !Files.exists(file) {
       throw stop(.tls, "\(file) does not exist", remedy: "Correct ca-file.")
@@ -217,10 +223,10 @@ struct AccountExamination {
     }
   }
 
-  private mutating func checkCourier(_ container: Container) async {
+  private mutating func checkCourier(_ container: Container) async throws {
     let remedy =
       "Nothing is lost: ckbell polls every \(account.pollInterval.text), and tries push again by itself."
-    let courier = Courier(transport: account.makeTransport())
+    let courier = Courier(transport: try makeTransport())
     do {
       let token = try await container.createDeviceToken()
       // A courier that works holds the poll, so its silence is the good answer.
@@ -243,7 +249,7 @@ struct AccountExamination {
 
   private mutating func checkNtfy() async throws {
     let client = NtfyClient(
-      server: account.server, secret: nil, transport: account.makeTransport(), clock: clock)
+      server: account.server, secret: nil, transport: try makeTransport(), clock: clock)
     do { try await client.checkHealth() } catch let refusal as NtfyClient.Refusal
       where !refusal.wantsSignIn
     {
@@ -255,7 +261,7 @@ struct AccountExamination {
 
   private mutating func checkTopics(secret: String?) async throws {
     let client = NtfyClient(
-      server: account.server, secret: secret, transport: account.makeTransport(), clock: clock)
+      server: account.server, secret: secret, transport: try makeTransport(), clock: clock)
     if subscriptions.isEmpty {
       note(
         .warning(

@@ -34,7 +34,10 @@ package struct AccountWizard {
         "\(path) has an account \(name) already. Edit it there, or pick another name: ckbell init NAME"
       )
     }
-    for key in ["api-token-file", "key-file", "ca-file", "strings"] {
+    for key in [
+      "api-token-file", "key-file", "ca-file", "strings", "header-file", "client-certificate",
+      "client-key",
+    ] {
       values[key] = values[key].map { Files.absolute($0) }
     }
     let entries = AccountSettings.keys.compactMap { key in values[key].map { (key: key, value: $0) }
@@ -113,7 +116,7 @@ package struct AccountWizard {
       "api-token", "API token (not shown)",
       hint: """
         Create an API token under Tokens & Keys \(console).
-        Set its sign-in callback to the URL redirect http://127.0.0.1:\(values["callback-port"] ?? "\(CloudKitSettings.defaultCallbackPort)")/
+        \(SignIn.tokenAdvice)
         """)
   }
 

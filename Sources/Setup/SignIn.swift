@@ -10,6 +10,10 @@ package struct SignIn {
   private static let dataProtection =
     "An account with Advanced Data Protection cannot sign in to other developers' containers. For public data, a server key needs no sign-in."
 
+  /// Holds for production too, where a redirect to this machine may be refused.
+  package static let tokenAdvice: String =
+    "In Apple's console, leave the API token's sign-in callback at Post Message, and its Allowed Origins at any domain."
+
   private let account: AccountSettings
   private let secrets: SecretStore
 
@@ -53,7 +57,7 @@ package struct SignIn {
         ? await Terminal.ask("User name, or nothing for an access token: ") : nil
       let secret = try await readSecret(user: user ?? asked?.nonEmpty)
       let client = NtfyClient(
-        server: account.server, secret: secret, transport: account.makeTransport(),
+        server: account.server, secret: secret, transport: try account.makeTransport(),
         clock: SystemClock())
       do { try await client.checkHealth() } catch {
         throw PlatformError(
@@ -62,29 +66,38 @@ package struct SignIn {
       return try await store(secret)
     }
     let signIn = try await BrowserSignIn(account: account)
-    let callback = "http://127.0.0.1:\(cloudKit.callbackPort)/"
-    do { try signIn.listen(on: cloudKit.callbackPort) } catch {
-      Terminal.printError("Cannot listen at \(callback): \(error)")
+    let page: WebAddress
+    do {
+      page = try signIn.listen(on: cloudKit.callbackPort)
+    } catch {
+      // Only a redirect needs that very port.
+      Terminal.printError(
+        "Port \(cloudKit.callbackPort) is taken (\(error)), so a redirect to it will not arrive.")
+      page = try signIn.listen(on: 0)
     }
     Terminal.printError(
       """
       Sign in at this address, and tick the box that keeps you signed in. Without it, a sign-in lasts 30 minutes.
 
-        \(signIn.url.text)
+        \(page.text)
 
       \(Self.dataProtection)
-      If the browser is on another machine, paste the address at which it ends up:
+
+      For a browser on another machine, forward the port: ssh -L \(page.port):127.0.0.1:\(page.port) THIS-MACHINE
+      If the API token's callback is a URL, you can instead sign in at
+        \(signIn.url.text)
+      and paste the address at which the browser ends up:
       """)
     let helpers = [
       spawn { await acceptPastes(for: signIn) },
-      spawn { if opensBrowser { await openBrowser(at: signIn.url) } },
+      spawn { if opensBrowser { await openBrowser(at: page) } },
     ]
     let token = await signIn.wait(atMost: limit ?? BrowserSignIn.lifetime)
     for helper in helpers { helper.cancel() }
     await helpers[0].value
     guard let token else {
       throw PlatformError(
-        "the sign-in was not finished. Check that the API token's sign-in callback is \(callback). \(Self.dataProtection)"
+        "the sign-in was not finished. \(Self.tokenAdvice) \(Self.dataProtection)"
       )
     }
     try await store(token)

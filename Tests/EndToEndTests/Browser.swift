@@ -18,7 +18,8 @@ struct Browser {
     let arguments = [
       "--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1000,900",
       "--no-proxy-server", "--disable-background-networking",
-      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+      "--ignore-certificate-errors",
     ]
     let options: JSON = [
       "timeouts": ["implicit": 30_000], "goog:chromeOptions": ["args": arguments],
@@ -39,6 +40,34 @@ struct Browser {
     try await command(element + "/value", ["text": text])
   }
 
+  /// Runs `ckbell login`, and signs in from its page as a user would.
+  func signIn(in sandbox: Sandbox) async throws {
+    let login = try sandbox.start([sandbox.binary, "login"])
+    try await visit(eventually("the sign-in page") { sandbox.viewed.first })
+    try await screenshot("sign-in")
+    let opener = try await window()
+    try await enterNewWindow { try await click("button") }
+    try await type("owner", into: "[name=user]")
+    // The popup may close before the click has been reported.
+    try? await click("button")
+    guard try await login.finish() == 0 else { throw HarnessError(login.errors) }
+    try await enter(opener)
+  }
+
+  func window() async throws -> JSON { try await command("/window") }
+
+  func enter(_ window: JSON) async throws { try await command("/window", ["handle": window]) }
+
+  func enterNewWindow(after open: @MainLoop () async throws -> Void) async throws {
+    let known = try await command("/window/handles").elements
+    try await open()
+    try await enter(
+      eventually("a new window") {
+        try await command("/window/handles").elements.first { !known.contains($0) }
+      })
+  }
+
+  @discardableResult
   func text(of selector: String) async throws -> String {
     try await command(element(selector) + "/text").string ?? ""
   }

@@ -4,31 +4,6 @@ import Platform
 import Testing
 
 struct BrowserTests {
-  @Test func theBrowserSignsInThroughACallbackThatThenCloses() async throws {
-    try await Sandbox.run(on: "dunst") { s in
-      let port = try s.freePort()
-      let callback = "http://127.0.0.1:\(port)/"
-      try await s.serve("--callback", callback)
-      try s.configure(account: "callback-port = \(port)")
-      try await s.startAgent(until: "signed-out")
-      let login = try s.start([s.binary, "login"])
-      let browser = try await Browser(in: s)
-      try await browser.visit(eventually("the sign-in page") { s.viewed.first })
-      let forged = try await s.execute([
-        "curl", "-so", "/dev/null", "-w", "%{http_code}", "-e", "http://other.example/",
-        callback + "?ckWebAuthToken=intruder",
-      ])
-      #expect(forged.output == "403")
-      try await browser.type("owner", into: "[name=user]")
-      try await browser.screenshot("sign-in")
-      try await browser.click("button")
-      #expect(try await login.finish() == 0)
-      #expect(try await browser.text(of: "h1") == "Signed in")
-      try await s.waitForState("connected")
-      #expect(try await s.attempt(["curl", "-s", callback]).status == 7, "nothing listens")
-    }
-  }
-
   @Test func theConsoleCreatesEditsAndDeletesAndShowsThePushes() async throws {
     try await Sandbox.run(on: "dunst") { s in
       try await s.setUp(notes)

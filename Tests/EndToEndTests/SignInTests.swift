@@ -88,8 +88,10 @@ struct SignInTests {
       try await s.save(["a"])
       try await s.banner("Sign in to test")
       try await s.clickBanner()
-      #expect(try await eventually("the sign-in page") { s.viewed.first }.contains("/sign-in?"))
-      try await s.execute(["curl", "-fsL", "-d", "user=owner", s.viewed[0]])
+      let page = try await s.execute(["curl", "-fs", eventually("the page") { s.viewed.first }])
+        .output
+      let signIn = try #require(page.split(separator: "\"").first { $0.contains("/sign-in?") })
+      try await s.execute(["curl", "-fsL", "-d", "user=owner", String(signIn)])
       try await s.waitForState("connected")
       #expect(try await s.titlesUpToMarker() == ["Sign in to test", "a"])
       #expect(!agent.errors.contains(Sandbox.apiToken) && !agent.errors.contains("__"))

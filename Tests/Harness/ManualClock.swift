@@ -45,7 +45,15 @@ package final class ManualClock: Timekeeper {
 package final class DirectTransport: HTTPTransport {
   private let route: @MainLoop (HTTPRequest) async throws -> HTTPResponse
 
-  package init(_ route: @escaping @MainLoop (HTTPRequest) async throws -> HTTPResponse) {
+  private let clock: (any Timekeeper)?
+  package var isStranded: Bool = false
+
+  /// - Parameter clock: Paces a slow body.
+  package init(
+    clock: (any Timekeeper)? = nil,
+    _ route: @escaping @MainLoop (HTTPRequest) async throws -> HTTPResponse
+  ) {
+    self.clock = clock
     self.route = route
   }
 
@@ -54,12 +62,22 @@ package final class DirectTransport: HTTPTransport {
   package func open(_ request: HTTPRequest) async throws -> HTTPStream {
     let response = try await route(request)
     try Task.checkCancellation()
-    var body = response.body
-    return HTTPStream(head: response) {
-      defer { body = [] }
-      return body
+    var body = response.body[...]
+    switch response.delivery {
+    case .hangUp: throw ConnectionClosed(server: request.url, reason: "end of stream")
+    case .atOnce:
+      return HTTPStream(head: response) {
+        defer { body = [] }
+        return Array(body)
+      }
+    case .paced(let rate):
+      return HTTPStream(head: response) { [clock] in
+        await clock?.sleep(for: .seconds(min(rate, body.count)) / rate)
+        defer { body = body.dropFirst(rate) }
+        return Array(body.prefix(rate))
+      }
     }
   }
 
-  package func reset() {}
+  package func reset() { isStranded = false }
 }

@@ -15,7 +15,7 @@ package struct AccountSettings: Sendable, Equatable {
   package static let keys: [String] =
     [
       "type", "server", "allow-http", "poll-interval", "check-interval", "idle-timeout", "ca-file",
-      "proxy",
+      "proxy", "header-file", "client-certificate", "client-key",
     ]
     + CloudKitSettings.keys
 
@@ -27,6 +27,7 @@ package struct AccountSettings: Sendable, Equatable {
   package let idleTimeout: Duration
   package let caFile: String?
   package let proxy: ProxyChoice
+  let gateway: GatewaySettings
 
   init(_ reader: SectionReader) throws(ConfigurationError) {
     name = reader.section.name
@@ -46,6 +47,7 @@ package struct AccountSettings: Sendable, Equatable {
     idleTimeout = try reader.duration("idle-timeout") ?? .seconds(isNtfy ? 120 : 300)
     caFile = try reader.path("ca-file")
     proxy = try reader.value("proxy", Self.proxy) ?? .automatic
+    gateway = try GatewaySettings(reader)
   }
 
   package var cloudKit: CloudKitSettings? {
@@ -57,9 +59,16 @@ package struct AccountSettings: Sendable, Equatable {
     server.appending("").text + (cloudKit.map { " \($0.container) \($0.environment)" } ?? "")
   }
 
-  /// A client that honours the account's proxy and certificates.
+  /// The files that the account reads when it starts.
+  package var files: [String] {
+    ([caFile, cloudKit?.strings, cloudKit?.credential.file] + gateway.files).compactMap(\.self)
+  }
+
+  /// A client that honours the account's proxy, certificates and gateway.
   @MainLoop
-  package func makeTransport() -> any HTTPTransport { HTTPClient(proxy: proxy, caFile: caFile) }
+  package func makeTransport() throws(ConfigurationError) -> any HTTPTransport {
+    HTTPClient(proxy: proxy, caFile: caFile, gateway: try gateway.load(for: server))
+  }
 
   private static func server(_ text: String, allowsHTTP: Bool) throws -> WebAddress {
     guard !text.contains(where: \.isWhitespace), let address = WebAddress(text),
@@ -94,6 +103,13 @@ package struct CloudKitSettings: Sendable, Equatable {
     case apiToken(String)
     case apiTokenFile(String)
     case serverKey(id: String, file: String)
+
+    var file: String? {
+      switch self {
+      case .apiToken: nil
+      case .apiTokenFile(let path), .serverKey(_, let path): path
+      }
+    }
   }
 
   private enum OtherSubscriptions: String, CaseIterable {

@@ -20,6 +20,7 @@ package final class CloudKitFeed: Feed {
   private let strings: AppStrings
   private let apiTransport: any HTTPTransport
   private let assetTransport: any HTTPTransport
+  private let courierTransport: any HTTPTransport
   private let supervisor: Supervisor
   private let wakeUp = Alarm()
   private var session: Session?
@@ -33,8 +34,9 @@ package final class CloudKitFeed: Feed {
   {
     self.context = context
     self.settings = settings
-    apiTransport = context.makeTransport()
-    assetTransport = context.makeTransport()
+    apiTransport = try context.makeTransport()
+    assetTransport = try context.makeTransport()
+    courierTransport = try context.makeTransport()
     supervisor = Supervisor(clock: context.clock)
     container = try Container(
       account: context.account, user: user, clientID: try context.inbox.deviceID(),
@@ -59,6 +61,11 @@ package final class CloudKitFeed: Feed {
     assetTransport.reset()
     supervisor.restart()
     session?.channel.reconnect()
+  }
+
+  package func networkChanged() {
+    if isFailing || apiTransport.isStranded || courierTransport.isStranded { return reconnect() }
+    session?.channel.retryNow()
   }
 
   package func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {
@@ -98,7 +105,7 @@ package final class CloudKitFeed: Feed {
       session?.end()
       session = Session(
         context: context, container: container, strings: strings, profile: profile,
-        isUser: user != nil
+        isUser: user != nil, courier: courierTransport
       ) {
         [weak self] in self?.handle($0)
       }

@@ -61,11 +61,11 @@ final class PushChannel {
 
   private var clock: any Timekeeper { context.clock }
 
-  init(context: FeedContext, container: Container, profile: Profile) {
+  init(context: FeedContext, container: Container, profile: Profile, transport: any HTTPTransport) {
     self.context = context
     self.container = container
     self.profile = profile
-    transport = context.makeTransport()
+    self.transport = transport
     supervisor = Supervisor(clock: context.clock)
   }
 
@@ -93,7 +93,9 @@ final class PushChannel {
     let reply: Courier.Reply
     do {
       let result = try await clock.withDeadline(limit) {
-        try await Courier(transport: self.transport).poll(token)
+        try await Courier(transport: self.transport).poll(token) {
+          self.clock.uptime - start >= Self.steady
+        }
       }
       if result.mayHaveLostPush { onEvent(.gap) }
       reply = result.reply

@@ -35,6 +35,7 @@ final class Session {
 
   init(
     context: FeedContext, container: Container, strings: AppStrings, profile: Profile, isUser: Bool,
+    courier: any HTTPTransport,
     onEvent: @escaping @MainLoop (PushChannel.Event) -> Void
   ) {
     self.context = context
@@ -42,7 +43,8 @@ final class Session {
     self.strings = strings
     self.profile = profile
     self.isUser = isUser
-    channel = PushChannel(context: context, container: container, profile: profile)
+    channel = PushChannel(
+      context: context, container: container, profile: profile, transport: courier)
     channel.onEvent = { [weak self] event in
       if case .push(let push) = event {
         self?.hasHadPush = true

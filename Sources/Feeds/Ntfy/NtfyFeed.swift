@@ -23,9 +23,9 @@ final class NtfyFeed: Feed {
   private var inbox: Inbox { context.inbox }
   private var clock: any Timekeeper { context.clock }
 
-  init(_ context: FeedContext) {
+  init(_ context: FeedContext) throws {
     self.context = context
-    transport = context.makeTransport()
+    transport = try context.makeTransport()
     supervisor = Supervisor(clock: context.clock)
   }
 
@@ -35,6 +35,8 @@ final class NtfyFeed: Feed {
     transport.reset()
     supervisor.restart()
   }
+
+  func networkChanged() { if transport.isStranded { reconnect() } else { supervisor.retryNow() } }
 
   /// A message that has left the server's cache is as it was last seen.
   func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {

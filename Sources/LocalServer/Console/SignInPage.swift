@@ -23,13 +23,21 @@ struct SignInPage {
     }
     let session = try cloud.startSession(for: LocalCloud.userRecordName(of: name), binding: binding)
     let token = try cloud.nextWebToken(session: session)
-    guard let callback = cloud.options.callback else {
+    switch cloud.options.callback {
+    case .redirect(let callback):
+      return .redirect(
+        to: callback.appending("", query: ["ckWebAuthToken": token, "ckSession": token]).text)
+    case .postMessage:
       return HTTPResponse(
-        title: "Signed in", "<h1>Signed in</h1><p>The web token is <code>\(token ?? "")</code></p>")
+        title: "Signed in", script: Self.postingScript,
+        #"<h1>Signed in</h1><p class="quiet">The web token is <code>\#(token ?? "")</code></p>"#)
     }
-    return .redirect(
-      to: callback.appending("", query: ["ckWebAuthToken": token, "ckSession": token]).text)
   }
+
+  /// Apple's page posts to any origin too, unless the API token names one.
+  private static let postingScript: HTML = """
+    window.opener?.postMessage({ ckSession: document.querySelector('code').textContent }, '*');
+    """
 }
 
 extension HTTPRequest {

@@ -44,12 +44,12 @@ final class PushQueues {
   }
 
   /// Waits for a push. A newer poll on the same token ends this one with none.
-  func next(for token: String) async -> JSON? {
+  func next(for token: String, within limit: Duration?) async -> JSON? {
     polls.removeValue(forKey: token)?.ring()
     if count(for: token) == 0 {
       let alarm = Alarm()
       polls[token] = alarm
-      await alarm.wait()
+      await alarm.wait(atMost: limit, on: clock)
       guard polls[token] === alarm else { return nil }
       polls[token] = nil
     }

@@ -91,7 +91,8 @@ extension LocalCloud {
         [UInt8].init(base64:))
     else { return false }
     // Sources disagree on whether an empty body is hashed.
-    let hashes = [sha256(request.body).base64] + (request.body.isEmpty ? [""] : [])
+    var hashes = [sha256(request.body).base64]
+    if request.body.isEmpty { hashes = faults.strictSignatures ? [""] : hashes + [""] }
     return hashes.contains {
       key.verifies(signature, of: Array("\(date):\($0):\(request.url.target)".utf8))
     }

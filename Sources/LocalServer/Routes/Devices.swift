@@ -37,9 +37,18 @@ extension LocalCloud {
     guard let token = request.url.parameters["tok"], !faults.refuseTokens,
       try !store.devices(at: now, where: "token = \(token)").isEmpty
     else { return HTTPResponse(status: 410) }
-    guard !faults.emptyReplies, let push = await courier.next(for: token) else {
-      return HTTPResponse()
+    guard !faults.emptyReplies else { return HTTPResponse() }
+    let limit = faults.idleAfter > .zero ? faults.idleAfter : nil
+    if let push = await courier.next(for: token, within: limit) { return HTTPResponse(json: push) }
+    switch faults.idleReply {
+    case .empty: return HTTPResponse()
+    case .object: return HTTPResponse(json: JSON.object([:]))
+    case .notFound: return HTTPResponse(status: 404)
+    case .timeout: return HTTPResponse(status: 408)
+    case .close:
+      var response = HTTPResponse()
+      response.delivery = .hangUp
+      return response
     }
-    return HTTPResponse(json: push)
   }
 }

@@ -70,7 +70,7 @@ extension APICall {
     }
     let keys = query.filters.isEmpty ? [.system(.recordName)] : query.filters.compactMap(\.key)
     for key in keys + query.sorts.map(\.key)
-    where cloud.faults.missingIndexes.contains(key.schemaName) {
+    where !cloud.faults.isIndexed(key.schemaName) {
       throw CloudKitError(.badRequest, "Field '\(key.schemaName)' is not marked queryable")
     }
     return query

@@ -4,7 +4,12 @@ import Platform
 
 extension APICall {
   func listSubscriptions() throws -> JSON {
-    ["subscriptions": try ownSubscriptions().map(\.subscription)]
+    let entries = try ownSubscriptions().map { stored in
+      var entry = stored.subscription.json
+      if cloud.faults.omitZones { (entry["zoneID"], entry["zoneWide"]) = (.null, .null) }
+      return entry
+    }
+    return ["subscriptions": entries]
   }
 
   func lookupSubscriptions() throws -> JSON {

@@ -7,6 +7,7 @@ package enum Applications {
   /// Opens `url` in its default application, with `environment` added to that one's.
   package static func open(_ url: String, environment: [String: String] = [:]) async throws {
     let context = Object(taking: g_app_launch_context_new())
+    g_app_launch_context_unsetenv(context.cast(), HTTPClient.protocolVariable)
     for (name, value) in environment {
       g_app_launch_context_setenv(context.cast(), name, value.withoutNUL)
     }

@@ -17,25 +17,28 @@ package struct HTML: ExpressibleByStringInterpolation, StringInterpolationProtoc
   }
   package mutating func appendInterpolation(html part: HTML?) { markup += part?.markup ?? "" }
 
-  /// A whole page, in light and dark, that runs no script and loads nothing.
-  package static func page(title: String, _ body: HTML) -> HTML {
-    """
-    <!DOCTYPE html>
-    <html lang="en">
-    <head>
-    <meta charset="utf-8">
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'">
-    <title>\(title)</title>
-    <style>\(html: style)</style>
-    </head>
-    <body><main>
-    \(html: body)
-    </main></body>
-    </html>
+  /// A whole page, in light and dark, that loads nothing and runs no script but `script`.
+  package static func page(title: String, script: HTML? = nil, _ body: HTML) -> HTML {
+    let permission: HTML? = script.map {
+      "; connect-src 'self'; script-src 'sha256-\(base64: sha256(Array($0.markup.utf8)))'"
+    }
+    return """
+      <!DOCTYPE html>
+      <html lang="en">
+      <head>
+      <meta charset="utf-8">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <meta http-equiv="Content-Security-Policy"
+        content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'\(html: permission)">
+      <title>\(title)</title>
+      <style>\(html: style)</style>
+      </head>
+      <body><main>
+      \(html: body)
+      </main>\(html: script.map { "<script>\(html: $0)</script>" })</body>
+      </html>
 
-    """
+      """
   }
 
   private static let style: HTML = """
@@ -77,12 +80,12 @@ package struct HTML: ExpressibleByStringInterpolation, StringInterpolationProtoc
 
 extension HTTPResponse {
   /// A page that no other site may frame and no cache may keep.
-  package init(status: Int = 200, title: String, _ body: HTML) {
+  package init(status: Int = 200, title: String, script: HTML? = nil, _ body: HTML) {
     self.init(
       status: status,
       headers: [
         "content-type": "text/html; charset=utf-8", "cache-control": "no-store",
         "content-security-policy": "frame-ancestors 'none'",
-      ], body: Array(HTML.page(title: title, body).markup.utf8))
+      ], body: Array(HTML.page(title: title, script: script, body).markup.utf8))
   }
 }

@@ -9,7 +9,15 @@ public final class HTTPClient: HTTPTransport {
 
   private static var trusts: [String: (modified: Timestamp?, database: Object?)] = [:]
 
+  /// Makes libsoup speak HTTP/1.1. Over HTTP/2 it cannot cancel a request that awaits its headers,
+  /// so a poll that was given up would still take the next push from the server.
+  nonisolated static let protocolVariable = "SOUP_FORCE_HTTP1"
+  private static let chooseProtocol: Void = { g_setenv(protocolVariable, "1", 1) }()
+
   private let proxy: ProxyChoice
+  private var gateway: Gateway?
+  /// By origin.
+  private var routes: [String: Route] = [:]
   private let caFile: String?
   private let clock = SystemClock()
   private var sessions: [ProxyChoice: Object] = [:]
@@ -19,17 +27,28 @@ public final class HTTPClient: HTTPTransport {
   public init(proxy: ProxyChoice = .automatic, caFile: String? = nil) {
     self.proxy = proxy
     self.caFile = caFile
+    _ = Self.chooseProtocol
   }
 
-  public func reset() { sessions = [:] }
+  package convenience init(proxy: ProxyChoice, caFile: String?, gateway: Gateway) {
+    self.init(proxy: proxy, caFile: caFile)
+    self.gateway = gateway
+  }
+
+  public var isStranded: Bool { routes.values.contains(where: \.hasChanged) }
+
+  public func reset() { (sessions, routes) = ([:], [:]) }
 
   public func open(_ request: HTTPRequest) async throws -> HTTPStream {
-    if clock.uptime - lastUse > Self.connectionLifetime { reset() }
+    if clock.uptime - lastUse > Self.connectionLifetime { sessions = [:] }
     defer { lastUse = clock.uptime }
     let session = try session(for: request.url)
-    let message = try Self.message(for: request)
+    let message = try message(for: request)
     var attempts = 0
-    let counter = message.connect("wrote-headers") { attempts += 1 }
+    let counter = message.connect("wrote-headers") { [weak self] in
+      attempts += 1
+      self?.noteRoute(of: message, to: request.url)
+    }
     defer { counter.cancel() }
     let body: Object?
     do {
@@ -37,7 +56,9 @@ public final class HTTPClient: HTTPTransport {
         { soup_session_send_async(session.cast(), message.opaque, G_PRIORITY_DEFAULT, $0, $1, $2) },
         finish: { soup_session_send_finish(session.cast(), $0, $1).map { Object(taking: $0) } })
     } catch let error as TLSError {
-      throw TLSError(reason: Self.certificateProblem(of: message) ?? error.reason)
+      throw Self.certificateProblem(of: message).map(TLSError.init) ?? error
+    } catch let error as PlatformError where attempts > 0 {
+      throw ConnectionClosed(server: request.url, reason: error.description)
     }
     var head = HTTPResponse(
       status: Int(soup_message_get_status(message.opaque).rawValue),
@@ -45,6 +66,12 @@ public final class HTTPClient: HTTPTransport {
     head.wasRepeated = attempts > 1
     let reader = BodyReader(stream: body, session: session)
     return HTTPStream(head: head) { try await reader.read() }
+  }
+
+  private func noteRoute(of message: Object, to url: WebAddress) {
+    guard routes[url.origin] == nil, let peer = soup_message_get_remote_address(message.opaque)
+    else { return }
+    routes[url.origin] = Route(to: Object(retaining: OpaquePointer(peer)))
   }
 
   private func session(for url: WebAddress) throws -> Object {
@@ -74,13 +101,19 @@ public final class HTTPClient: HTTPTransport {
     return database
   }
 
-  private static func message(for request: HTTPRequest) throws -> Object {
+  private func message(for request: HTTPRequest) throws -> Object {
     guard let message = soup_message_new(request.method, request.url.text) else {
       throw PlatformError("\(request.url) is not a usable address")
     }
     soup_message_add_flags(message, SOUP_MESSAGE_NO_REDIRECT)
     if request.isRepeatable { soup_message_add_flags(message, SOUP_MESSAGE_IDEMPOTENT) }
-    for (name, value) in request.headers {
+    let gateway = gateway?.origin == request.url.origin ? gateway : nil
+    if let certificate = gateway?.certificate {
+      soup_message_set_tls_client_certificate(message, certificate.object.cast())
+    }
+    for (name, value) in request.headers.merging(
+      gateway?.headers ?? [:], uniquingKeysWith: { own, _ in own })
+    {
       soup_message_headers_replace(
         soup_message_get_request_headers(message), name, value.printableLine)
     }
@@ -120,6 +153,10 @@ private final class BodyReader: Sendable {
     guard let stream else { return [] }
     return try await perform(
       { g_input_stream_read_bytes_async(stream.cast(), 1 << 16, G_PRIORITY_DEFAULT, $0, $1, $2) },
-      finish: { takeBytes(g_input_stream_read_bytes_finish(stream.cast(), $0, $1)) })
+      finish: { [self] result, error in
+        withExtendedLifetime(self) {
+          takeBytes(g_input_stream_read_bytes_finish(stream.cast(), result, error))
+        }
+      })
   }
 }

@@ -27,6 +27,15 @@ public struct HTTPResponse: Sendable {
   public var body: [UInt8]
   /// Whether the request went out again after its connection broke, so a reply may be lost.
   public var wasRepeated: Bool = false
+  /// How a server hands this over.
+  package var delivery: Delivery = .atOnce
+
+  package enum Delivery: Sendable {
+    case atOnce
+    case paced(bytesPerSecond: Int)
+    /// The connection is closed in place of an answer.
+    case hangUp
+  }
 
   public init(status: Int = 200, headers: [String: String] = [:], body: [UInt8] = []) {
     self.status = status
@@ -57,6 +66,20 @@ public struct HTTPResponse: Sendable {
       defer { moment.map(g_date_time_unref) }
       headers["date"] = moment.flatMap { takeString(soup_date_time_to_string($0, SOUP_DATE_HTTP)) }
     }
+  }
+
+  /// What to do about a reply that comes from a gateway and not from the server behind it. A
+  /// redirect's target is named without its query, which may repeat the request's tokens.
+  package func gatewayAdvice(for request: WebAddress) -> String? {
+    if (300..<400).contains(status),
+      let target = headers["location"].flatMap({ WebAddress($0, relativeTo: request) })
+    {
+      return
+        "It redirects to \((target.origin + target.path).shortened(to: 200)). If the server has moved, correct "
+        + "server. If that is a gateway's sign-in, set header-file or client-certificate"
+    }
+    guard [400, 401, 403, 407].contains(status) else { return nil }
+    return "If a gateway stands before the server, set header-file or client-certificate"
   }
 
   /// The wait that the server asks for, up to a day.

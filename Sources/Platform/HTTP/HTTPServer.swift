@@ -77,21 +77,48 @@ package final class HTTPServer {
     var finished: Registration?
     let task = spawn {
       let response = await handler(request)
-      finished?.cancel()
-      if !Task.isCancelled { send(response, as: message) }
+      defer { finished?.cancel() }
+      if !Task.isCancelled { await send(response, as: message) }
     }
     finished = message.connect("finished") { task.cancel() }
   }
 
-  private static func send(_ response: HTTPResponse, as message: Object) {
+  private static func send(_ response: HTTPResponse, as message: Object) async {
+    switch response.delivery {
+    case .atOnce:
+      setHead(of: response, on: message)
+      append(response.body, to: message)
+    case .paced(let rate):
+      setHead(of: response, on: message)
+      soup_message_headers_set_content_length(
+        soup_server_message_get_response_headers(message.opaque), goffset(response.body.count))
+      let size = max(rate / 20, 1)
+      var rest = response.body[...]
+      repeat {
+        await SystemClock().sleep(for: .seconds(min(size, rest.count)) / rate)
+        guard !Task.isCancelled else { return }
+        append(Array(rest.prefix(size)), to: message)
+        rest = rest.dropFirst(size)
+      } while !rest.isEmpty
+    case .hangUp:
+      g_socket_shutdown(soup_server_message_get_socket(message.opaque), 1, 1, nil)
+      soup_server_message_set_status(message.opaque, 503, nil)
+      soup_server_message_unpause(message.opaque)
+    }
+  }
+
+  private static func setHead(of response: HTTPResponse, on message: Object) {
     soup_server_message_set_status(message.opaque, guint(response.status), nil)
     for (name, value) in response.headers {
       soup_message_headers_replace(
         soup_server_message_get_response_headers(message.opaque), name, value.printableLine)
     }
+  }
+
+  private static func append(_ bytes: [UInt8], to message: Object) {
     soup_message_body_append(
-      soup_server_message_get_response_body(message.opaque), SOUP_MEMORY_COPY, response.body,
-      gsize(response.body.count))
+      soup_server_message_get_response_body(message.opaque), SOUP_MEMORY_COPY, bytes,
+      gsize(bytes.count))
     soup_server_message_unpause(message.opaque)
   }
 }

@@ -5,6 +5,18 @@ public protocol HTTPTransport: AnyObject, Sendable {
   func open(_ request: HTTPRequest) async throws -> HTTPStream
   /// Forgets the connections that are open, which a suspend or a new network may have killed.
   func reset()
+
+  /// Whether the network has changed so that the open connections can carry nothing more.
+  var isStranded: Bool { get }
+}
+
+/// The request went out, and its connection ended before any reply.
+package struct ConnectionClosed: Error, CustomStringConvertible {
+  package let description: String
+
+  package init(server: WebAddress, reason: String) {
+    description = "\(server) closed the connection without an answer: \(reason)"
+  }
 }
 
 /// A response whose body is still arriving.
@@ -37,6 +49,23 @@ public struct TLSError: Error, CustomStringConvertible {
 }
 
 extension HTTPStream {
+  /// The whole reply. `patience` is how long the server may be silent.
+  package func response(limit: Int, what: String, patience: Duration, on clock: any Timekeeper)
+    async throws -> HTTPResponse
+  {
+    try await response(limit: limit, what: what) { try await clock.withDeadline(patience, read) }
+  }
+
+  fileprivate func response(
+    limit: Int, what: String, reading read: @MainLoop () async throws -> [UInt8]
+  ) async throws -> HTTPResponse {
+    var pieces: [[UInt8]] = []
+    try await drain(limit: limit, what: what, reading: read) { pieces.append($0) }
+    var response = head
+    response.body = pieces.count == 1 ? pieces[0] : Array(pieces.joined())
+    return response
+  }
+
   /// Hands over the body piece by piece, and refuses `what` as soon as it passes `limit`.
   func drain(
     limit: Int, what: String, reading read: @MainLoop () async throws -> [UInt8],
@@ -54,16 +83,14 @@ extension HTTPStream {
 }
 
 extension HTTPTransport {
+  public var isStranded: Bool { false }
+
   /// Sends `request` and reads the whole reply. `what` names it in a ``SizeLimitError``.
   public func send(_ request: HTTPRequest, limit: Int, what: String = "the reply") async throws
     -> HTTPResponse
   {
     let stream = try await open(request)
-    var pieces: [[UInt8]] = []
-    try await stream.drain(limit: limit, what: what, reading: stream.read) { pieces.append($0) }
-    var response = stream.head
-    response.body = pieces.count == 1 ? pieces[0] : Array(pieces.joined())
-    return response
+    return try await stream.response(limit: limit, what: what, reading: stream.read)
   }
 
   /// Streams an asset to `path`. `headers` go to the first origin only, never along a redirect to

@@ -16,10 +16,7 @@ public enum ProxyChoice: Sendable, Hashable {
     if server.isLoopback, !server.isSecure { return .direct }
     let names = [server.isSecure ? "https_proxy" : "http_proxy", "all_proxy"]
     guard let url = Self.variable(names) else { return server.isLoopback ? .direct : .automatic }
-    let isExempt = Self.exemptions.contains {
-      $0 == "*" || ("." + server.host).hasSuffix($0.hasPrefix(".") ? $0 : "." + $0)
-    }
-    return isExempt ? .direct : .url(url.contains("://") ? url : "http://" + url)
+    return Self.isExempt(server) ? .direct : .url(url.contains("://") ? url : "http://" + url)
   }
 
   /// For people, without the proxy's password.
@@ -28,10 +25,19 @@ public enum ProxyChoice: Sendable, Hashable {
     return url.split(separator: "@").last.map(String.init)
   }
 
-  private static var exemptions: [String] {
-    (variable(["no_proxy"]) ?? "").lowercased().split(separator: ",").map {
-      $0.trimmed.after(prefix: "*.") ?? $0.trimmed
-    }
+  /// Whether `no_proxy` lists the server: by name, domain, address or range, with or without a port.
+  private static func isExempt(_ server: WebAddress) -> Bool {
+    let hosts = (variable(["no_proxy"]) ?? "").split { $0 == "," || $0.isWhitespace }.map(
+      String.init)
+    guard !hosts.contains("*") else { return true }
+    let ignored = makeVector(hosts)
+    defer { g_strfreev(ignored) }
+    let resolver = Object(taking: g_simple_proxy_resolver_new("http://proxy", ignored))
+    let host = server.host.contains(":") ? "[\(server.host)]" : server.host
+    return takeStrings(
+      g_proxy_resolver_lookup(resolver.opaque, "http://\(host):\(server.port)", nil, nil)) == [
+        "direct://"
+      ]
   }
 
   private static func variable(_ names: [String]) -> String? {

@@ -17,5 +17,8 @@ package struct Backoff {
     return min(first * (1 << min(failures, 20)), cap) * (0.5 + clock.chance() / 2)
   }
 
+  /// Takes the last failure back, because its delay was not waited out.
+  package mutating func undo() { failures = max(failures - 1, 0) }
+
   package mutating func reset() { failures = 0 }
 }

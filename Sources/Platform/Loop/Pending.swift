@@ -14,22 +14,32 @@ package final class Pending<Value: Sendable> {
 
   init(_ start: Start, finish: @escaping Finish) {
     let complete: (OpaquePointer?) -> Void = { [self] result in
-      let outcome = Result { try checked { finish(result, $0) } }
-      if let waiter { waiter.resume(with: outcome) } else { self.outcome = outcome }
+      settle(Result { try checked { finish(result, $0) } })
     }
     start(cancellable.cast(), callCompletion, box(complete))
   }
 
-  /// For one task to await. Cancelling that task cancels the operation.
+  /// For one task to await. Cancelling that task cancels the operation and ends the wait at once,
+  /// since a library may be slow to notice.
   package var value: Value {
     get async throws {
       if let outcome { return try outcome.get() }
       return try await withTaskCancellationHandler {
         try await withCheckedThrowingContinuation { waiter = $0 }
-      } onCancel: { [cancellable] in
-        MainLoop.post { g_cancellable_cancel(cancellable.cast()) }
+      } onCancel: {
+        MainLoop.post {
+          self.settle(.failure(CancellationError()))
+          g_cancellable_cancel(self.cancellable.cast())
+        }
       }
     }
+  }
+
+  private func settle(_ result: Result<Value, any Error>) {
+    guard outcome == nil else { return }
+    outcome = result
+    waiter?.resume(with: result)
+    waiter = nil
   }
 }
 

@@ -31,6 +31,8 @@ public protocol Timekeeper: AnyObject, Sendable {
 public struct DeadlineError: Error, CustomStringConvertible {
   public let limit: Duration
 
+  package init(limit: Duration) { self.limit = limit }
+
   public var description: String { "no answer within \(limit.components.seconds) s" }
 }
 
@@ -38,20 +40,23 @@ extension Timekeeper {
   /// Returns after `delay`, or early when the task is cancelled.
   public func sleep(for delay: Duration) async { await Alarm().wait(atMost: delay, on: self) }
 
-  /// Runs `body`, cancelling it and throwing ``DeadlineError`` once `limit` has passed.
+  /// Runs `body`, and throws ``DeadlineError`` once `limit` has passed. After that, or a
+  /// cancellation, `body` is cancelled and not waited for.
   public func withDeadline<Value: Sendable>(
     _ limit: Duration, _ body: @escaping @MainLoop () async throws -> Value
   ) async throws -> Value {
-    let task = spawn { () async -> Result<Value, any Error> in
-      do { return .success(try await body()) } catch { return .failure(error) }
+    try Task.checkCancellation()
+    var outcome: Result<Value, any Error>?
+    let finished = Alarm()
+    let task = spawn {
+      do { outcome = .success(try await body()) } catch { outcome = .failure(error) }
+      finished.ring()
     }
-    let timer = schedule(after: limit) { task.cancel() }
-    defer { timer.cancel() }
-    let result = await task.valueForwardingCancellation
-    if case .failure = result, task.isCancelled, !Task.isCancelled {
-      throw DeadlineError(limit: limit)
-    }
-    return try result.get()
+    await finished.wait(atMost: limit, on: self)
+    if let outcome { return try outcome.get() }
+    task.cancel()
+    try Task.checkCancellation()
+    throw DeadlineError(limit: limit)
   }
 }
 

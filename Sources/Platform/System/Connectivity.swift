@@ -4,14 +4,29 @@ import Glibc
 /// The events after which a connection may be dead, or a dead one may work again.
 @MainLoop
 package enum Connectivity {
+  package enum Event: Sendable {
+    /// The machine has woken, or its clock was set. Any connection may be dead.
+    case resumed
+    /// A route has come or gone, or a captive portal has. Most connections are unharmed.
+    case networkChanged
+  }
+
+  /// Whether there is a route beyond this machine.
+  package static var isNetworkUp: Bool {
+    g_network_monitor_get_network_available(g_network_monitor_get_default()) != 0
+  }
+
+  package static var isMetered: Bool {
+    g_network_monitor_get_network_metered(g_network_monitor_get_default()) != 0
+  }
+
   /// Calls `body` on each, for as long as the process lives.
-  package static func watch(_ body: @escaping @MainLoop () -> Void) {
-    _ = Object(retaining: g_network_monitor_get_default()).connect("network-changed") {
-      if g_network_monitor_get_network_available(g_network_monitor_get_default()) != 0 {
-        body()
-      }
+  package static func watch(_ body: @escaping @MainLoop (Event) -> Void) {
+    let monitor = Object(retaining: g_network_monitor_get_default())
+    for signal in ["network-changed", "notify::connectivity"] {
+      _ = monitor.connect(signal) { body(.networkChanged) }
     }
-    watchClock(body)
+    watchClock { body(.resumed) }
     spawn {
       // Without a system bus there is no logind, and the clock's jump tells of a resume.
       guard let bus = try? Bus.system() else { return }
@@ -19,7 +34,7 @@ package enum Connectivity {
         sender: "org.freedesktop.login1", interface: "org.freedesktop.login1.Manager",
         member: "PrepareForSleep"
       ) { signal in
-        if signal.arguments.first?.bool == false { body() }
+        if signal.arguments.first?.bool == false { body(.resumed) }
       }
     }
   }

@@ -78,6 +78,17 @@ package final class VerifyingKey: @unchecked Sendable {
   }
 }
 
+/// Throws unless `pem` holds a certificate and the private key that belongs to it.
+func checkKeyPair(pem: String) throws(PlatformError) {
+  var credentials: gnutls_certificate_credentials_t?
+  gnutls_certificate_allocate_credentials(&credentials)
+  defer { gnutls_certificate_free_credentials(credentials) }
+  let status = withDatum(Array(pem.utf8)) {
+    gnutls_certificate_set_x509_key_mem(credentials, $0, $0, GNUTLS_X509_FMT_PEM)
+  }
+  guard status >= 0 else { throw PlatformError(String(cString: gnutls_strerror(status))) }
+}
+
 /// The first block whose label ends in `label`, laid out afresh: pasting indents and joins lines.
 private func pemBlock(in text: String, labelled label: String) -> String? {
   let parts = text.split(separator: "-----").map(\.trimmed)

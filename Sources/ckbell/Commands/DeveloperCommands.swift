@@ -25,7 +25,9 @@ extension Command {
       Option("api-token", "TOKEN", "Accept only this API token"),
       Option(
         "key", "ID=FILE", "Accept a server-to-server key, given its public half; may be repeated"),
-      Option("callback", "URL", "Where a sign-in ends; default that of ckbell login"),
+      Option(
+        "callback", "URL",
+        "Where a sign-in redirects, or post-message; default the page of ckbell login"),
       Option("tls-certificate", "FILE", "Serve HTTPS with this certificate"),
       Option("tls-key", "FILE", "And this private key"),
       Option("fault", "NAME[=VALUE]", "Misbehave; may be repeated"), .json,
@@ -55,10 +57,11 @@ extension Command {
     var options = LocalCloud.Options()
     options.directory = call["data"]
     options.apiToken = call["api-token"]
-    options.callback = WebAddress(
-      call["callback"] ?? "http://127.0.0.1:\(CloudKitSettings.defaultCallbackPort)/")
-    guard options.callback != nil else {
-      throw ValueError("--callback takes an http or https address.")
+    let callback = call["callback"] ?? "http://127.0.0.1:\(CloudKitSettings.defaultCallbackPort)/"
+    if let address = WebAddress(callback) {
+      options.callback = .redirect(address)
+    } else if callback != "post-message" {
+      throw ValueError("--callback takes an http or https address, or post-message.")
     }
     for key in call.all("key") {
       guard let (id, path) = key.halves(around: "=") else {
