@@ -61,7 +61,7 @@ let package = Package(
     .target(
       name: "Harness", dependencies: ["CloudKitClient", "LocalServer"], path: "Tests/Harness",
       swiftSettings: settings),
-    tests("UnitTests", ["Feeds", "Desktop"]),
+    tests("UnitTests", ["Agent"]),
     tests("EndToEndTests"),
     tests("DesktopTests"),
     tests("NtfyTests"),

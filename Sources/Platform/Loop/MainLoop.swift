@@ -30,6 +30,15 @@ public actor MainLoop {
     executor.enqueue(.closure(body))
   }
 
+  /// Lets GLib look at its sockets and timers before long work goes on.
+  @MainLoop
+  package static func yield() async {
+    await withCheckedContinuation { continuation in
+      executor.enqueue(.pause)
+      post { continuation.resume() }
+    }
+  }
+
   /// Returns once every task is waiting for something.
   @MainLoop
   package static func settled() async {
@@ -57,6 +66,7 @@ private final class Executor: SerialExecutor, TaskExecutor {
   enum Work: Sendable {
     case job(UnownedJob)
     case closure(@MainLoop () -> Void)
+    case pause
   }
 
   private struct Queue {
@@ -93,6 +103,7 @@ private final class Executor: SerialExecutor, TaskExecutor {
       }
       switch next {
       case nil: return false
+      case .pause: return true
       case .closure(let body): MainLoop.enter(body)
       case .job(let job):
         job.runSynchronously(
