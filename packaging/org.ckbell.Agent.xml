@@ -31,6 +31,76 @@
     <!-- Reads the configuration and the secrets again, and reconnects. -->
     <method name="Reload"/>
     <method name="Quit"/>
+    <!-- Newest first. Pass the cursor of one reply to get the next page, until one is empty. -->
+    <method name="List">
+      <arg name="filter" type="a{sv}" direction="in"/>
+      <arg name="cursor" type="s" direction="in"/>
+      <arg name="limit" type="u" direction="in"/>
+      <arg name="items" type="aa{sv}" direction="out"/>
+      <arg name="next_cursor" type="s" direction="out"/>
+    </method>
+    <!-- The item's record, fetched afresh. It marks nothing as read. -->
+    <method name="Record">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="result" type="a{sv}" direction="out"/>
+    </method>
+    <method name="MarkItems">
+      <arg name="ids" type="as" direction="in"/>
+      <arg name="read" type="b" direction="in"/>
+    </method>
+    <!-- Marks as read what List would give. -->
+    <method name="MarkMatching">
+      <arg name="filter" type="a{sv}" direction="in"/>
+    </method>
+    <!-- An empty subscription mutes all, and an empty time mutes until the mute is lifted. -->
+    <method name="MuteUntil">
+      <arg name="subscription" type="s" direction="in"/>
+      <arg name="until" type="s" direction="in"/>
+    </method>
+    <method name="UnmuteSubscription">
+      <arg name="subscription" type="s" direction="in"/>
+    </method>
+    <!-- Queues the parked on-change runs again. -->
+    <method name="Retry">
+      <arg name="count" type="u" direction="out"/>
+    </method>
+    <!-- Reads the configuration again, and restarts only what has changed. -->
+    <method name="Apply"/>
+    <!-- As Apply, and reads one account's secret and files again. -->
+    <method name="Reconnect">
+      <arg name="account" type="s" direction="in"/>
+    </method>
+    <!-- Hides the history of an account whose secret has been removed. -->
+    <method name="SignOut">
+      <arg name="account" type="s" direction="in"/>
+    </method>
+    <!-- Gives a subscription a new baseline. -->
+    <method name="Reset">
+      <arg name="subscription" type="s" direction="in"/>
+      <arg name="only_if_spent" type="b" direction="in"/>
+    </method>
+    <!-- Deletes the history and the files of an account that has left the configuration. -->
+    <method name="Erase">
+      <arg name="account" type="s" direction="in"/>
+    </method>
+    <!-- The state is unread, read, superseded, withdrawn or removed. -->
+    <signal name="ItemsChanged">
+      <arg name="ids" type="as"/>
+      <arg name="state" type="s"/>
+    </signal>
+    <!-- A whole history has come into view or gone out of it, so list again. -->
+    <signal name="ItemsReset"/>
+    <signal name="CountsChanged">
+      <arg name="unread" type="x"/>
+      <arg name="by_subscription" type="a{sv}"/>
+    </signal>
+    <signal name="MutesChanged">
+      <arg name="mutes" type="aa{sv}"/>
+    </signal>
+    <signal name="AccountChanged">
+      <arg name="account" type="a{sv}"/>
+    </signal>
+    <signal name="ConfigurationChanged"/>
     <signal name="Item">
       <arg name="item" type="a{sv}"/>
     </signal>

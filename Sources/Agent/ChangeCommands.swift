@@ -9,22 +9,44 @@ import Platform
 final class ChangeCommands {
   private static let tryLimit = 10
 
-  private let context: AgentContext
+  /// Linux refuses to start a program with a longer argument or variable.
+  private static let argumentLimit = 128 << 10
+
+  /// A failure that no further try can mend.
+  private struct Hopeless: Error, CustomStringConvertible {
+    let description: String
+  }
+
+  private let queue: CommandQueue
+  private let records: any RecordSource
+  private let cache: RecordCache
+  private let preferences: Preferences
+  private let notices: Notices
+  private let failures: FailureLog
+  private let clock: any Timekeeper
   /// By subscription.
   private var queues: [String: Task<Void, Never>] = [:]
+  /// By subscription: how many have been dealt with since its queue was last empty.
+  private(set) var done: [String: Int] = [:]
   private var isStopped = false
 
-  private var inbox: Inbox { context.inbox }
-
-  init(context: AgentContext) { self.context = context }
+  init(
+    queue: CommandQueue, records: any RecordSource, cache: RecordCache, preferences: Preferences,
+    notices: Notices, failures: FailureLog, clock: any Timekeeper
+  ) {
+    (self.queue, self.records, self.cache, self.preferences) = (queue, records, cache, preferences)
+    (self.notices, self.failures, self.clock) = (notices, failures, clock)
+  }
 
   /// Starts the queues of these subscriptions, where they have a command and are not running.
   func wake(_ subscriptions: some Sequence<String>) {
     for name in subscriptions
-    where !isStopped && queues[name] == nil && context.subscription(named: name)?.onChange != nil {
+    where !isStopped && queues[name] == nil
+      && preferences.subscription(named: name)?.onChange != nil
+    {
       queues[name] = spawn { [self] in
         await drain(name)
-        queues[name] = nil
+        (queues[name], done[name]) = (nil, nil)
       }
     }
   }
@@ -37,13 +59,13 @@ final class ChangeCommands {
   }
 
   private func drain(_ name: String) async {
-    while !Task.isCancelled, let command = context.subscription(named: name)?.onChange {
+    while !Task.isCancelled, let command = preferences.subscription(named: name)?.onChange {
       do {
-        guard let item = try inbox.nextCommand(of: name) else { return }
+        guard let item = try queue.next(of: name) else { return }
         try await attempt(command, for: item)
       } catch {
-        context.report(error, while: "\(name): on-change")
-        await context.clock.sleep(for: .seconds(5))
+        failures.report(error, while: "\(name): on-change")
+        await clock.sleep(for: .seconds(5))
       }
     }
   }
@@ -51,39 +73,49 @@ final class ChangeCommands {
   private func attempt(_ command: CommandTemplate, for item: Item) async throws {
     let failure: any Error
     var record: Record?
+    defer { record.map(cache.release) }
     do {
-      record = try await self.record(of: item)
+      record = try await records.recordAsChanged(of: item)
       if let record { try await run(command, on: record, for: item) }
-      return try await context.persist { try inbox.finishCommand(for: item) }
+      done[item.subscription, default: 0] += 1
+      return try await failures.persist { try queue.finish(item) }
     } catch {
       failure = error
     }
     try Task.checkCancellation()
     // An asset waits for its server, which is no failure of the command.
-    let state = context.accounts[item.account]?.status.state
-    if record == nil, [.starting, .offline, .signedOut].contains(state) {
-      return await context.clock.sleep(for: .seconds(10))
+    if record == nil, !records.canReachServer(of: item) {
+      return await clock.sleep(for: .seconds(10))
     }
-    let tries = try inbox.countFailure(for: item)
+    let tries = try queue.countFailure(of: item)
     Log.warning(
       "\(item.subscription): on-change failed, try \(tries) of \(Self.tryLimit): \(failure)")
-    guard tries >= Self.tryLimit else {
+    guard tries >= Self.tryLimit || failure is Hopeless else {
       var backoff = Backoff(cap: .seconds(300), failures: tries - 1)
-      return await context.clock.sleep(for: backoff.next(on: context.clock))
+      return await clock.sleep(for: backoff.next(on: clock))
     }
-    try inbox.parkCommand(for: item)
-    context.notices.tell(
+    try queue.park(item)
+    done[item.subscription, default: 0] += 1
+    notices.tell(
       "on-change " + item.subscription, "on-change failed for \(item.subscription)",
       "\(failure). The change is parked, and later ones go on. To run it again: ckbell retry")
   }
 
   private func run(_ command: CommandTemplate, on record: Record, for item: Item) async throws {
-    let process = try Handover(
-      record, of: item, purpose: "change", state: context.appState, isStale: false,
-      cache: context.cache
-    ).run(command)
-    let limit = context.settings.agent.onChangeTimeout
-    var outcome = try? await context.clock.withDeadline(limit) { try await process.wait() }
+    let handover = try Handover(
+      record, of: item, purpose: "change", state: preferences.appState, isStale: false, cache: cache
+    )
+    let sizes = command.arguments(item.templateValues(record: record.withOverflowResolved)).map(
+      \.utf8.count)
+    if sizes.contains(where: { $0 >= Self.argumentLimit }) {
+      throw Hopeless(
+        description:
+          "a field is too long to be an argument, which has at most 128 KiB. Read it from {@file} instead"
+      )
+    }
+    let process = try handover.run(command)
+    let limit = preferences.settings.agent.onChangeTimeout
+    var outcome = try? await clock.withDeadline(limit) { try await process.wait() }
     if outcome == nil, Task.isCancelled {
       // The agent is leaving. A run that is nearly done need not be repeated at the next start.
       outcome = await spawn {
@@ -98,18 +130,4 @@ final class ChangeCommands {
     guard outcome == .exited(0) else { throw PlatformError("\(command.program) \(outcome)") }
   }
 
-  /// The record as the change left it. Its assets' URLs expire, and then a fresh copy has to do.
-  private func record(of item: Item) async throws -> Record {
-    let copy =
-      try inbox.copy(of: item) ?? Record(name: item.address?.name ?? "", type: item.recordType)
-    let download = context.download(for: item)
-    let first = await context.cache.withAssets(
-      copy, of: item, download: item.reason == .deleted ? nil : download)
-    guard let failure = first.failure, !(failure is SizeLimitError), let address = item.address,
-      let fresh = try await context.feed(for: item).fetch(address, lastCopy: copy)
-    else { return first.record }
-    let second = await context.cache.withAssets(fresh, of: item, download: download)
-    if let failure = second.failure { throw failure }
-    return second.record
-  }
 }

@@ -8,66 +8,84 @@ final class Housekeeper {
   /// Gathers a run of changes into one round.
   private static let delay = Duration.milliseconds(100)
   private static let pruningInterval = Duration.seconds(3600)
+  /// The statements of a longer run of changes are not worth their memory afterwards.
+  private static let restDelay = Duration.seconds(3)
 
-  private let context: AgentContext
-  private let screen: Screen
+  /// The first thing done in each round.
+  var onRound: () throws -> Void = {}
+
+  private let inbox: Inbox
+  private let cache: RecordCache
+  private let preferences: Preferences
+  private let failures: FailureLog
+  private let clock: any Timekeeper
   private let alarm = Alarm()
-  private var badge: Int?
-  private var lastPruning: (time: Duration, keep: Duration)?
+  private var lastPruning: (time: Duration, knewTime: Bool)?
   private var roundsSincePruning = 0
+  private var pruning: Task<Void, Never>?
 
-  init(context: AgentContext, screen: Screen) {
-    self.context = context
-    self.screen = screen
+  init(
+    inbox: Inbox, cache: RecordCache, preferences: Preferences, failures: FailureLog,
+    clock: any Timekeeper
+  ) {
+    (self.inbox, self.cache, self.preferences) = (inbox, cache, preferences)
+    (self.failures, self.clock) = (failures, clock)
   }
 
   func wake() { alarm.ring() }
 
+  /// An edit may have changed `keep`, or left a watch behind.
+  func pruneSoon() {
+    lastPruning = nil
+    wake()
+  }
+
   func run() async {
-    var cost = Duration.zero
     while !Task.isCancelled {
-      // Counting the unread grows with them, and is kept to a small share of a long catch-up.
-      await context.clock.sleep(for: min(max(Self.delay, cost * 40), .seconds(2)))
-      let start = context.clock.uptime
-      tidy()
-      cost = context.clock.uptime - start
+      await clock.sleep(for: Self.delay)
+      failures.attempt("tidying up") {
+        try onRound()
+        try pruneIfDue()
+      }
+      guard await !isWoken(within: Self.restDelay) else { continue }
+      inbox.releaseMemory(statements: true)
+      Host.trimMemory()
       await alarm.wait()
     }
+    pruning?.cancel()
   }
 
-  func tidy() {
-    do {
-      try withdrawBanners()
-      let count = try context.inbox.unreadCount(badgedOnly: true)
-      if count != badge { screen.setBadge(count) }
-      badge = count
-      try pruneIfDue()
-    } catch {
-      context.report(error, while: "tidying up")
-    }
-    context.inbox.releaseMemory()
-    Host.trimMemory()
-  }
-
-  private func withdrawBanners() throws {
-    for banner in try context.inbox.obsoleteBanners() {
-      screen.close(banner)
-      try context.inbox.forget(banner)
-    }
+  private func isWoken(within limit: Duration) async -> Bool {
+    let end = clock.uptime + limit
+    await alarm.wait(atMost: limit, on: clock)
+    return clock.uptime < end
   }
 
   private func pruneIfDue() throws {
-    let (now, keep) = (context.clock.uptime, context.settings.agent.keep)
-    roundsSincePruning += 1
+    let settings = preferences.settings
     let isRecent =
-      lastPruning.map { $0.keep == keep && now - $0.time < min(keep, Self.pruningInterval) }
-      ?? false
+      lastPruning.map {
+        clock.uptime - $0.time < min(settings.agent.keep, Self.pruningInterval)
+          && $0.knewTime == inbox.pruning.knowsTime
+      } ?? false
+    roundsSincePruning += 1
     if !isRecent || roundsSincePruning >= 1000 {
-      try context.cache.prune(at: context.clock.now)
+      try cache.prune(at: clock.now)
       roundsSincePruning = 0
     }
-    guard !isRecent else { return }
-    lastPruning = (now, keep)
-    try context.inbox.prune(keeping: keep)
+    guard !isRecent, pruning == nil else { return }
+    lastPruning = (clock.uptime, inbox.pruning.knowsTime)
+    pruning = spawn { [self] in
+      do {
+        try await inbox.pruning.prune(
+          keeping: settings.agent.keep,
+          commanded: settings.subscriptions.filter { $0.onChange != nil }.map(\.name))
+      } catch {
+        failures.report(error, while: "pruning the history")
+      }
+      lastPruning?.time = clock.uptime
+      pruning = nil
+      wake()
+    }
   }
 }

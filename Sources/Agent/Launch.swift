@@ -46,7 +46,7 @@ package struct Launch: Sendable {
     if isAutomatic, click == nil { await service.waitForCall(atMost: .seconds(1)) }
     let isCold = isAutomatic && (click != nil || !service.earlyClicks.isEmpty)
     let launch = isCold ? asLastRun : self
-    guard !isAutomatic || Files.exists(launch.locations.configuration) else { return }
+    guard !isAutomatic || launch.isSetUp else { return }
     let settings = try Settings(contentsOf: launch.locations.configuration)
     let lock = try await lockState()
     defer { withExtendedLifetime(lock) {} }
@@ -58,15 +58,47 @@ package struct Launch: Sendable {
     bus.onClose(agent.stop)
     service.attach(agent)
     prepare(agent)
-    let stays = await answer(
-      (click.map { [$0] } ?? []) + service.earlyClicks, with: agent, isCold: isCold)
-    if stays { await agent.run() } else { await agent.windDown() }
+    let clicks = (click.map { [$0] } ?? []) + service.earlyClicks
+    let policies = clicks.map { click in
+      agent.preferences.rules(for: try? click.id.flatMap(agent.inbox.history.item(id:)))
+        .onColdLaunch
+    }
+    let wanted = zip(clicks, policies).filter { !isCold || $1 != .ignore }.map(\.0)
+    if wanted.count < clicks.count {
+      Log.info("ignoring a click, because on-cold-launch is ignore")
+    }
+    let answering = spawn {
+      await answer(wanted, with: agent, in: isCold ? .coldLaunch : .background)
+    }
+    if !isCold || policies.contains(.open) {
+      // The click's own request goes first, but the feeds do not wait for a slow one.
+      _ = try? await SystemClock().withDeadline(.milliseconds(300)) { await answering.value }
+      await agent.run()
+    } else {
+      await answering.value
+      await agent.windDown()
+    }
   }
+
+  /// A file that cannot be read counts, so that its mistake is reported.
+  private var isSetUp: Bool {
+    guard Files.exists(locations.configuration) else { return false }
+    return (try? INIDocument(contentsOf: locations.configuration)).map {
+      $0.sections.contains { $0.kind != "agent" }
+    } ?? true
+  }
+
+  /// Whether an agent is using the state, in this session or in another.
+  package var isStateInUse: Bool { (try? Descriptor(reading: lockPath))?.tryLock() == false }
+
+  private var lockPath: String { locations.state + "/agent.lock" }
 
   /// Starts the agent as another process, and returns once it holds its name or has left again.
   @MainLoop
   package func startDetached() async throws {
     let bus = try Bus.session()
+    // The agent would only find that out after this process had reported success.
+    if Files.exists(lockPath) { _ = try await lockState() }
     // Through the bus, a service manager can look after it.
     if await bus.canStart(locations.busName) {
       let agent = BusObject(locations.busName)
@@ -94,25 +126,13 @@ package struct Launch: Sendable {
     throw PlatformError("the agent could not start. \(log) says why")
   }
 
-  /// Clicks are answered before any feed starts. Returns whether the agent should stay.
   @MainLoop
-  private func answer(_ clicks: [Click], with agent: RunningAgent, isCold: Bool) async -> Bool {
-    var stays = !isCold
+  private func answer(_ clicks: [Click], with agent: RunningAgent, in state: AppState) async {
     for click in clicks {
-      do {
-        let policy = agent.context.rules(for: try click.id.flatMap(agent.context.inbox.item(id:)))
-          .onColdLaunch
-        guard !isCold || policy != .ignore else {
-          Log.info("ignoring a click, because on-cold-launch is ignore")
-          continue
-        }
-        defer { stays = stays || policy == .open }
-        try await agent.opener.answer(click, in: isCold ? .coldLaunch : .background)
-      } catch {
-        agent.context.report(error, while: "answering the click that started the agent")
+      do { try await agent.opener.answer(click, in: state) } catch {
+        agent.failures.report(error, while: "answering the click that started the agent")
       }
     }
-    return stays
   }
 
   /// Leaves the work to the agent that holds the name.
@@ -133,14 +153,15 @@ package struct Launch: Sendable {
   @MainLoop
   private func lockState() async throws -> Descriptor {
     try Files.makeDirectory(locations.state)
-    let lock = try Descriptor(updating: locations.state + "/agent.lock")
+    let lock = try Descriptor(updating: lockPath)
     // The agent of a session that has just ended may still be leaving.
     for _ in 0..<100 {
       if lock.tryLock() { return lock }
       await SystemClock().sleep(for: .milliseconds(50))
     }
     throw PlatformError(
-      "an agent in another session is using \(locations.state). Quit that one first")
+      "an agent in another session is using \(locations.state). Use ckbell there, or quit that one first"
+    )
   }
 
   private func remember() {

@@ -1,26 +1,36 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Feeds
 import Inbox
 import Platform
 
-/// The agent: feeds to inbox to desktop.
+/// The agent: makes its parts, and passes the events of each to those that they concern.
 @MainLoop
 package final class RunningAgent {
-  let context: AgentContext
+  let locations: Locations
+  let inbox: Inbox
+  let preferences: Preferences
+  let failures: FailureLog
+  let accounts: Accounts
+  let records: Records
   let opener: Opener
+  let notices: Notices
+  let presenter: Presenter
   /// Called for each item that enters the history.
   package var onItem: (Item) -> Void = { _ in }
+  var signals: AgentSignals?
 
   private let bus: Bus
-  private let screen: Screen
-  private let announcer: Announcer
+  private let clock: any Timekeeper
+  private let screen: DesktopBanners
+  private let accountNotices: AccountNotices
   private let housekeeper: Housekeeper
   private let commands: ChangeCommands
-  private let events: BannerEvents
+  private let attachments = Turnstile()
   private let stopping = Alarm()
-  private var tasks: [Task<Void, Never>] = []
   private var isFollowing = false
+  private var badge: Int?
   private var configurationProblem: String?
 
   package init(
@@ -28,29 +38,56 @@ package final class RunningAgent {
     clock: any Timekeeper = SystemClock()
   ) throws {
     var damaged: String?
-    let inbox: Inbox
     do {
       inbox = try Inbox(path: locations.store, clock: clock)
     } catch let error as DatabaseError where error.isDamage {
       damaged = try Inbox.setAside(locations.store, at: clock.now)
       inbox = try Inbox(path: locations.store, clock: clock)
     }
-    let context = AgentContext(
-      locations: locations, settings: settings, flags: flags, inbox: inbox, clock: clock)
-    let screen = Screen(bus: bus, locations: locations)
-    let housekeeper = Housekeeper(context: context, screen: screen)
-    (self.bus, self.context, self.screen, self.housekeeper) = (bus, context, screen, housekeeper)
-    announcer = Announcer(context: context, screen: screen, onPosted: housekeeper.wake)
-    opener = Opener(context: context)
-    commands = ChangeCommands(context: context)
-    events = BannerEvents(context: context, opener: opener)
-    screen.onEvent = { [weak self] in self?.handle($0) }
-    inbox.onAdding = screen.expectBanner
-    inbox.onCommit = { [weak self] in self?.committed($0) }
-    context.onStoreFailure = { [weak self] in self?.storeFailed($0) }
+    (self.locations, self.bus, self.clock) = (locations, bus, clock)
+    let cache = RecordCache(locations: locations)
+    preferences = Preferences(settings: settings, flags: flags)
+    failures = FailureLog(clock: clock)
+    screen = DesktopBanners(bus: bus, locations: locations)
+    notices = Notices(backend: screen, clock: clock)
+    accountNotices = AccountNotices(notices: notices, clock: clock)
+    accounts = Accounts(
+      locations: locations, ledger: inbox.ledger, profiles: inbox.profiles, cache: cache,
+      failures: failures, clock: clock)
+    records = Records(
+      history: inbox.history, accounts: accounts, cache: cache, failures: failures, clock: clock)
+    opener = Opener(records: records, preferences: preferences, notices: notices)
+    commands = ChangeCommands(
+      queue: inbox.commands, records: records, cache: cache, preferences: preferences,
+      notices: notices, failures: failures, clock: clock)
+    housekeeper = Housekeeper(
+      inbox: inbox, cache: cache, preferences: preferences, failures: failures, clock: clock)
+    var surveyor = Surveyor(
+      announcements: inbox.announcements, history: inbox.history, mutes: inbox.mutes,
+      preferences: preferences, clock: clock)
+    surveyor.isCatchingUp = { [accounts] in
+      accounts[$0.account]?.isCatchingUp(subscription: $0.subscription) ?? false
+    }
+    presenter = Presenter(surveyor: surveyor, backend: screen, failures: failures)
+
+    connectParts()
     if let damaged { tellOfDamage(setAsideAt: damaged) }
-    do { try inbox.adoptLeftovers() } catch { context.report(error, while: "starting") }
-    apply(settings, restartingAll: true)
+    failures.attempt("starting", inbox.announcements.adoptLeftovers)
+    apply(settings)
+  }
+
+  private func connectParts() {
+    inbox.onEvents = { [weak self] in self?.handle($0) }
+    screen.onEvent = { [weak self] in self?.handle($0) }
+    accounts.onEvent = { [weak self] in self?.handle($1, of: $0) }
+    failures.onStoreFailure = { [weak self] in self?.storeFailed($0) }
+    housekeeper.onRound = { [weak self] in try self?.tidyScreen() }
+    presenter.onStep = housekeeper.wake
+    presenter.picture = { [preferences, records] item in
+      guard let field = preferences.rules(for: item).subscription?.image else { return nil }
+      return { await records.picture(in: field, of: item) }
+    }
+    opener.onOpenSummary = presenter.dismissSummary
   }
 
   /// Called with each item that a click opens, and with what it opened.
@@ -62,24 +99,21 @@ package final class RunningAgent {
   /// Follows the accounts and the configuration until ``stop()``.
   package func run() async {
     isFollowing = true
-    apply(context.settings, restartingAll: false)
-    tasks = [
-      spawn { [self] in await context.notices.run(on: screen, clock: context.clock) },
-      spawn { await self.announcer.run() }, spawn { await self.housekeeper.run() },
+    accounts.startFollowing()
+    resumeWork()
+    let tasks = [
+      spawn { await self.notices.run() }, spawn { await self.presenter.run() },
+      spawn { await self.housekeeper.run() },
     ]
     let watches = watchConfiguration()
-    let resumed = debounced(by: .milliseconds(200)) { [weak self] in self?.reconnect() }
-    let rerouted = debounced(by: .milliseconds(200)) { [context] in
-      for account in context.accounts.values { account.feed?.networkChanged() }
-    }
-    Connectivity.watch { $0 == .resumed ? resumed() : rerouted() }
+    watchConnectivity()
     await stopping.wait()
+
     for watch in watches { watch.cancel() }
-    for account in context.accounts.values { account.stop() }
+    accounts.stop()
     await commands.stop()
     // A banner in flight is recorded, and a web token in flight is saved.
-    for _ in 0..<20
-    where announcer.isBusy || context.accounts.values.contains(where: \.secrets.isInUse) {
+    for _ in 0..<20 where presenter.isBusy || accounts.all.contains(where: \.secrets.isInUse) {
       await SystemClock().sleep(for: .milliseconds(50))
     }
     for task in tasks { task.cancel() }
@@ -91,114 +125,58 @@ package final class RunningAgent {
   /// For a launch that only answers a click: waits a moment for the handler to fail, tells of that,
   /// and takes the clicked banner down.
   func windDown() async {
-    for _ in 0..<20 where opener.handlerCount > 0 {
-      await context.clock.sleep(for: .milliseconds(50))
-    }
-    await context.notices.post(on: screen)
-    housekeeper.tidy()
+    for _ in 0..<20 where opener.handlerCount > 0 { await clock.sleep(for: .milliseconds(50)) }
+    await notices.post()
+    failures.attempt("tidying up", tidyScreen)
     await MainLoop.settled()
     await bus.flush()
   }
 
-  package func status() throws -> JSON {
-    let accounts = context.settings.accounts.map { account -> JSON in
-      let status = context.accounts[account.name]?.status
-      return [
-        "name": account.name, "state": status?.state, "detail": status?.detail,
-        "environment": account.cloudKit?.environment,
-      ]
-    }
-    return [
-      "appState": context.appState, "unread": try context.inbox.unreadCount(), "accounts": accounts,
-      "mutedUntil": try context.inbox.mutedUntil()?.iso8601,
-      "configuration": context.locations.configuration, "configurationError": configurationProblem,
-    ]
+  var statusReport: StatusReport {
+    StatusReport(inbox: inbox, preferences: preferences, accounts: accounts, commands: commands)
   }
 
+  package func status() throws -> JSON {
+    var status = try statusReport.json()
+    status["configuration"] = locations.configuration.json
+    status["configurationError"] = configurationProblem?.json ?? .null
+    return status
+  }
+
+  // MARK: Configuration
+
   /// Reads the file again. A broken one leaves the running configuration in place.
-  func reload(restartingAll: Bool) throws {
+  func reload() throws {
     do {
-      let settings = try Settings(contentsOf: context.locations.configuration)
-      if settings != context.settings { Log.info("the configuration has changed") }
+      let settings = try Settings(contentsOf: locations.configuration)
       configurationProblem = nil
-      context.notices.clear("configuration")
-      apply(settings, restartingAll: restartingAll)
+      notices.clear("configuration")
+      guard settings != preferences.settings else { return }
+      Log.info("the configuration has changed")
+      apply(settings)
     } catch {
       if configurationProblem != "\(error)" {
         Log.error("keeping the running configuration: \(error)")
-        context.notices.tell("configuration", "The configuration has a mistake", "\(error)")
+        notices.tell("configuration", "The configuration has a mistake", "\(error)")
       }
       configurationProblem = "\(error)"
-      apply(context.settings, restartingAll: restartingAll)
       throw error
     }
   }
 
-  /// Restarts only the accounts whose settings differ.
-  private func apply(_ settings: Settings, restartingAll: Bool) {
-    let restartsAll = restartingAll || settings.agent.secrets != context.settings.agent.secrets
-    context.settings = settings
-    screen.backend = settings.agent.backend
-    for (name, running) in context.accounts {
-      let wanted = settings.accounts.first { $0.name == name }
-      guard
-        restartsAll || wanted != running.settings
-          || settings.subscriptions(of: running.settings) != running.subscriptions
-      else { continue }
-      running.stop()
-      context.accounts[name] = nil
-      if wanted == nil { context.notices.clear("account " + name) }
-    }
-    for account in settings.accounts where context.accounts[account.name] == nil {
-      context.accounts[account.name] = RunningAccount(account, in: context) { [weak self] in
-        self?.resumeWork()
-      }
-    }
-    guard isFollowing else { return }
-    for account in context.accounts.values { account.start() }
+  private func apply(_ settings: Settings) {
+    preferences.settings = settings
+    screen.preference = settings.agent.backend
+    accounts.apply(settings)
+    housekeeper.pruneSoon()
     resumeWork()
-  }
-
-  /// Takes up whatever waits in the inbox, which a sign-in or an edit may have brought into view.
-  private func resumeWork() {
-    if isFollowing { commands.wake(context.settings.subscriptions.map(\.name)) }
-    committed([])
-  }
-
-  private func committed(_ items: [Item]) {
-    items.forEach(onItem)
-    if isFollowing { commands.wake(Set(items.map(\.subscription))) }
-    if !items.isEmpty { context.notices.clear("store") }
-    announcer.wake()
-    housekeeper.wake()
-  }
-
-  private func handle(_ event: Screen.Event) {
-    do {
-      switch event {
-      case .daemonChanged:
-        announcer.wake()
-        context.notices.wake()
-      case .closed(let number, let daemon): try events.closed(number: number, daemon: daemon)
-      case .chose(let action, let number, let daemon, let token):
-        try events.chose(action, number: number, daemon: daemon, activationToken: token)
-      }
-    } catch {
-      context.report(error, while: "answering the notification daemon")
-    }
-  }
-
-  private func reconnect() {
-    Log.info("reconnecting after a resume or a change of the clock")
-    for account in context.accounts.values { account.feed?.reconnect() }
+    signals?.configurationChanged()
   }
 
   private func watchConfiguration() -> [Registration] {
     // An editor saves in several steps, and the problem has been reported by the time it is thrown.
-    let changed = debounced(by: .milliseconds(100)) { [weak self] in
-      try? self?.reload(restartingAll: false)
-    }
-    let path = context.locations.configuration
+    let changed = clock.debounced(by: .milliseconds(100)) { [weak self] in try? self?.reload() }
+    let path = locations.configuration
     return Set([path, Files.followingLinks(path)]).compactMap { path in
       do {
         return try Files.watch(path, changed)
@@ -209,30 +187,134 @@ package final class RunningAgent {
     }
   }
 
-  private func debounced(by delay: Duration, _ body: @escaping @MainLoop () -> Void)
-    -> @MainLoop () -> Void
-  {
-    var timer: Registration?
-    return {
-      timer?.cancel()
-      timer = SystemClock().schedule(after: delay, body)
+  private func watchConnectivity() {
+    let resumed = clock.debounced(by: .milliseconds(200)) { [self] in
+      Log.info("reconnecting after a resume or a change of the clock")
+      for account in accounts.all { account.feed?.reconnect(wasAway: true) }
+      // Timers have stood still, so a mute or quiet hours may be over.
+      presenter.wake()
+      signals?.mutesChanged()
+    }
+    let rerouted = clock.debounced(by: .milliseconds(200)) { [self] in
+      for account in accounts.all { account.feed?.networkChanged() }
+      accountNotices.review()
+    }
+    Connectivity.watch { $0 == .resumed ? resumed() : rerouted() }
+  }
+
+  // MARK: Events
+
+  /// Takes up whatever waits in the inbox, which a sign-in or an edit may have brought into view.
+  private func resumeWork() {
+    guard isFollowing else { return }
+    commands.wake(preferences.settings.subscriptions.map(\.name))
+    accountNotices.update(accounts.all.map(subject))
+    presenter.wake()
+  }
+
+  private func handle(_ events: [InboxEvent]) {
+    for event in events {
+      switch event {
+      case .added(let item): take(item)
+      case .visibilityChanged, .commandsQueued: resumeWork()
+      case .standInAdded, .closed, .reopened, .pruned, .mutesChanged: break
+      }
+    }
+    signals?.publish(events)
+    presenter.wake()
+    housekeeper.wake()
+  }
+
+  private func take(_ item: Item) {
+    onItem(item)
+    notices.clear("store")
+    guard isFollowing else { return }
+    commands.wake([item.subscription])
+    guard item.traits.hasAttachment, item.reason != .deleted else { return }
+    spawn { [self] in await attachments.pass { await records.secureAttachment(of: item) } }
+  }
+
+  private func handle(_ event: FeedEvent, of account: RunningAccount) {
+    switch event {
+    case .status:
+      accountNotices.update(accounts.all.map(subject))
+      signals?.accountChanged(account)
+      presenter.wake()
+      housekeeper.wake()
+    case .storeFailed(let error): storeFailed(error)
+    case .lostChanges(let reason):
+      notices.tell(
+        "lost " + account.settings.name, "Some messages of \(account.settings.name) are missing",
+        reason)
     }
   }
+
+  private func handle(_ event: BannerEvent) {
+    failures.attempt("answering the notification daemon") {
+      switch event {
+      case .screenChanged:
+        presenter.screenChanged()
+        notices.wake()
+      case .closed(let handle): try presenter.closed(handle)
+      case .chose(let action, let handle, let token):
+        try answer(action, on: handle, activationToken: token)
+      }
+    }
+  }
+
+  private func answer(
+    _ action: BannerAction, on handle: BannerHandle, activationToken token: String?
+  ) throws {
+    if let button = notices.button(on: handle) { return try button.action(token) }
+    do {
+      guard let target = try presenter.target(of: handle) else { return }
+      let click = Click(id: target, action: action, activationToken: token)
+      // The opener has told the user of any failure.
+      spawn { [self] in try? await opener.answer(click, in: preferences.appState) }
+    } catch {
+      notices.tell("click", "Could not open the notification", "\(error)")
+      throw error
+    }
+  }
+
+  private func subject(for account: RunningAccount) -> AccountNotices.Subject {
+    var subject = AccountNotices.Subject(name: account.settings.name, status: account.status)
+    subject.isSignedOutOnPurpose = account.status.state != .offline && account.secrets.wasSignedOut
+    subject.isLocal = account.settings.server.isLoopback
+    guard case .cloudKit = account.settings.service else { return subject }
+    let command = [
+      Host.executable, "login", "--config", locations.configuration, "--", subject.name,
+    ]
+    subject.signIn = Notices.Button(label: "Sign in") { token in
+      _ = try Subprocess(command, environment: Handover.environment(activationToken: token))
+    }
+    return subject
+  }
+
+  private func tidyScreen() throws {
+    try presenter.withdrawObsoleteBanners()
+    let count = try inbox.history.unreadCount(badgedOnly: true)
+    if count != badge { screen.setBadge(count) }
+    badge = count
+    try signals?.noteCounts()
+  }
+
+  // MARK: A failing store
 
   private func storeFailed(_ error: DatabaseError) {
     Log.error("\(error)")
     guard error.isDamage else {
-      return context.notices.raise(
+      return notices.raise(
         "store", "ckbell cannot store changes",
         "\(error). If the disk is full, free some space. Nothing is lost: changes wait on the server."
       )
     }
     MainLoop.post { [self] in
       // Several parts may have met the same damage.
-      guard !context.inbox.isSound else { return }
+      guard !inbox.isSound else { return }
       do {
-        tellOfDamage(setAsideAt: try context.inbox.startAfresh())
-        apply(context.settings, restartingAll: true)
+        tellOfDamage(setAsideAt: try inbox.startAfresh())
+        for account in accounts.all { account.restart() }
       } catch {
         Log.error("the damaged store could not be set aside: \(error)")
       }
@@ -241,7 +323,7 @@ package final class RunningAgent {
 
   private func tellOfDamage(setAsideAt path: String) {
     Log.error("the store was damaged, and is now \(path)")
-    context.notices.tell(
+    notices.tell(
       "damage", "ckbell’s history was damaged",
       "It has been set aside as \(path). Notifications go on from now.")
   }

@@ -44,7 +44,10 @@ extension CloudDatabase {
   private func lookup(_ batch: [[String: String]], in zone: ZoneID) async throws -> [Record] {
     do {
       let reply = try await callForPage("records/lookup", ["records": batch, "zoneID": zone])
-      return try entries("records", of: reply).compactMap { entry in
+      let entries = try entries("records", of: reply)
+      // A record that the reply leaves out must not pass for a deleted one.
+      guard entries.count == batch.count else { throw container.unexpectedReply }
+      return try entries.compactMap { entry in
         if let error = CloudKitError(json: entry) {
           if error.isNotFound { return nil } else { throw error }
         }

@@ -56,6 +56,9 @@ package final class SecretStore: WebTokenStore {
     var bytes: [UInt8] { Array("\(place.rawValue) \(session) \(revision)".utf8) }
   }
 
+  /// What the lock file holds after a sign-out.
+  private static let signedOutMark = Array("signed-out".utf8)
+
   private let key: String
   private let label: String
   private let path: String
@@ -70,11 +73,20 @@ package final class SecretStore: WebTokenStore {
   /// Called on finding that somebody has signed in or out since the last use.
   package var onSignInChange: () -> Void = {}
 
-  package init(account: AccountSettings, storage: AgentSettings.SecretStorage, locations: Locations)
-  {
+  package convenience init(
+    account: AccountSettings, storage: AgentSettings.SecretStorage, locations: Locations
+  ) {
+    self.init(
+      account: account.name, identity: account.identity, storage: storage, locations: locations)
+  }
+
+  package init(
+    account name: String, identity: String, storage: AgentSettings.SecretStorage,
+    locations: Locations
+  ) {
     // With the server in the key, an edited address never gets another server's secret.
-    key = fingerprint("\(account.name) \(account.identity)")
-    label = "ckbell: \(account.name)"
+    key = fingerprint("\(name) \(identity)")
+    label = "ckbell: \(name)"
     path = "\(locations.state)/secrets/\(key)"
     self.storage = storage
   }
@@ -83,6 +95,23 @@ package final class SecretStore: WebTokenStore {
   package var isInUse: Bool { turnstile.isTaken || saving != nil }
 
   package func read() async throws -> String? { try await whileLocked(current) }
+
+  /// Whether the user has signed out, as opposed to never having signed in.
+  package var wasSignedOut: Bool {
+    (try? Files.read(path + ".lock", atMost: 64)) == Self.signedOutMark
+  }
+
+  /// Takes over the secret of an account that has been renamed, unless there is one here already.
+  package func inherit(from former: SecretStore) async throws {
+    if try await read() == nil, let secret = try await former.read() { try await write(secret) }
+    try await former.erase()
+  }
+
+  /// Removes the secret, and the note that there was one.
+  package func erase() async throws {
+    try await remove()
+    try Files.remove(path + ".lock")
+  }
 
   @discardableResult
   package func write(_ secret: String) async throws -> Place {
@@ -100,7 +129,7 @@ package final class SecretStore: WebTokenStore {
         try await Keyring.remove(key)
       }
       try Files.remove(path)
-      try lock.overwrite(with: [])
+      try lock.overwrite(with: Self.signedOutMark)
     }
   }
 

@@ -9,8 +9,17 @@ import Platform
 package protocol Feed: AnyObject, Sendable {
   /// Runs until its task is cancelled. No error ends it.
   func run() async
-  /// Gives up its connections and catches up at once, as after a resume.
-  func reconnect()
+  /// Gives up its connections and catches up at once. What it finds was missed if it `wasAway`.
+  func reconnect(wasAway: Bool)
+
+  /// Follows these from now on. A subscription that watches what it did goes on undisturbed.
+  func update(subscriptions: [SubscriptionSettings])
+
+  /// Throws unless ``retire()`` would be let in.
+  func checkAccess() async throws
+
+  /// Deletes what this computer saved on the server, once ``run()`` has ended.
+  func retire() async throws
 
   /// Keeps the connections that the change left whole, and tries at once what had failed.
   func networkChanged()
@@ -19,50 +28,35 @@ package protocol Feed: AnyObject, Sendable {
   func download(_ asset: Asset, to path: String) async throws
 }
 
-/// What an account is doing.
-package struct AccountStatus: Sendable, Equatable {
-  package enum State: String, Sendable, JSONRepresentable {
-    case starting, connected, polling, offline, blocked
-    case signedOut = "signed-out"
-  }
-
-  package let state: State
-  package let detail: String
-
-  package init(_ state: State, _ detail: String = "") {
-    self.state = state
-    self.detail = detail
-  }
-}
-
 package enum FeedEvent {
   case status(AccountStatus)
-  /// Missed changes are coming in. Announcing them waits for ``caughtUp``, to see them all.
-  case catchingUp
-  case caughtUp
   case storeFailed(DatabaseError)
+  /// The server no longer has some of what was sent.
+  case lostChanges(String)
 }
 
 /// What a feed works with.
 @MainLoop
 package struct FeedContext {
   package let account: AccountSettings
-  package let subscriptions: [SubscriptionSettings]
-  let inbox: Inbox
+  package internal(set) var subscriptions: [SubscriptionSettings]
+  /// Whether the account was out of service until now, as opposed to being restarted by an edit.
+  package var wasAway: Bool = true
+  let ledger: Ledger
   let secrets: SecretStore?
   let clock: any Timekeeper
   let makeTransport: @MainLoop () throws -> any HTTPTransport
   let report: @MainLoop (FeedEvent) -> Void
 
   package init(
-    account: AccountSettings, subscriptions: [SubscriptionSettings], inbox: Inbox,
+    account: AccountSettings, subscriptions: [SubscriptionSettings], ledger: Ledger,
     secrets: SecretStore?,
     clock: any Timekeeper, makeTransport: @escaping @MainLoop () throws -> any HTTPTransport,
     report: @escaping @MainLoop (FeedEvent) -> Void
   ) {
     self.account = account
     self.subscriptions = subscriptions
-    self.inbox = inbox
+    self.ledger = ledger
     self.secrets = secrets
     self.clock = clock
     self.makeTransport = makeTransport
@@ -80,7 +74,9 @@ package struct FeedContext {
   /// Reports a failure that any feed can have, and says when to try again.
   func reportOutage(_ error: any Error) -> Retry {
     if error is KeyringUnavailable {
-      report(.status(AccountStatus(.starting, "waiting: \(error)")))
+      var status = AccountStatus(.starting, "waiting: \(error)")
+      status.waitsForKeyring = true
+      report(.status(status))
       return .after(.seconds(3))
     }
     if let error = error as? DatabaseError {
@@ -92,15 +88,6 @@ package struct FeedContext {
       report(.status(AccountStatus(.offline, "\(error)")))
     }
     return .backingOff
-  }
-
-  /// Runs `body` with announcements held back if the changes that it finds were missed.
-  func catchingUp<Value>(if isMissed: Bool, _ body: @MainLoop () async throws -> Value)
-    async rethrows -> Value
-  {
-    if isMissed { report(.catchingUp) }
-    defer { if isMissed { report(.caughtUp) } }
-    return try await body()
   }
 
   var proxyNote: String? {

@@ -14,8 +14,22 @@ package struct Item: Sendable, Equatable {
   }
 
   /// How far the item has come on its way to the screen.
-  package enum Stage: Int64, Sendable {
-    case waiting, unannounced, onBanner, inSummary
+  package enum Stage: String, Sendable {
+    case waiting
+    /// Held back by a mute or by quiet hours.
+    case postponed
+    case unannounced
+    case onBanner = "on-banner"
+    case inSummary = "in-summary"
+  }
+
+  /// Why an item is no longer unread.
+  package enum Closure: String, Sendable, JSONRepresentable {
+    case read
+    /// A later change to its record has taken its place.
+    case superseded
+    /// Its record is gone, no longer matches, or was taken back by its sender.
+    case withdrawn
   }
 
   package internal(set) var sequence: Int64 = 0
@@ -38,11 +52,16 @@ package struct Item: Sendable, Equatable {
   package let body: String
   package let wording: Wording
   package internal(set) var traits: Traits
+  package let urgency: Urgency
+  /// By the server's clock.
+  package let changedAt: Timestamp
   package let receivedAt: Timestamp
   package let isSilent: Bool
   package let isMissed: Bool
-  package internal(set) var isRead: Bool
+  package internal(set) var closure: Closure?
   package internal(set) var stage: Stage
+
+  package var isRead: Bool { closure != nil }
 
   package func templateValues(record: Record?, file: String? = nil) -> Template.Values {
     var values = Template.Values(
@@ -60,6 +79,7 @@ extension Item: JSONRepresentable {
       "id": id, "account": account, "subscription": subscription, "kind": kind, "reason": reason,
       "recordName": address?.name, "recordType": recordType, "zoneName": address?.zone.name,
       "title": title, "body": body, "read": isRead, "receivedAt": receivedAt.iso8601,
+      "changedAt": changedAt.iso8601, "urgency": urgency, "closed": closure,
     ]
   }
 }
@@ -81,6 +101,8 @@ package struct Traits: Sendable, Equatable, JSONRepresentable {
   /// What a click opens when no handler is set.
   package var link: String?
   package var buttons: [Button] = []
+  /// The record has a file that its server will not keep for long.
+  package var hasAttachment: Bool = false
 
   package init() {}
 
@@ -88,6 +110,7 @@ package struct Traits: Sendable, Equatable, JSONRepresentable {
     urgency = Urgency(named: json["urgency"])
     isQuiet = json["quiet"].isTrue
     link = json["link"].string
+    hasAttachment = json["attachment"].isTrue
     buttons = json["buttons"].elements.map {
       Button(label: $0["label"].string ?? "", url: $0["url"].string ?? "")
     }
@@ -96,6 +119,7 @@ package struct Traits: Sendable, Equatable, JSONRepresentable {
   package var json: JSON {
     [
       "urgency": urgency, "quiet": isQuiet ? true : nil, "link": link,
+      "attachment": hasAttachment ? true : nil,
       "buttons": buttons.map { ["label": $0.label, "url": $0.url] }.nonEmpty,
     ]
   }

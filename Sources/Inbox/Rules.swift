@@ -14,6 +14,7 @@ package struct Rules: Sendable {
   package let onColdLaunch: ColdLaunchPolicy
   package let onMissed: MissedPolicy
   package let handler: Handler?
+  package let quietHours: QuietHours
   /// `nil` for the app's own subscriptions.
   package let subscription: SubscriptionSettings?
 
@@ -26,36 +27,17 @@ package struct Rules: Sendable {
     onColdLaunch = first(\.onColdLaunch) ?? .open
     onMissed = first(\.onMissed) ?? .summary
     handler = subscription?.handler ?? agent.handler
+    quietHours = subscription?.quietHours ?? agent.quietHours
     self.subscription = subscription
   }
 
-  /// How an item is announced. A mute leaves only the badge.
-  package func presentation(for item: Item, in state: AppState, isMuted: Bool) -> Presentation {
-    if item.isSilent || item.isMissed && onMissed == .ignore { return [] }
-    let cues = state == .foreground ? inForeground : inBackground
-    return isMuted ? cues.intersection([.badge]) : cues
+  /// How a change is announced, given where the user's attention is.
+  package func presentation(in state: AppState, isMissed: Bool) -> Presentation {
+    if subscription?.isSilent == true || isMissed && onMissed == .ignore { return [] }
+    return state == .foreground ? inForeground : inBackground
   }
 
   package func sound(for item: Item) -> Sound {
     item.traits.isQuiet ? .off : subscription?.sound ?? .standard
-  }
-}
-
-/// Counts banners, to tell when a burst should fold into a summary.
-package struct BurstMeter: Sendable {
-  private static let window = Duration.seconds(10)
-
-  private var times: [Duration] = []
-
-  package init() {}
-
-  /// Whether another banner fits. A `limit` of 0 never folds.
-  package func hasRoom(limit: Int, at now: Duration) -> Bool {
-    limit == 0 || times.count { now - $0 < Self.window } < limit
-  }
-
-  package mutating func count(at now: Duration) {
-    times.removeAll { now - $0 >= Self.window }
-    times.append(now)
   }
 }

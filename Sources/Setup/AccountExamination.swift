@@ -91,8 +91,8 @@ struct AccountExamination {
         _ = try cloudKit.strings.map { try AppStrings(contentsOf: $0) }
       } catch {
         note(
-          .failed(
-            .configuration, "strings: \(error)",
+          .warning(
+            .configuration, "alerts are not translated: strings: \(error)",
             remedy: "Name the app's .strings, .xcstrings or folder of .lproj."))
       }
     }
@@ -144,7 +144,10 @@ struct AccountExamination {
     let place = "\(container.identifier), \(container.environment)"
     let usesKey = account.cloudKit?.usesServerKey == true
     do {
-      if usesKey { _ = try await container.database(.public).syncToken(of: .default) }
+      // The agent too takes a refusal of this one call as a sign that the key was accepted.
+      if usesKey {
+        _ = try await ifAllowed { try await container.database(.public).syncToken(of: .default) }
+      }
       note(
         .ok(
           .account,
@@ -161,7 +164,9 @@ struct AccountExamination {
       throw stop(
         .account, "\(place): the server refuses the account: \(error)",
         remedy:
-          "Check the container, and that the \(usesKey ? "key" : "API token") was made for this environment."
+          usesKey
+          ? "Check the container, and that the key was made for this environment."
+          : "Check the container, and that the API token was made for this environment. \(SignIn.tokenAdvice)"
       )
     }
   }
@@ -183,43 +188,17 @@ struct AccountExamination {
           .warning(
             .subscriptions, detail, remedy: "Make it the same on each computer, or rename it here.")
         )
+      case .unknown:
+        note(
+          .warning(
+            .subscriptions, detail,
+            remedy: "Nothing is lost: ckbell polls every \(account.pollInterval.text)."))
       default: note(.ok(.subscriptions, detail))
       }
     }
+    var routes = RouteExamination(account: account, container: container)
     for subscription in subscriptions {
-      try await checkIndex(for: subscription, in: container.database(subscription.source.database))
-    }
-  }
-
-  private mutating func checkIndex(
-    for subscription: SubscriptionSettings, in database: CloudDatabase
-  ) async throws {
-    let source = subscription.source
-    if let zone = source.zone, !zone.isDefault,
-      try await !database.zones().contains(where: { $0.name == zone.name })
-    {
-      note(
-        .warning(
-          .subscriptions, "\(subscription.name): the zone \(zone.name) does not exist",
-          remedy: "Check its name. ckbell waits for it."))
-    }
-    guard source.isPolledByTime, let plain = source.recordType else { return }
-    let coreData = try await database.coreDataType(for: source)
-    guard source.zone != nil || coreData == nil else { return }
-    let type = coreData ?? plain
-    do {
-      _ = try await database.query(.changes(to: type, since: clock.now), limit: 1)
-      note(.ok(.indexes, "\(type) can be queried by modification time"))
-    } catch let error as CloudKitError where error.isNotFound {
-      note(
-        .warning(
-          .indexes, "the schema has no record type \(type)",
-          remedy: "Check its name, and that the schema is deployed."))
-    } catch let error as CloudKitError where error.code == .badRequest {
-      note(
-        .failed(
-          .indexes, missingIndexAdvice(type: type, error: error),
-          remedy: "Until then, a push that is lost stays lost."))
+      for finding in try await routes.findings(for: subscription) { note(finding) }
     }
   }
 
@@ -268,15 +247,34 @@ struct AccountExamination {
           .subscriptions, "there is no topic to follow",
           remedy: "Run: ckbell subscribe NAME --topic TOPIC"))
     }
+    guard let topics = Set(subscriptions.map(\.source.topic)).sorted().nonEmpty else { return }
+    var access = TopicAccess(client: client, budget: 24)
+    do {
+      try await access.examine(topics)
+    } catch let refusal as NtfyClient.Refusal where refusal.wantsSignIn {
+      throw stop(.account, "\(refusal)", remedy: "Run: ckbell login \(account.name)")
+    }
     for subscription in subscriptions {
-      do {
-        try await client.poll([subscription.source.topic], since: "1s") { _ in }
+      guard let refusal = access.refused[subscription.source.topic] else {
         note(.ok(.subscriptions, "\(subscription.name): the topic can be read"))
-      } catch let refusal as NtfyClient.Refusal where refusal.wantsSignIn {
+        continue
+      }
+      let detail =
+        "\(subscription.name): the topic \(subscription.source.topic) is refused: \(refusal)"
+      if !refusal.wantsSignIn {
         note(
           .failed(
-            .account, "\(subscription.name): \(refusal)",
-            remedy: "Run: ckbell login \(account.name)"))
+            .subscriptions, detail,
+            remedy: "The name may be one of the server's own. Choose another."))
+      } else if secret == nil {
+        note(.failed(.account, detail, remedy: "Run: ckbell login \(account.name)"))
+      } else {
+        note(
+          .failed(
+            .account, detail,
+            remedy:
+              "Ask for read access to it, or sign in as another user: ckbell login \(account.name)")
+        )
       }
     }
   }

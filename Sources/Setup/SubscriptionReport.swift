@@ -24,7 +24,7 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
   package let kind: String
   package let database: DatabaseScope?
   package let state: State
-  package let detail: String
+  package private(set) var detail: String
 
   var isConfigured: Bool { state != .other }
 
@@ -48,19 +48,29 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
     detail = "on the server, and not in this configuration"
   }
 
+  /// Adds what the running agent has to say of a subscription that is not in order.
+  package mutating func add(_ status: JSON?) {
+    guard let status, [.polling, .blocked].contains(AccountStatus.State(named: status["state"])),
+      let problem = status["detail"].string?.nonEmpty
+    else { return }
+    detail += "; " + problem
+  }
+
   /// Reports on `subscriptions`, and then on the others that the user has in the container.
   @MainLoop
   package static func survey(_ subscriptions: [SubscriptionSettings], in container: Container)
     async throws -> [SubscriptionReport]
   {
     var (ours, others): ([SubscriptionReport], [SubscriptionReport]) = ([], [])
+    var coreDataTypes = CoreDataTypes()
     for scope in DatabaseScope.allCases {
       let (database, here) = (
         container.database(scope), subscriptions.filter { $0.source.database == scope }
       )
       let existing: [Subscription]
       do {
-        existing = try await database.subscriptions()
+        existing = try await database.subscriptions(
+          completing: here.compactMap { $0.subscription(realType: nil) })
       } catch let error as CloudKitError where !error.isTransient {
         ours += here.map {
           SubscriptionReport($0, .unknown, "the server does not list subscriptions: \(error)")
@@ -70,7 +80,7 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
       var claimed: Set<String> = []
       for settings in here {
         // Core Data's name is only a guess until a record has been seen, so either may be the one.
-        let types = [try await database.coreDataType(for: settings.source), nil]
+        let types = [try await coreDataTypes.name(for: settings.source, in: container), nil]
         let enrolments = types.map {
           Enrolment(of: settings.subscription(realType: $0), among: existing)
         }

@@ -14,6 +14,7 @@ package struct AgentSettings: Sendable, Equatable {
   static let keys =
     Behaviour.keys + [
       "burst", "backend", "secrets", "handler", "handler-url", "keep", "on-change-timeout",
+      "quiet-hours",
     ]
 
   package private(set) var behaviour: Behaviour = Behaviour()
@@ -23,6 +24,8 @@ package struct AgentSettings: Sendable, Equatable {
   package private(set) var handler: Handler?
   package private(set) var keep: Duration = .seconds(30 * 86_400)
   package private(set) var onChangeTimeout: Duration = .seconds(60)
+
+  package private(set) var quietHours: QuietHours = .none
 
   init() {}
 
@@ -40,6 +43,7 @@ package struct AgentSettings: Sendable, Equatable {
     secrets = try reader.choice("secrets") ?? secrets
     handler = try Handler(reader)
     keep = try reader.duration("keep") ?? keep
+    quietHours = try reader.value("quiet-hours", QuietHours.init(parsing:)) ?? quietHours
     onChangeTimeout = try reader.duration("on-change-timeout") ?? onChangeTimeout
   }
 }

@@ -54,6 +54,16 @@ package struct Settings: Sendable, Equatable {
     try accounts.choose(name)
   }
 
+  package func subscription(named name: String) throws(ValueError) -> SubscriptionSettings {
+    guard let found = subscriptions.first(where: { $0.name.lowercased() == name.lowercased() })
+    else {
+      throw ValueError(
+        "There is no subscription '\(name)'.\(name.suggestion(among: subscriptions.map(\.name)) ?? " See: ckbell subscriptions")"
+      )
+    }
+    return found
+  }
+
   package func subscriptions(of account: AccountSettings) -> [SubscriptionSettings] {
     subscriptions.filter { $0.account == account.name }
   }

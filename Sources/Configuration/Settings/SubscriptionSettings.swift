@@ -1,8 +1,12 @@
 import CloudKitModel
 import Platform
 
-package enum Urgency: String, Sendable, CaseIterable, JSONRepresentable {
+package enum Urgency: String, Sendable, CaseIterable, Comparable, JSONRepresentable {
   case low, normal, critical
+
+  package static func < (left: Self, right: Self) -> Bool {
+    left != right && (left == .low || right == .critical)
+  }
 }
 
 package enum Sound: Sendable, Equatable {
@@ -30,7 +34,7 @@ package struct SubscriptionSettings: Sendable, Equatable {
       "account", "kind", "database", "zone", "record-type", "predicate", "topic", "fires-on",
       "fires-once",
       "title", "body", "silent", "sound", "urgency", "icon", "image", "handler", "handler-url",
-      "on-change", "initial",
+      "on-change", "initial", "quiet-hours",
     ] + serverKeys + Behaviour.keys
 
   package let name: String
@@ -54,6 +58,7 @@ package struct SubscriptionSettings: Sendable, Equatable {
   /// Whether the records that exist at the first start go to ``onChange``.
   package let deliversExisting: Bool
   package let behaviour: Behaviour
+  package let quietHours: QuietHours?
 
   /// The subscription's id on the server.
   package var serverID: String { "ckbell." + name }
@@ -94,6 +99,7 @@ package struct SubscriptionSettings: Sendable, Equatable {
       _ = try reader.require("on-change", onChange, example: "COMMAND, to which initial delivers")
     }
     behaviour = try Behaviour(reader)
+    quietHours = try reader.value("quiet-hours", QuietHours.init(parsing:))
   }
 
   private static func reasons(_ text: String) throws -> Set<ChangeReason> {

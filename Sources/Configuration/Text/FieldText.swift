@@ -31,3 +31,10 @@ extension FieldValue {
     }
   }
 }
+
+extension Asset {
+  /// ntfy keeps an attachment for a few hours only.
+  package func hasExpired(at time: Timestamp) -> Bool {
+    json["expires"].integer.map { $0 > 0 && $0 <= time.milliseconds / 1000 } ?? false
+  }
+}

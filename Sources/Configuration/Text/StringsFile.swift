@@ -14,9 +14,8 @@ package struct StringsFile {
       guard try parser.take(";") else {
         throw parser.mistake(#"expected a semicolon. Write "key" = "value";"#)
       }
-      guard table.updateValue(value, forKey: key) ?? value == value else {
-        throw parser.mistake("the key \"\(key)\" is repeated with other text. Remove one")
-      }
+      // On Apple's systems too, the last value of a repeated key wins.
+      table[key] = value
     }
     return table
   }

@@ -41,7 +41,7 @@ package struct NotificationDaemon: Sendable {
     BusObject(owner, path: object.path, interface: object.interface)
   }
 
-  private var isPlasma: Bool { name == "Plasma" }
+  var isPlasma: Bool { name == "Plasma" }
 
   /// Plasma honours the sound hints from 6.4 on, without saying so.
   var playsSound: Bool {

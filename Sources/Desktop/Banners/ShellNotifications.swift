@@ -1,18 +1,20 @@
 import CloudKitModel
 import Configuration
+import Inbox
 import Platform
 
 /// GNOME Shell's `org.gtk.Notifications`, whose banners outlive the agent and start it on a click.
 @MainLoop
 struct ShellNotifications {
   static let object = BusObject("org.gtk.Notifications")
-  /// These banners survive a restart of the shell, so they belong to no one run of it.
-  static let daemonID = "gnome-shell"
+  /// These banners survive a restart of the shell, and their key is all that names them.
+  static let handle = BannerHandle("gnome-shell 0")
 
   let bus: Bus
   let applicationID: String
 
-  /// Replaces the banner with the same key. Title and body are plain text here.
+  /// Replaces the banner with the same key, and shows it anew unless its urgency is low. Title and
+  /// body are plain text here.
   func add(_ banner: Banner, target: String, key: String) async throws {
     let buttons = NotificationDaemon.fitting(banner.buttons).map { button in
       Variant.dictionary([

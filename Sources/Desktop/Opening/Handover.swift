@@ -16,7 +16,7 @@ package struct Handover {
     cache: RecordCache
   ) throws {
     let file = try cache.write(
-      record.json.bytes + [UInt8(ascii: "\n")], named: "\(item.id).\(purpose).json")
+      record.json.bytes + [UInt8(ascii: "\n")], named: "\(item.id).\(purpose).json", for: item)
     values = item.templateValues(record: record.withOverflowResolved, file: file)
     environment = Self.environment(activationToken: activationToken).merging([
       "CKBELL_RECORD_FILE": file, "CKBELL_RECORD_NAME": record.name,

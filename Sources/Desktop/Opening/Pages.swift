@@ -5,6 +5,9 @@ import Platform
 
 /// The page that a click opens when no handler is set: one file that needs no other to display.
 package struct RecordPage {
+  /// Pictures beyond this many bytes are loaded from their files, to keep the page small.
+  private static let inlineLimit: Int64 = 4 << 20
+
   private let item: Item
   private let record: Record?
   private let isStale: Bool
@@ -16,9 +19,13 @@ package struct RecordPage {
   }
 
   package var html: HTML {
-    let rows = (record?.displayFields ?? []).map { name, value -> HTML in
-      "<tr><th scope=\"row\">\(name)</th><td>\(html: Self.cell(value))</td></tr>\n"
-    }
+    // Text comes first, since a tall picture would push it off the screen.
+    let fields = record?.displayFields ?? []
+    var room = Self.inlineLimit
+    let rows = (fields.filter(\.value.assets.isEmpty) + fields.filter { !$0.value.assets.isEmpty })
+      .map { name, value -> HTML in
+        "<tr><th scope=\"row\">\(name)</th><td>\(html: Self.cell(value, room: &room))</td></tr>\n"
+      }
     let place = [
       record?.displayType, item.address.flatMap { $0.zone.isDefault ? nil : $0.zone.name },
       item.account,
@@ -47,33 +54,38 @@ package struct RecordPage {
       : "Stale copy: the server could not be reached, so this is the last one that ckbell had."
   }
 
-  private static func cell(_ value: FieldValue) -> HTML {
+  private static func cell(_ value: FieldValue, room: inout Int64) -> HTML {
     switch value {
     case .list(_, let values) where values.isEmpty: #"<span class="quiet">none</span>"#
-    case .list(_, let values): "<ul>\(html: values.map { "<li>\(html: cell($0))</li>" })</ul>"
+    case .list(_, let values):
+      "<ul>\(html: values.map { "<li>\(html: cell($0, room: &room))</li>" })</ul>"
     case .timestamp(let time): #"<time datetime="\#(time.iso8601)">\#(time.local())</time>"#
     case .location(let place):
       """
       \(value.readableText) · <a rel="noreferrer" \
       href="https://www.openstreetmap.org/?mlat=\("\(place.latitude)")&amp;mlon=\("\(place.longitude)")">map</a>
       """
-    case .asset(let asset): cell(asset, label: value.readableText)
+    case .asset(let asset): cell(asset, label: value.readableText, room: &room)
     default: #"<div class="text">\#(value.readableText)</div>"#
     }
   }
 
-  private static func cell(_ asset: Asset, label: String) -> HTML {
+  private static func cell(_ asset: Asset, label: String, room: inout Int64) -> HTML {
     guard let path = asset.path else {
       let external =
         asset.downloadURL == nil ? asset.json["url"].string.flatMap { WebAddress($0) } : nil
       return external.map {
         #"<a rel="noreferrer" href="\#($0.text)">\#(label)</a> <span class="quiet">at \#($0.host)</span>"#
       }
-        ?? #"\#(label) <span class="quiet">could not be downloaded</span>"#
+        ?? #"\#(label) <span class="quiet">\#(asset.hasExpired(at: SystemClock.wallTime) ? "expired" : "could not be downloaded")</span>"#
     }
-    guard RecordCache.isPicture(path), let type = FileKind(ofCached: path).imageType,
-      let bytes = try? Files.read(path)
+    guard RecordCache.isPicture(path), let type = FileKind(ofCached: path).imageType
     else { return #"<a href="\#(Files.url(of: path))">\#(label)</a>"# }
+    guard let size = Files.status(of: path)?.size, size <= room, let bytes = try? Files.read(path)
+    else {
+      return #"<img alt="\#(label)" loading="lazy" src="\#(Files.name(of: path))">"#
+    }
+    room -= size
     return #"<img alt="\#(label)" src="data:\#(type);base64,\#(base64: bytes)">"#
   }
 }

@@ -5,7 +5,7 @@ import Platform
 
 /// Fetched records, their assets and their pages. No name in here comes from a record.
 @MainLoop
-package struct RecordCache {
+package final class RecordCache {
   package typealias Download = @MainLoop (Asset, String) async throws -> Void
 
   private static let lifetime = Duration.seconds(7 * 86_400)
@@ -13,27 +13,38 @@ package struct RecordCache {
   private static let countLimit = 2000
 
   private let directory: String
+  /// The files that somebody may be about to read, and since when.
+  private var inUse: [String: Timestamp] = [:]
+  /// As of the last pruning, with what has been downloaded since.
+  private var size: Int64?
 
   package init(locations: Locations) { directory = locations.cache + "/records" }
 
   /// The record with a `path` in each asset that is here or could be downloaded, and the first
   /// failure if one could not.
+  ///
+  /// - Parameter progress: Is told how many of how many assets have been dealt with.
   package func withAssets(
-    _ record: Record, of item: Item, only field: String? = nil, download: Download?
+    _ record: Record, of item: Item, only field: String? = nil, download: Download?,
+    progress: (Int, Int) -> Void = { _, _ in }
   )
     async -> (record: Record, failure: (any Error)?)
   {
     var paths: [Asset: String] = [:]
     var failure: (any Error)?
-    let values = field.map { record[$0].map { [$0] } ?? [] } ?? Array(record.fields.values)
-    for asset in values.flatMap(\.assets) {
+    var download = download
+    let assets = (field.map { record[$0].map { [$0] } ?? [] } ?? Array(record.fields.values))
+      .flatMap(\.assets)
+    for (index, asset) in assets.enumerated() {
       guard let url = asset.downloadURL else { continue }
-      let stem =
-        "\(directory)/\(fingerprint("\(item.profile) \(item.key) \(asset.checksum ?? url)"))"
+      progress(index, assets.count)
+      let stem = path(of: fingerprint("\(item.key) \(asset.checksum ?? url)"), for: item)
       do {
         paths[asset] = try await file(at: stem, for: asset, download: download)
       } catch {
         failure = failure ?? error
+        // A host that has fallen silent would keep each of the others waiting as long.
+        if error is DeadlineError { download = nil }
       }
     }
     var result = record
@@ -54,13 +65,20 @@ package struct RecordCache {
       where: Files.exists)
     {
       Files.touch(path)
+      inUse[path] = SystemClock().now
       return path
     }
     guard let download else { return nil }
     let arrival = "\(stem).\(Inbox.randomID())"
+    let expected = min(max(asset.size ?? 0, 0), Self.sizeLimit)
+    if size.map({ $0 + expected > Self.sizeLimit }) ?? true {
+      try prune(at: SystemClock().now, leaving: expected)
+    }
     try await download(asset, arrival)
+    size = size.map { $0 + (Files.status(of: arrival)?.size ?? 0) }
     let path = "\(stem).\(try FileKind(sniffing: arrival).rawValue)"
     try Files.move(arrival, to: path)
+    inUse[path] = SystemClock().now
     return path
   }
 
@@ -74,25 +92,52 @@ package struct RecordCache {
   }
 
   /// Returns the file's path.
-  package func write(_ bytes: [UInt8], named name: String) throws -> String {
-    try Files.write(bytes, to: "\(directory)/\(name)")
-    return "\(directory)/\(name)"
+  ///
+  /// - Parameter item: Whose file it is; `nil` for a list of several.
+  package func write(_ bytes: [UInt8], named name: String, for item: Item? = nil) throws -> String {
+    let path = path(of: name, for: item)
+    try Files.write(bytes, to: path)
+    inUse[path] = SystemClock().now
+    return path
+  }
+
+  /// Lets the assets of a record go when room is needed, since their reader has finished.
+  package func release(_ record: Record) {
+    for path in record.fields.values.flatMap(\.assets).compactMap(\.path) { inUse[path] = nil }
   }
 
   /// Removes what has not been used for a week, and then the oldest until the rest fits.
-  package func prune(at now: Timestamp) throws {
+  package func prune(at now: Timestamp, leaving room: Int64 = 0) throws {
+    // A handler that has just started may not have opened its files yet.
+    inUse = inUse.filter { now - $0.value < .seconds(60) }
     let files = Files.names(in: directory).compactMap { name in
       Files.status(of: "\(directory)/\(name)").map { (path: "\(directory)/\(name)", status: $0) }
     }
-    var size: Int64 = 0
+    var kept: Int64 = 0
     for (index, file) in files.sorted(by: { $0.status.modified > $1.status.modified }).enumerated()
     {
-      size += file.status.size
       let age = now - file.status.modified
-      // A handler that has just started may not have opened its files yet.
-      let isOver = age > .seconds(60) && (size > Self.sizeLimit || index >= Self.countLimit)
-      if isOver || age > Self.lifetime { try Files.remove(file.path) }
+      let isArriving = Files.name(of: file.path).hasPrefix(".") && age < .seconds(60)
+      let fits = kept + file.status.size + room <= Self.sizeLimit && index < Self.countLimit
+      if inUse[file.path] != nil || isArriving || fits && age < Self.lifetime {
+        kept += file.status.size
+      } else {
+        try Files.remove(file.path)
+      }
     }
+    size = kept
+  }
+
+  /// Removes the files of these profiles, and those that may be anybody's.
+  package func erase(profiles: [Int64]) throws {
+    for name in Files.names(in: directory) where !name.hasPrefix(".") {
+      let owner = name.halves(around: "-").flatMap { Int64($0.before) }
+      if owner.map(profiles.contains) ?? true { try Files.remove("\(directory)/\(name)") }
+    }
+  }
+
+  private func path(of name: String, for item: Item?) -> String {
+    "\(directory)/\(item.map { "\($0.profile)-" } ?? "")\(name)"
   }
 }
 
@@ -103,7 +148,7 @@ extension Asset {
 
 extension Record {
   /// With the text that Core Data moved into an asset back in its field.
-  var withOverflowResolved: Record {
+  package var withOverflowResolved: Record {
     var result = self
     for (name, value) in fields
     where name.hasPrefix(CoreData.prefix) && name.hasSuffix(CoreData.overflowSuffix) {

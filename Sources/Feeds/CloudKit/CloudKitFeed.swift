@@ -9,23 +9,29 @@ import Platform
 /// whenever a push may have been lost. One task does all the reading, one step at a time.
 @MainLoop
 package final class CloudKitFeed: Feed {
-  private struct NotSignedIn: Error {}
+  private struct NotSignedIn: Error, CustomStringConvertible {
+    var description: String { "nobody is signed in" }
+  }
 
   /// Queries trail writes, so a catch-up that a push prompted is repeated after these delays.
-  private static let followUps: [Duration] = [.seconds(3), .seconds(20)]
+  private static let followUpDelays: [Duration] = [.seconds(3), .seconds(20)]
 
-  private let context: FeedContext
+  private var context: FeedContext
   private let settings: CloudKitSettings
   private let container: Container
-  private let strings: AppStrings
   private let apiTransport: any HTTPTransport
   private let assetTransport: any HTTPTransport
   private let courierTransport: any HTTPTransport
   private let supervisor: Supervisor
   private let wakeUp = Alarm()
   private var session: Session?
-  private var agenda = Agenda()
+  private var nextCheck = Duration.zero
+  private var nextPoll: Duration?
+  private var followUps: [Duration] = []
   private var isFailing = false
+  private var isStarting = true
+  private var wasAway: Bool
+  private var wasEdited = false
 
   private var clock: any Timekeeper { context.clock }
 
@@ -34,29 +40,47 @@ package final class CloudKitFeed: Feed {
   {
     self.context = context
     self.settings = settings
+    wasAway = context.wasAway
     apiTransport = try context.makeTransport()
     assetTransport = try context.makeTransport()
     courierTransport = try context.makeTransport()
     supervisor = Supervisor(clock: context.clock)
     container = try Container(
-      account: context.account, user: user, clientID: try context.inbox.deviceID(),
+      account: context.account, user: user, clientID: try context.ledger.deviceID(),
       transport: apiTransport,
       clock: context.clock)
-    do {
-      strings = try settings.strings.map { try AppStrings(contentsOf: $0) } ?? AppStrings()
-    } catch {
-      throw ConfigurationError("strings: \(error)")
-    }
     context.secrets?.onSignInChange = { [weak self] in self?.supervisor.restart() }
   }
 
   package func run() async {
     await supervisor.run({ try await self.work() }, recover: recover)
     session?.end()
-    session = nil
   }
 
-  package func reconnect() {
+  package func update(subscriptions: [SubscriptionSettings]) {
+    context.subscriptions = subscriptions
+    wasEdited = true
+    session?.keep(only: subscriptions)
+    if isFailing {
+      supervisor.retryNow()
+    } else if let session {
+      context.report(.status(session.status(isStarting: isStarting)))
+    }
+    wakeUp.ring()
+  }
+
+  package func checkAccess() async throws { _ = try await identify() }
+
+  package func retire() async throws {
+    let user = try await identify()
+    guard let profile = try context.ledger.profile(of: context.account, user: user) else { return }
+    try await Reconciler(
+      container: container, ledger: context.ledger, profile: profile, isUser: user != nil
+    ).retireAll()
+  }
+
+  package func reconnect(wasAway: Bool) {
+    self.wasAway = self.wasAway || wasAway
     apiTransport.reset()
     assetTransport.reset()
     supervisor.restart()
@@ -64,7 +88,9 @@ package final class CloudKitFeed: Feed {
   }
 
   package func networkChanged() {
-    if isFailing || apiTransport.isStranded || courierTransport.isStranded { return reconnect() }
+    if isFailing || apiTransport.isStranded || courierTransport.isStranded {
+      return reconnect(wasAway: true)
+    }
     session?.channel.retryNow()
   }
 
@@ -78,83 +104,147 @@ package final class CloudKitFeed: Feed {
   }
 
   private func work() async throws {
-    let session = try await context.catchingUp(if: true) { try await start() }
-    if isFailing { session.channel.retryNow() }
-    isFailing = false
+    let session = try await start()
     while true {
       try Task.checkCancellation()
-      try await step(session)
-      supervisor.noteProgress()
-      if session.channel.state != .starting, !agenda.hasRequests {
-        context.report(.status(session.status))
+      try session.endFinishedWork()
+      if !session.needsReconciling, session.channel.state != .starting,
+        session.subscriptions.allSatisfy({ $0.work == nil })
+      {
+        isStarting = false
       }
-      agenda.planPoll(
-        isNeeded: !session.watchesWithoutPush.isEmpty,
-        at: clock.uptime + context.account.pollInterval)
-      guard !agenda.hasRequests, session.hints.isEmpty, !session.canSubscribeNow else { continue }
-      await wakeUp.wait(atMost: agenda.nextDeadline - clock.uptime, on: clock)
+      context.report(.status(session.status(isStarting: isStarting)))
+      try await planCatchUps(of: session)
+      if !session.resolver.isIdle { try await resolvePushes(of: session) }
+      let readerIsDue = session.readers.contains { $0.dueAt.map { $0 <= clock.uptime } ?? false }
+      // The pushes that came during the lookup may have asked for a catch-up that overtakes them.
+      if readerIsDue { try await session.readPage() }
+      supervisor.noteProgress()
+      guard !readerIsDue, session.resolver.isIdle, !wasEdited, !session.needsReconciling else {
+        continue
+      }
+      context.report(.status(session.status(isStarting: isStarting)))
+      await wakeUp.wait(atMost: nextDeadline(of: session) - clock.uptime, on: clock)
     }
   }
 
-  /// Finds out who is signed in, sets the baselines that are missing, and reads what was missed.
+  /// Finds out who is signed in, sets the baselines that are missing, and asks for what was missed.
   private func start() async throws -> Session {
+    isStarting = true
     let user = try await identify()
-    let (baseline, uncertainty) = baseline()
-    let profile = try context.inbox.activateProfile(of: context.account, user: user)
-    if session?.profile != profile {
-      session?.end()
-      session = Session(
-        context: context, container: container, strings: strings, profile: profile,
-        isUser: user != nil, courier: courierTransport
-      ) {
-        [weak self] in self?.handle($0)
-      }
+    let time = Session.ServerTime(of: container, clock: clock)
+    let profile = try context.ledger.commit {
+      try $0.activateProfile(of: context.account, user: user)
     }
-    guard let session else { throw CancellationError() }
-    let fresh = try session.loadWatches(baseline: baseline)
-    // The first scan comes before subscribing: it tells which names a Core Data container uses.
-    try await session.catchUp(fresh, isMissed: false)
-    if fresh.contains(where: \.source.isPolledByTime) { await clock.sleep(for: uncertainty) }
+    let session =
+      self.session.flatMap { $0.profile == profile ? $0 : nil } ?? makeSession(profile, user)
+    self.session = session
+    session.forgetReaders()
+    wasEdited = false
+    _ = try session.load(context.subscriptions, at: time)
+    if wasAway { session.noteReturn(at: time) }
     try await session.reconcile()
     await session.listen()
-    agenda = Agenda(nextCheck: clock.uptime + context.account.checkInterval)
-    try await session.catchUp(
-      session.watches.filter { watch in !fresh.contains { $0.id == watch.id } }, isMissed: true)
-    try await session.catchUp(fresh, isMissed: false)
+    if isFailing { session.channel.retryNow() }
+    (isFailing, wasAway) = (false, false)
+    (nextCheck, nextPoll) = (clock.uptime + context.account.checkInterval, nil)
+    session.request(.start, for: session.subscriptions)
     return session
   }
 
-  private func step(_ session: Session) async throws {
-    let prompted = try await session.resolvePushes()
-    agenda.request(prompted.map(\.id))
-    if prompted.contains(where: \.source.isPolledByTime) {
-      agenda.followUps = Self.followUps.map { clock.uptime + $0 }
+  private func makeSession(_ profile: Profile, _ user: String?) -> Session {
+    session?.end()
+    let session = Session(
+      context: context, container: container, profile: profile, isUser: user != nil,
+      courier: courierTransport
+    ) {
+      [weak self] in _ = try await self?.identify()
     }
-    if agenda.takeCheck(at: clock.uptime, next: context.account.checkInterval)
-      || session.canSubscribeNow
-    {
+    session.channel.onEvent = { [weak self] in self?.handle($0) }
+    return session
+  }
+
+  private func planCatchUps(of session: Session) async throws {
+    if wasEdited {
+      _ = try await identify()
+      wasEdited = false
+      let added = try session.load(
+        context.subscriptions, at: Session.ServerTime(of: container, clock: clock))
       try await session.reconcile()
-      agenda.request(session.watches.map(\.id))
+      session.request(.start, for: added)
     }
-    if agenda.takePoll(at: clock.uptime) { agenda.request(session.watchesWithoutPush.map(\.id)) }
-    if agenda.takeFollowUp(at: clock.uptime) {
-      agenda.request(session.watches.filter(\.source.isPolledByTime).map(\.id))
+    if nextCheck <= clock.uptime {
+      nextCheck = clock.uptime + context.account.checkInterval
+      _ = try await identify()
+      try session.refreshWatches()
+      try await session.reconcile()
+      session.request(.check, for: session.subscriptions)
+      try await session.resolver.reviewUnread()
+    } else if session.needsReconciling {
+      try await session.reconcile()
+      session.request(.routine, for: session.subscriptions)
     }
-    guard let requested = agenda.takeRequests().nonEmpty else { return }
-    try await session.catchUp(session.watches.filter { requested.contains($0.id) }, isMissed: false)
+    let now = clock.uptime
+    let polled = session.polledSubscriptions
+    if let due = nextPoll, due <= now {
+      nextPoll = nil
+      session.request(.routine, for: polled)
+    }
+    // A poll that is planned stays so, or a stream of pushes could put it off.
+    nextPoll = polled.isEmpty ? nil : nextPoll ?? now + context.account.pollInterval
+    session.request(.routine, for: session.subscriptions.filter { $0.takeRetry(at: now) })
+    if followUps.contains(where: { $0 <= now }) {
+      followUps.removeAll { $0 <= now }
+      session.request(.push, for: session.subscriptions.filter(\.source.readsDefaultZone))
+    }
+  }
+
+  private func resolvePushes(of session: Session) async throws {
+    let prompted = try await session.resolver.step()
+    session.request(.push, for: prompted)
+    if prompted.contains(where: \.source.readsDefaultZone) { planFollowUps() }
+  }
+
+  private func planFollowUps() { followUps = Self.followUpDelays.map { clock.uptime + $0 } }
+
+  private func nextDeadline(of session: Session) -> Duration {
+    let starts = session.subscriptions.filter { $0.work != nil }.map(\.startsAt)
+    let planned = [nextPoll] + session.subscriptions.map(\.retryAt) + session.readers.map(\.dueAt)
+    return (planned.compactMap(\.self) + followUps + starts).reduce(nextCheck, min)
   }
 
   private func handle(_ event: PushChannel.Event) {
+    guard let session else { return }
     switch event {
-    case .push: supervisor.retryNow()
-    case .gap: agenda.request(session?.watches.map(\.id) ?? [])
-    case .stateChanged: if session?.channel.state == .listening { supervisor.retryNow() }
+    case .push(let push, let place):
+      session.notePush()
+      if !session.resolver.receive(push) { session.request(.routine, for: session.subscriptions) }
+      overtakeQueue(behind: push, at: place, in: session)
+      supervisor.retryNow()
+    case .gap: session.request(.routine, for: session.subscriptions)
+    case .stateChanged: if session.channel.state == .listening { supervisor.retryNow() }
     }
     wakeUp.ring()
   }
 
+  /// The courier hands over one push for each round trip, and drops what its queue cannot hold. So
+  /// once pushes follow each other closely, reading the records is both faster and safer.
+  private func overtakeQueue(behind push: PushNotification, at place: Int, in session: Session) {
+    if place == 1 { session.runBegan = context.ledger.serverNow - .seconds(5) }
+    if place % 4 == 2 {
+      session.request(
+        .queuedPushes,
+        for: place % 8 == 6 ? session.subscriptions : session.resolver.owners(of: push))
+    }
+    if place >= 50 { planFollowUps() }
+  }
+
   /// The user's record name; `nil` for a server key or an API token alone.
   private func identify() async throws -> String? {
+    let before = container.serverTime
+    defer {
+      if let time = container.serverTime, time != before { context.ledger.noteServerTime(time) }
+    }
     do {
       guard settings.usesServerKey else { return try await container.currentUser() }
       // Sources disagree on whether a key may ask who it is, and on how a GET is signed.
@@ -173,17 +263,8 @@ package final class CloudKitFeed: Feed {
     return nil
   }
 
-  /// The server's time, and how long until its clock has surely passed that. The server tells only
-  /// the second. The local clock adds the rest if it agrees, and else the second's end serves.
-  private func baseline() -> (Timestamp, uncertainty: Duration) {
-    guard let second = container.serverTime else { return (clock.now, .zero) }
-    let end = second + .seconds(1)
-    let baseline = (second..<end).contains(clock.now) ? clock.now : end
-    return (baseline, baseline - second)
-  }
-
   private func recover(from error: any Error) -> Retry {
-    isFailing = true
+    (isFailing, wasAway) = (true, true)
     let name = context.account.name
     switch (error, (error as? CloudKitError)?.code) {
     case (is NotSignedIn, _):
@@ -193,9 +274,11 @@ package final class CloudKitFeed: Feed {
       context.report(
         .status(AccountStatus(.signedOut, "the sign-in has expired. Run: ckbell login \(name)")))
     case (_, .authenticationFailed):
-      let keys = settings.usesServerKey ? "key-id, key-file" : "api-token"
-      context.report(
-        .status(AccountStatus(.blocked, "\(error). Check \(keys), container and environment")))
+      let advice =
+        settings.usesServerKey
+        ? "Check key-id, key-file, container and environment"
+        : "Check api-token, container and environment, and in Apple's console that the token's Allowed Origins is any domain"
+      context.report(.status(AccountStatus(.blocked, "\(error). \(advice)")))
     default:
       let retry = context.reportOutage(error)
       return (error as? CloudKitError)?.retryAfter.map(Retry.notBefore) ?? retry
@@ -206,7 +289,7 @@ package final class CloudKitFeed: Feed {
 
 extension CloudKitError {
   /// Whether the server said no to this request, as opposed to being busy or wanting a sign-in.
-  var isRefusal: Bool {
+  package var isRefusal: Bool {
     !isTransient && code != .authenticationRequired && code != .authenticationFailed
   }
 }

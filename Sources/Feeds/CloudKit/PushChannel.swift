@@ -25,7 +25,8 @@ final class PushChannel {
   }
 
   enum Event {
-    case push(PushNotification)
+    /// `place` counts the pushes since the last poll that had to wait, from 1.
+    case push(PushNotification, place: Int)
     /// A push may have been lost.
     case gap
     case stateChanged
@@ -33,8 +34,6 @@ final class PushChannel {
 
   /// A poll that lasts this long has reached a courier that works.
   private static let steady = Duration.seconds(1)
-  /// A courier's queue drops what does not fit, so this many pushes in a row may hide a gap.
-  private static let burst = 50
   /// A poll that fails sooner than this counts towards the back-off.
   private static let lasting = Duration.seconds(30)
   private static let note = "device token"
@@ -82,6 +81,12 @@ final class PushChannel {
     supervisor.restart()
   }
 
+  /// The courier may have forgotten the token without saying so.
+  func renewToken() {
+    do { try store(nil) } catch { _ = context.reportOutage(error) }
+    reconnect()
+  }
+
   private func poll() async throws {
     let (token, renewal) = try await currentToken()
     if state == .starting { state = .listening }
@@ -119,9 +124,8 @@ final class PushChannel {
     switch reply {
     case .push(let push):
       noteHealth()
-      onEvent(.push(push))
       pushesInARow += 1
-      if pushesInARow.isMultiple(of: Self.burst) { onEvent(.gap) }
+      onEvent(.push(push, place: pushesInARow))
     case .empty:
       if hollowReplies > 3 {
         throw PlatformError("the courier keeps answering at once with nothing")
@@ -158,7 +162,7 @@ final class PushChannel {
       renewal > clock.now && renewal <= clock.now + token.lifetime
     }
     if let device, isFresh(device.token, device.renewal) { return device }
-    let saved = try context.inbox.note(Self.note, of: profile)
+    let saved = try context.ledger.note(Self.note, of: profile)
     if let token = DeviceToken(json: saved), let renewal = Timestamp(json: saved["renewal"]),
       isFresh(token, renewal), try await register(token)
     {
@@ -189,7 +193,7 @@ final class PushChannel {
     device = new
     var json = new?.token.json ?? [:]
     json["renewal"] = new?.renewal.json ?? .null
-    try context.inbox.setNote(Self.note, of: profile, to: json)
+    try context.ledger.commit { try $0.setNote(Self.note, of: profile, to: json) }
   }
 
   private func recover(from error: any Error) -> Retry {

@@ -58,36 +58,43 @@ package enum Enrolment: Sendable {
 @MainLoop
 struct Reconciler {
   let container: Container
-  let inbox: Inbox
+  let ledger: Ledger
   let profile: Profile
   let isUser: Bool
 
-  /// Returns each watch's enrolment.
-  func reconcile(_ wanted: [(watch: Watch, subscription: Subscription?)]) async throws -> [Int64:
-    Enrolment]
+  /// Returns an enrolment for each of `wanted`.
+  func reconcile(_ wanted: [(scope: DatabaseScope, subscription: Subscription?)]) async throws
+    -> [Enrolment]
   {
-    var result: [Int64: Enrolment] = [:]
+    var enrolments: [String: Enrolment] = [:]
     for scope in DatabaseScope.allCases {
-      let here = wanted.filter { $0.watch.source.database == scope }
-      var saved = try SavedSubscriptions(inbox: inbox, profile: profile, scope: scope)
-      for entry in here { result[entry.watch.id] = .unregistered }
-      let subscriptions = here.compactMap(\.subscription)
-      guard !subscriptions.isEmpty || !saved.all.isEmpty else { continue }
+      let here = wanted.filter { $0.scope == scope }.compactMap(\.subscription)
+      var saved = try SavedSubscriptions(ledger: ledger, profile: profile, scope: scope)
+      guard !here.isEmpty || !saved.all.isEmpty else { continue }
       do {
         let database = container.database(scope)
-        var existing = try await database.subscriptions()
-        try await retire(from: database, wanted: subscriptions, existing: &existing, saved: &saved)
-        for case (let watch, let subscription?) in here {
-          result[watch.id] = try await enrol(
-            subscription, in: database, existing: &existing, saved: &saved)
+        var existing = try await database.subscriptions(
+          completing: saved.all.values.map(\.sent) + here)
+        try await retire(from: database, wanted: here, existing: &existing, saved: &saved)
+        enrolments.merge(try await enrol(here, in: database, existing: existing, saved: &saved)) {
+          $1
         }
       } catch let error as CloudKitError where isRefusal(error) {
-        for entry in here where entry.subscription != nil {
-          result[entry.watch.id] = .refused(error)
-        }
+        for subscription in here { enrolments[subscription.id] = .refused(error) }
       }
     }
-    return result
+    return wanted.map { $0.subscription.flatMap { enrolments[$0.id] } ?? .unregistered }
+  }
+
+  /// Deletes all that this computer saved.
+  func retireAll() async throws {
+    for scope in DatabaseScope.allCases {
+      var saved = try SavedSubscriptions(ledger: ledger, profile: profile, scope: scope)
+      guard !saved.all.isEmpty else { continue }
+      let database = container.database(scope)
+      var existing = try await database.subscriptions(completing: saved.all.values.map(\.sent))
+      try await retire(from: database, wanted: [], existing: &existing, saved: &saved)
+    }
   }
 
   /// Deletes what we saved and no longer want in that form, unless somebody has changed it since.
@@ -95,44 +102,81 @@ struct Reconciler {
     from database: CloudDatabase, wanted: [Subscription], existing: inout [Subscription],
     saved: inout SavedSubscriptions
   ) async throws {
-    for (id, entry) in saved.all.sorted(by: { $0.key < $1.key }) {
-      let current = existing.first { $0.id == id }
-      let isStillWanted = wanted.contains { $0.id == id && $0.isEquivalent(to: entry.sent) }
-      let isOurs = current.map(entry.describes) ?? false
-      if isOurs, isStillWanted { continue }
-      if isOurs {
-        try await database.deleteSubscription(id: id)
-        existing.removeAll { $0.id == id }
-      }
-      try saved.set(nil, for: id)
+    let ours = saved.all.filter { id, entry in
+      existing.contains { $0.id == id && entry.describes($0) }
     }
+    let kept = ours.filter { id, entry in
+      wanted.contains { $0.id == id && $0.isEquivalent(to: entry.sent) }
+    }
+    let unwanted = Set(ours.keys).subtracting(kept.keys)
+    try await database.deleteSubscriptions(ids: unwanted.sorted())
+    existing.removeAll { unwanted.contains($0.id) }
+    if kept.count != saved.all.count { try saved.replace(with: kept) }
   }
 
+  /// Returns the enrolments by the ids of `wanted`.
   private func enrol(
-    _ wanted: Subscription, in database: CloudDatabase, existing: inout [Subscription],
+    _ wanted: [Subscription], in database: CloudDatabase, existing: [Subscription],
     saved: inout SavedSubscriptions
-  ) async throws -> Enrolment {
-    if saved.all[wanted.id] != nil, let ours = existing.first(where: { $0.id == wanted.id }) {
-      return .active(ours)
+  ) async throws -> [String: Enrolment] {
+    var enrolments: [String: Enrolment] = [:]
+    var absent: [Subscription] = []
+    for subscription in wanted {
+      if saved.all[subscription.id] != nil,
+        let ours = existing.first(where: { $0.id == subscription.id })
+      {
+        enrolments[subscription.id] = .active(ours)
+        continue
+      }
+      let enrolment = Enrolment(of: subscription, among: existing + absent)
+      enrolments[subscription.id] = enrolment
+      if case .absent = enrolment { absent.append(subscription) }
     }
-    let enrolment = Enrolment(of: wanted, among: existing)
-    guard case .absent = enrolment else { return enrolment }
+    guard !absent.isEmpty else { return enrolments }
     // Noted first: a crash after the request must not leave one that nobody owns.
-    try saved.set(.init(sent: wanted, stored: wanted), for: wanted.id)
+    var entries = saved.all
+    for subscription in absent {
+      entries[subscription.id] = .init(sent: subscription, stored: subscription)
+    }
+    try saved.replace(with: entries)
+    var outcomes: [String: Enrolment] = [:]
+    for batch in absent.batches(of: 200) {
+      for (sent, outcome) in zip(batch, try await save(batch, in: database)) {
+        outcomes[sent.id] = outcome
+        entries[sent.id] = outcome.subscription.map { .init(sent: sent, stored: $0) }
+      }
+    }
+    try saved.replace(with: entries)
+    // Sections with the same trigger fare as the first of them did.
+    return Dictionary(
+      uniqueKeysWithValues: enrolments.map { id, enrolment in
+        (id, outcomes[enrolment.subscription?.id ?? id] ?? enrolment)
+      })
+  }
+
+  /// A request that is refused as a whole is split, so that one subscription cannot fail the rest.
+  private func save(_ batch: [Subscription], in database: CloudDatabase) async throws -> [Enrolment]
+  {
     do {
-      let stored = try await database.save(wanted)
-      if stored != wanted { try saved.set(.init(sent: wanted, stored: stored), for: wanted.id) }
-      existing.append(stored)
-      return .active(stored)
+      return try await database.save(all: batch).map { result in
+        switch result {
+        case .success(let stored): .active(stored)
+        case .failure(let error): .refused(error)
+        }
+      }
     } catch let error as CloudKitError where isRefusal(error) {
-      try saved.set(nil, for: wanted.id)
-      return .refused(error)
+      guard batch.count > 1, error.code == .badRequest || error.code == .internalError else {
+        return batch.map { _ in .refused(error) }
+      }
+      let half = batch.count / 2
+      return try await save(Array(batch[..<half]), in: database)
+        + save(Array(batch[half...]), in: database)
     }
   }
 
-  /// With nobody signed in, a call for a sign-in only says that the world may not subscribe.
+  /// With nobody signed in, a call for credentials only says that the world, or a key, may not subscribe.
   private func isRefusal(_ error: CloudKitError) -> Bool {
-    error.isRefusal || !isUser && error.code == .authenticationRequired
+    error.isRefusal || !isUser && !error.isTransient
   }
 }
 
@@ -152,18 +196,18 @@ private struct SavedSubscriptions {
   private(set) var all: [String: Entry]
   private let write: (JSON) throws -> Void
 
-  init(inbox: Inbox, profile: Profile, scope: DatabaseScope) throws {
+  init(ledger: Ledger, profile: Profile, scope: DatabaseScope) throws {
     let name = "subscriptions \(scope.rawValue)"
-    all = (try inbox.note(name, of: profile).object ?? [:]).compactMapValues { json in
+    all = (try ledger.note(name, of: profile).object ?? [:]).compactMapValues { json in
       Subscription(json: json["sent"]).map {
         Entry(sent: $0, stored: Subscription(json: json["stored"]) ?? $0)
       }
     }
-    write = { try inbox.setNote(name, of: profile, to: $0) }
+    write = { json in try ledger.commit { try $0.setNote(name, of: profile, to: json) } }
   }
 
-  mutating func set(_ entry: Entry?, for id: String) throws {
-    all[id] = entry
+  mutating func replace(with entries: [String: Entry]) throws {
+    all = entries
     try write(all.mapValues { ["sent": $0.sent, "stored": $0.stored] }.json)
   }
 }

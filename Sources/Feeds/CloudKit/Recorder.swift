@@ -3,60 +3,69 @@ import Configuration
 import Inbox
 import Platform
 
-/// Hands what a page of results shows to the inbox, inside one commit.
+/// Hands what the server has shown to the ledger, inside one commit.
 @MainLoop
 struct Recorder {
+  let transaction: Transaction
   private let session: Session
   private let ownWrites: Set<String>
-  let circumstances: Circumstances
 
-  init(_ session: Session, isMissed: Bool) throws {
+  init(_ session: Session, transaction: Transaction) throws {
     self.session = session
-    ownWrites = try session.inbox.receipts(startingWith: OwnWrite.prefix)
-    var circumstances = Circumstances()
-    circumstances.isMissed = isMissed
-    self.circumstances = circumstances
+    self.transaction = transaction
+    ownWrites = try session.ledger.receipts(startingWith: OwnWrite.prefix)
   }
 
+  var ledger: Ledger { session.ledger }
+
   func saw(
-    _ record: Record, in zone: ZoneID, for watch: Watch, mayPredateBaseline: Bool,
+    _ record: Record, in zone: ZoneID, for subscription: Following, mayPredateBaseline: Bool,
     mayLag: Bool = false, push: PushAlert? = nil
   ) throws {
-    let address = RecordAddress(database: watch.source.database, zone: zone, name: record.name)
-    var circumstances = circumstances
+    let address = RecordAddress(
+      database: subscription.source.database, zone: zone, name: record.name)
+    var circumstances = Circumstances()
+    circumstances.isMissed = session.wasMissed(record.modified?.time, by: subscription)
     circumstances.mayPredateBaseline = mayPredateBaseline
     circumstances.mayLag = mayLag
-    circumstances.alert = alert(for: watch, record: record, push: push)
+    circumstances.alert = alert(for: subscription, record: record, push: push)
     circumstances.isUnannounced = record.modified?.device == session.container.clientID
+    if zone.isDefault { circumstances.memory = subscription.isListed ? .matchesLast : .shortLived }
     if !ownWrites.isEmpty {
       if ownWrites.contains(OwnWrite.receipt(address, tag: record.version)) {
         circumstances.isUnannounced = true
       }
       // The record lives again, so its next deletion is somebody else's.
       let deletion = OwnWrite.receipt(address, tag: nil)
-      if ownWrites.contains(deletion) { try session.inbox.discard(receipt: deletion) }
+      if ownWrites.contains(deletion) { try transaction.discard(receipt: deletion) }
     }
-    try session.inbox.saw(record, at: address, for: watch, circumstances)
+    let reason = try transaction.saw(record, at: address, for: subscription.watch, circumstances)
+    if reason != nil { session.noteItem(for: subscription) }
   }
 
   func sawDeletion(
-    of name: String, in zone: ZoneID, for watch: Watch, didMatch: Bool = false,
+    of name: String, in zone: ZoneID, for subscription: Following, didMatch: Bool = false,
     push: PushAlert? = nil
   ) throws {
-    let address = RecordAddress(database: watch.source.database, zone: zone, name: name)
-    var circumstances = circumstances
-    circumstances.alert = alert(for: watch, record: nil, push: push)
+    let address = RecordAddress(database: subscription.source.database, zone: zone, name: name)
+    var circumstances = Circumstances()
+    circumstances.isMissed = push == nil && session.wasMissed(nil, by: subscription)
+    circumstances.alert = alert(for: subscription, record: nil, push: push)
     circumstances.isUnannounced =
       !ownWrites.isEmpty && ownWrites.contains(OwnWrite.receipt(address, tag: nil))
-    try session.inbox.sawDeletion(at: address, for: watch, didMatch: didMatch, circumstances)
+    if try transaction.sawDeletion(
+      at: address, for: subscription.watch, didMatch: didMatch, circumstances) != nil
+    {
+      session.noteItem(for: subscription)
+    }
   }
 
   /// The push's text, or what it would have been, so that a lost push reads no differently.
-  private func alert(for watch: Watch, record: Record?, push: PushAlert?) -> Alert? {
+  private func alert(for subscription: Following, record: Record?, push: PushAlert?) -> Alert? {
     if let push, push.hasText { return session.alert(from: push) }
     let info =
-      session.enrolments[watch.id]?.subscription?.notificationInfo
-      ?? watch.settings.notificationInfo
+      subscription.enrolment?.subscription?.notificationInfo
+      ?? subscription.settings.notificationInfo
     guard info.alertBody != nil || info.alertLocalizationKey != nil else { return nil }
     let alert: JSON = [
       "body": info.alertBody, "loc-key": info.alertLocalizationKey,
@@ -67,6 +76,28 @@ struct Recorder {
 }
 
 extension Session {
+  /// How many sightings go into one commit, so that the agent stays responsive between two.
+  static let sliceSize = 250
+
+  func commit<Value>(_ body: (Recorder) throws -> Value) throws -> Value {
+    try ledger.commit { try body(Recorder(self, transaction: $0)) }
+  }
+
+  /// Records `elements` in slices. `last` joins the last one.
+  func commit<Element>(
+    _ elements: [Element], seenBy subscriptions: Int,
+    each record: (Element, Recorder) throws -> Void, last: (Recorder) throws -> Void = { _ in }
+  ) async throws {
+    let slices = elements.batches(of: max(1, Self.sliceSize / subscriptions)).nonEmpty ?? [[]]
+    for (index, slice) in slices.enumerated() {
+      if index > 0 { await MainLoop.yield() }
+      try commit { recorder in
+        for element in slice { try record(element, recorder) }
+        if index == slices.count - 1 { try last(recorder) }
+      }
+    }
+  }
+
   func alert(from push: PushAlert) -> Alert {
     let lines = [push.subtitle, push.body].compactMap(strings.text(of:))
     return Alert(title: strings.text(of: push.title), body: lines.nonEmpty?.joined(separator: "\n"))

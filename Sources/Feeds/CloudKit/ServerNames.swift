@@ -5,8 +5,8 @@ import Inbox
 import Platform
 
 extension Source {
-  /// The default zone has no change feed, so it is queried by modification time.
-  package var isPolledByTime: Bool {
+  /// The default zone has no change feed, so it is read through queries.
+  package var readsDefaultZone: Bool {
     zone == .default
       || zone == nil && kind == .query && recordType?.hasPrefix(CoreData.prefix) == false
   }
@@ -15,6 +15,16 @@ extension Source {
   var fixedZone: ZoneID? { database == .private && zone != .default ? zone : nil }
 
   var followsDatabase: Bool { zone == nil || database == .shared }
+
+  /// The query under the server's names; `nil` if there is no type, or nothing can match.
+  ///
+  /// - Parameter realType: The server's name for the record type, where that is known.
+  package func query(realType: String?) -> RecordQuery? {
+    guard let type = recordType, let filters = predicate.filters else { return nil }
+    let realType = realType ?? (zone.map(CoreData.owns) == true ? CoreData.prefixed(type) : type)
+    let query = RecordQuery(recordType: type, filters: filters)
+    return realType.hasPrefix(CoreData.prefix) ? query.inCoreData(rootType: realType) : query
+  }
 }
 
 extension SubscriptionSettings {
@@ -22,15 +32,12 @@ extension SubscriptionSettings {
   ///
   /// - Parameter realType: The server's name for the record type, where that is known.
   package func subscription(realType: String?) -> Subscription? {
-    guard registers, let filters = source.predicate.filters else { return nil }
+    guard registers, source.predicate != .never else { return nil }
     var info = notificationInfo
     let trigger: Subscription.Trigger
-    switch (source.kind, source.zone, source.recordType) {
-    case (.query, let zone, let type?):
-      let realType = realType ?? (zone.map(CoreData.owns) == true ? CoreData.prefixed(type) : type)
-      var query = RecordQuery(recordType: type, filters: filters)
-      if realType.hasPrefix(CoreData.prefix) {
-        query = query.inCoreData(rootType: realType)
+    switch (source.kind, source.zone, source.query(realType: realType)) {
+    case (.query, let zone, let query?):
+      if query.recordType.hasPrefix(CoreData.prefix) {
         info.desiredKeys = info.desiredKeys.map(CoreData.prefixed)
         info.alertLocalizationArgs = info.alertLocalizationArgs.map(CoreData.prefixed)
       }
@@ -42,29 +49,59 @@ extension SubscriptionSettings {
   }
 }
 
-extension CloudDatabase {
+/// Finds out which record types are Core Data's, asking once for each database and type.
+@MainLoop
+package struct CoreDataTypes {
+  private var hasCoreDataZone: Bool?
+  private var publicTypes: [String: Bool] = [:]
+
+  package init() {}
+
   /// Core Data's name for the source's record type, if the container looks like Core Data's.
-  package func coreDataType(for source: Source) async throws -> String? {
+  package mutating func name(for source: Source, in container: Container) async throws -> String? {
     guard source.kind == .query, let type = source.recordType, !type.hasPrefix(CoreData.prefix)
     else { return nil }
     let name = CoreData.prefixed(type)
-    do {
-      if source.zone == nil { return try await zones().contains(where: CoreData.owns) ? name : nil }
-      // In the public database Core Data has no zone of its own, so only a record can tell.
-      guard scope == .public else { return nil }
-      return try await query(.changes(to: name, since: nil), limit: 1).records.first?.type == name
-        ? name : nil
-    } catch let error as CloudKitError where error.isRefusal {
-      return nil
+    if source.zone == nil {
+      if hasCoreDataZone == nil {
+        hasCoreDataZone =
+          try await ifAllowed {
+            try await container.database(.private).zones().contains(where: CoreData.owns)
+          } ?? false
+      }
+      return hasCoreDataZone == true ? name : nil
     }
+    guard source.database == .public else { return nil }
+    if publicTypes[name] == nil {
+      publicTypes[name] = try await hasRecord(ofType: name, in: container.database(.public))
+    }
+    return publicTypes[name] == true ? name : nil
+  }
+
+  /// In the public database Core Data has no zone of its own, so only a record can tell.
+  private func hasRecord(ofType name: String, in database: CloudDatabase) async throws -> Bool {
+    let byEntity = QueryFilter(.field(CoreData.entityField), .equals, .string(CoreData.plain(name)))
+    for query in [
+      RecordQuery(recordType: name), RecordQuery(recordType: name, filters: [byEntity]),
+      .changes(to: name, since: nil),
+    ] {
+      do {
+        return try await database.list(query, limit: 1).records.first?.type == name
+      } catch let error as CloudKitError
+        where error.isRefusal || error.code == .authenticationRequired
+      {
+        if error.code != .badRequest { return false }
+      }
+    }
+    return false
   }
 }
 
-extension Session {
-  func realType(of watch: Watch) async throws -> String? {
-    guard watch.source.kind == .query else { return nil }
-    if let observed = try inbox.observedType(of: watch) { return observed }
-    return try await container.database(watch.source.database).coreDataType(for: watch.source)
+/// What `body` returns; `nil` if the server refuses it.
+@MainLoop
+package func ifAllowed<Value>(_ body: @MainLoop () async throws -> Value) async throws -> Value? {
+  do { return try await body() } catch let error as CloudKitError where error.isRefusal {
+    return nil
   }
 }
 

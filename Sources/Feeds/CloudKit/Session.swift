@@ -4,53 +4,73 @@ import Configuration
 import Inbox
 import Platform
 
-/// A feed's state for as long as one user is signed in: the watches, and how each gets its changes.
+/// A feed's state for as long as one user is signed in: the subscriptions, and what reads for them.
 @MainLoop
 final class Session {
+  /// An unprompted catch-up under a held poll, whose finds say that the courier kept quiet.
+  struct Round {
+    fileprivate let pushes: Int
+    fileprivate let items: Int
+  }
+
+  /// The server's time, which it tells to the second only.
+  struct ServerTime {
+    let second: Timestamp
+    /// The local clock adds the rest if it agrees, and else the second's end serves.
+    let estimate: Timestamp
+
+    @MainLoop
+    init(of container: Container, clock: any Timekeeper) {
+      second = container.serverTime ?? clock.now
+      let end = second + .seconds(1)
+      estimate = (second..<end).contains(clock.now) ? clock.now : end
+    }
+  }
+
   let context: FeedContext
   let container: Container
   let strings: AppStrings
+  /// Why there are no translations.
+  let stringsProblem: String?
   let profile: Profile
   let channel: PushChannel
-  private(set) var watches: [Watch] = []
-  /// By watch.
-  private(set) var enrolments: [Int64: Enrolment] = [:]
-  /// The watches that each of the server's subscriptions serves.
-  private(set) var routes: [String: [Watch]] = [:]
-  /// Why a watch's last catch-up fell short.
-  var obstacles: [Int64: Obstacle] = [:]
-  /// Pushes that have not been resolved yet.
-  var hints: [Hint] = []
-  /// The server's names for record types, where Core Data makes them differ.
-  var realTypes: [Int64: String] = [:]
-  /// How often in a row a zone has been "try again later".
-  var stalls: [ZoneID: Int] = [:]
-  /// The watches whose zone has appeared since they were last reconciled.
-  var foundZones: Set<Int64> = []
-  private let isUser: Bool
-  private var hasHadPush = false
+  let isUser: Bool
+  private(set) lazy var resolver = PushResolver(session: self)
+  private(set) var subscriptions: [Following] = []
+  /// The subscriptions that each of the server's serves, by its id.
+  private(set) var served: [String: [Following]] = [:]
+  private(set) var readers: [any Reader] = []
+  private(set) var silence = SilenceMeter()
+  /// Something has changed that the server's subscriptions depend on.
+  private(set) var needsReconciling = false
+  /// No change whose push is queued at the courier now is older than this, as far as is known.
+  var runBegan = Timestamp(milliseconds: 0)
+
+  private let checkAccount: @MainLoop () async throws -> Void
+  private var typeReaders: [[String]: TypeReader] = [:]
+  private var zoneReaders: [ZoneReader] = []
+  private var cameBack: (time: ServerTime, uptime: Duration)?
+  private var pushableItems = 0
   private var listener: Task<Void, Never>?
 
-  var inbox: Inbox { context.inbox }
+  var ledger: Ledger { context.ledger }
+  var clock: any Timekeeper { context.clock }
 
+  /// - Parameter checkAccount: Throws if the account as a whole is out of service.
   init(
-    context: FeedContext, container: Container, strings: AppStrings, profile: Profile, isUser: Bool,
-    courier: any HTTPTransport,
-    onEvent: @escaping @MainLoop (PushChannel.Event) -> Void
+    context: FeedContext, container: Container, profile: Profile, isUser: Bool,
+    courier: any HTTPTransport, checkAccount: @escaping @MainLoop () async throws -> Void
   ) {
-    self.context = context
-    self.container = container
-    self.strings = strings
-    self.profile = profile
-    self.isUser = isUser
+    (self.context, self.container, self.profile) = (context, container, profile)
+    (self.isUser, self.checkAccount) = (isUser, checkAccount)
     channel = PushChannel(
       context: context, container: container, profile: profile, transport: courier)
-    channel.onEvent = { [weak self] event in
-      if case .push(let push) = event {
-        self?.hasHadPush = true
-        self?.receive(push)
-      }
-      onEvent(event)
+    do {
+      strings =
+        try context.account.cloudKit?.strings.map { try AppStrings(contentsOf: $0) } ?? AppStrings()
+      stringsProblem = nil
+    } catch {
+      (strings, stringsProblem) = (AppStrings(), "alerts are not translated: strings: \(error)")
     }
   }
 
@@ -62,92 +82,213 @@ final class Session {
 
   func end() {
     listener?.cancel()
-    for hint in hints { hint.timer?.cancel() }
+    resolver.stop()
   }
 
-  /// Returns the watches that are new.
-  func loadWatches(baseline: Timestamp) throws -> [Watch] {
-    var fresh: [Watch] = []
-    watches = try inbox.commit {
-      try inbox.retainWatches(for: context.subscriptions, of: profile)
-      return try context.subscriptions.map { settings in
-        if let watch = try inbox.watch(for: settings, of: profile) { return watch }
-        let watch = try inbox.startWatch(for: settings, of: profile, at: baseline)
-        fresh.append(watch)
-        return watch
+  // MARK: Subscriptions
+
+  /// Takes up the edits that need no new baseline, and stops following what is no longer wanted.
+  func keep(only wanted: [SubscriptionSettings]) {
+    let byName = Dictionary(wanted.map { ($0.name, $0) }) { first, _ in first }
+    subscriptions.removeAll { byName[$0.settings.name]?.source != $0.source }
+    for subscription in subscriptions {
+      if let settings = byName[subscription.settings.name] {
+        subscription.watch.settings = settings
       }
     }
-    return fresh
+    regroup()
+  }
+
+  /// Follows exactly `wanted`, and returns those that were not followed before.
+  func load(_ wanted: [SubscriptionSettings], at time: ServerTime) throws -> [Following] {
+    let known = Dictionary(subscriptions.map { ($0.id, $0) }) { first, _ in first }
+    subscriptions = try commit { recorder in
+      try recorder.transaction.retainWatches(for: wanted, of: profile)
+      return try wanted.map { settings in
+        if let watch = try ledger.watch(for: settings, of: profile) {
+          known[watch.id]?.watch = watch
+          return known[watch.id] ?? Following(watch)
+        }
+        let subscription = Following(
+          try recorder.transaction.startWatch(for: settings, of: profile, at: time.estimate))
+        subscription.work = .firstScan
+        if settings.source.readsDefaultZone {
+          subscription.startsAt = clock.uptime + (time.estimate - time.second)
+        }
+        return subscription
+      }
+    }
+    regroup()
+    return subscriptions.filter { known[$0.id] == nil }
+  }
+
+  /// A baseline moves on as the ledger forgets.
+  func refreshWatches() throws {
+    for subscription in subscriptions {
+      if let watch = try ledger.watch(for: subscription.settings, of: profile),
+        watch.id == subscription.id
+      {
+        subscription.watch = watch
+      }
+    }
   }
 
   func reconcile() async throws {
-    var wanted: [(watch: Watch, subscription: Subscription?)] = []
-    for watch in watches {
-      realTypes[watch.id] = try await realType(of: watch)
-      wanted.append((watch, watch.settings.subscription(realType: realTypes[watch.id])))
+    let current = subscriptions
+    var coreDataTypes = CoreDataTypes()
+    for subscription in current where subscription.source.kind == .query {
+      if let observed = try ledger.observedType(of: subscription.watch) {
+        subscription.realType = observed
+        continue
+      }
+      do {
+        subscription.realType = try await coreDataTypes.name(
+          for: subscription.source, in: container)
+      } catch {
+        try await confine(error)
+      }
     }
     let reconciler = Reconciler(
-      container: container, inbox: inbox, profile: profile, isUser: isUser)
-    enrolments = try await reconciler.reconcile(wanted)
-    (routes, foundZones) = ([:], [])
-    for watch in watches {
-      routes[enrolments[watch.id]?.subscription?.id ?? watch.settings.serverID, default: []].append(
-        watch)
+      container: container, ledger: ledger, profile: profile, isUser: isUser)
+    let enrolments = try await reconciler.reconcile(
+      current.map { ($0.source.database, $0.settings.subscription(realType: $0.realType)) })
+    for (subscription, enrolment) in zip(current, enrolments) { subscription.enrolment = enrolment }
+    needsReconciling = false
+    regroup()
+  }
+
+  /// Drops what the readers were in the middle of.
+  func forgetReaders() {
+    zoneReaders = []
+    for reader in typeReaders.values { reader.forgetScans() }
+    regroup()
+  }
+
+  private func regroup() {
+    served = Dictionary(grouping: subscriptions) {
+      $0.enrolment?.subscription?.id ?? $0.settings.serverID
+    }
+    let types = subscriptions.filter(\.source.readsDefaultZone).grouped {
+      [$0.source.database.rawValue, $0.typeInDefaultZone]
+    }
+    let ordered = types.map { key, members in
+      let reader = typeReaders[key] ?? TypeReader(session: self, type: key[1])
+      reader.members = members
+      return (key, reader)
+    }
+    typeReaders = Dictionary(uniqueKeysWithValues: ordered)
+    if zoneReaders.isEmpty {
+      zoneReaders = [.private, .shared].map { ZoneReader(session: self, scope: $0) }
+    }
+    readers = zoneReaders + ordered.map(\.1)
+  }
+
+  // MARK: Catching up
+
+  func request(_ occasion: Occasion, for wanted: [Following]) {
+    guard !wanted.isEmpty else { return }
+    for reader in readers { reader.request(occasion, for: wanted) }
+  }
+
+  /// Gives the next reader that has something to do its turn.
+  func readPage() async throws {
+    guard let index = readers.firstIndex(where: { $0.dueAt.map { $0 <= clock.uptime } ?? false })
+    else { return }
+    let reader = readers.remove(at: index)
+    readers.append(reader)
+    try await reader.step()
+  }
+
+  /// Notes the first scans and the backlogs that have come to an end.
+  func endFinishedWork() throws {
+    for subscription in subscriptions where subscription.work != nil {
+      guard subscription.startsAt <= clock.uptime,
+        !readers.contains(where: { $0.isReading(for: subscription) })
+      else { continue }
+      // A first scan tells which names a Core Data container uses.
+      if subscription.work == .firstScan, subscription.source.kind == .query,
+        let type = try ledger.observedType(of: subscription.watch),
+        subscription.settings.subscription(realType: type)
+          != subscription.settings.subscription(realType: subscription.realType)
+      {
+        needsReconciling = true
+      }
+      (subscription.work, subscription.recordsRead) = (nil, 0)
     }
   }
 
-  /// Whether a subscription was refused for want of a zone that has since appeared.
-  var canSubscribeNow: Bool { foundZones.contains { enrolments[$0]?.subscription == nil } }
-
-  /// Nobody knows whether Apple pushes to a server key, so that counts once it has happened.
-  private var hasPush: Bool { channel.state == .listening && (isUser || hasHadPush) }
-
-  private func hasPush(for watch: Watch) -> Bool {
-    hasPush && enrolments[watch.id]?.subscription != nil
-  }
-
-  var watchesWithoutPush: [Watch] {
-    watches.filter { !hasPush(for: $0) || obstacles[$0.id]?.mayPass == true }
-  }
-
-  var status: AccountStatus {
-    var notes = [channel.state.problem, context.proxyNote].compactMap(\.self)
-    if channel.state == .listening, !hasPush { notes.append("polling until a push has arrived") }
-    var isBlocked = watches.isEmpty && channel.state.isRefused
-    for watch in watches {
-      let obstacle = obstacles[watch.id]
-      let problems = [enrolments[watch.id]?.problem, obstacle?.description].compactMap(\.self)
-      notes += problems.map { "\(watch.settings.name): \($0)" }
-      let mayGetPush = !channel.state.isRefused && enrolments[watch.id]?.subscription != nil
-      if obstacle?.mayPass == false, !mayGetPush { isBlocked = true }
+  /// What changed before `time` was missed.
+  func noteReturn(at time: ServerTime) {
+    cameBack = (time, clock.uptime)
+    for subscription in subscriptions where subscription.work == nil {
+      (subscription.work, subscription.recordsRead) = (.backlog, 0)
     }
-    let isPushed = hasPush && watches.allSatisfy(hasPush(for:))
-    return AccountStatus(
-      isBlocked ? .blocked : isPushed ? .connected : .polling, notes.joined(separator: "; "))
+  }
+
+  /// A missed change can also turn up after the backlog, through a late index or a queued push.
+  func wasMissed(_ time: Timestamp?, by subscription: Following) -> Bool {
+    guard let cameBack else { return false }
+    if subscription.work == .backlog { return time.map { $0 <= cameBack.time.estimate } ?? true }
+    guard let time, clock.uptime - cameBack.uptime < .seconds(600) else { return false }
+    return time < cameBack.time.second && time >= subscription.watch.baseline
+  }
+
+  // MARK: Failures
+
+  /// Returns if `error` concerns only what was asked for, and throws if it concerns the account.
+  func confine(_ error: any Error) async throws {
+    try Task.checkCancellation()
+    if error is DatabaseError { throw error }
+    if let error = error as? CloudKitError {
+      if error.isRefusal { return }
+      // With nobody signed in, a call for a sign-in only says that the world may not read this.
+      if error.code == .authenticationRequired, !isUser { return }
+      if !error.isTransient || error.retryAfter != nil { throw error }
+    }
+    try await checkAccount()
+  }
+
+  func note(_ error: any Error, in zone: ZoneID?, for failed: [Following]) {
+    // Requests take turns, so one that hangs is tried again less often.
+    let cap = error is DeadlineError ? context.account.checkInterval : context.account.pollInterval
+    for subscription in failed {
+      subscription.obstacles[zone] = .failed(zone, error)
+      subscription.planRetry(upTo: cap, on: clock)
+    }
+  }
+
+  func noteZoneExists(_ zone: ZoneID, for subscription: Following) {
+    // The subscription was refused for want of this zone.
+    if case .missingZone = subscription.obstacles[zone], subscription.enrolment?.subscription == nil
+    {
+      needsReconciling = true
+    }
+    subscription.clearObstacle(in: zone)
+  }
+
+  // MARK: A silent courier
+
+  func notePush() { silence.notePush() }
+
+  func noteItem(for subscription: Following) {
+    if subscription.enrolment?.subscription != nil { pushableItems += 1 }
+  }
+
+  func beginRound(_ occasion: Occasion) -> Round? {
+    guard !occasion.isPrompted, occasion != .start, channel.state == .listening else { return nil }
+    return Round(pushes: silence.pushCount, items: pushableItems)
+  }
+
+  func end(_ round: Round?, by reader: String) {
+    guard let round, channel.state == .listening else { return }
+    let wasSilent = silence.isSilent
+    silence.noteCatchUp(
+      by: reader, foundChanges: pushableItems > round.items, pushesAtStart: round.pushes)
+    if silence.isSilent, !wasSilent { channel.renewToken() }
   }
 }
 
-/// Why a catch-up fell short.
-enum Obstacle: CustomStringConvertible {
-  case missingZone(ZoneID)
-  case missingIndex(type: String, CloudKitError)
-  case refused(CloudKitError)
-
-  /// Whether trying again soon may help.
-  var mayPass: Bool {
-    if case .missingIndex = self { false } else { true }
-  }
-
-  var description: String {
-    switch self {
-    case .missingZone(let zone): "waiting for the zone \(zone.name), which does not exist"
-    case .missingIndex(let type, let error): missingIndexAdvice(type: type, error: error)
-    case .refused(let error): "the server refuses to list changes: \(error)"
-    }
-  }
-}
-
-package func missingIndexAdvice(type: String, error: CloudKitError) -> String {
-  "\(type) cannot be queried by modification time: \(error). In Apple's console, add a queryable and a "
-    + "sortable index on ___modTime (modifiedTimestamp) to \(type), and deploy the schema"
+extension Following {
+  /// Core Data keeps nothing in a private default zone, so the plain name is the one to ask for there.
+  var typeInDefaultZone: String { (source.zone == nil ? nil : realType) ?? source.recordType ?? "" }
 }

@@ -11,10 +11,16 @@ package struct NtfyClient {
     let retryAfter: Duration?
     package let description: String
 
-    package var wantsSignIn: Bool { status == 401 || status == 403 }
+    /// Whether ntfy itself answered, and not something in front of it.
+    var isNtfys = true
+
+    package var wantsSignIn: Bool { isNtfys && (status == 401 || status == 403) }
+
+    /// One forbidden or reserved topic fails a whole request.
+    package var mayBeAboutATopic: Bool { isNtfys && [400, 403, 404].contains(status) }
   }
 
-  private static let lineLimit = 1 << 20
+  static let lineLimit = 1 << 20
 
   private let server: WebAddress
   private let transport: any HTTPTransport
@@ -45,22 +51,39 @@ package struct NtfyClient {
     }
   }
 
-  /// Hands over the cached messages from `since` on, and returns the server's time.
-  @discardableResult
-  package func poll(_ topics: [String], since: String, into consume: ([NtfyMessage]) throws -> Void)
-    async throws -> Timestamp
-  {
-    try await read(
-      topics, query: ["poll": "1", "since": since], patience: .seconds(30), into: consume)
-      ?? clock.now
+  /// The name of the user whom the secret belongs to; `nil` if the server does not say.
+  func userName() async throws -> String? {
+    let request = HTTPRequest("GET", server.appending("/v1/account"), headers: headers)
+    let response = try await clock.withDeadline(.seconds(30)) {
+      try await transport.send(request, limit: Self.lineLimit)
+    }
+    guard response.isSuccess || response.status == 404 else {
+      throw refusal(response, body: response.body)
+    }
+    return (try? JSON(parsing: response.body))?["username"].string
   }
 
-  /// Hands over the events from `since` on, until the server ends the stream or falls silent.
-  func stream(
-    _ topics: [String], since: String, idleTimeout: Duration,
-    into consume: ([NtfyMessage]) throws -> Void
+  /// Hands over the cached messages from `since` on.
+  package func poll(
+    _ topics: [String], since: String,
+    into consume: @MainLoop ([NtfyMessage]) async throws -> Void = { _ in }
   ) async throws {
-    _ = try await read(topics, query: ["since": since], patience: idleTimeout, into: consume)
+    let stream = try await open(topics, query: ["poll": "1", "since": since])
+    defer { stream.close() }
+    var pending: [NtfyMessage] = []
+    while !stream.hasEnded {
+      pending += try await stream.next(within: .seconds(30))
+      // A poll ends by itself, so its small pieces can share a commit.
+      if pending.count >= 5000 || stream.hasEnded {
+        try await consume(pending)
+        pending = []
+      }
+    }
+  }
+
+  /// The events from `since` on: first the cached ones, and then each as it comes.
+  func stream(_ topics: [String], since: String, patience: Duration) async throws -> NtfyStream {
+    try await open(topics, query: ["since": since], patience: patience)
   }
 
   func download(_ url: WebAddress, to path: String) async throws {
@@ -69,18 +92,18 @@ package struct NtfyClient {
   }
 
   private func refusal(_ head: HTTPResponse, body: [UInt8]) -> Refusal {
-    let reason =
-      (try? JSON(parsing: body))?["error"].string?.shortened(to: 200)
-      ?? "a reply that is not ntfy's"
+    let reason = (try? JSON(parsing: body))?["error"].string?.shortened(to: 200)
+    let other = ["a reply that is not ntfy's", head.gatewayAdvice(for: server)].compactMap(\.self)
+      .joined(separator: ". ")
     return Refusal(
       status: head.status, retryAfter: head.retryAfter,
-      description: "\(server.text) answered with status \(head.status): \(reason)")
+      description: "\(server.text) answered with status \(head.status): \(reason ?? other)",
+      isNtfys: reason != nil)
   }
 
-  private func read(
-    _ topics: [String], query: KeyValuePairs<String, String?>, patience: Duration,
-    into consume: ([NtfyMessage]) throws -> Void
-  ) async throws -> Timestamp? {
+  private func open(
+    _ topics: [String], query: KeyValuePairs<String, String?>, patience: Duration = .seconds(30)
+  ) async throws -> NtfyStream {
     let request = HTTPRequest(
       "GET", server.appending("/\(topics.joined(separator: ","))/json", query: query),
       headers: headers)
@@ -91,24 +114,7 @@ package struct NtfyClient {
     else {
       throw refusal(stream.head, body: try await clock.withDeadline(patience, stream.read))
     }
-    var lines = LineSplitter(limit: Self.lineLimit)
-    var pending: [NtfyMessage] = []
-    while true {
-      let piece = try await clock.withDeadline(patience, stream.read)
-      pending += lines.split(piece).compactMap { line in
-        let message = (try? JSON(parsing: line)).flatMap { NtfyMessage(json: $0, server: server) }
-        if message == nil {
-          Log.warning("\(server): skipped a line that is not an ntfy event, or passes 1 MiB")
-        }
-        return message
-      }
-      // A poll ends by itself, so its small pieces can share a commit.
-      if piece.isEmpty || query.first?.key != "poll" || pending.count >= 500 {
-        if !pending.isEmpty { try consume(pending) }
-        pending = []
-      }
-      if piece.isEmpty { return stream.head.date }
-    }
+    return NtfyStream(stream, from: server, clock: clock)
   }
 }
 

@@ -6,43 +6,78 @@ import Platform
 
 /// Follows the topics of one ntfy account on one stream.
 ///
-/// Each cursor is a time by the server's clock. Unlike a message id, that exists before the first
-/// message and never expires. Replays overlap, and a receipt for each message keeps it single.
+/// The address's allowance of requests is shared with its publishers. So connecting takes one
+/// request and a second look, however many topics there are.
 @MainLoop
 final class NtfyFeed: Feed {
-  /// The server may cache a message some time after its stamp.
-  private static let overlap = Duration.seconds(30)
   /// A message published while a stream opens can be in neither its replay nor the stream.
-  private static let secondLook = Duration.seconds(2)
+  private static let secondLookDelay = Duration.seconds(2)
+  /// Nothing marks the end of a replay but a pause.
+  private static let replayPause = Duration.milliseconds(100)
+  /// A server with the default limits grants one more request after this long.
+  private static let refill = Duration.seconds(5)
+  private static let refusedNote = "refused topics"
 
-  private let context: FeedContext
+  private var context: FeedContext
   private let transport: any HTTPTransport
   private let supervisor: Supervisor
-  private var lastEvent: Timestamp?
+  private var watches: [Watch] = []
+  /// Why each of the topics that are left out of the stream was refused.
+  private var refused: [String: String]?
+  /// The topics whose cached messages were sent while nobody listened.
+  private var missedTopics: Set<String>
+  private var isConnected = false
 
-  private var inbox: Inbox { context.inbox }
+  private var ledger: Ledger { context.ledger }
   private var clock: any Timekeeper { context.clock }
+  private var topics: Set<String> { Set(context.subscriptions.map(\.source.topic)) }
 
   init(_ context: FeedContext) throws {
     self.context = context
     transport = try context.makeTransport()
     supervisor = Supervisor(clock: context.clock)
+    missedTopics = context.wasAway ? Set(context.subscriptions.map(\.source.topic)) : []
   }
 
   func run() async { await supervisor.run({ try await self.work() }, recover: recover) }
 
-  func reconnect() {
+  func reconnect(wasAway: Bool) {
+    if wasAway { missedTopics = topics }
     transport.reset()
     supervisor.restart()
   }
 
-  func networkChanged() { if transport.isStranded { reconnect() } else { supervisor.retryNow() } }
+  func networkChanged() {
+    if transport.isStranded { reconnect(wasAway: true) } else { supervisor.retryNow() }
+  }
+
+  func update(subscriptions: [SubscriptionSettings]) {
+    let watchesTheSame = context.subscriptions.elementsEqual(subscriptions) {
+      $0.name == $1.name && $0.source == $1.source
+    }
+    context.subscriptions = subscriptions
+    let current = watches.compactMap { watch in
+      subscriptions.first { $0.name == watch.settings.name }.flatMap {
+        try? ledger.watch(for: $0, of: watch.profile)
+      }
+    }
+    let isUndisturbed = watchesTheSame && current.count == watches.count
+    watches = current
+    if isConnected { report() }
+    if !isUndisturbed { supervisor.restart() }
+  }
+
+  func checkAccess() {}
+
+  /// ntfy saves nothing on its server.
+  func retire() {}
 
   /// A message that has left the server's cache is as it was last seen.
   func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {
     var latest = lastCopy
-    try await client().poll([address.zone.name], since: Self.since(lastCopy?.modified?.time)) {
-      messages in
+    try await client(secret: context.secrets?.read()).poll(
+      [address.zone.name], since: Self.since(lastCopy?.modified?.time)
+    ) { messages in
       for message in messages where message.address == address && message.event != .clear {
         latest = message.event == .message ? message.record : nil
       }
@@ -54,109 +89,185 @@ final class NtfyFeed: Feed {
     guard let url = asset.downloadURL.flatMap({ WebAddress($0) }) else {
       throw PlatformError("the attachment has no address")
     }
-    try await client().download(url, to: path)
+    do {
+      try await client(secret: context.secrets?.read()).download(url, to: path)
+    } catch  where asset.hasExpired(at: ledger.serverNow) {
+      throw PlatformError("the attachment has expired on the server")
+    }
   }
 
-  private func client() async throws -> NtfyClient {
-    NtfyClient(
-      server: context.account.server, secret: try await context.secrets?.read(),
-      transport: transport, clock: clock)
+  private func client(secret: String?) -> NtfyClient {
+    NtfyClient(server: context.account.server, secret: secret, transport: transport, clock: clock)
   }
+
+  // MARK: Connecting
 
   private func work() async throws {
-    let client = try await client()
-    let profile = try inbox.activateProfile(of: context.account, user: nil)
-    try inbox.retainWatches(for: context.subscriptions, of: profile)
-    var watches: [Watch] = []
-    // One topic at a time, because the server orders several by the second only.
-    try await context.catchingUp(if: true) {
-      for (topic, subscriptions) in context.subscriptions.grouped(by: \.source.topic) {
-        watches += try await catchUp(topic, subscriptions, of: profile, client: client)
-      }
+    isConnected = false
+    let secret = try await context.secrets?.read()
+    let client = client(secret: secret)
+    let user = try await NtfyUser(ledger: ledger, account: context.account).name(
+      for: secret, asking: client)
+    let profile = try ledger.commit { transaction in
+      let profile = try transaction.activateProfile(of: context.account, user: user)
+      try transaction.retainWatches(for: context.subscriptions, of: profile)
+      try NtfyUser.remember(secret, of: profile, in: transaction)
+      return profile
     }
-    guard !watches.isEmpty else {
-      context.report(
-        .status(
-          AccountStatus(
-            .blocked, "there is no topic to follow. Run: ckbell subscribe NAME --topic TOPIC")))
-      return await Alarm().wait()
+    watches = try context.subscriptions.compactMap { try ledger.watch(for: $0, of: profile) }
+    let wasRefused =
+      try refused
+      ?? (ledger.note(Self.refusedNote, of: profile).object ?? [:]).compactMapValues(\.string)
+    let isRemembered = refused == nil
+    refused = wasRefused.filter { topics.contains($0.key) }
+    let retries = spawn {
+      await self.retryRefusedTopics(of: profile, client: client, atOnce: isRemembered)
     }
-    try await listen(watches, client: client)
+    defer { retries.cancel() }
+    let allowed = topics.filter { refused?[$0] == nil }.sorted()
+    guard !allowed.isEmpty else {
+      report()
+      await Alarm().wait()
+      return
+    }
+    do {
+      try await listen(
+        to: allowed, client: client, recorder: NtfyRecorder(ledger: ledger, profile: profile))
+    } catch let refusal as NtfyClient.Refusal where refusal.mayBeAboutATopic {
+      var access = TopicAccess(client: client, budget: 24)
+      try await access.examine(allowed, refusedWith: refusal)
+      guard !access.refused.isEmpty else { throw refusal }
+      try setRefused((refused ?? [:]).merging(access.refused.mapValues(advice)) { $1 }, of: profile)
+    }
   }
 
-  private func catchUp(
-    _ topic: String, _ subscriptions: [SubscriptionSettings], of profile: Profile,
-    client: NtfyClient
-  ) async throws -> [Watch] {
-    var watches: [Watch] = []
-    for settings in subscriptions {
-      if let known = try inbox.watch(for: settings, of: profile) {
-        watches.append(known)
-      } else {
-        watches.append(try await startWatch(for: settings, of: profile, client: client))
+  private func listen(to topics: [String], client: NtfyClient, recorder: NtfyRecorder) async throws
+  {
+    let followed = context.subscriptions.filter { topics.contains($0.source.topic) }
+    let fresh = followed.filter { settings in
+      !watches.contains { $0.settings.name == settings.name }
+    }
+    let start = try recorder.start(for: watches.filter { topics.contains($0.source.topic) })
+    // A watch that is only seconds old starts later than a new one must look back.
+    let since =
+      fresh.contains(where: \.deliversExisting)
+      ? "all" : start.map { Self.since($0 - .seconds(fresh.isEmpty ? 0 : 10)) } ?? "10s"
+    // Behind a proxy that buffers, a stream never opens, but a poll still delivers.
+    var look = spawn {
+      await self.lookAgain(
+        at: topics, since: start, opened: nil, client: client, recorder: recorder)
+    }
+    defer { look.cancel() }
+    let stream = try await client.stream(
+      topics, since: since, patience: context.account.idleTimeout)
+    defer { stream.close() }
+    var pending: [NtfyMessage] = []
+    do {
+      while pending.isEmpty {
+        pending = try await next(of: stream, within: context.account.idleTimeout)
       }
-    }
-    let now = try await client.poll([topic], since: try since(watches)) {
-      try store($0, for: watches, isMissed: true)
-    }
-    try inbox.commit {
-      for watch in watches { try inbox.setCursor("time", of: watch, to: now.json) }
-    }
-    return watches
-  }
-
-  /// What the cache holds now is old, down to the messages of this very second.
-  private func startWatch(
-    for settings: SubscriptionSettings, of profile: Profile, client: NtfyClient
-  ) async throws -> Watch {
-    var existing: [NtfyMessage] = []
-    let now = try await client.poll(
-      [settings.source.topic], since: settings.deliversExisting ? "all" : "10s"
-    ) { existing += $0 }
-    return try inbox.commit {
-      let watch = try inbox.startWatch(for: settings, of: profile, at: now - .seconds(2))
-      try inbox.setCursor("time", of: watch, to: now.json)
-      let latest = Dictionary(existing.filter { $0.event != .clear }.map { ($0.address, $0.id) }) {
-        $1
+      look.cancel()
+      let opened = pending.first { $0.event == .open }?.time ?? ledger.serverNow
+      ledger.noteServerTime(opened)
+      if stream.isTruncated, start != nil {
+        context.report(
+          .lostChanges(
+            "The server replayed only part of what was sent while ckbell was away. Its web app may still list the rest."
+          ))
       }
-      for message in existing {
-        if latest[message.address] == message.id {
-          try apply(message, to: watch.beforeBaseline, isMissed: false)
-        } else {
-          try isNews(message, to: watch)
+      context.report(.status(status(catchingUp: true)))
+      var cached: [NtfyMessage] = []
+      var isReplayOver = false
+      while !isReplayOver {
+        do {
+          pending += try await next(of: stream, within: Self.replayPause)
+        } catch is DeadlineError { isReplayOver = true }
+        isReplayOver = isReplayOver || pending.last.map { $0.time > opened } == true
+        guard isReplayOver || pending.count >= 5000 else { continue }
+        let replayed = await inSentOrder(pending.filter(\.isChange), among: topics, client: client)
+        cached += replayed.filter { message in fresh.contains { $0.source.topic == message.topic } }
+        try await recorder.store(replayed, for: watches) {
+          $0.time <= opened && missedTopics.contains($0.topic)
         }
+        pending = []
       }
-      return watch
+      watches += try recorder.startWatches(for: fresh, at: opened, cached: cached)
+      let missed = missedTopics
+      missedTopics.subtract(topics)
+      let replayStart = try start ?? recorder.start(for: watches)
+      look = spawn {
+        await self.lookAgain(
+          at: topics, since: replayStart, opened: opened, client: client, recorder: recorder)
+      }
+      isConnected = true
+      let connectedAt = clock.uptime
+      while true {
+        report()
+        let events = try await next(of: stream, within: context.account.idleTimeout)
+        try await recorder.store(events.filter(\.isChange), for: watches) {
+          $0.time < opened && missed.contains($0.topic)
+        }
+        if let heard = events.last(where: { $0.event == .keepalive }) {
+          ledger.noteServerTime(heard.time)
+        }
+        if clock.uptime - connectedAt > Self.secondLookDelay { supervisor.noteProgress() }
+      }
+    } catch let error as NtfyStream.ErrorLine {
+      // What the server left out may be older than what it sent.
+      try await recorder.store(
+        (pending + error.earlier).filter(\.isChange), for: watches, movingCursors: false
+      ) { missedTopics.contains($0.topic) }
+      throw error
     }
   }
 
-  private func listen(_ watches: [Watch], client: NtfyClient) async throws {
-    let topics = Set(watches.map(\.source.topic)).sorted()
-    let start = try since(watches)
-    let opened = clock.uptime
-    var secondLook: Task<Void, Never>?
-    defer { secondLook?.cancel() }
-    try await client.stream(topics, since: start, idleTimeout: context.account.idleTimeout) {
-      messages in
-      try store(messages, for: watches, isMissed: false)
-      if clock.uptime - opened > Self.secondLook { supervisor.noteProgress() }
-      lastEvent = clock.now
-      context.report(.status(AccountStatus(.connected, detail)))
-      secondLook =
-        secondLook
-        ?? spawn { await self.lookAgain(at: topics, since: start, for: watches, client: client) }
+  private func next(of stream: NtfyStream, within limit: Duration) async throws -> [NtfyMessage] {
+    guard !stream.hasEnded else {
+      throw PlatformError("\(context.account.server) ended the stream")
     }
-    throw PlatformError("\(context.account.server) ended the stream")
+    return try await stream.next(within: limit)
   }
 
+  /// The server orders several topics by the second only. Where that leaves the edits of one message
+  /// in doubt, their topic is asked for alone.
+  private func inSentOrder(_ messages: [NtfyMessage], among topics: [String], client: NtfyClient)
+    async -> [NtfyMessage]
+  {
+    guard topics.count > 1 else { return messages }
+    let ties = messages.indices.grouped { [messages[$0].address.json, messages[$0].time.json] }.map(
+      \.members
+    ).filter { $0.count > 1 }
+    var ordered = messages
+    for (topic, groups) in ties.grouped(by: { messages[$0[0]].topic }).prefix(3) {
+      var places: [String: Int] = [:]
+      // Without an answer, the order of the replay is the best there is.
+      try? await client.poll([topic], since: Self.since(messages[groups[0][0]].time)) { alone in
+        for message in alone { places[message.id] = places.count }
+      }
+      for group in groups {
+        let sorted = group.map { messages[$0] }.sorted { places[$0.id] ?? 0 < places[$1.id] ?? 0 }
+        for (index, message) in zip(group, sorted) { ordered[index] = message }
+      }
+    }
+    return ordered
+  }
+
+  /// - Parameter opened: When the stream opened, up to which a whole reply vouches for everything.
   private func lookAgain(
-    at topics: [String], since start: String, for watches: [Watch], client: NtfyClient
+    at topics: [String], since start: Timestamp?, opened: Timestamp?, client: NtfyClient,
+    recorder: NtfyRecorder
   ) async {
-    var backoff = Backoff()
-    await clock.sleep(for: Self.secondLook)
+    guard let start else { return }
+    var backoff = Backoff(first: Self.refill * 2, cap: .seconds(300))
+    await clock.sleep(for: Self.secondLookDelay)
     while !Task.isCancelled {
       do {
-        try await client.poll(topics, since: start) { try store($0, for: watches, isMissed: false) }
+        try await client.poll(topics, since: Self.since(start)) { messages in
+          try await recorder.store(messages.filter(\.isChange), for: watches, movingCursors: false)
+          { missedTopics.contains($0.topic) }
+        }
+        guard let opened else { return }
+        try recorder.advance(watches.filter { topics.contains($0.source.topic) }, to: opened)
         return supervisor.noteProgress()
       } catch {
         await clock.sleep(
@@ -165,70 +276,85 @@ final class NtfyFeed: Feed {
     }
   }
 
-  private func store(_ events: [NtfyMessage], for watches: [Watch], isMissed: Bool) throws {
-    let messages = events.filter {
-      [.message, .clear, .delete].contains($0.event) && !$0.id.isEmpty
-    }
-    guard !messages.isEmpty else { return }
-    try inbox.commit {
-      for (topic, group) in messages.grouped(by: \.topic) {
-        for watch in watches where watch.source.topic == topic {
-          let cursor = try cursor(of: watch)
-          // A server that does not know `since` replays its whole cache.
-          let recent = group.filter { $0.time >= max(cursor - .seconds(86_400), watch.baseline) }
-          for message in recent { try apply(message, to: watch, isMissed: isMissed) }
-          try inbox.setCursor("time", of: watch, to: recent.map(\.time).reduce(cursor, max).json)
-        }
-      }
-    }
-  }
-
-  private func apply(_ message: NtfyMessage, to watch: Watch, isMissed: Bool) throws {
-    guard try isNews(message, to: watch) else { return }
-    var circumstances = Circumstances()
-    circumstances.isMissed = isMissed
-    circumstances.mayPredateBaseline = true
-    circumstances.mayLag = true
-    switch message.event {
-    case .message:
-      circumstances.alert = message.alert
-      try inbox.saw(
-        message.record, at: message.address, for: watch, circumstances, isShortLived: true)
-    case .delete:
-      circumstances.isRetraction = true
-      circumstances.isUnannounced = message.time < watch.baseline
-      try inbox.sawDeletion(at: message.address, for: watch, circumstances)
-    case .clear: try inbox.withdraw(message.address, for: watch)
-    case .open, .keepalive, .other: break
-    }
-  }
-
-  /// True only the first time.
-  @discardableResult
-  private func isNews(_ message: NtfyMessage, to watch: Watch) throws -> Bool {
-    try inbox.claim(receipt: "ntfy \(watch.id) \(message.id)")
-  }
-
-  private func cursor(of watch: Watch) throws -> Timestamp {
-    Timestamp(json: try inbox.cursor("time", of: watch)) ?? watch.baseline
-  }
-
-  private func since(_ watches: [Watch]) throws -> String {
-    Self.since(try watches.map { max(try cursor(of: $0) - Self.overlap, $0.baseline) }.min())
-  }
-
   private static func since(_ time: Timestamp?) -> String {
     time.map { String($0.milliseconds / 1000) } ?? "all"
   }
 
-  private var detail: String {
-    [lastEvent.map { "last heard from at \($0.local("%T"))" }, context.proxyNote].compactMap(\.self)
-      .joined(separator: "; ")
+  // MARK: Refused topics
+
+  private func retryRefusedTopics(of profile: Profile, client: NtfyClient, atOnce: Bool) async {
+    var backoff = Backoff(first: context.account.pollInterval, cap: context.account.checkInterval)
+    var round = 0
+    while let topics = refused?.keys.sorted().nonEmpty {
+      if round > 0 || !atOnce { await clock.sleep(for: backoff.next(on: clock)) }
+      guard !Task.isCancelled else { return }
+      // The budget may not reach every topic, so each round starts at another.
+      let start = round % topics.count
+      round += 1
+      var access = TopicAccess(client: client, budget: 6)
+      guard (try? await access.examine(Array(topics[start...] + topics[..<start]))) != nil,
+        access.refused.count < topics.count
+      else { continue }
+      do { try setRefused(access.refused.mapValues(advice), of: profile) } catch {
+        _ = context.reportOutage(error)
+      }
+      missedTopics.formUnion(topics)
+      return supervisor.restart()
+    }
+  }
+
+  private func setRefused(_ new: [String: String], of profile: Profile) throws {
+    refused = new
+    try ledger.commit { try $0.setNote(Self.refusedNote, of: profile, to: new.json) }
+  }
+
+  private func advice(for refusal: NtfyClient.Refusal) -> String {
+    refusal.wantsSignIn
+      ? "\(refusal). Ask for read access to it, or run: ckbell login \(context.account.name)"
+      : "\(refusal). The name may be one of the server's own, so choose another"
+  }
+
+  // MARK: Status
+
+  private func report() { context.report(.status(status(catchingUp: false))) }
+
+  private func status(catchingUp: Bool) -> AccountStatus {
+    guard !context.subscriptions.isEmpty else {
+      return AccountStatus(
+        .blocked, "there is no topic to follow. Run: ckbell subscribe NAME --topic TOPIC")
+    }
+    let started = Set(watches.map(\.settings.name))
+    let statuses = context.subscriptions.map { settings in
+      let topic = settings.source.topic
+      if let reason = refused?[topic] {
+        return SubscriptionStatus(
+          name: settings.name, .blocked, "the topic \(topic) is refused: \(reason)")
+      }
+      var status = SubscriptionStatus(
+        name: settings.name, started.contains(settings.name) && !catchingUp ? .connected : .starting
+      )
+      status.isCatchingUp = catchingUp
+      return status
+    }
+    let problems = statuses.filter { $0.state == .blocked }.prefix(4).map {
+      "\($0.name): \($0.detail)"
+    }
+    guard statuses.contains(where: { $0.state != .blocked }) else {
+      let wantsSignIn = refused?.values.contains { $0.contains("ckbell login") } == true
+      return AccountStatus(wantsSignIn ? .signedOut : .blocked, problems.joined(separator: "; "))
+    }
+    let notes = ["last heard from at \(clock.now.local("%T"))", context.proxyNote].compactMap(
+      \.self)
+    return AccountStatus(
+      catchingUp ? .starting : .connected, (notes + problems).joined(separator: "; "),
+      subscriptions: statuses)
   }
 
   private func recover(from error: any Error) -> Retry {
     transport.reset()
-    if let refusal = error as? NtfyClient.Refusal, refusal.wantsSignIn {
+    (missedTopics, isConnected) = (topics, false)
+    let refusal = error as? NtfyClient.Refusal
+    if let refusal, refusal.wantsSignIn {
       context.report(
         .status(AccountStatus(.signedOut, "\(refusal). Run: ckbell login \(context.account.name)")))
       return .after(context.account.pollInterval)
@@ -236,6 +362,7 @@ final class NtfyFeed: Feed {
     let silence = PlatformError(
       "\(error), not even a keepalive. If a reverse proxy is in between, turn its buffering off")
     let retry = context.reportOutage(error is DeadlineError ? silence : error)
-    return (error as? NtfyClient.Refusal)?.retryAfter.map(Retry.notBefore) ?? retry
+    return (refusal?.retryAfter ?? (refusal?.status == 429 ? Self.refill : nil)).map(
+      Retry.notBefore) ?? retry
   }
 }

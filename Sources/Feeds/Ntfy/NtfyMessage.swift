@@ -29,6 +29,9 @@ package struct NtfyMessage: Sendable {
     self.server = server
   }
 
+  /// Whether this says something about a record, and not about the stream.
+  var isChange: Bool { [.message, .clear, .delete].contains(event) && !id.isEmpty }
+
   /// Messages that share a sequence id are states of one record.
   package var address: RecordAddress {
     RecordAddress(
@@ -58,6 +61,7 @@ package struct NtfyMessage: Sendable {
     var traits = Traits()
     traits.urgency = priority <= 2 ? .low : priority >= 5 ? .critical : .normal
     traits.isQuiet = priority <= 2
+    traits.hasAttachment = attachment?.downloadURL != nil
     traits.link = Self.safeLink(json["click"])
     traits.buttons = json["actions"].elements.filter { $0["action"].string == "view" }.prefix(3)
       .compactMap { action in
@@ -81,7 +85,7 @@ package struct NtfyMessage: Sendable {
     let isOwn = url.origin == server.origin && url.segments.dropLast() == server.segments + ["file"]
     return Asset(json: [
       "name": sent["name"], "type": sent["type"], "size": sent["size"], "url": url.text,
-      "downloadURL": isOwn ? url.text : nil, "fileChecksum": id,
+      "expires": sent["expires"], "downloadURL": isOwn ? url.text : nil, "fileChecksum": id,
     ])
   }
 

@@ -29,7 +29,7 @@ package struct HTML: ExpressibleByStringInterpolation, StringInterpolationProtoc
       <meta charset="utf-8">
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <meta http-equiv="Content-Security-Policy"
-        content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'\(html: permission)">
+        content="default-src 'none'; img-src data: file:; style-src 'unsafe-inline'; base-uri 'none'\(html: permission)">
       <title>\(title)</title>
       <style>\(html: style)</style>
       </head>

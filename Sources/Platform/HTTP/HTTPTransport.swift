@@ -98,7 +98,7 @@ extension HTTPTransport {
   public func download(
     _ url: WebAddress, headers: [String: String] = [:], to path: String, clock: any Timekeeper
   ) async throws {
-    let patience = Duration.seconds(30)
+    let patience = Duration.seconds(8)
     var next = url
     for _ in 0..<5 {
       let request = HTTPRequest("GET", next, headers: next.origin == url.origin ? headers : [:])

@@ -40,6 +40,17 @@ extension Timekeeper {
   /// Returns after `delay`, or early when the task is cancelled.
   public func sleep(for delay: Duration) async { await Alarm().wait(atMost: delay, on: self) }
 
+  /// A function that calls `body` once its own calls have paused for `delay`.
+  package func debounced(by delay: Duration, _ body: @escaping @MainLoop () -> Void)
+    -> @MainLoop () -> Void
+  {
+    var timer: Registration?
+    return { [self] in
+      timer?.cancel()
+      timer = schedule(after: delay, body)
+    }
+  }
+
   /// Runs `body`, and throws ``DeadlineError`` once `limit` has passed. After that, or a
   /// cancellation, `body` is cancelled and not waited for.
   public func withDeadline<Value: Sendable>(
@@ -79,7 +90,11 @@ extension Task where Failure == Never {
 public final class SystemClock: Timekeeper {
   public init() {}
 
-  public var now: Timestamp { Timestamp(milliseconds: Int64(g_get_real_time()) / 1000) }
+  package nonisolated static var wallTime: Timestamp {
+    Timestamp(milliseconds: Int64(g_get_real_time()) / 1000)
+  }
+
+  public var now: Timestamp { Self.wallTime }
   public var uptime: Duration { .microseconds(g_get_monotonic_time()) }
 
   public func chance() -> Double { .random(in: 0...1) }

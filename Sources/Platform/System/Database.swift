@@ -83,6 +83,12 @@ package final class Database {
     }
   }
 
+  /// Frees the prepared statements, after work that will not come again soon.
+  package func forgetStatements() {
+    for statement in prepared.values { sqlite3_finalize(statement) }
+    prepared = [:]
+  }
+
   /// Gives up the page cache.
   package func releaseMemory() { sqlite3_db_release_memory(connection) }
 

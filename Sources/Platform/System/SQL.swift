@@ -19,6 +19,11 @@ package struct SQL: ExpressibleByStringInterpolation, StringInterpolationProtoco
     values.append(value?.sqlValue ?? .null)
   }
 
+  /// A list for `IN`.
+  package mutating func appendInterpolation(each values: [some JSONRepresentable]) {
+    appendInterpolation("(SELECT value FROM json_each(\(values.json)))" as SQL)
+  }
+
   package mutating func appendInterpolation(_ fragment: SQL) {
     text += fragment.text
     values += fragment.values

@@ -6,6 +6,15 @@ import Glibc
 package enum Terminal {
   package static var isInteractive: Bool { isatty(STDIN_FILENO) != 0 }
 
+  package static var showsOutput: Bool { isatty(STDOUT_FILENO) != 0 }
+
+  /// Replaces the current line of standard error, if that is a terminal.
+  package static func showTransient(_ line: String) {
+    guard isatty(STDERR_FILENO) != 0, Host.variable("TERM") != "dumb" else { return }
+    try? Descriptor.standardError.write(
+      Array("\r\u{1B}[K\(line.printableLine.shortened(to: 78))".utf8))
+  }
+
   /// Writes a line to standard output, and leaves quietly when its reader has gone.
   package static func print(_ line: String) {
     do {

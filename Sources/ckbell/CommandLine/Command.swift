@@ -7,9 +7,11 @@ import Platform
 @MainLoop
 struct Command {
   static let all: [Command] = [
-    .demo, .initialize, .login, .logout, .subscribe, .unsubscribe, .subscriptions, .install,
+    .demo, .initialize, .login, .logout, .remove, .subscribe, .unsubscribe, .subscriptions,
+    .install,
     .uninstall, .run,
-    .status, .doctor, .watch, .history, .open, .read, .mute, .unmute, .retry, .quit, .decode,
+    .status, .doctor, .watch, .history, .open, .read, .unread, .mute, .unmute, .retry, .quit,
+    .decode,
     .record, .serve,
   ]
 

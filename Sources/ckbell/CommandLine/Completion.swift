@@ -20,7 +20,7 @@ enum Completion {
     }
     let operands =
       switch command.name {
-      case "login", "logout": accounts
+      case "login", "logout", "remove": accounts
       case "subscribe", "unsubscribe": settings?.subscriptions.map(\.name) ?? []
       case "record" where words.count == 1: choices(in: command.operands.prefix { $0 != " " })
       default: [String]()

@@ -1,3 +1,4 @@
+import Agent
 import CloudKitModel
 import Configuration
 import Inbox
@@ -65,6 +66,12 @@ struct Invocation {
   func inbox() throws -> Inbox? { Files.exists(locations.store) ? try makeInbox() : nil }
 
   func makeInbox() throws -> Inbox {
+    // A migration would take the store from under an agent that reads the old format.
+    if (try? Inbox.isOutdated(at: locations.store)) == true
+      && Launch(locations: locations).isStateInUse
+    {
+      throw OlderAgent()
+    }
     do {
       return try Inbox(path: locations.store, clock: SystemClock())
     } catch let error as DatabaseError where error.isDamage {
@@ -78,10 +85,33 @@ struct Invocation {
   }
 }
 
+extension Timestamp {
+  /// Reads a local `07:00`, `2030-01-02` or `2030-01-02 07:00`, or ISO 8601 with an offset. A time
+  /// of day alone is its next occurrence, or with `isPast` its last.
+  init?(typed text: String, now: Timestamp, isPast: Bool) {
+    let (zone, day) = (LocalZone(), Int64(86_400))
+    if text.contains(":"), let minute = minuteOfDay(text) {
+      let today = zone.wallSeconds(at: now) / day * day + Int64(minute) * 60
+      let candidates = [today - day, today, today + day].map(zone.time(atWallSeconds:))
+      guard
+        let found = isPast
+          ? candidates.last(where: { $0 <= now }) : candidates.first(where: { $0 > now })
+      else { return nil }
+      self = found
+    } else if let date = Timestamp(iso8601: String(text.prefix(10))), text.count >= 10,
+      let minute = text.count == 10 ? 0 : minuteOfDay(String(text.dropFirst(11)))
+    {
+      self = zone.time(atWallSeconds: date.milliseconds / 1000 + Int64(minute) * 60)
+    } else {
+      self.init(iso8601: text)
+    }
+  }
+}
+
 extension Duration {
   init(argument text: String) throws {
     guard let duration = Duration(parsing: text), duration >= .seconds(1) else {
-      throw ValueError("'\(text)' is not a duration. Write one such as 30s, 5m or 2h.")
+      throw ValueError("'\(text)' is not a duration. Write one such as 30s, 5m or 1h30m.")
     }
     self = duration
   }

@@ -2,6 +2,7 @@ import Agent
 import CloudKitModel
 import Configuration
 import Demo
+import Inbox
 import Platform
 
 extension Command {
@@ -44,18 +45,41 @@ extension Command {
   static let status = Command("status", "", "Show what each account is doing", options: [.json]) {
     call in
     let status = try await AgentClient.require(call.locations).call("Status")
-    let mute = status["mutedUntil"].string.flatMap(Timestamp.init(iso8601:)).map {
-      $0.iso8601.hasPrefix("9999") ? ", muted" : ", muted until \($0.local())"
-    }
-    let accounts = status["accounts"].elements.map { account in
-      ["name", "environment", "state", "detail"].map { account[$0].string ?? "" }
+    let accounts = status["accounts"].elements.flatMap { account in
+      [["name", "environment", "state", "detail"].map { account[$0].string ?? "" }]
+        + account["subscriptions"].elements.map {
+          ["  " + ($0["name"].string ?? ""), "", $0["state"].string ?? "", remarks(on: $0)]
+        }
     }
     let lines = [
-      "In the \(status["appState"].string ?? ""), \(status["unread"].integer ?? 0) unread\(mute ?? "")",
+      "In the \(status["appState"].string ?? ""), \(status["unread"].integer ?? 0) unread\(muteText(in: status).map { ", " + $0 } ?? "")",
       table(accounts), call.otherConfiguration(in: status),
       status["configurationError"].string.map { "The configuration was not reloaded: \($0)" },
     ]
     call.report(status, lines.compactMap(\.self).joined(separator: "\n"))
+  }
+
+  private static func muteText(in status: JSON) -> String? {
+    status["mutedUntil"].string.map { end in
+      end == Mute.End.whenLifted.iso8601
+        ? "muted" : "muted until \(Timestamp(iso8601: end)?.local() ?? end)"
+    }
+  }
+
+  private static func remarks(on subscription: JSON) -> String {
+    func count(_ json: JSON, _ text: (Int64) -> String) -> String? {
+      json.integer.flatMap { $0 > 0 ? text($0) : nil }
+    }
+    let remarks = [
+      subscription["progress"].present.map {
+        ProgressBar.text(for: $0, withBar: Terminal.showsOutput)
+      },
+      count(subscription["unread"]) { "\($0) unread" }, muteText(in: subscription),
+      count(subscription["onChange"]["failures"]) { "on-change has failed \($0) of 10 tries" },
+      count(subscription["onChange"]["parked"]) { "\($0) parked. Run: ckbell retry" },
+      subscription["detail"].string?.nonEmpty,
+    ]
+    return remarks.compactMap(\.self).joined(separator: "; ")
   }
 
   static let watch = Command(
@@ -65,10 +89,7 @@ extension Command {
     ]
   ) { call in
     let agent = try await AgentClient.require(call.locations)
-    try await agent.waitUntilGone {
-      _ = agent.onItem { call.report($0, line(for: $0)) }
-      if !call.has("background") { try await agent.call("Attach") }
-    }
+    try await agent.follow(attached: !call.has("background")) { call.report($0, line(for: $0)) }
     throw PlatformError("the agent has stopped. Start it with: ckbell run")
   }
 

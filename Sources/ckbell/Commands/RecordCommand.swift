@@ -68,7 +68,7 @@ private struct RecordTool {
     let user = SecretStore(
       account: account, storage: settings.agent.secrets, locations: call.locations)
     let container = try Container(
-      account: account, user: user, clientID: inbox?.deviceID() ?? Inbox.randomID())
+      account: account, user: user, clientID: inbox?.ledger.deviceID() ?? Inbox.randomID())
     database = container.database(
       try call["database"].map(DatabaseScope.init(keyword:))
         ?? (account.cloudKit?.usesServerKey == true ? .public : .private))
@@ -90,8 +90,11 @@ private struct RecordTool {
       try await write(
         records.map { RecordOperation($0.changeTag == nil ? .forceUpdate : .update, $0) })
     case .delete:
+      // Noted first, since the agent may see the deletion before its reply is here.
       for name in arguments {
-        try inbox?.claim(receipt: OwnWrite.receipt(address(of: name), tag: nil))
+        try inbox?.ledger.commit {
+          try $0.claim(receipt: OwnWrite.receipt(address(of: name), tag: nil))
+        }
       }
       try await write(arguments.map { RecordOperation(.forceDelete, Record(name: $0, type: nil)) })
     case .get:
@@ -121,13 +124,25 @@ private struct RecordTool {
 
   private func write(_ operations: [RecordOperation]) async throws {
     var status: Int32 = 0
+    // A deletion that has failed must not hide somebody else's.
+    var undeleted = Set(operations.filter { $0.kind == .forceDelete }.map(\.record.name))
+    defer {
+      for name in undeleted {
+        try? inbox?.ledger.commit {
+          try $0.discard(receipt: OwnWrite.receipt(address(of: name), tag: nil))
+        }
+      }
+    }
     for batch in operations.batches(of: 200) {
       for (operation, result) in zip(batch, try await database.modify(batch, in: zone)) {
         switch result {
         case .success(.saved(let record)):
-          try inbox?.claim(receipt: OwnWrite.receipt(address(of: record.name), tag: record.version))
+          try inbox?.ledger.commit {
+            try $0.claim(receipt: OwnWrite.receipt(address(of: record.name), tag: record.version))
+          }
           call.report(record, "Saved \(record.name)".printableLine)
         case .success(.deleted(let name)):
+          undeleted.remove(name)
           call.report(
             ["recordName": name, "deleted": true] as JSON, "Deleted \(name)".printableLine)
         case .failure(let error):

@@ -1,6 +1,7 @@
 import Agent
 import CloudKitModel
 import Configuration
+import Desktop
 import Platform
 import Setup
 
@@ -40,7 +41,7 @@ extension Command {
     wizard.followsCoreData = call.has("core-data") ? true : nil
     wizard.installs = call.has("install") ? true : nil
     try await wizard.run()
-    await call.tellAgent()
+    await call.tellAgent("Apply")
   }
 
   static let login = Command(
@@ -65,7 +66,7 @@ extension Command {
       try await signIn.interactively(
         user: call["user"], opensBrowser: !call.has("no-browser"), limit: limit)
     }
-    await call.tellAgent()
+    await call.tellAgent("Reconnect", .string(account.name))
   }
 
   static let logout = Command(
@@ -74,9 +75,13 @@ extension Command {
     let settings = try call.settings()
     let account = try settings.account(named: call.operands.first)
     try await SignIn(account: account, settings: settings, locations: call.locations).signOut()
-    try call.inbox()?.deactivateProfile(of: account.name)
+    if await AgentClient.find(call.locations) != nil {
+      await call.tellAgent("SignOut", .string(account.name))
+    } else if let profiles = try call.inbox()?.profiles {
+      try profiles.signOut(account: account.name)
+      try RecordCache(locations: call.locations).erase(profiles: profiles.ids(of: account.name))
+    }
     Terminal.print("Signed out of \(account.name).")
-    await call.tellAgent()
   }
 
   static let install = Command(
@@ -92,7 +97,9 @@ extension Command {
       try await Launch(locations: call.locations).startDetached()
     }
     let agent = try await AgentClient.require(call.locations)
-    try await agent.waitForBaselines()
+    let bar = ProgressBar()
+    try await agent.waitForBaselines(progress: bar.show)
+    bar.clear()
     Terminal.print(
       call.otherConfiguration(in: try await agent.call("Status")) ?? "The agent is running.")
   }
@@ -135,10 +142,14 @@ extension Invocation {
     return "The running agent follows \(path). To change that, stop it first: ckbell quit"
   }
 
-  /// Has a running agent take up a change to the secrets or the store now.
-  func tellAgent() async {
+  /// Has a running agent take up a change now.
+  func tellAgent(_ method: String, _ arguments: Variant...) async {
+    guard let agent = await AgentClient.find(locations) else { return }
     do {
-      try await AgentClient.find(locations)?.call("Reload")
+      do { _ = try await agent.reply(to: method, arguments) } catch let error as OlderAgent {
+        try await agent.call("Reload")
+        throw error
+      }
     } catch {
       Terminal.printError("ckbell: the running agent says: \(error)")
     }

@@ -46,19 +46,25 @@ extension Command {
     } else if !call.has("rearm") {
       return Terminal.print("The subscription \(name) is like that already.")
     }
+    let saved = document.section("subscription", name)?.name ?? name
     if call.has("rearm") {
-      try call.inbox()?.rearm(subscription: existing?.name ?? name)
+      try await call.reset(subscription: saved, ifSpent: true)
       Terminal.print("\(name) can fire again.")
+    } else {
+      await call.tellAgent("Apply")
     }
-    await call.tellAgent()
-    try await AgentClient.find(call.locations)?.waitForBaselines()
+    let bar = ProgressBar()
+    try await AgentClient.find(call.locations)?.waitForBaselines(of: saved, progress: bar.show)
+    bar.clear()
   }
 
   static let unsubscribe = Command(
     "unsubscribe", "NAME", "Remove a subscription from the configuration"
   ) { call in
     let document = try INIDocument(contentsOf: call.locations.configuration)
-    try document.removing(try section(named: call.operands[0], in: document)).save()
+    let section = try section(named: call.operands[0], in: document)
+    try document.removing(section).save()
+    try await call.reset(subscription: section.name, ifSpent: false)
     Terminal.print(
       "Removed the subscription \(call.operands[0]). The agent deletes what it saved on the server."
     )
@@ -68,6 +74,8 @@ extension Command {
     "subscriptions", "", "List the subscriptions beside the server's", options: [.json]
   ) { call in
     let settings = try call.settings()
+    let agentStatus = try? await AgentClient.find(call.locations)?.call("Status")
+    let live = (agentStatus?["accounts"].elements ?? []).flatMap { $0["subscriptions"].elements }
     var rows: [[String]] = []
     var status: Int32 = 0
     for account in settings.accounts {
@@ -87,6 +95,7 @@ extension Command {
       }
       for var report in reports {
         report.account = account.name
+        report.add(live.first { $0["name"].string == report.name })
         if call.has("json") { Terminal.print(json: report) }
         rows.append([
           account.name, report.name, report.database?.rawValue ?? "", report.kind,
@@ -110,5 +119,15 @@ extension Command {
       )
     }
     return section
+  }
+}
+
+extension Invocation {
+  fileprivate func reset(subscription name: String, ifSpent: Bool) async throws {
+    if await AgentClient.find(locations) != nil {
+      await tellAgent("Reset", .string(name), .bool(ifSpent))
+    } else {
+      try inbox()?.profiles.reset(subscription: name, ifSpent: ifSpent)
+    }
   }
 }

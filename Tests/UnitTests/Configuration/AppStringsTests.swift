@@ -37,8 +37,11 @@ struct AppStringsTests {
       try text(["Localizable.xcstrings": Array(catalog.utf8)], languages: ["C"]) == "Voici one")
   }
 
+  @Test func theLastValueOfARepeatedKeyWins() throws {
+    #expect(try StringsFile.parse("\"a\" = \"1\";\n\"a\" = \"2\";") == ["a": "2"])
+  }
+
   @Test(arguments: [
-    ("\"a\" = \"1\";\n\"a\" = \"2\";", "line 2: the key \"a\" is repeated"),
     ("\"a\" = \"1\"", "semicolon"),
     ("\n“a” = “b”;", "line 2: expected text in straight double quotes"), ("/* a", "never closed"),
   ])

@@ -75,7 +75,7 @@ struct CatchUpTests {
 
   @Test func aMissingIndexIsNamedAndBlocksOnlyWithoutPush() async throws {
     try await World.run { world in
-      try world.cloud.inject("missing-indexes=___modTime")
+      try world.cloud.inject("missing-indexes=___modTime,___recordID")
       try await world.start(publicNotes)
       try await world.save(.note("a"), in: .default, of: .public)
       #expect(
@@ -108,7 +108,7 @@ struct CatchUpTests {
       for name in ["a", "b"] { try await world.save(.note(name)) }
       try await world.start()
       try await world.save(.note("c"))
-      try world.inbox.rearm(subscription: "notes")
+      try world.inbox.profiles.reset(subscription: "notes", ifSpent: true)
       try await world.start()
       for name in ["d", "e"] { try await world.save(.note(name)) }
       #expect(try world.events() == ["created a", "created d"])
@@ -125,9 +125,9 @@ struct CatchUpTests {
       try await world.save(.note("a"))
       await world.clock.advance(by: .seconds(2))
       #expect(
-        try world.inbox.backlogs().map(\.first.body) == ["Something new"] && world.items().isEmpty)
+        try world.waiting().map(\.body) == ["Something new"] && world.items().isEmpty)
       await world.clock.advance(by: .seconds(4))
-      #expect(try world.inbox.backlogs().map(\.first.title) == ["a"] && world.items().count == 1)
+      #expect(try world.waiting().map(\.title) == ["a"] && world.items().count == 1)
     }
   }
 
@@ -163,8 +163,8 @@ struct CatchUpTests {
       let id = try world.items()[0].id
       try await world.start(as: "second")
       #expect(
-        try world.items().isEmpty && world.inbox.item(id: id) == nil
-          && world.inbox.unreadCount() == 0)
+        try world.items().isEmpty && world.inbox.history.item(id: id) == nil
+          && world.inbox.history.unreadCount() == 0)
       try await world.save(.note("meanwhile"))
       try await world.start(as: "owner")
       #expect(try world.events() == ["created secret", "created meanwhile"])
@@ -218,9 +218,9 @@ struct CatchUpTests {
         "poll-interval = 5m\n" + notes
           + "[subscription late]\nkind = zone\nzone = Zone\nregister = false")
       try await world.delete("a")
-      try world.inbox.markRead(id: nil)
+      try await world.markAllRead()
       await world.check()
-      #expect(try world.events() == ["deleted a", "deleted a"] && world.inbox.unreadCount() == 0)
+      #expect(try world.events() == ["deleted a", "deleted a"] && world.inbox.history.unreadCount() == 0)
     }
   }
 }

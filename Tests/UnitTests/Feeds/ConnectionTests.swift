@@ -81,7 +81,7 @@ struct ConnectionTests {
         gaps.dropFirst(6).allSatisfy { (.seconds(30) ... .seconds(60)).contains($0) }
           && Set(gaps).count == gaps.count)
       world.network = { _ in nil }
-      world.feed?.reconnect()
+      world.feed?.reconnect(wasAway: true)
       await world.clock.advance(by: .zero)
       #expect(world.status.state == .connected)
     }
@@ -91,7 +91,7 @@ struct ConnectionTests {
     try await World.run { world in
       try world.cloud.inject("throttle=10m")
       try await world.start(notes)
-      world.feed?.reconnect()
+      world.feed?.reconnect(wasAway: true)
       await world.clock.advance(by: .seconds(590))
       #expect(world.requests.count == 1)
       try world.cloud.inject("none")

@@ -110,7 +110,7 @@ final class Simulation {
       trouble = random.pick(["none", "offline", "lossy", "hang", "throttled", "portal", "slow"])
     case 3: await world.clock.advance(by: .seconds(random.pick([1, 5, 40])))
     case 4: if world.feed == nil { try await world.start() } else { await world.kill() }
-    case 5: world.feed?.reconnect()
+    case 5: world.feed?.reconnect(wasAway: true)
     default: try await deleteLaterZone()
     }
   }
@@ -176,10 +176,10 @@ final class Simulation {
   }
 
   private func forgetWhatWasSeen() throws {
-    try world.inbox.database.execute(
+    try world.inbox.store.database.execute(
       script: """
-        DROP INDEX items_by_record; CREATE INDEX items_by_record ON items (key, watch, tag);
-        CREATE TRIGGER forget AFTER INSERT ON ledger BEGIN DELETE FROM ledger WHERE rowid = new.rowid; END
+        DROP INDEX items_once;
+        CREATE TRIGGER forget AFTER INSERT ON ledger BEGIN DELETE FROM ledger WHERE record = new.record; END
         """)
   }
 

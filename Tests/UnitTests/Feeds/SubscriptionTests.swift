@@ -109,10 +109,10 @@ struct SubscriptionTests {
       try await world.start(notes + "fires-on = update")
       try await world.save(.note("a"))
       try world.cloud.inject("drop-pushes")
-      #expect(try world.inbox.unreadCount() == 1)
+      #expect(try world.inbox.history.unreadCount() == 1)
       try await world.delete("a")
       await world.check()
-      #expect(try world.inbox.unreadCount() == 0)
+      #expect(try world.inbox.history.unreadCount() == 0)
     }
   }
 }

@@ -19,6 +19,7 @@ final class World {
   private(set) var requests: [(time: Duration, request: HTTPRequest)] = []
   private(set) var status = AccountStatus(.starting)
   private(set) var feed: CloudKitFeed?
+  private(set) var transport: DirectTransport?
   private var task: Task<Void, Never>?
   private var configuration = ""
 
@@ -59,13 +60,14 @@ final class World {
     await kill()
     configuration = rest.map { $0.hasPrefix("[account") ? $0 : account + $0 } ?? configuration
     let settings = try settings(configuration)
-    let transport = DirectTransport { [unowned self] request in
+    let transport = DirectTransport(clock: clock) { [unowned self] request in
       requests.append((clock.uptime, request))
       if let response = try await network(request) { return response }
       return await cloud.respond(to: request)
     }
+    self.transport = transport
     let context = FeedContext(
-      account: settings.accounts[0], subscriptions: settings.subscriptions, inbox: inbox,
+      account: settings.accounts[0], subscriptions: settings.subscriptions, ledger: inbox.ledger,
       secrets: nil, clock: clock,
       makeTransport: { transport },
       report: { [weak self] in if case .status(let new) = $0 { self?.status = new } })
@@ -73,6 +75,24 @@ final class World {
     let feed = try CloudKitFeed(context, settings: cloudKit, user: user.map(TransientWebToken.init))
     (self.feed, status, task) = (feed, AccountStatus(.starting), spawn { await feed.run() })
     await clock.advance(by: .seconds(1))
+  }
+
+  /// Edits the subscriptions under the running feed.
+  func edit(_ rest: String) async throws {
+    configuration = account + rest
+    feed?.update(subscriptions: try settings(configuration).subscriptions)
+    await clock.advance(by: .milliseconds(5))
+  }
+
+  func markAllRead() async throws {
+    try await inbox.history.markRead(History.Filter(includesRead: false))
+  }
+
+  /// The items that wait for the screen, stand-ins included.
+  func waiting() throws -> [Item] {
+    try inbox.announcements.backlogs().flatMap {
+      try inbox.announcements.oldest(of: $0, limit: .max)
+    }
   }
 
   /// Stops the feed wherever it is. Nothing more of it is stored.
@@ -105,7 +125,9 @@ final class World {
   /// Lets a periodic check pass.
   func check() async { await clock.advance(by: .seconds(901)) }
 
-  func items() throws -> [Item] { try inbox.history(includingRead: true, limit: .max) }
+  func items() throws -> [Item] {
+    try inbox.history.oldest(History.Filter(includesRead: true), limit: .max)
+  }
 
   /// Such as `created a`.
   func events() throws -> [String] {

@@ -13,13 +13,13 @@ struct StoreTests {
       let path = sandbox.root + "/inbox.sqlite"
       try Database(path: path).execute(script: text(at: repository + "/Tests/Fixtures/inbox-1.sql"))
       let inbox = try Inbox(path: path, clock: ManualClock())
-      let items = try inbox.history(includingRead: true, limit: 10)
+      let items = try inbox.history.oldest(History.Filter(includesRead: true), limit: 10)
       #expect(items.map(\.title) == ["First", "Second"] && items.map(\.isRead) == [true, false])
-      #expect(try inbox.lastCopy(of: items[1])?["title"] == .string("Second"))
+      #expect(try inbox.history.lastCopy(of: items[1])?["title"] == .string("Second"))
       let subscription = try settings(account + notes).subscriptions[0]
       let watch = try #require(
-        try inbox.watch(for: subscription, of: Profile(id: items[0].profile, account: "test")))
-      #expect(try inbox.cursors(of: watch).count == 1)
+        try inbox.ledger.watch(for: subscription, of: Profile(id: 1, account: "test", home: 1)))
+      #expect(try inbox.ledger.cursors(of: watch).count == 1)
     }
   }
 
@@ -38,12 +38,12 @@ struct StoreTests {
   @Test func aFullDiskLosesNothingAndSaysSo() async throws {
     try await World.run { world in
       try await world.start(notes)
-      try world.inbox.database.execute(script: "PRAGMA max_page_count = 1")
+      try world.inbox.store.database.execute(script: "PRAGMA max_page_count = 1")
       try await world.save(.note("a", title: String(repeating: "x", count: 50_000)))
       #expect(
         try world.status.state == .offline && world.status.detail.contains("disk is full")
           && world.items().isEmpty)
-      try world.inbox.database.execute(script: "PRAGMA max_page_count = 100000")
+      try world.inbox.store.database.execute(script: "PRAGMA max_page_count = 100000")
       await world.clock.advance(by: .seconds(60))
       #expect(try world.status.state == .connected && world.events() == ["created a"])
     }
@@ -53,9 +53,9 @@ struct StoreTests {
     try await World.run { world in
       try await world.start(notes)
       for name in ["read", "unread"] { try await world.save(.note(name)) }
-      try world.inbox.markRead(id: world.items()[0].id)
+      try world.inbox.history.markRead([world.items()[0]])
       await world.clock.advance(by: .seconds(61))
-      try world.inbox.prune(keeping: .seconds(60))
+      try await world.inbox.pruning.prune(keeping: .seconds(60), commanded: [])
       try world.cloud.inject("expire-sync-tokens")
       await world.check()
       #expect(try world.events() == ["created unread"])

@@ -1,0 +1,149 @@
+import CloudKitModel
+import Configuration
+import Credentials
+import Desktop
+import Feeds
+import Inbox
+import Platform
+
+/// Keeps the running accounts in step with the configuration, restarting only what has changed.
+@MainLoop
+final class Accounts {
+  var onEvent: (RunningAccount, FeedEvent) -> Void = { _, _ in }
+  /// In the order of the file.
+  private(set) var all: [RunningAccount] = []
+
+  private let locations: Locations
+  private let ledger: Ledger
+  private let profiles: Profiles
+  private let cache: RecordCache
+  private let failures: FailureLog
+  private let clock: any Timekeeper
+  private var storage: AgentSettings.SecretStorage?
+  private var isFollowing = false
+  /// By name: accounts that have left the file, whose subscriptions are being deleted on the server.
+  private var retirements: [String: Task<Void, Never>] = [:]
+
+  init(
+    locations: Locations, ledger: Ledger, profiles: Profiles, cache: RecordCache,
+    failures: FailureLog, clock: any Timekeeper
+  ) {
+    (self.locations, self.ledger, self.profiles) = (locations, ledger, profiles)
+    (self.cache, self.failures, self.clock) = (cache, failures, clock)
+  }
+
+  subscript(name: String) -> RunningAccount? { all.first { $0.settings.name == name } }
+
+  func feed(for item: Item) throws -> any Feed {
+    guard let feed = self[item.account]?.feed else {
+      throw PlatformError("the account \(item.account) is not running")
+    }
+    return feed
+  }
+
+  func download(for item: Item) -> RecordCache.Download {
+    { [self] asset, path in try await feed(for: item).download(asset, to: path) }
+  }
+
+  /// Until this is called, the accounts only fetch what a click asks for.
+  func startFollowing() {
+    isFollowing = true
+    all.forEach(start)
+  }
+
+  func stop() {
+    isFollowing = false
+    for account in all { account.stop() }
+    for task in retirements.values { task.cancel() }
+  }
+
+  func apply(_ settings: Settings) {
+    let keepsSecrets = storage == settings.agent.secrets
+    storage = settings.agent.secrets
+    let old = all
+    all = settings.accounts.map { wanted in
+      let subscriptions = settings.subscriptions(of: wanted)
+      let running = old.first {
+        $0.settings.name == wanted.name && $0.settings.identity == wanted.identity
+      }
+      if let running, keepsSecrets, running.settings == wanted {
+        running.update(subscriptions: subscriptions, force: false)
+        return running
+      }
+      retirements.removeValue(forKey: wanted.name)?.cancel()
+      let secrets =
+        (keepsSecrets ? running?.secrets : nil)
+        ?? SecretStore(account: wanted, storage: settings.agent.secrets, locations: locations)
+      // A renamed account too was in service until now.
+      let wasServing =
+        (running
+        ?? old.first { $0.settings.identity == wanted.identity && isDropped($0, from: settings) })?
+        .isServing
+      let account = RunningAccount(
+        wanted, subscriptions: subscriptions, secrets: secrets, ledger: ledger, clock: clock,
+        wasAway: wasServing != true)
+      account.onEvent = { [weak self, unowned account] in self?.onEvent(account, $0) }
+      return account
+    }
+    let ended = old.filter { account in !all.contains { $0 === account } }
+    for account in ended { account.stop() }
+    failures.attempt("hiding the accounts that have left") {
+      try profiles.retain(settings.accounts)
+    }
+    guard isFollowing else { return }
+    all.forEach(start)
+    let renamed = all.compactMap { try? profiles.formerName(of: $0.settings) }
+    for account in ended
+    where isDropped(account, from: settings) && !renamed.contains(account.settings.name) {
+      retire(account)
+    }
+  }
+
+  /// Returns once the server has been cleared of an account that has left, or that has failed.
+  func finishRetiring(_ name: String) async {
+    guard let task = retirements.removeValue(forKey: name) else { return }
+    _ = try? await clock.withDeadline(.seconds(5)) { await task.valueForwardingCancellation }
+  }
+
+  private func isDropped(_ account: RunningAccount, from settings: Settings) -> Bool {
+    !settings.accounts.contains {
+      $0.name == account.settings.name && $0.identity == account.settings.identity
+    }
+  }
+
+  /// An account that has only been renamed keeps its sign-in, its place and its history.
+  private func start(_ account: RunningAccount) {
+    guard let formerName = try? profiles.formerName(of: account.settings) else {
+      return account.start()
+    }
+    retirements.removeValue(forKey: formerName)?.cancel()
+    let former = SecretStore(
+      account: formerName, identity: account.settings.identity, storage: storage ?? .auto,
+      locations: locations)
+    account.start { [profiles] in
+      try await account.secrets.inherit(from: former)
+      try profiles.rename(formerName, to: account.settings)
+    }
+  }
+
+  private func retire(_ account: RunningAccount) {
+    let name = account.settings.name
+    failures.attempt("removing the files of \(name)") {
+      try cache.erase(profiles: profiles.ids(of: name))
+    }
+    retirements[name] = spawn { [failures, clock] in
+      var backoff = Backoff(first: .seconds(10), cap: .seconds(900))
+      for _ in 0..<10 where !Task.isCancelled {
+        do {
+          return try await account.feed?.retire() ?? ()
+        } catch {
+          failures.report(
+            error,
+            while:
+              "\(name) has left the configuration, and its subscriptions are still on the server")
+        }
+        await clock.sleep(for: backoff.next(on: clock))
+      }
+    }
+  }
+}

@@ -1,0 +1,131 @@
+import Configuration
+import Credentials
+import Feeds
+import Inbox
+import Platform
+
+/// One account's feed, and what it last said of itself. Each runs alone, so one that fails never
+/// holds up another.
+@MainLoop
+final class RunningAccount {
+  let settings: AccountSettings
+  /// Outlives the feed, and with it a web token that could not be saved yet.
+  let secrets: SecretStore
+  private(set) var subscriptions: [SubscriptionSettings]
+  private(set) var feed: (any Feed)?
+  private(set) var status = AccountStatus(.starting)
+  var onEvent: (FeedEvent) -> Void = { _ in }
+
+  private let ledger: Ledger
+  private let clock: any Timekeeper
+  private var wasAway: Bool
+  private var task: Task<Void, Never>?
+  private var watches: [Registration] = []
+  /// Tells the events of the current feed from those of an earlier one.
+  private var generation = 0
+  private var preparation: (@MainLoop () async throws -> Void)?
+
+  /// - Parameter wasAway: Whether what changed before now was missed.
+  init(
+    _ settings: AccountSettings, subscriptions: [SubscriptionSettings], secrets: SecretStore,
+    ledger: Ledger, clock: any Timekeeper, wasAway: Bool
+  ) {
+    (self.settings, self.subscriptions, self.secrets) = (settings, subscriptions, secrets)
+    (self.ledger, self.clock, self.wasAway) = (ledger, clock, wasAway)
+    makeFeed()
+  }
+
+  var isServing: Bool { status.state == .connected || status.state == .polling }
+
+  /// Until the feed has had its say, what an earlier run left waiting may be part of a backlog.
+  func isCatchingUp(subscription name: String) -> Bool {
+    guard !status.subscriptions.isEmpty else {
+      return status == AccountStatus(.starting) && wasAway
+    }
+    return status.of(subscription: name).isCatchingUp
+  }
+
+  /// - Parameter preparation: Must succeed before the feed runs.
+  func start(after preparation: (@MainLoop () async throws -> Void)? = nil) {
+    guard task == nil else { return }
+    self.preparation = preparation ?? self.preparation
+    secrets.savesInBackground = true
+    let changed = clock.debounced(by: .milliseconds(100)) { [weak self] in self?.restart() }
+    watches = settings.files.compactMap { try? Files.watch($0, changed) }
+    task = spawn { [self] in
+      await prepare()
+      while feed == nil, !Task.isCancelled {
+        await clock.sleep(for: settings.pollInterval)
+        if !Task.isCancelled { makeFeed() }
+      }
+      await feed?.run()
+    }
+  }
+
+  func stop() {
+    generation += 1
+    task?.cancel()
+    for watch in watches { watch.cancel() }
+    (task, watches) = (nil, [])
+  }
+
+  /// Reads the account's files and its secret again.
+  func restart() {
+    guard task != nil else { return }
+    wasAway = status.state == .starting ? wasAway : !isServing
+    stop()
+    handle(.status(AccountStatus(.starting)))
+    makeFeed()
+    start()
+  }
+
+  func update(subscriptions: [SubscriptionSettings], force: Bool) {
+    guard force || subscriptions != self.subscriptions else { return }
+    self.subscriptions = subscriptions
+    feed?.update(subscriptions: subscriptions)
+  }
+
+  private func prepare() async {
+    while let preparation, !Task.isCancelled {
+      do {
+        try await preparation()
+        self.preparation = nil
+      } catch {
+        var waiting = AccountStatus(.starting, "waiting: \(error)")
+        waiting.waitsForKeyring = error is KeyringUnavailable
+        handle(.status(waiting))
+        await clock.sleep(for: .seconds(3))
+      }
+    }
+  }
+
+  private func makeFeed() {
+    var context = FeedContext(
+      account: settings, subscriptions: subscriptions, ledger: ledger, secrets: secrets,
+      clock: clock,
+      makeTransport: { [settings] in try settings.makeTransport() },
+      report: { [weak self, generation] event in
+        if self?.generation == generation { self?.handle(event) }
+      })
+    context.wasAway = wasAway
+    do {
+      feed = try context.makeFeed()
+    } catch {
+      (feed, wasAway) = (nil, true)
+      if let error = error as? DatabaseError { handle(.storeFailed(error)) }
+      handle(.status(AccountStatus(.blocked, "\(error)")))
+    }
+  }
+
+  private func handle(_ event: FeedEvent) {
+    if case .status(let new) = event {
+      guard new != status else { return }
+      if new.state != status.state || new.state != .connected && new.detail != status.detail {
+        Log.info(
+          "\(settings.name): \(new.state.rawValue)\(new.detail.isEmpty ? "" : ": " + new.detail)")
+      }
+      status = new
+    }
+    onEvent(event)
+  }
+}

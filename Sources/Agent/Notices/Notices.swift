@@ -1,0 +1,93 @@
+import Desktop
+import Inbox
+import Platform
+
+/// The agent's own messages to the user. Each has a key, and is shown once until that is cleared.
+@MainLoop
+final class Notices {
+  /// What a click on a notice does, given the desktop's activation token.
+  struct Button {
+    let label: String
+    let action: @MainLoop (String?) throws -> Void
+  }
+
+  private struct Notice {
+    var banner: Banner
+    let button: Button?
+    var due: Appearance? = .popUp
+    var handle: BannerHandle?
+  }
+
+  private let backend: any BannerBackend
+  private let clock: any Timekeeper
+  private let alarm = Alarm()
+  private var notices: [String: Notice] = [:]
+
+  init(backend: any BannerBackend, clock: any Timekeeper) {
+    self.backend = backend
+    self.clock = clock
+  }
+
+  func wake() { alarm.ring() }
+
+  /// Needs no store and waits for no other banner, since a notice may be about either.
+  func run() async {
+    while !Task.isCancelled {
+      await alarm.wait(atMost: await post() ? nil : .seconds(10), on: clock)
+    }
+  }
+
+  /// Tells of a state, unless that has been done.
+  func raise(_ key: String, _ title: String, _ body: String, button: Button? = nil) {
+    guard notices[key]?.banner.title != Banner(title: title, body: "").title else { return }
+    tell(key, title, body, button: button)
+  }
+
+  /// Tells of an event, in place of the last one with this key.
+  func tell(_ key: String, _ title: String, _ body: String, button: Button? = nil) {
+    var banner = Banner(title: title, body: body)
+    banner.buttons = button.map { [(.open, $0.label)] } ?? []
+    notices[key] = Notice(banner: banner, button: button, handle: notices[key]?.handle)
+    wake()
+  }
+
+  /// Tells how long work is going. Only the first word of it pops up.
+  func update(_ key: String, _ title: String, _ body: String) {
+    let hasPoppedUp = notices[key].map { $0.due != .popUp } ?? false
+    tell(key, title, body)
+    if hasPoppedUp { notices[key]?.due = .inPlace }
+  }
+
+  func clear(_ key: String) {
+    if let handle = notices.removeValue(forKey: key)?.handle {
+      backend.close(key: key, handle: handle)
+    }
+  }
+
+  /// Returns `false` if the daemon failed. Without one, notices wait.
+  @discardableResult
+  func post() async -> Bool {
+    do {
+      guard notices.values.contains(where: { $0.due != nil }), try await backend.connect() != nil
+      else { return true }
+      while let (key, notice) = notices.first(where: { $0.value.due != nil }),
+        let appearance = notice.due
+      {
+        let handle = try await backend.show(
+          notice.banner, key: key, replacing: notice.handle, as: appearance)
+        if notices[key] == nil { backend.close(key: key, handle: handle) }
+        notices[key]?.handle = handle
+        if notices[key]?.banner.body == notice.banner.body { notices[key]?.due = nil }
+      }
+      return true
+    } catch {
+      if !Task.isCancelled { Log.warning("a notice waits for the notification daemon: \(error)") }
+      return false
+    }
+  }
+
+  /// The button of this banner, if it is a notice that has one.
+  func button(on handle: BannerHandle) -> Button? {
+    notices.values.first { $0.handle == handle }?.button
+  }
+}

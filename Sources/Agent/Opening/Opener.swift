@@ -1,0 +1,195 @@
+import CloudKitModel
+import Configuration
+import Desktop
+import Inbox
+import Platform
+
+/// Answers a click: with the record, with its last copy, or with a notice that says why not.
+@MainLoop
+final class Opener {
+  private static let echoWindow = Duration.seconds(2)
+  /// A browser that has not failed by now is taken to have opened. Some launchers never return.
+  private static let launchPatience = Duration.seconds(2)
+  /// A download that takes longer than this is shown.
+  private static let progressDelay = Duration.seconds(2)
+
+  /// Called with the item and what was opened for it.
+  var onOpen: (Item, String) -> Void = { _, _ in }
+  /// Called with the id of a summary that has been opened.
+  var onOpenSummary: (String) throws -> Void = { _ in }
+
+  private let records: Records
+  private let preferences: Preferences
+  private let notices: Notices
+  private var recent: [(id: String?, action: BannerAction, time: Duration)] = []
+  /// The handlers that are running.
+  private(set) var handlerCount = 0
+
+  private var history: History { records.history }
+  private var clock: any Timekeeper { records.clock }
+
+  init(records: Records, preferences: Preferences, notices: Notices) {
+    self.records = records
+    self.preferences = preferences
+    self.notices = notices
+  }
+
+  func answer(_ click: Click, in state: AppState) async throws {
+    let now = clock.uptime
+    recent.removeAll { now - $0.time > Self.echoWindow }
+    // Desktops deliver some clicks twice. A command that is typed twice is meant twice.
+    if click.origin != .command,
+      recent.contains(where: { $0.id == click.id && $0.action == click.action })
+    {
+      return
+    }
+    recent.append((click.id, click.action, now))
+    var title = "the notification"
+    do {
+      if let item = try click.id.flatMap(history.item(id:)) {
+        title = item.title
+        try await answer(click, on: item, in: state)
+      } else {
+        try await answerForList(click)
+      }
+    } catch let error as UnknownItem {
+      if click.origin == .desktop, click.action != .markRead {
+        tellOfFailure(to: title, "It is no longer in the history.")
+      }
+      throw error
+    } catch {
+      if error is DatabaseError { records.failures.report(error, while: "answering a click") }
+      tellOfFailure(to: title, "\(error)")
+      throw error
+    }
+  }
+
+  private func answer(_ click: Click, on item: Item, in state: AppState) async throws {
+    switch click.action {
+    case .markRead: return try history.markRead([item])
+    case .link(let index) where item.traits.buttons.indices.contains(index):
+      try await launch(item.traits.buttons[index].url, token: click.activationToken)
+    case .open, .link: try await open(item, in: state, activationToken: click.activationToken)
+    }
+    // A full disk must not turn an opened record into a failure.
+    records.failures.attempt("marking an item as read") { try history.markRead([item]) }
+  }
+
+  /// Opening a list marks nothing as read.
+  private func answerForList(_ click: Click) async throws {
+    guard let id = click.id else {
+      let total = try history.unreadCount()
+      let title =
+        total == 0 ? "Nothing is unread" : "Unread: " + BannerComposer.headline(count: total)
+      let page = ListPage(
+        title: title, items: try history.newestUnread(limit: ListPage.limit), total: total)
+      _ = try await open(page.html, named: "unread", for: nil, token: click.activationToken)
+      return
+    }
+    guard try history.isSummary(id: id) else { throw UnknownItem() }
+    guard click.action != .markRead else {
+      var filter = History.Filter(includesRead: false)
+      filter.summary = id
+      return try await history.markRead(filter)
+    }
+    let unread = try history.unreadCount(inSummary: id)
+    let items = try history.newest(inSummary: id, unreadOnly: unread > 0, limit: ListPage.limit)
+    let total = max(unread, items.count)
+    let page = ListPage(title: BannerComposer.headline(count: total), items: items, total: total)
+    _ = try await open(page.html, named: id, for: nil, token: click.activationToken)
+    try onOpenSummary(id)
+  }
+
+  private func open(_ item: Item, in state: AppState, activationToken token: String?) async throws {
+    let handler = preferences.rules(for: item).handler
+    if handler == nil, let link = item.traits.link {
+      try await launch(link, token: token)
+      return onOpen(item, link)
+    }
+    let current = try await fetch(item)
+    guard let record = current.record, let handler else {
+      let page = RecordPage(item: item, record: current.record, isStale: current.isStale)
+      return onOpen(item, try await open(page.html, named: item.id, for: item, token: token))
+    }
+    let handover = try Handover(
+      record, of: item, purpose: "open", state: state, isStale: current.isStale,
+      activationToken: token, cache: records.cache)
+    switch handler {
+    case .url(let template):
+      try await launch { try await handover.open(template) }
+      onOpen(item, "handler-url")
+    case .command(let command):
+      supervise(try handover.run(command), program: command.program, for: item)
+      onOpen(item, command.program)
+    }
+  }
+
+  private func fetch(_ item: Item) async throws -> Records.Current {
+    let key = "download " + item.id
+    var files: (done: Int, total: Int)?
+    let reporter = spawn { [self] in
+      while true {
+        await clock.sleep(for: Self.progressDelay)
+        guard !Task.isCancelled else { return }
+        let detail =
+          files.map { "Downloading file \($0.done + 1) of \($0.total)." }
+          ?? "Waiting for the server."
+        notices.update(key, "Opening “\(item.title.shortened(to: 80))”", detail)
+      }
+    }
+    defer {
+      reporter.cancel()
+      notices.clear(key)
+    }
+    let current = try await records.current(of: item) { files = ($0, $1) }
+    if let failure = current.assetFailure {
+      notices.tell("asset", "A file of “\(item.title)” is missing", "\(failure)")
+    }
+    return current
+  }
+
+  private func open(_ page: HTML, named name: String, for item: Item?, token: String?) async throws
+    -> String
+  {
+    let url = Files.url(
+      of: try records.cache.write(Array(page.markup.utf8), named: name + ".html", for: item))
+    try await launch(url, token: token)
+    return url
+  }
+
+  private func launch(_ url: String, token: String?) async throws {
+    try await launch {
+      try await Applications.open(url, environment: Handover.environment(activationToken: token))
+    }
+  }
+
+  /// The launch goes on after the wait has ended.
+  private func launch(_ body: @escaping @MainLoop () async throws -> Void) async throws {
+    var failure: (any Error)?
+    let finished = Alarm()
+    spawn {
+      do { try await body() } catch { failure = error }
+      finished.ring()
+    }
+    await finished.wait(atMost: Self.launchPatience, on: clock)
+    if let failure { throw failure }
+  }
+
+  private func supervise(_ process: Subprocess, program: String, for item: Item) {
+    handlerCount += 1
+    let started = clock.uptime
+    spawn { [self] in
+      defer { handlerCount -= 1 }
+      guard let outcome = try? await process.wait(), outcome != .exited(0) else { return }
+      tellOfFailure(to: item.title, "The handler \(program) \(outcome).")
+      // A handler that fails at once has shown the user nothing.
+      guard clock.uptime - started < Self.launchPatience else { return }
+      records.failures.attempt("marking an item as unread") { try history.markUnread([item]) }
+    }
+  }
+
+  private func tellOfFailure(to title: String, _ reason: String) {
+    Log.warning("a click failed: \(reason)")
+    notices.tell("click", "Could not open “\(title.shortened(to: 80))”", reason)
+  }
+}

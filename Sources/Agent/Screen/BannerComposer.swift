@@ -1,0 +1,51 @@
+import CloudKitModel
+import Configuration
+import Desktop
+import Inbox
+import Platform
+
+/// Builds the banner of an item or a summary: its text and buttons.
+@MainLoop
+struct BannerComposer {
+  let history: History
+  let preferences: Preferences
+
+  func banner(for item: Item) -> Banner {
+    let rules = preferences.rules(for: item)
+    var banner = Banner(title: item.title, body: item.body, target: item.id)
+    let links = item.traits.buttons.enumerated().map {
+      (action: BannerAction.link($0), label: $1.label)
+    }
+    banner.buttons = [(.open, "Open")] + links + [(.markRead, "Mark read")]
+    banner.urgency = rules.subscription?.urgency ?? item.urgency
+    banner.icon = rules.subscription?.icon
+    banner.survivesAgent = rules.onColdLaunch != .ignore
+    return banner
+  }
+
+  /// `nil` when all of it has been read.
+  func banner(for summary: Summary, id: String) throws -> Banner? {
+    let total = try history.unreadCount(inSummary: id)
+    guard total > 0 else { return nil }
+    let titles = try history.newest(inSummary: id, unreadOnly: true, limit: 3).map {
+      $0.title.printableLine.shortened(to: 60)
+    }
+    let parts = try history.unreadCounts(inSummary: id)
+    let counts =
+      parts.prefix(4).map { "\($0.count) in \($0.subscription)" } + (parts.count > 4 ? ["…"] : [])
+    let newest =
+      titles.grouped(by: \.self).map(\.key).joined(separator: " · ")
+      + (total > titles.count ? " …" : "")
+    var banner = Banner(
+      title: Self.headline(count: total, isCritical: summary == .critical),
+      body: newest + "\n" + counts.joined(separator: ", "), target: id)
+    banner.buttons = [(.open, "Open"), (.markRead, "Mark read")]
+    banner.urgency = summary.urgency
+    banner.survivesAgent = preferences.rules(for: nil).onColdLaunch != .ignore
+    return banner
+  }
+
+  static func headline(count: Int, isCritical: Bool = false) -> String {
+    "\(count) \(isCritical ? "critical " : "")\(count == 1 ? "change" : "changes")"
+  }
+}

@@ -1,0 +1,103 @@
+import Configuration
+import Desktop
+import Inbox
+
+/// All that the planner knows. Times are the clock's uptime.
+struct Situation {
+  var now: Duration
+  /// How many banners may pop up in ten seconds; 0 for any number.
+  var burst: Int
+  /// `nil` when there is no notification daemon.
+  var screen: ScreenTraits?
+  var queues: [Queue] = []
+  var summaries: [Summary: Summary.State] = [:]
+  /// The mute on everything, which also holds a summary that was about to be shown.
+  var hold: Hold?
+  /// Whether an earlier run has left banners whose clicks would reach nobody.
+  var hasUnarmedBanners = false
+  var memory = ScreenMemory()
+}
+
+/// What keeps banners off the screen, and for how long if that is known.
+enum Hold: Equatable {
+  case mute(Duration?)
+  case quietHours(Duration)
+}
+
+/// A backlog, with the rules that apply to it now.
+struct Queue {
+
+  var urgency = Urgency.normal
+  /// Also what a mute has postponed counts as missed.
+  var isMissed = false
+  var isPostponed = false
+  var cues: Presentation = Set(Cue.allCases)
+  var onMissed = MissedPolicy.summary
+  var hold: Hold?
+  /// More missed changes of its subscription are on their way.
+  var isCatchingUp = false
+  /// Its oldest items.
+  var candidates: [Candidate] = []
+}
+
+/// An item that waits for the screen.
+struct Candidate: Equatable {
+  /// How another subscription's item about the same change has been announced.
+  struct Twin: Equatable {
+    var wording: Item.Wording
+    var urgency: Urgency
+  }
+
+  var sequence: Int64
+  /// Its record's, which is its banner's too.
+  var key: String
+  var wording = Item.Wording.generic
+  var hasSound = true
+  var twin: Twin?
+}
+
+/// A banner that stands for many items. Critical ones never share it with others.
+enum Summary: String, CaseIterable {
+  case critical = "critical summary"
+  case ordinary = "summary"
+
+  struct State: Equatable {
+    enum Presence {
+      case shown, dismissed
+      /// It has never been shown, or has gone with its daemon.
+      case absent
+    }
+
+    var presence: Presence
+    var due: PostedBanner.Due?
+  }
+
+  var key: String { rawValue }
+  var urgency: Urgency { self == .critical ? .critical : .normal }
+}
+
+/// The one thing to do next. A queue is named by its place in the situation.
+enum Step: Equatable {
+  /// Nothing is due before this delay has passed, or something has changed.
+  case rest(Duration?)
+  /// Settles a queue that gets no banner.
+  case pass(queue: Int, sounds: Bool)
+  case postpone(queue: Int)
+  /// Notes that a record's waiting items have been announced through a twin.
+  case join(key: String)
+  case show(Candidate, urgency: Urgency, as: Appearance, sounds: Bool)
+  /// - Parameter isNews: The summary must pop up, as opposed to merely growing.
+  case fold(queues: [Int], into: Summary, isNews: Bool)
+  case showSummary(Summary, as: Appearance)
+  /// Lets a summary that was dismissed grow unseen.
+  case leaveDismissed(Summary)
+  case rearm
+  case stopRearming
+
+  var needsScreen: Bool {
+    switch self {
+    case .show, .fold, .showSummary, .rearm, .stopRearming: true
+    case .rest, .pass, .postpone, .join, .leaveDismissed: false
+    }
+  }
+}

@@ -1,0 +1,73 @@
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+/// Reads what waits for the screen out of the inbox, in the planner's terms.
+@MainLoop
+struct Surveyor {
+  /// A queue, with what it was made from.
+  struct Entry {
+    let backlog: Backlog
+    let queue: Queue
+    let items: [Item]
+  }
+
+  /// Enough to look past the records that are busy or wait for a picture.
+  private static let depth = 16
+
+  let announcements: AnnouncementQueue
+  let history: History
+  let mutes: Mutes
+  let preferences: Preferences
+  let clock: any Timekeeper
+  var zone: () -> LocalZone = LocalZone.init
+  var isCatchingUp: (Backlog) -> Bool = { _ in false }
+
+  func entries() throws -> [Entry] {
+    let backlogs = try announcements.backlogs()
+    let inForce = backlogs.isEmpty ? [] : try mutes.inForce()
+    var quiet: [QuietHours: Duration?] = [.none: nil]
+    return try backlogs.map { backlog in
+      let rules = preferences.rules(forSubscription: backlog.subscription)
+      var queue = Queue(urgency: rules.subscription?.urgency ?? backlog.urgency)
+      queue.isPostponed = backlog.isPostponed
+      queue.isMissed = backlog.isMissed || backlog.isPostponed
+      queue.cues = rules.presentation(in: preferences.appState, isMissed: queue.isMissed)
+      queue.onMissed = rules.onMissed
+      queue.isCatchingUp = isCatchingUp(backlog)
+      if quiet[rules.quietHours] == nil {
+        quiet[rules.quietHours] = .some(rules.quietHours.remaining(at: clock.now, in: zone()))
+      }
+      queue.hold =
+        hold(of: inForce, on: backlog.subscription) ?? quiet[rules.quietHours]?.map(Hold.quietHours)
+      let staysHeld = queue.isPostponed && queue.hold != nil && queue.urgency != .critical
+      let items = staysHeld ? [] : try announcements.oldest(of: backlog, limit: Self.depth)
+      queue.candidates = try items.map { item in
+        Candidate(
+          sequence: item.sequence, key: item.key, wording: item.wording,
+          hasSound: rules.sound(for: item) != .off, twin: try twin(of: item))
+      }
+      return Entry(backlog: backlog, queue: queue, items: items)
+    }
+  }
+
+  /// The mute on everything.
+  func generalHold() throws -> Hold? { hold(of: try mutes.inForce(), on: nil) }
+
+  private func hold(of mutes: [Mute], on subscription: String?) -> Hold? {
+    switch mutes.filter({ $0.subscription == nil || $0.subscription == subscription }).map(\.end)
+      .max()
+    {
+    case nil: nil
+    case .whenLifted: .mute(nil)
+    case .at(let end): .mute(end - clock.now)
+    }
+  }
+
+  private func twin(of item: Item) throws -> Candidate.Twin? {
+    try history.announcedTwin(of: item).map {
+      Candidate.Twin(wording: $0.wording, urgency: $0.urgency)
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import CloudKitModel
+import Configuration
+import Feeds
+import Inbox
+import Platform
+
+/// What the agent says about itself, as `ckbell status` and D-Bus give it.
+@MainLoop
+struct StatusReport {
+  let inbox: Inbox
+  let preferences: Preferences
+  let accounts: Accounts
+  let commands: ChangeCommands
+
+  /// - Parameter only: Leaves the other accounts out.
+  func json(only: RunningAccount? = nil) throws -> JSON {
+    let mutes = try inbox.mutes.inForce()
+    let unread = Dictionary(try inbox.history.unreadCounts().map { ($0.subscription, $0.count) }) {
+      $0 + $1
+    }
+    let reports = try (only.map { [$0] } ?? accounts.all).map { account -> JSON in
+      let subscriptions = try account.subscriptions.map { settings in
+        var report = try report(on: settings, of: account)
+        report["unread"] = (unread[settings.name] ?? 0).json
+        report["mutedUntil"] =
+          mutes.first { $0.subscription == settings.name }?.end.iso8601.json ?? .null
+        return report
+      }
+      return [
+        "name": account.settings.name, "state": account.status.state,
+        "detail": account.status.detail,
+        "environment": account.settings.cloudKit?.environment, "subscriptions": subscriptions,
+      ]
+    }
+    return [
+      "appState": preferences.appState, "unread": try inbox.history.unreadCount(),
+      "accounts": reports,
+      "mutedUntil": mutes.first { $0.subscription == nil }?.end.iso8601,
+    ]
+  }
+
+  private func report(on settings: SubscriptionSettings, of account: RunningAccount) throws -> JSON
+  {
+    var status = account.status.of(subscription: settings.name)
+    guard settings.onChange != nil else { return status.json }
+    let length = try inbox.commands.length(of: settings.name)
+    if status.progress == nil, length.due > 0 {
+      let done = commands.done[settings.name] ?? 0
+      status.progress = Progress(.onChange, done: done, total: done + length.due)
+    }
+    var report = status.json
+    report["onChange"] = [
+      "queued": length.due, "parked": length.parked, "failures": length.failures,
+    ]
+    return report
+  }
+}

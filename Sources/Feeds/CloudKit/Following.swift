@@ -1,0 +1,69 @@
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+/// One subscription while its feed runs: its watch, and how it stands with the server.
+@MainLoop
+final class Following {
+  var watch: Watch
+  /// `nil` until the server has been asked.
+  var enrolment: Enrolment?
+  /// The server's name for the record type, where Core Data makes it differ.
+  var realType: String?
+  /// How its default zone was last read.
+  var route: DefaultZoneRoute?
+  /// Whether listings go on finding its deletions, so that its matches must not be forgotten.
+  var isListed = false
+  /// How many pages its last listing had.
+  var listingPages = 0
+
+  /// When the server's clock has surely passed a new baseline.
+  var startsAt = Duration.zero
+  /// The first scan, or the backlog of an absence, that is under way.
+  var work: Progress.Work?
+  var recordsRead = 0
+
+  /// Why the last reading of each zone fell short. `nil` stands for the list of zones.
+  var obstacles: [ZoneID?: Obstacle] = [:]
+  private(set) var retryAt: Duration?
+  private var failures = 0
+
+  init(_ watch: Watch) { self.watch = watch }
+
+  var id: Int64 { watch.id }
+  var source: Source { watch.source }
+  var settings: SubscriptionSettings { watch.settings }
+
+  /// Tries again after a delay that grows to `cap`.
+  func planRetry(upTo cap: Duration, on clock: any Timekeeper) {
+    var backoff = Backoff(cap: cap, failures: failures)
+    retryAt = clock.uptime + backoff.next(on: clock)
+    failures += 1
+  }
+
+  func takeRetry(at now: Duration) -> Bool {
+    guard let due = retryAt, due <= now else { return false }
+    retryAt = nil
+    return true
+  }
+
+  func clearObstacle(in zone: ZoneID?) {
+    obstacles[zone] = nil
+    if obstacles.isEmpty { failures = 0 }
+  }
+}
+
+/// Why a catch-up fell short.
+enum Obstacle: CustomStringConvertible {
+  case missingZone(ZoneID)
+  case failed(ZoneID?, any Error)
+
+  var description: String {
+    switch self {
+    case .missingZone(let zone): "waiting for the zone \(zone.name), which does not exist"
+    case .failed(let zone, let error):
+      "the server does not list the changes\(zone.map { " of " + $0.name } ?? ""): \(error). ckbell keeps trying"
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import CloudKitModel
+import Platform
+
+/// Why a catch-up is wanted. A later case asks for more than an earlier one.
+enum Occasion: Comparable {
+  /// Pushes are queueing at the courier, and reading the records overtakes them.
+  case queuedPushes
+  /// A push did not say enough.
+  case push
+  /// A push may have been lost, or none is expected.
+  case routine
+  /// The periodic check, which also tries again what the server refused.
+  case check
+  /// The subscription is new, or its account has been away.
+  case start
+
+  var isPrompted: Bool { self <= .push }
+}
+
+/// Catches some subscriptions up, a page at a time, so that pushes and other readers get their
+/// turns in between.
+@MainLoop
+protocol Reader: AnyObject {
+  /// Those of `subscriptions` that are not this reader's are ignored.
+  func request(_ occasion: Occasion, for subscriptions: [Following])
+
+  /// When ``step()`` next has something to do, by the clock's uptime.
+  var dueAt: Duration? { get }
+
+  func isReading(for subscription: Following) -> Bool
+
+  /// Reads and stores one page. It throws only what concerns the whole account.
+  func step() async throws
+}
+
+/// Tells a courier that holds its polls but delivers nothing, by the changes that it leaves to be found.
+struct SilenceMeter {
+  /// For each reader, how many catch-ups in a row have found changes since the last push.
+  private var streaks: [String: Int] = [:]
+  private(set) var pushCount = 0
+  private(set) var isSilent = false
+
+  mutating func notePush() {
+    (streaks, isSilent) = ([:], false)
+    pushCount += 1
+  }
+
+  /// - Parameter pushesAtStart: ``pushCount`` when the catch-up began.
+  mutating func noteCatchUp(by reader: String, foundChanges: Bool, pushesAtStart: Int) {
+    let streak = foundChanges && pushesAtStart == pushCount ? streaks[reader, default: 0] + 1 : 0
+    streaks[reader] = streak
+    if streak >= 2 { isSilent = true }
+  }
+}

@@ -1,0 +1,91 @@
+import CloudKitModel
+import Platform
+
+extension Session {
+  /// Nobody knows whether Apple pushes to a server key, so that counts once it has happened.
+  private var hasPush: Bool {
+    channel.state == .listening && !silence.isSilent && (isUser || silence.pushCount > 0)
+  }
+
+  private func hasPush(for subscription: Following) -> Bool {
+    hasPush && subscription.enrolment?.subscription != nil
+  }
+
+  /// Those that are read every poll interval. One that has failed has its own delay.
+  var polledSubscriptions: [Following] {
+    subscriptions.filter { $0.retryAt == nil && (!hasPush(for: $0) || !$0.obstacles.isEmpty) }
+  }
+
+  /// - Parameter isStarting: The account has not been in service since its last start or failure.
+  func status(isStarting: Bool) -> AccountStatus {
+    let statuses = subscriptions.map(status(of:))
+    var notes = [pushProblem, context.proxyNote, stringsProblem].compactMap(\.self)
+    // The account's detail leaves out what is as good as it can be.
+    for (subscription, status) in zip(subscriptions, statuses) {
+      let isPlain = [.changeFeed, .modificationTime, nil].contains(status.route)
+      notes += (isPlain ? problems(of: subscription) : [status.detail]).map {
+        "\(status.name): \($0)"
+      }
+    }
+    let states = Set(statuses.map(\.state))
+    let state: AccountStatus.State =
+      if isStarting {
+        .starting
+      } else if states == [.blocked] || states.isEmpty && channel.state.isRefused {
+        .blocked
+      } else {
+        hasPush && states.isDisjoint(with: [.polling, .blocked]) ? .connected : .polling
+      }
+    let detail = notes.prefix(8).joined(separator: "; ") + (notes.count > 8 ? "; and more" : "")
+    return AccountStatus(state, detail, subscriptions: statuses)
+  }
+
+  private var pushProblem: String? {
+    if let problem = channel.state.problem { return problem }
+    if silence.isSilent {
+      return
+        "polling until a push arrives, because the courier holds its polls but has delivered no push for the last changes"
+    }
+    return channel.state == .listening && !hasPush ? "polling until a push has arrived" : nil
+  }
+
+  private func problems(of subscription: Following) -> [String] {
+    [subscription.enrolment?.problem].compactMap(\.self)
+      + subscription.obstacles.values.map(\.description).sorted().prefix(3)
+  }
+
+  private func status(of subscription: Following) -> SubscriptionStatus {
+    let isCoreData =
+      subscription.source.zone == nil && subscription.realType?.hasPrefix(CoreData.prefix) == true
+    let route = isCoreData ? nil : subscription.route
+    let mayGetPush = !channel.state.isRefused && subscription.enrolment?.subscription != nil
+    // A query without a zone still has the change feeds of the custom zones.
+    let hasNoRoute = route == .pushAlone && subscription.source.zone != nil
+    let state: AccountStatus.State =
+      if subscription.work == .firstScan || subscription.enrolment == nil {
+        .starting
+      } else if hasNoRoute, !mayGetPush {
+        .blocked
+      } else {
+        hasPush(for: subscription) && subscription.obstacles.isEmpty ? .connected : .polling
+      }
+    let summary = route?.summary(
+      type: subscription.typeInDefaultZone, within: longestDelay(of: subscription))
+    var status = SubscriptionStatus(
+      name: subscription.settings.name, state,
+      (problems(of: subscription) + [summary].compactMap(\.self)).joined(separator: "; "))
+    status.route =
+      route?.kind ?? (subscription.source.readsDefaultZone && !isCoreData ? nil : .changeFeed)
+    status.progress = subscription.work.map { Progress($0, done: subscription.recordsRead) }
+    status.isCatchingUp = subscription.work == .backlog
+    return status
+  }
+
+  private func longestDelay(of subscription: Following) -> Duration {
+    let account = context.account
+    // An idle poll may end quietly before its deadline, so only the check is certain.
+    let interval = hasPush(for: subscription) ? account.checkInterval : account.pollInterval
+    return subscription.route?.kind == .listing
+      ? max(interval, account.pollInterval * subscription.listingPages) : interval
+  }
+}

@@ -1,0 +1,88 @@
+import CloudKitClient
+import CloudKitModel
+import Inbox
+import Platform
+
+/// One zone's change feed, for the subscriptions that are at the same position in it.
+@MainLoop
+struct ZoneFeed {
+  let session: Session
+  let zone: ZoneID
+  let members: [(subscription: Following, cursor: ZoneCursor)]
+
+  var token: String? { members[0].cursor.token }
+  var subscriptions: [Following] { members.map(\.subscription) }
+
+  /// Begins a fresh scan. Pushes or an earlier scan may have filled the ledger.
+  func doubtWhatIsKnown() async throws {
+    for subscription in subscriptions {
+      try await session.ledger.doubtRecords(in: zone, for: subscription.watch)
+    }
+  }
+
+  func store(_ page: ChangePage<RecordChange>) async throws {
+    let isUnchanged = page.changes.isEmpty && page.syncToken == token
+    if isUnchanged, !members.contains(where: \.cursor.hasNews) { return }
+    // A page that is read again after a crash changes nothing twice, so only the last slice needs the cursor.
+    try await session.commit(page.changes, seenBy: members.count, each: record) { recorder in
+      guard page.moreComing else { return }
+      for (subscription, var cursor) in members {
+        (cursor.token, cursor.hasNews) = (page.syncToken, true)
+        try recorder.transaction.setCursor(cursor.name, of: subscription.watch, to: cursor.json)
+      }
+    }
+    for subscription in subscriptions { subscription.recordsRead += page.changes.count }
+    if !page.moreComing { try await finish(at: page.syncToken) }
+  }
+
+  /// Everything that was known in the zone has been deleted with it.
+  func storeAbsence() async throws {
+    try rewind()
+    try await doubtWhatIsKnown()
+    try await finish(at: nil)
+  }
+
+  func rewind() throws {
+    try session.commit { recorder in
+      for (subscription, var cursor) in members where cursor.token != nil {
+        (cursor.token, cursor.hasNews) = (nil, true)
+        try recorder.transaction.setCursor(cursor.name, of: subscription.watch, to: cursor.json)
+      }
+    }
+  }
+
+  private func record(_ change: RecordChange, with recorder: Recorder) throws {
+    for (subscription, cursor) in members {
+      switch change {
+      case .saved(let record):
+        try recorder.saw(record, in: zone, for: subscription, mayPredateBaseline: cursor.isSeeding)
+      case .deleted(let name): try recorder.sawDeletion(of: name, in: zone, for: subscription)
+      }
+    }
+  }
+
+  /// Takes what is still in doubt for deleted, and then notes that the zone has no more news.
+  ///
+  /// - Parameter token: `nil` for a zone that does not exist.
+  private func finish(at token: String?) async throws {
+    for subscription in subscriptions {
+      while case let names = try session.ledger.doubtedRecords(
+        in: zone, for: subscription.watch, limit: Session.sliceSize),
+        !names.isEmpty
+      {
+        try session.commit { recorder in
+          for name in names { try recorder.sawDeletion(of: name, in: zone, for: subscription) }
+        }
+        await MainLoop.yield()
+      }
+    }
+    try session.commit { recorder in
+      for (subscription, var cursor) in members {
+        (cursor.token, cursor.isSeeding, cursor.hasNews) = (token, false, false)
+        let isKept = token != nil || subscription.source.fixedZone != nil
+        try recorder.transaction.setCursor(
+          cursor.name, of: subscription.watch, to: isKept ? cursor.json : .null)
+      }
+    }
+  }
+}

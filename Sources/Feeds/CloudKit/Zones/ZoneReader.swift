@@ -1,0 +1,198 @@
+import CloudKitClient
+import CloudKitModel
+import Inbox
+import Platform
+
+/// Reads the custom zones of one database. Zones share their requests, and so do subscriptions.
+@MainLoop
+final class ZoneReader: Reader {
+  private static let batchLimit = 200
+
+  private unowned let session: Session
+  private let scope: DatabaseScope
+  /// Those that have yet to find out which of their zones have news.
+  private var asking: [Following] = []
+  /// The zones to read, by subscription.
+  private var pending: [Int64: Set<ZoneID>] = [:]
+  /// Requests that came since the last step.
+  private var requested: Set<Int64> = []
+  private var lastAsked = false
+  /// Halved after a request has failed as a whole, to find the zone that is to blame.
+  private var batchSize = batchLimit
+  /// How often in a row a zone has been "try again later".
+  private var stalls: [ZoneID: Int] = [:]
+  private var round: Session.Round?
+
+  init(session: Session, scope: DatabaseScope) {
+    self.session = session
+    self.scope = scope
+  }
+
+  private var members: [Following] { session.subscriptions.filter(isMember) }
+
+  private func isMember(_ subscription: Following) -> Bool {
+    let source = subscription.source
+    return source.database == scope && (source.followsDatabase || source.fixedZone != nil)
+  }
+
+  func request(_ occasion: Occasion, for subscriptions: [Following]) {
+    let ids = subscriptions.filter(isMember).map(\.id)
+    guard !ids.isEmpty else { return }
+    if dueAt == nil { round = session.beginRound(occasion) }
+    requested.formUnion(ids)
+  }
+
+  var dueAt: Duration? { requested.isEmpty && asking.isEmpty && pending.isEmpty ? nil : .zero }
+
+  func isReading(for subscription: Following) -> Bool {
+    requested.contains(subscription.id) || pending[subscription.id] != nil
+      || asking.contains { $0 === subscription }
+  }
+
+  func step() async throws {
+    try takeRequests()
+    // The two take turns, so that a stream of pushes keeps no zone from being read.
+    let batch = lastAsked || asking.isEmpty ? try nextBatch() : []
+    lastAsked = batch.isEmpty
+    if !batch.isEmpty {
+      try await read(batch)
+    } else if !asking.isEmpty {
+      try await askDatabase()
+    }
+    guard dueAt == nil else { return }
+    batchSize = Self.batchLimit
+    session.end(round, by: scope.rawValue)
+  }
+
+  private func takeRequests() throws {
+    let members = members
+    let current = Set(members.map(\.id))
+    asking.removeAll { !current.contains($0.id) }
+    pending = pending.filter { current.contains($0.key) }
+    for subscription in members where requested.contains(subscription.id) {
+      if let zone = subscription.source.fixedZone {
+        pending[subscription.id] = [zone]
+      } else if !asking.contains(where: { $0 === subscription }) {
+        asking.append(subscription)
+      }
+    }
+    requested = []
+  }
+
+  private func askDatabase() async throws {
+    func position(_ subscription: Following) throws -> DatabaseCursor {
+      try session.ledger.databaseCursor(of: subscription.watch)
+    }
+    let start = try position(asking[0])
+    let group = try asking.filter { try position($0).json == start.json }
+    let caughtUp = members.first { other in
+      other.source.followsDatabase && other.obstacles[nil] == nil
+        && !asking.contains { $0 === other }
+    }
+    let earlier = try caughtUp.map(position).flatMap {
+      $0.isSeeded && $0.token != start.token ? $0.token : nil
+    }
+    do {
+      let discovery = ZoneDiscovery(session: session, scope: scope)
+      guard try await discovery.readPage(for: group, joining: earlier) else { return }
+      for subscription in group { subscription.clearObstacle(in: nil) }
+    } catch {
+      try await session.confine(error)
+      session.note(error, in: nil, for: group)
+    }
+    for subscription in group {
+      asking.removeAll { $0 === subscription }
+      let zones = try session.ledger.zoneCursors(of: subscription.watch).filter(\.hasNews).map(
+        \.zone)
+      pending[subscription.id] = Set(zones).nonEmpty
+    }
+  }
+
+  /// A request names a zone once, so subscriptions at other positions in it wait for a later one.
+  private func nextBatch() throws -> [ZoneFeed] {
+    var waiting: [(subscription: Following, cursor: ZoneCursor)] = []
+    for subscription in members {
+      guard var zones = pending[subscription.id] else { continue }
+      // Core Data's own zone comes last, so that a record moved out of it is first seen in its share.
+      if zones.count(where: CoreData.owns) > 1 { zones.remove(CoreData.zone) }
+      for zone in zones.sorted(by: { ($0.name, $0.owner ?? "") < ($1.name, $1.owner ?? "") }) {
+        let known = try session.ledger.cursor(in: zone, of: subscription.watch)
+        waiting.append((subscription, known ?? ZoneCursor(zone: zone, isSeeding: true)))
+      }
+    }
+    let feeds = waiting.grouped(by: \.cursor.zone).map { zone, here in
+      let first = here.first { !$0.cursor.isSeeding } ?? here[0]
+      return ZoneFeed(
+        session: session, zone: zone, members: here.filter { $0.cursor.token == first.cursor.token }
+      )
+    }
+    // A zone that has failed is read by itself, so that it cannot fail the others' request again.
+    let sound = feeds.filter { feed in
+      !feed.subscriptions.contains {
+        if case .failed = $0.obstacles[feed.zone] { true } else { false }
+      }
+    }
+    return sound.isEmpty ? Array(feeds.prefix(1)) : Array(sound.prefix(batchSize))
+  }
+
+  private func read(_ batch: [ZoneFeed]) async throws {
+    for feed in batch where feed.token == nil { try await feed.doubtWhatIsKnown() }
+    let results: [Result<ChangePage<RecordChange>, CloudKitError>]
+    do {
+      results = try await session.container.database(scope).changes(
+        in: batch.map { ($0.zone, $0.token) })
+    } catch {
+      try await session.confine(error)
+      if batch.count > 1 {
+        batchSize = batch.count / 2
+      } else {
+        try await handle(error, of: batch[0])
+      }
+      return
+    }
+    for (feed, result) in zip(batch, results) {
+      switch result {
+      case .failure(let error): try await handle(error, of: feed)
+      case .success(let page):
+        stalls[feed.zone] = nil
+        try await feed.store(page)
+        for subscription in feed.subscriptions {
+          session.noteZoneExists(feed.zone, for: subscription)
+        }
+        if !page.moreComing { remove(feed) }
+      }
+      await MainLoop.yield()
+    }
+  }
+
+  private func handle(_ error: any Error, of feed: ZoneFeed) async throws {
+    if let error = error as? CloudKitError {
+      if feed.token != nil, refusesToken(error, in: feed.zone) { return try feed.rewind() }
+      if error.isNotFound {
+        try await feed.storeAbsence()
+        for subscription in feed.subscriptions {
+          subscription.obstacles[feed.zone] = subscription.source.fixedZone.map(
+            Obstacle.missingZone)
+        }
+        return remove(feed)
+      }
+    }
+    session.note(error, in: feed.zone, for: feed.subscriptions)
+    remove(feed)
+  }
+
+  /// A token from the future is "try again later" for good, as after a restore on the server. One
+  /// fresh scan tells that from a zone that is only busy.
+  private func refusesToken(_ error: CloudKitError, in zone: ZoneID) -> Bool {
+    let isStall = error.code == .tryAgainLater && error.zone != nil && error.retryAfter == nil
+    guard isStall || error.isRefusedSyncToken else { return false }
+    stalls[zone, default: 0] += 1
+    return isStall ? stalls[zone] == 4 : true
+  }
+
+  private func remove(_ feed: ZoneFeed) {
+    for subscription in feed.subscriptions {
+      pending[subscription.id] = pending[subscription.id]?.subtracting([feed.zone]).nonEmpty
+    }
+  }
+}

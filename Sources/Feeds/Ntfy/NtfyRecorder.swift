@@ -1,0 +1,119 @@
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+/// Hands ntfy's messages to the ledger.
+///
+/// Each cursor is a time by the server's clock. Unlike a message id, that exists before the first
+/// message and never expires. Replays overlap, and a receipt for each message keeps it single.
+@MainLoop
+struct NtfyRecorder {
+  /// The server may cache a message some time after its stamp.
+  private static let overlap = Duration.seconds(30)
+  private static let cursorName = "time"
+
+  let ledger: Ledger
+  let profile: Profile
+
+  /// Where a replay must start for these watches to miss nothing; `nil` with none.
+  func start(for watches: [Watch]) throws -> Timestamp? {
+    try watches.map { max(try cursor(of: $0) - Self.overlap, $0.baseline) }.min()
+  }
+
+  /// Starts watches for which all that is `cached` is old, down to the messages of this very second.
+  func startWatches(
+    for subscriptions: [SubscriptionSettings], at now: Timestamp, cached: [NtfyMessage]
+  ) throws -> [Watch] {
+    try ledger.commit { transaction in
+      try subscriptions.map { settings in
+        let watch = try transaction.startWatch(for: settings, of: profile, at: now - .seconds(2))
+        try transaction.setCursor(Self.cursorName, of: watch, to: now.json)
+        let existing = cached.filter {
+          $0.topic == settings.source.topic
+            && (settings.deliversExisting || $0.time >= watch.baseline)
+        }
+        let latest = Dictionary(existing.filter { $0.event != .clear }.map { ($0.address, $0.id) })
+        { $1 }
+        for message in existing {
+          if latest[message.address] == message.id {
+            try apply(message, to: watch.beforeBaseline, isMissed: false, in: transaction)
+          } else {
+            try isNews(message, to: watch, in: transaction)
+          }
+        }
+        return watch
+      }
+    }
+  }
+
+  /// Stores messages in the order given.
+  func store(
+    _ messages: [NtfyMessage], for watches: [Watch], movingCursors: Bool = true,
+    isMissed: (NtfyMessage) -> Bool
+  ) async throws {
+    let byTopic = Dictionary(grouping: watches, by: \.source.topic)
+    for (index, slice) in messages.batches(of: 200).enumerated() {
+      if index > 0 { await MainLoop.yield() }
+      try ledger.commit { transaction in
+        var cursors: [Int64: (watch: Watch, time: Timestamp)] = [:]
+        for message in slice {
+          for watch in byTopic[message.topic] ?? [] {
+            let cursor = try cursors[watch.id]?.time ?? cursor(of: watch)
+            // A server that does not know `since` replays its whole cache.
+            guard message.time >= max(cursor - .seconds(86_400), watch.baseline) else { continue }
+            try apply(message, to: watch, isMissed: isMissed(message), in: transaction)
+            cursors[watch.id] = (watch, max(cursor, message.time))
+          }
+        }
+        for (watch, time) in cursors.values where movingCursors {
+          try transaction.setCursor(Self.cursorName, of: watch, to: time.json)
+        }
+      }
+    }
+  }
+
+  /// Everything up to `time` has been seen, so a quiet topic need not be replayed from further back.
+  func advance(_ watches: [Watch], to time: Timestamp) throws {
+    try ledger.commit { transaction in
+      for watch in watches {
+        try transaction.setCursor(Self.cursorName, of: watch, to: max(cursor(of: watch), time).json)
+      }
+    }
+  }
+
+  private func apply(
+    _ message: NtfyMessage, to watch: Watch, isMissed: Bool, in transaction: Transaction
+  ) throws {
+    guard try isNews(message, to: watch, in: transaction) else { return }
+    var circumstances = Circumstances()
+    circumstances.isMissed = isMissed
+    circumstances.mayPredateBaseline = true
+    circumstances.mayLag = true
+    circumstances.memory = .shortLived
+    switch message.event {
+    case .message:
+      circumstances.alert = message.alert
+      try transaction.saw(message.record, at: message.address, for: watch, circumstances)
+    case .delete:
+      circumstances.isRetraction = true
+      circumstances.time = message.time
+      circumstances.isUnannounced = message.time < watch.baseline
+      try transaction.sawDeletion(at: message.address, for: watch, circumstances)
+    case .clear: try transaction.withdraw(message.address, for: watch)
+    case .open, .keepalive, .other: break
+    }
+  }
+
+  /// True only the first time.
+  @discardableResult
+  private func isNews(_ message: NtfyMessage, to watch: Watch, in transaction: Transaction) throws
+    -> Bool
+  {
+    try transaction.claim(receipt: "ntfy \(watch.id) \(message.id)")
+  }
+
+  private func cursor(of watch: Watch) throws -> Timestamp {
+    Timestamp(json: try ledger.cursor(Self.cursorName, of: watch)) ?? watch.baseline
+  }
+}

@@ -1,0 +1,181 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// The items of one subscription that wait to be announced, and that are alike in how they came.
+package struct Backlog: Sendable, Hashable {
+  let profile: Int64
+  package let account: String
+  package let subscription: String
+  package let isPostponed: Bool
+  package let isMissed: Bool
+  package let urgency: Urgency
+
+  fileprivate var condition: SQL {
+    """
+    stage IN ('waiting', 'postponed') AND closed IS NULL AND profile = \(profile) AND subscription = \(subscription)
+    AND stage = \((isPostponed ? Item.Stage.postponed : .waiting).rawValue) AND missed = \(isMissed) AND urgency = \(urgency.rawValue)
+    """
+  }
+}
+
+/// A back end's own name for a banner that it has shown. Nothing else reads it.
+package struct BannerHandle: Sendable, Hashable {
+  package let text: String
+
+  package init(_ text: String) { self.text = text }
+}
+
+/// A banner that is on screen or in the desktop's list, or a summary that is on its way there.
+package struct PostedBanner: Sendable, Equatable {
+  /// What a summary has yet to do.
+  package enum Due: String, Sendable {
+    case popUp = "pop-up"
+    case redraw
+  }
+
+  /// A record's key, or a summary's.
+  package let key: String
+  /// The id of the item or the summary that a click opens.
+  package var target: String
+  /// `nil` for a summary that has not been shown yet, or was dismissed.
+  package var handle: BannerHandle?
+  package var due: Due?
+
+  package init(key: String, target: String, handle: BannerHandle?, due: Due? = nil) {
+    self.key = key
+    self.target = target
+    self.handle = handle
+    self.due = due
+  }
+}
+
+/// Items on their way to the screen. They wait here, on disk, for as long as that takes.
+@MainLoop
+package struct AnnouncementQueue {
+  let store: Store
+
+  private var database: Database { store.database }
+
+  package func backlogs() throws -> [Backlog] {
+    // Hops from one to the next, where GROUP BY would read every item after each page of a catch-up.
+    var backlogs: [Backlog] = []
+    var position: SQL = "(\(0), \(""), \(""), \(0), \(""))"
+    while let (backlog, isVisible) = try database.first(
+      """
+      SELECT profile, account, subscription, stage = 'postponed', missed, urgency, active AND left_at IS NULL
+      FROM items INDEXED BY items_waiting CROSS JOIN profiles ON profiles.id = profile
+      WHERE stage IN ('waiting', 'postponed') AND closed IS NULL AND (profile, subscription, stage, missed, urgency) >= \(position)
+      ORDER BY profile, subscription, stage, missed, urgency LIMIT 1
+      """,
+      { row in
+        (
+          Backlog(
+            profile: row.integer(), account: row.text(), subscription: row.text(),
+            isPostponed: row.bool(), isMissed: row.bool(),
+            urgency: Urgency(rawValue: row.text()) ?? .normal), row.bool()
+        )
+      })
+    {
+      if isVisible { backlogs.append(backlog) }
+      let stage: Item.Stage = backlog.isPostponed ? .postponed : .waiting
+      position =
+        "(\(backlog.profile), \(backlog.subscription), \(stage.rawValue), \(backlog.isMissed), \(backlog.urgency.rawValue + "+"))"
+    }
+    return backlogs
+  }
+
+  package func oldest(of backlog: Backlog, limit: Int) throws -> [Item] {
+    try store.items(
+      using: "INDEXED BY items_waiting",
+      where: "\(backlog.condition) ORDER BY sequence LIMIT \(limit)")
+  }
+
+  /// Moves a whole backlog on, without banners of its own.
+  ///
+  /// - Parameter summary: The summary that takes it. It is noted with each slice, so none is forgotten.
+  package func settle(
+    _ backlog: Backlog, as stage: Item.Stage, badge: Bool, in summary: PostedBanner? = nil
+  ) async throws {
+    let last = try database.first("SELECT max(sequence) FROM items") { $0.integer() } ?? 0
+    try await store.commitInSlices {
+      let count = try database.run(
+        """
+        UPDATE items SET stage = \(stage.rawValue), summary = \(summary?.target), badge = \(badge) WHERE sequence IN (
+          SELECT sequence FROM items INDEXED BY items_waiting WHERE \(backlog.condition) AND sequence <= \(last) LIMIT \(Store.sliceSize))
+        """)
+      try summary.map(remember)
+      return count < Store.sliceSize
+    }
+  }
+
+  /// Notes that these items are on their record's banner, which is `banner` if it has just been drawn.
+  package func settle(_ items: [(item: Item, badge: Bool)], on banner: PostedBanner?) throws {
+    try database.transaction {
+      for (item, badge) in items {
+        try database.run(
+          "UPDATE items SET stage = 'on-banner', badge = \(badge) WHERE sequence = \(item.sequence)"
+        )
+      }
+      try banner.map(remember)
+    }
+  }
+
+  /// Whatever an earlier run left waiting is now a missed change, and its stand-ins are over.
+  package func adoptLeftovers() throws {
+    try store.commit {
+      let isWaiting: SQL = "stage IN ('waiting', 'postponed') AND closed IS NULL"
+      try store.close(
+        where: """
+          wording < 0 AND sequence IN (SELECT sequence FROM items INDEXED BY items_waiting WHERE \(isWaiting)
+            UNION ALL SELECT sequence FROM banners CROSS JOIN items ON id = target)
+          """, as: .withdrawn)
+      try database.run(
+        "UPDATE items INDEXED BY items_waiting SET missed = 1 WHERE \(isWaiting) AND NOT missed")
+    }
+  }
+
+  // MARK: Banners
+
+  package func banner(key: String) throws -> PostedBanner? {
+    try banners(where: "key = \(key)").first
+  }
+
+  package func banner(handle: BannerHandle) throws -> PostedBanner? {
+    try banners(where: "handle = \(handle.text)").first
+  }
+
+  /// Those of the newest items first.
+  package func banners() throws -> [PostedBanner] {
+    try banners(where: "1 ORDER BY (SELECT sequence FROM items WHERE id = target) DESC NULLS FIRST")
+  }
+
+  /// The banners that no unread item needs any more.
+  package func obsoleteBanners() throws -> [PostedBanner] {
+    try banners(
+      where: """
+        NOT EXISTS (SELECT 1 FROM items INDEXED BY items_open WHERE items.key = banners.key
+          AND closed IS NULL AND stage IN ('waiting', 'on-banner') AND +\(Store.isVisible))
+        AND NOT EXISTS (SELECT 1 FROM unread_records WHERE scope = target AND count > 0 AND +\(Store.isVisible))
+        """)
+  }
+
+  package func remember(_ banner: PostedBanner) throws {
+    try database.run(
+      "INSERT OR REPLACE INTO banners VALUES (\(banner.key), \(banner.target), \(banner.handle?.text), \(banner.due?.rawValue))"
+    )
+  }
+
+  package func forget(_ banner: PostedBanner) throws {
+    try database.run(
+      "DELETE FROM banners WHERE key = \(banner.key) AND handle IS \(banner.handle?.text)")
+  }
+
+  private func banners(where condition: SQL) throws -> [PostedBanner] {
+    try database.rows("SELECT key, target, handle, due FROM banners WHERE \(condition)") {
+      PostedBanner(
+        key: $0.text(), target: $0.text(), handle: $0.optionalText().map(BannerHandle.init),
+        due: PostedBanner.Due(rawValue: $0.text()))
+    }
+  }
+}

@@ -1,0 +1,240 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// The items as the user sees them: to be listed, counted, and marked as read or unread.
+@MainLoop
+package struct History {
+  /// Which items to list. Its conditions combine.
+  package struct Filter: Sendable {
+    package var includesRead: Bool
+    package var account: String?
+    package var subscription: String?
+    package var summary: String?
+    /// The earliest time of the change.
+    package var since: Timestamp?
+    /// Words that must all occur. ``History/prepareSearch()`` comes first.
+    package var search: String?
+
+    package init(includesRead: Bool) { self.includesRead = includesRead }
+
+    fileprivate var condition: SQL {
+      var parts: [SQL] = [includesRead ? "wording >= 0" : "wording >= 0 AND +closed IS NULL"]
+      if let account { parts.append("account = \(account)") }
+      if let subscription { parts.append("subscription = \(subscription) COLLATE NOCASE") }
+      if let summary { parts.append("+summary = \(summary)") }
+      if let since { parts.append("changed >= \(since)") }
+      if let search { parts.append(SearchIndex.condition(for: search)) }
+      return parts.dropFirst().reduce(parts[0]) { "\($0) AND \($1)" }
+    }
+  }
+
+  let store: Store
+
+  private var database: Database { store.database }
+
+  // MARK: Listing
+
+  package func oldest(_ filter: Filter, after sequence: Int64 = 0, limit: Int) throws -> [Item] {
+    try store.items(
+      where: "sequence > \(sequence) AND \(filter.condition) ORDER BY sequence LIMIT \(limit)")
+  }
+
+  package func newest(_ filter: Filter, before sequence: Int64 = .max, limit: Int) throws -> [Item]
+  {
+    try store.items(
+      where: "sequence < \(sequence) AND \(filter.condition) ORDER BY sequence DESC LIMIT \(limit)")
+  }
+
+  /// The position after which come just the newest `count` items.
+  package func sequence(before count: Int, newestOf filter: Filter) throws -> Int64 {
+    try store.items(where: "\(filter.condition) ORDER BY sequence DESC LIMIT 1 OFFSET \(count)")
+      .first?.sequence ?? 0
+  }
+
+  package func prepareSearch() async throws { try await SearchIndex(store: store).catchUp() }
+
+  /// One item for each record, newest first.
+  package func newestUnread(limit: Int) throws -> [Item] {
+    try store.items(
+      using: "NOT INDEXED",
+      where: "closed IS NULL AND NOT silent ORDER BY sequence DESC LIMIT \(limit * 2)"
+    ).onePerRecord(limit: limit)
+  }
+
+  /// One item for each record, newest first.
+  package func newest(inSummary id: String, unreadOnly: Bool, limit: Int) throws -> [Item] {
+    let state: SQL = unreadOnly ? "closed IS NULL" : "closed IS NOT 'superseded'"
+    return try store.items(
+      using: "INDEXED BY items_folded",
+      where: "summary = \(id) AND \(state) ORDER BY sequence DESC LIMIT \(limit * 4)"
+    ).onePerRecord(limit: limit)
+  }
+
+  /// The unread items about one record, which are all about one change.
+  package func unreadItems(key: String) throws -> [Item] {
+    try store.items(
+      using: "INDEXED BY items_open",
+      where: "key = \(key) AND closed IS NULL AND NOT silent ORDER BY sequence")
+  }
+
+  /// The best words and the highest urgency in which this item's change has been announced already.
+  package func announcedTwin(of item: Item) throws -> (wording: Item.Wording, urgency: Urgency)? {
+    let twins = try database.rows(
+      """
+      SELECT wording, urgency FROM items INDEXED BY items_open WHERE key = \(item.key) AND closed IS NULL AND stage IN ('on-banner', 'in-summary')
+      """
+    ) {
+      (
+        wording: Item.Wording(rawValue: $0.integer()) ?? .generic,
+        urgency: Urgency(rawValue: $0.text()) ?? .normal
+      )
+    }
+    return twins.map(\.wording).max().map { ($0, twins.map(\.urgency).max() ?? .normal) }
+  }
+
+  package func item(id: String) throws -> Item? { try store.items(where: "items.id = \(id)").first }
+
+  package func existingItem(id: String) throws -> Item {
+    guard let item = try item(id: id) else { throw UnknownItem() }
+    return item
+  }
+
+  /// Up to two items whose ids start so, which is enough to tell whether that is ambiguous.
+  package func items(startingWith start: String) throws -> [Item] {
+    try store.items(where: "items.id BETWEEN \(start) AND \(start + "g") AND wording >= 0 LIMIT 2")
+  }
+
+  package func isSummary(id: String) throws -> Bool {
+    try !store.items(using: "INDEXED BY items_folded", where: "summary = \(id) LIMIT 1").isEmpty
+  }
+
+  // MARK: Copies
+
+  /// The record as it was when the item was made.
+  package func copy(of item: Item) throws -> Record? {
+    try database.first(
+      "SELECT content FROM items JOIN copies USING (version) WHERE sequence = \(item.sequence)"
+    ) { Record(json: try $0.json()) }
+  }
+
+  /// The newest copy of the item's record that is held.
+  package func lastCopy(of item: Item) throws -> Record? {
+    try database.first(
+      """
+      SELECT content FROM items INDEXED BY items_by_record CROSS JOIN copies ON copies.version = coalesce(fetched, items.version)
+      WHERE key = \(item.key) ORDER BY sequence DESC LIMIT 1
+      """
+    ) { Record(json: try $0.json()) }
+  }
+
+  /// The record as an earlier item had it, before this item's change.
+  package func copy(before item: Item) throws -> Record? {
+    try database.first(
+      """
+      SELECT content FROM items INDEXED BY items_by_record CROSS JOIN copies USING (version)
+      WHERE key = \(item.key) AND sequence < \(item.sequence) AND tag != \(item.tag) ORDER BY sequence DESC LIMIT 1
+      """
+    ) { Record(json: try $0.json()) }
+  }
+
+  /// Holds a freshly fetched record for the next click.
+  package func keep(_ record: Record, for item: Item) throws {
+    try store.commit {
+      guard
+        let (newest, old) = try database.first(
+          "SELECT sequence, fetched FROM items INDEXED BY items_by_record WHERE key = \(item.key) ORDER BY sequence DESC LIMIT 1",
+          { ($0.integer(), $0.optionalInteger()) })
+      else { return }
+      try database.run(
+        "UPDATE items SET fetched = \(try store.keep(record, key: item.key)) WHERE sequence = \(newest)"
+      )
+      store.release(version: old)
+    }
+  }
+
+  // MARK: Counting
+
+  /// How many records have something unread, leaving silent subscriptions out.
+  package func unreadCount(badgedOnly: Bool = false) throws -> Int {
+    try recordCount(scope: badgedOnly ? "badge" : "all")
+  }
+
+  package func unreadCount(inSummary id: String) throws -> Int { try recordCount(scope: id) }
+
+  /// The unread items of each subscription, most first.
+  package func unreadCounts(inSummary id: String? = nil) throws -> [(
+    subscription: String, count: Int
+  )] {
+    let scope: SQL = id.map { "summary = \($0)" } ?? "1"
+    return try database.rows(
+      """
+      SELECT subscription, sum(count) AS total FROM unread_items WHERE \(scope) AND +\(Store.isVisible)
+      GROUP BY subscription HAVING total > 0 ORDER BY total DESC, subscription
+      """
+    ) { ($0.text(), Int($0.integer())) }
+  }
+
+  private func recordCount(scope: String) throws -> Int {
+    try database.first(
+      "SELECT sum(count) FROM unread_records WHERE scope = \(scope) AND +\(Store.isVisible)"
+    ) { Int($0.integer()) } ?? 0
+  }
+
+  // MARK: Marking
+
+  /// Marks as read the records of these items, whichever subscriptions saw them.
+  package func markRead(_ items: [Item]) throws {
+    try store.commit {
+      for item in items {
+        try store.close(where: "key = \(item.key) AND profile = \(item.profile)", as: .read)
+      }
+    }
+  }
+
+  /// Marks as read what passes `filter` now. What arrives meanwhile stays unread.
+  package func markRead(_ filter: Filter) async throws {
+    let last = try database.first("SELECT max(sequence) FROM items") { $0.integer() } ?? 0
+    var position: Int64 = 0
+    try await store.commitInSlices {
+      let slice = try oldest(filter, after: position, limit: Store.sliceSize).filter {
+        $0.sequence <= last
+      }
+      try store.close(
+        where: "key IN \(each: slice.map(\.key)) AND +sequence <= \(last) AND +\(Store.isVisible)",
+        as: .read)
+      position = slice.last?.sequence ?? last
+      return slice.count < Store.sliceSize
+    }
+  }
+
+  /// Makes each record's latest change unread again, without announcing it anew.
+  package func markUnread(_ items: [Item]) throws {
+    try store.commit {
+      let ids = try items.flatMap { item in
+        try database.rows(
+          """
+          UPDATE items SET closed = NULL, stage = 'unannounced', summary = NULL, badge = 1 WHERE closed IS NOT NULL AND sequence = (
+            SELECT max(sequence) FROM items INDEXED BY items_by_record
+            WHERE key = \(item.key) AND profile = \(item.profile) AND subscription = \(item.subscription) AND wording >= 0)
+          RETURNING id
+          """
+        ) { $0.text() }
+      }
+      if !ids.isEmpty { store.publish(.reopened(ids: ids)) }
+    }
+  }
+}
+
+package struct UnknownItem: Error, CustomStringConvertible {
+  package init() {}
+  package var description: String { "there is no such item. List them with: ckbell history --all" }
+}
+
+extension [Item] {
+  fileprivate func onePerRecord(limit: Int) -> [Item] {
+    grouped(by: \.key).prefix(limit).map {
+      $0.members.max { $0.wording < $1.wording } ?? $0.members[0]
+    }
+  }
+}

@@ -1,0 +1,190 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// A record in one state.
+struct Change {
+  let address: RecordAddress
+  let record: Record
+  let version: Int64
+  let tag: String
+  let time: Timestamp?
+}
+
+/// An alert that is shown as it came, because no watch speaks for it or none has yet.
+package struct PushedAlert: Sendable {
+  package var subscription: String
+  package var kind: String
+  package var reason: ChangeReason?
+  package var address: RecordAddress?
+  package var alert: Alert
+
+  package init(
+    subscription: String, kind: String, reason: ChangeReason?, address: RecordAddress?, alert: Alert
+  ) {
+    self.subscription = subscription
+    self.kind = kind
+    self.reason = reason
+    self.address = address
+    self.alert = alert
+  }
+}
+
+/// How items come to be.
+extension Transaction {
+  /// The types in which CloudKit and Core Data keep their own books.
+  private static let bookkeepingTypes: Set<String?> = ["cloudkit.share", "CDMR"]
+
+  /// Returns whether an item was made.
+  @discardableResult
+  func add(
+    _ change: Change, reason: ChangeReason, for watch: Watch, _ circumstances: Circumstances,
+    isExisting: Bool = false
+  ) throws -> Bool {
+    guard try !isSpent(watch) else {
+      store.release(version: change.version)
+      return false
+    }
+    let settings = watch.settings
+    let caption = Caption(
+      settings: settings, alert: circumstances.alert,
+      values: Template.Values(
+        address: change.address, record: change.record, reason: reason, subscription: settings.name)
+    )
+    let traits = circumstances.alert?.traits ?? Traits()
+    let isBookkeeping =
+      settings.source.recordType == nil && Self.bookkeepingTypes.contains(change.record.type)
+    let item = Item(
+      id: newItemID(), profile: watch.profile.id, account: watch.profile.account,
+      subscription: settings.name,
+      isConfigured: true, kind: settings.source.kind.rawValue, reason: reason,
+      key: change.address.key(in: watch.profile),
+      tag: change.tag, address: change.address, recordType: change.record.type,
+      title: caption.title,
+      body: caption.body, wording: caption.wording, traits: traits,
+      urgency: settings.urgency ?? traits.urgency ?? .normal,
+      changedAt: change.time ?? store.serverNow ?? store.clock.now, receivedAt: store.clock.now,
+      isSilent: settings.isSilent || isExisting || isBookkeeping, isMissed: circumstances.isMissed,
+      closure: isExisting ? .read : circumstances.isRetraction ? .withdrawn : nil, stage: .waiting)
+    let isNew = try insert(
+      item, watch: watch.id, version: change.version, runsCommand: settings.onChange != nil)
+    if isNew, settings.firesOnce, !isExisting, !isBookkeeping {
+      try database.run("UPDATE watches SET spent = 1 WHERE id = \(watch.id)")
+    }
+    return isNew
+  }
+
+  /// Adds an alert of one of the app's own subscriptions, with its record if that could be had.
+  package func mirror(_ pushed: PushedAlert, record: Record?, in profile: Profile) throws {
+    let tag = record?.version ?? (pushed.reason == .deleted ? "deleted" : Inbox.randomID())
+    let item = item(
+      for: pushed, record: record, tag: tag, in: profile, wording: .pushed, urgency: .normal)
+    try insert(item, watch: nil, version: record.map { try store.keep($0, key: item.key) })
+  }
+
+  /// Shows a push's own text while its record is looked up, unless the record has a banner.
+  package func standIn(_ pushed: PushedAlert, for watch: Watch) throws {
+    let item = item(
+      for: pushed, record: nil, tag: Inbox.randomID(), in: watch.profile, wording: .provisional,
+      urgency: watch.settings.urgency ?? .normal)
+    guard
+      try !watch.settings.isSilent && !isSpent(watch)
+        && History(store: store).unreadItems(key: item.key).isEmpty
+    else { return }
+    try insert(item, watch: nil, version: nil)
+  }
+
+  /// Withdraws the stand-ins that no item has replaced, also those that the user has read.
+  package func retireStandIn(at address: RecordAddress, in profile: Profile) throws {
+    let isStandIn: SQL = "key = \(address.key(in: profile)) AND wording < 0"
+    try store.close(where: isStandIn, as: .withdrawn)
+    try database.run("UPDATE items SET closed = 'withdrawn' WHERE \(isStandIn) AND closed = 'read'")
+  }
+
+  /// Whether a `fires-once` subscription has fired.
+  private func isSpent(_ watch: Watch) throws -> Bool {
+    try watch.settings.firesOnce
+      && database.first("SELECT spent FROM watches WHERE id = \(watch.id)") { $0.bool() } == true
+  }
+
+  /// 72 random bits after a coarse time, which keeps a backlog's ids together in their index.
+  private func newItemID() -> String {
+    let time = [22, 14, 6].map { UInt8(truncatingIfNeeded: store.clock.now.milliseconds >> $0) }
+    return (time + .random(count: 9)).hexadecimal
+  }
+
+  private func item(
+    for pushed: PushedAlert, record: Record?, tag: String, in profile: Profile,
+    wording: Item.Wording, urgency: Urgency
+  ) -> Item {
+    let id = newItemID()
+    let values = Template.Values(
+      address: pushed.address, record: record, reason: pushed.reason,
+      subscription: pushed.subscription)
+    let caption = Caption(settings: nil, alert: pushed.alert, values: values)
+    return Item(
+      id: id, profile: profile.id, account: profile.account, subscription: pushed.subscription,
+      isConfigured: wording == .provisional, kind: pushed.kind, reason: pushed.reason,
+      key: pushed.address?.key(in: profile) ?? id, tag: tag, address: pushed.address,
+      recordType: record?.type,
+      title: caption.title, body: caption.body, wording: wording, traits: pushed.alert.traits,
+      urgency: urgency,
+      changedAt: record?.modified?.time ?? store.serverNow ?? store.clock.now,
+      receivedAt: store.clock.now,
+      isSilent: false, isMissed: false, closure: nil, stage: .waiting)
+  }
+
+  /// Keeps one rule true: a record's unread items are all about its latest change.
+  @discardableResult
+  private func insert(_ draft: Item, watch: Int64?, version: Int64?, runsCommand: Bool = false)
+    throws -> Bool
+  {
+    var item = draft
+    let latest =
+      item.isSilent
+      ? nil
+      : try store.items(
+        using: "INDEXED BY items_by_record",
+        where: "key = \(item.key) AND NOT silent ORDER BY sequence DESC LIMIT 1"
+      ).first
+    let twin = latest.flatMap { isSameChange($0, item) ? $0 : nil }
+    if let twin {
+      // One subscription's withdrawal says nothing of another's item.
+      if twin.closure == .read { item.closure = item.closure ?? .read }
+      if twin.wording == .provisional { item.traits.isQuiet = true }
+    }
+    if item.isSilent { item.stage = .unannounced }
+    let added = try database.run(
+      """
+      INSERT OR IGNORE INTO items (id, profile, watch, subscription, kind, reason, key, tag, version, address, type,
+        title, body, wording, traits, urgency, changed, received, silent, missed, closed, stage, command)
+      VALUES (\(item.id), \(item.profile), \(watch), \(item.subscription), \(item.kind), \(item.reason?.rawValue),
+        \(item.key), \(item.tag), \(version), \(item.address?.json), \(item.recordType), \(item.title), \(item.body),
+        \(item.wording.rawValue), \(item.traits.json), \(item.urgency.rawValue), \(item.changedAt), \(item.receivedAt), \(item.isSilent),
+        \(item.isMissed), \(item.closure?.rawValue), \(item.stage.rawValue), \(runsCommand ? "due" : nil))
+      """)
+    guard added > 0 else { return false }
+    item.sequence = database.lastRowID
+    let replacesEarlier = latest != nil && (twin == nil || twin?.wording == .provisional)
+    if item.isSilent || replacesEarlier {
+      try store.close(
+        where:
+          "key = \(item.key) AND +sequence < \(item.sequence) AND silent = \(item.isSilent) AND (NOT silent OR watch = \(watch))",
+        as: .superseded)
+    }
+    store.publish(item.wording == .provisional ? .standInAdded : .added(item))
+    return true
+  }
+
+  private func isSameChange(_ earlier: Item, _ item: Item) -> Bool {
+    let isRecent = item.receivedAt - earlier.receivedAt < .seconds(60)
+    // A stand-in that nothing replaced in time must not swallow the record's next change.
+    guard earlier.wording != .provisional else { return earlier.closure != .withdrawn && isRecent }
+    guard earlier.subscription != item.subscription else { return false }
+    guard earlier.reason == .deleted, item.reason == .deleted else {
+      return earlier.tag == item.tag
+    }
+    // A deletion is tagged with the last state seen. Without one, only time tells two apart.
+    return isRecent || earlier.tag == item.tag && item.tag.trimmed != "deleted"
+  }
+}

@@ -1,0 +1,154 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// How feeds report what they see.
+extension Transaction {
+  /// A record exists in this state. Returns the reason if that made an item.
+  @discardableResult
+  package func saw(
+    _ record: Record, at address: RecordAddress, for watch: Watch, _ circumstances: Circumstances
+  ) throws -> ChangeReason? {
+    let before = try entry(at: address, of: watch)
+    guard before != nil || watch.source.hasType(of: record) else { return nil }
+    let matches = watch.source.matches(record)
+    var now = LedgerEntry(
+      zone: address.zone.key, type: record.type, tag: record.version, created: record.created?.time,
+      modified: record.modified?.time, standing: matches ? .matched : .unmatched)
+    now.isShortLived =
+      circumstances.memory == .shortLived || circumstances.memory == .matchesLast && !matches
+    now.keepsCopy = matches && watch.settings.firesOn.contains(.deleted)
+    let verdict = Verdict(
+      seeing: now, after: before, baseline: watch.baseline, firesOn: watch.settings.firesOn,
+      circumstances)
+    guard verdict != .outdated, before != nil || isWorthKnowing(now, to: watch) else { return nil }
+    now.version =
+      try before.flatMap { $0.tag == now.tag ? $0.version : nil } ?? versionID(of: now, at: address)
+    guard now != before else { return nil }
+    try write(now, at: address, of: watch, replacing: before)
+    if now.keepsCopy { try keepCopy(of: record, as: now.version) }
+    let change = Change(
+      address: address, record: record, version: now.version, tag: now.tag, time: now.modified)
+    switch verdict {
+    case .changed(let reason) where !circumstances.isUnannounced:
+      try keepCopy(of: record, as: now.version)
+      return try add(change, reason: reason, for: watch, circumstances) ? reason : nil
+    case .existing where watch.settings.deliversExisting:
+      try keepCopy(of: record, as: now.version)
+      try add(change, reason: .created, for: watch, circumstances, isExisting: true)
+    case .left: try withdraw(address, for: watch)
+    default: break
+    }
+    return nil
+  }
+
+  /// A record does not exist. `didMatch` is the server's word that it matched when it was deleted.
+  /// Returns the reason if that made an item.
+  @discardableResult
+  package func sawDeletion(
+    at address: RecordAddress, for watch: Watch, didMatch: Bool = false,
+    _ circumstances: Circumstances
+  ) throws -> ChangeReason? {
+    let before = try entry(at: address, of: watch)
+    if let before {
+      // After a move, the deletion from the old zone is no news.
+      guard before.standing != .reportedGone, before.zone == address.zone.key else { return nil }
+    } else if !didMatch {
+      return nil
+    }
+    let isReported = didMatch || before?.standing == .matched
+    var now =
+      before
+      ?? LedgerEntry(
+        zone: address.zone.key, type: watch.source.recordType, tag: "", standing: .gone)
+    now.standing = isReported ? .reportedGone : .gone
+    (now.isShortLived, now.keepsCopy, now.isDoubted) = (true, false, false)
+    if before == nil { now.version = try versionID(of: now, at: address) }
+    try write(now, at: address, of: watch, replacing: before)
+    let isAnnounced =
+      isReported && watch.settings.firesOn.contains(.deleted) && !circumstances.isUnannounced
+    // The banner is shared, and the other subscriptions may get no push for a deletion.
+    try store.close(
+      where:
+        "key = \(subject.key) AND (watch = \(watch.id) OR wording >= 0 AND reason IS NOT 'deleted')",
+      as: isAnnounced && !circumstances.isRetraction ? .superseded : .withdrawn)
+    guard isAnnounced else { return nil }
+    let record = try store.copy(of: now.version) ?? Record(name: address.name, type: now.type)
+    let change = Change(
+      address: address, record: record, version: now.version, tag: "deleted " + now.tag,
+      time: circumstances.time)
+    return try add(change, reason: .deleted, for: watch, circumstances) ? .deleted : nil
+  }
+
+  /// Takes this watch's items about the record back, and with them its banner.
+  package func withdraw(_ address: RecordAddress, for watch: Watch) throws {
+    try store.close(
+      where: "key = \(address.key(in: watch.profile)) AND watch = \(watch.id)", as: .withdrawn)
+  }
+
+  /// Takes back every item about a record that is gone, but for the news of its deletion.
+  package func withdrawChanges(to address: RecordAddress, in profile: Profile) throws {
+    try store.close(
+      where: "key = \(address.key(in: profile)) AND reason IS NOT 'deleted'", as: .withdrawn)
+  }
+
+  /// An old record that does not match would be judged the same if it had never been seen. Only a
+  /// Core Data subclass is worth noting, since nothing else tells the name of its root.
+  private func isWorthKnowing(_ entry: LedgerEntry, to watch: Watch) -> Bool {
+    guard entry.standing == .unmatched, let modified = entry.modified, modified < watch.baseline
+    else { return true }
+    return watch.source.recordType.map { ![$0, CoreData.prefixed($0)].contains(entry.type) }
+      ?? false
+  }
+
+  private func entry(at address: RecordAddress, of watch: Watch) throws -> LedgerEntry? {
+    let key = address.key(in: watch.profile)
+    if subject.key != key {
+      subject = Subject(
+        key: key, entries: try Ledger(store: store).entries(at: address, in: watch.profile))
+    }
+    return subject.entries[watch.id]
+  }
+
+  private func recordID(at address: RecordAddress) throws -> Int64 {
+    let id = try subject.id ?? store.recordID(key: subject.key, name: address.name)
+    subject.id = id
+    return id
+  }
+
+  private func versionID(of entry: LedgerEntry, at address: RecordAddress) throws -> Int64 {
+    if let known = subject.version, known.tag == entry.tag { return known.id }
+    let id = try store.versionID(
+      of: recordID(at: address), tag: entry.tag, type: entry.type, created: entry.created,
+      modified: entry.modified)
+    subject.version = (entry.tag, id)
+    return id
+  }
+
+  private func keepCopy(of record: Record, as version: Int64) throws {
+    if subject.copiedVersion != version { try store.keepCopy(of: record, as: version) }
+    subject.copiedVersion = version
+  }
+
+  private func zoneID(_ key: String, in profile: Profile) throws -> Int64 {
+    if let id = zoneIDs[key] { return id }
+    try database.run("INSERT OR IGNORE INTO zones (profile, key) VALUES (\(profile.home), \(key))")
+    zoneIDs[key] = try database.first(
+      "SELECT id FROM zones WHERE profile = \(profile.home) AND key = \(key)"
+    ) { $0.integer() }
+    return zoneIDs[key] ?? 0
+  }
+
+  private func write(
+    _ entry: LedgerEntry, at address: RecordAddress, of watch: Watch, replacing old: LedgerEntry?
+  ) throws {
+    let (record, zone) = (try recordID(at: address), try zoneID(entry.zone, in: watch.profile))
+    try database.run(
+      """
+      INSERT OR REPLACE INTO ledger VALUES (\(record), \(watch.id), \(zone), \(entry.version), \(entry.standing.rawValue),
+        \(entry.keepsCopy), 0, \(entry.isShortLived ? store.latestNow + Ledger.memory : nil))
+      """)
+    subject.entries[watch.id] = entry
+    store.release(version: old?.version)
+  }
+}

@@ -1,0 +1,27 @@
+import CloudKitModel
+import Configuration
+
+/// One user at one server, to whom watches and items belong.
+package struct Profile: Sendable, Equatable {
+  package let id: Int64
+  package let account: String
+  /// The profile that owns its watches. While nobody is signed in, that is the last user's, so that
+  /// no public change is found twice.
+  let home: Int64
+}
+
+/// A subscription from its baseline on.
+package struct Watch: Sendable {
+  package let id: Int64
+  package let profile: Profile
+  package var settings: SubscriptionSettings
+  /// By the server's clock. It moves on as the ledger forgets.
+  package let baseline: Timestamp
+
+  package var source: Source { settings.source }
+
+  /// This watch, but with everything counting as older than its baseline.
+  package var beforeBaseline: Watch {
+    Watch(id: id, profile: profile, settings: settings, baseline: Timestamp(milliseconds: .max))
+  }
+}

@@ -1,0 +1,86 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// An account's life in the store: signing out, leaving the configuration, and coming back.
+@MainLoop
+package struct Profiles {
+  let store: Store
+
+  private var database: Database { store.database }
+
+  /// Hides the account's items until its user signs in again.
+  package func signOut(account: String) throws {
+    try store.commit {
+      try database.run(
+        """
+        INSERT INTO profiles (account, identity, user, active, home)
+          SELECT account, identity, '', 0, id FROM profiles WHERE account = \(account) AND active AND user != ''
+        ON CONFLICT DO UPDATE SET home = excluded.home
+        """)
+      try database.run("UPDATE profiles SET active = 0 WHERE account = \(account)")
+      store.publish(.visibilityChanged)
+    }
+  }
+
+  /// Hides the items of every other account, and shows those of one that is back.
+  package func retain(_ accounts: [AccountSettings]) throws {
+    let isWanted: SQL =
+      "account || char(10) || identity IN \(each: accounts.map { "\($0.name)\n\($0.identity)" })"
+    try store.commit {
+      let changed = try database.run(
+        "UPDATE profiles SET left_at = iif(\(isWanted), NULL, \(store.latestNow)) WHERE (left_at IS NULL) != (\(isWanted))"
+      )
+      if changed > 0 { store.publish(.visibilityChanged) }
+    }
+  }
+
+  /// The name that a new account had before, if just one that has left pointed at the same place.
+  package func formerName(of account: AccountSettings) throws -> String? {
+    let known = try database.rows(
+      "SELECT DISTINCT account, left_at IS NOT NULL FROM profiles WHERE identity = \(account.identity)"
+    ) {
+      (name: $0.text(), hasLeft: $0.bool())
+    }
+    let departed = known.filter(\.hasLeft)
+    return departed.count == 1 && !known.contains { $0.name == account.name }
+      ? departed[0].name : nil
+  }
+
+  package func rename(_ formerName: String, to account: AccountSettings) throws {
+    try store.commit {
+      try database.run(
+        "UPDATE profiles SET account = \(account.name), left_at = NULL WHERE account = \(formerName) AND identity = \(account.identity)"
+      )
+      store.publish(.visibilityChanged)
+    }
+  }
+
+  package func ids(of account: String) throws -> [Int64] {
+    try database.rows("SELECT id FROM profiles WHERE account = \(account)") { $0.integer() }
+  }
+
+  /// Every place that an account of this name has pointed at.
+  package func identities(of account: String) throws -> [String] {
+    try database.rows("SELECT DISTINCT identity FROM profiles WHERE account = \(account)") {
+      $0.text()
+    }
+  }
+
+  /// The ids of the subscriptions that this computer has saved on the account's server.
+  package func savedSubscriptions(of account: String) throws -> [String] {
+    try database.rows(
+      """
+      SELECT DISTINCT saved.key FROM profiles JOIN notes ON profile = profiles.id, json_each(notes.value) AS saved
+      WHERE account = \(account) AND name GLOB 'subscriptions *' ORDER BY 1
+      """
+    ) { $0.text() }
+  }
+
+  /// Has the subscription start from a new baseline when it is next followed.
+  ///
+  /// - Parameter ifSpent: Only if it is `fires-once` and has fired.
+  package func reset(subscription name: String, ifSpent: Bool) throws {
+    try database.run("UPDATE watches SET name = NULL WHERE name = \(name) AND spent >= \(ifSpent)")
+  }
+}

@@ -1,0 +1,166 @@
+import CloudKitModel
+import Platform
+
+/// Drops what needs no more attention, a slice at a time, and gives the space back.
+@MainLoop
+package struct Pruning {
+  /// How long a subscription may be out of the configuration and still go on where it was.
+  static let sectionGrace = Duration.seconds(3600)
+  /// Unread items stay for as long as they are among the newest this many.
+  private static let capacity = 250_000
+  /// A desktop that reports no closing has long dropped any banner beyond this many.
+  private static let bannerLimit = 1000
+
+  let store: Store
+
+  private var database: Database { store.database }
+
+  /// Nothing expires until a server has told the time.
+  package var knowsTime: Bool { store.earliestNow != nil }
+
+  /// - Parameter commanded: The subscriptions that have an `on-change`, whose queues keep their items.
+  package func prune(keeping keep: Duration, commanded: [String]) async throws {
+    let now = store.earliestNow
+    let last = try database.first("SELECT max(sequence) FROM items") { $0.integer() } ?? 0
+    try await deleteItems(
+      where: """
+        (command IS NULL OR subscription NOT IN \(each: commanded)) AND (sequence <= \(last - Int64(Self.capacity))
+          OR (closed IS NOT NULL OR silent) AND max(received, changed) < \(now.map { $0 - keep }))
+        """)
+    if let now {
+      try await deleteReceipts(before: now - Ledger.memory)
+      try await forgetRecords(at: now)
+      try database.run(
+        "UPDATE watches SET name = NULL WHERE left_at < \(now - Self.sectionGrace) AND name IS NOT NULL"
+      )
+      // A short `keep` must not cost an account its place while its section is being edited.
+      let departed = try database.rows("SELECT id FROM profiles WHERE left_at < \(now - keep)") {
+        $0.integer()
+      }
+      if !departed.isEmpty { try await deleteItems(where: "profile IN \(each: departed)") }
+      try await delete(
+        profiles: database.rows(
+          "SELECT id FROM profiles WHERE left_at < \(now - max(keep, Self.sectionGrace))"
+        ) { $0.integer() })
+    }
+    try await deleteNamelessWatches()
+    try database.run("DELETE FROM unread_items WHERE count = 0")
+    try database.run("DELETE FROM unread_records WHERE count = 0")
+    try database.run(
+      """
+      DELETE FROM banners WHERE key IN (SELECT banners.key FROM banners JOIN items ON id = target ORDER BY sequence DESC LIMIT -1 OFFSET \(Self.bannerLimit))
+      """)
+    try await giveSpaceBack()
+  }
+
+  /// Deletes all that belongs to these profiles, and leaves no trace of it in the file.
+  package func erase(profiles: [Int64]) async throws {
+    try await delete(profiles: profiles)
+    if try SearchIndex(store: store).position > 0 {
+      try database.run("INSERT INTO search (search) VALUES ('rebuild')")
+    }
+    try database.execute(script: "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+  }
+
+  private func delete(profiles: [Int64]) async throws {
+    guard !profiles.isEmpty else { return }
+    let isTheirs: SQL = "profile IN \(each: profiles)"
+    try await deleteItems(where: isTheirs)
+    try database.run("UPDATE watches SET name = NULL WHERE \(isTheirs)")
+    try await deleteNamelessWatches()
+    try store.commit {
+      for table: SQL in ["zones", "notes", "unread_items", "unread_records"] {
+        try database.run("DELETE FROM \(table) WHERE \(isTheirs)")
+      }
+      try database.run("DELETE FROM profiles WHERE id IN \(each: profiles)")
+    }
+  }
+
+  private func deleteItems(where condition: SQL) async throws {
+    var position: Int64 = 0
+    try await store.commitInSlices {
+      let slice =
+        "SELECT sequence FROM items WHERE sequence > \(position) ORDER BY sequence LIMIT \(Store.sliceSize)"
+        as SQL
+      guard
+        let end = try database.first(
+          "SELECT max(sequence) FROM (\(slice))", { $0.optionalInteger() })
+      else { return true }
+      let rows = try database.rows(
+        """
+        DELETE FROM items NOT INDEXED WHERE sequence > \(position) AND sequence <= \(end) AND \(condition) RETURNING sequence, id, version, fetched
+        """
+      ) {
+        (
+          sequence: $0.integer(), id: $0.text(),
+          versions: [$0.optionalInteger(), $0.optionalInteger()]
+        )
+      }
+      for version in rows.flatMap(\.versions) { store.release(version: version) }
+      try SearchIndex(store: store).remove(rows.map(\.sequence))
+      if !rows.isEmpty { store.publish(.pruned(ids: rows.map(\.id))) }
+      position = end
+      return false
+    }
+  }
+
+  private func deleteReceipts(before horizon: Timestamp) async throws {
+    var position = ""
+    try await store.commitInSlices {
+      let slice =
+        "SELECT name FROM receipts WHERE name > \(position) ORDER BY name LIMIT 5000" as SQL
+      guard let end = try database.first("SELECT max(name) FROM (\(slice))", { $0.optionalText() })
+      else { return true }
+      try database.run(
+        "DELETE FROM receipts WHERE name > \(position) AND name <= \(end) AND time < \(horizon)")
+      position = end
+      return false
+    }
+  }
+
+  /// A watch that is behind with its default zone still needs what it knew then.
+  private func forgetRecords(at now: Timestamp) async throws {
+    let horizons = try database.rows(
+      "SELECT id, min(coalesce(caught_up, \(now)), \(now)) FROM watches"
+    ) { ($0.integer(), $0.integer()) }
+    for (watch, horizon) in horizons {
+      try await deleteEntries(
+        of: watch, using: "ledger_forgettable", where: "forget_after < \(horizon)")
+    }
+  }
+
+  private func deleteNamelessWatches() async throws {
+    for watch in try database.rows("SELECT id FROM watches WHERE name IS NULL", { $0.integer() }) {
+      try await deleteEntries(of: watch, using: "ledger_by_zone", where: "1")
+      try database.run("DELETE FROM watches WHERE id = \(watch)")
+    }
+  }
+
+  private func deleteEntries(of watch: Int64, using index: SQL, where condition: SQL) async throws {
+    try await store.commitInSlices {
+      let versions = try database.rows(
+        """
+        DELETE FROM ledger WHERE watch = \(watch) AND record IN (
+          SELECT record FROM ledger INDEXED BY \(index) WHERE watch = \(watch) AND \(condition) LIMIT \(Store.sliceSize))
+        RETURNING version
+        """
+      ) { $0.integer() }
+      for version in versions { store.release(version: version) }
+      return versions.count < Store.sliceSize
+    }
+  }
+
+  private func giveSpaceBack() async throws {
+    var hasShrunk = false
+    // A few free pages are soon used again.
+    while try database.first("PRAGMA freelist_count", { $0.integer() }) ?? 0 > 64 {
+      let before = try database.first("PRAGMA page_count") { $0.integer() }
+      try database.execute(script: "PRAGMA incremental_vacuum(256)")
+      guard try database.first("PRAGMA page_count", { $0.integer() }) != before else { break }
+      hasShrunk = true
+      await MainLoop.yield()
+      try Task.checkCancellation()
+    }
+    if hasShrunk { try database.execute(script: "PRAGMA wal_checkpoint(TRUNCATE)") }
+  }
+}

@@ -1,0 +1,23 @@
+import CloudKitModel
+import Platform
+
+extension ZoneID {
+  /// Lengths keep names apart that hold a slash themselves.
+  var key: String { "\(name.utf8.count)/\(name)/\(owner ?? "")" }
+}
+
+extension RecordAddress {
+  /// Names the record in the store. Core Data's zones count as one, because sharing moves a record
+  /// between them.
+  func key(in profile: Profile) -> String {
+    let home = CoreData.owns(zone) ? ZoneID(name: CoreData.zone.name, owner: zone.owner) : zone
+    return "\(profile.home)/\(database.rawValue)/\(name.utf8.count)/\(name)/\(home.key)"
+  }
+}
+
+extension Record {
+  /// The change tag, or something that serves as one.
+  package var version: String {
+    changeTag ?? modified?.time.json.serialized ?? fingerprint(json.serialized)
+  }
+}

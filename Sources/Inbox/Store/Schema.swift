@@ -1,0 +1,60 @@
+import Platform
+
+/// The store's formats. Step `n` turns format `n` into `n + 1`; a released step never changes.
+enum Schema {
+  static var migrations: [(Database) throws -> Void] {
+    [{ try $0.execute(script: formatOne) }, FormatTwo.migrate]
+  }
+
+  private static let formatOne =
+    """
+    CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+    -- One user at one server. An account shows only its active profile.
+    CREATE TABLE profiles (
+      id INTEGER PRIMARY KEY, account TEXT NOT NULL, identity TEXT NOT NULL, user TEXT NOT NULL,
+      active INTEGER NOT NULL DEFAULT 1, UNIQUE (account, identity, user));
+    CREATE TABLE notes (
+      profile INTEGER NOT NULL REFERENCES profiles, name TEXT NOT NULL, value TEXT NOT NULL,
+      PRIMARY KEY (profile, name)) WITHOUT ROWID;
+    CREATE TABLE receipts (name TEXT PRIMARY KEY, time INTEGER NOT NULL) WITHOUT ROWID;
+
+    -- A subscription from its baseline on.
+    CREATE TABLE watches (
+      id INTEGER PRIMARY KEY AUTOINCREMENT, profile INTEGER NOT NULL REFERENCES profiles,
+      name TEXT NOT NULL, fingerprint TEXT NOT NULL, baseline INTEGER NOT NULL,
+      spent INTEGER NOT NULL DEFAULT 0, UNIQUE (profile, name));
+    CREATE TABLE cursors (
+      watch INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE, name TEXT NOT NULL,
+      value TEXT NOT NULL, PRIMARY KEY (watch, name)) WITHOUT ROWID;
+    CREATE TABLE ledger (
+      watch INTEGER NOT NULL REFERENCES watches ON DELETE CASCADE, key TEXT NOT NULL,
+      zone TEXT NOT NULL, name TEXT NOT NULL, type TEXT, tag TEXT NOT NULL, created INTEGER,
+      modified INTEGER, standing INTEGER NOT NULL, doubted INTEGER NOT NULL DEFAULT 0,
+      forget_after INTEGER, copy TEXT, UNIQUE (watch, key));
+    CREATE INDEX ledger_doubted ON ledger (watch, zone) WHERE doubted;
+    CREATE INDEX ledger_forgettable ON ledger (forget_after) WHERE forget_after IS NOT NULL;
+
+    CREATE TABLE items (
+      sequence INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,
+      profile INTEGER NOT NULL REFERENCES profiles, watch INTEGER, subscription TEXT NOT NULL,
+      kind TEXT NOT NULL, reason TEXT, key TEXT NOT NULL, tag TEXT NOT NULL, address TEXT,
+      type TEXT, title TEXT NOT NULL, body TEXT NOT NULL, rank INTEGER NOT NULL,
+      traits TEXT NOT NULL, received INTEGER NOT NULL, silent INTEGER NOT NULL,
+      missed INTEGER NOT NULL, read INTEGER NOT NULL, stage INTEGER NOT NULL,
+      badge INTEGER NOT NULL DEFAULT 0, summary TEXT, command INTEGER NOT NULL,
+      tries INTEGER NOT NULL DEFAULT 0);
+    CREATE UNIQUE INDEX items_by_record ON items (key, watch, tag);
+    CREATE TABLE copies (
+      item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE, record TEXT NOT NULL);
+    CREATE INDEX items_waiting ON items (profile, subscription, missed) WHERE stage = 0 AND NOT read;
+    CREATE INDEX items_unread ON items (profile, key, badge) WHERE NOT read AND NOT silent;
+    CREATE INDEX items_folded ON items (summary, read) WHERE summary IS NOT NULL;
+    CREATE INDEX items_due ON items (subscription) WHERE command = 1;
+
+    -- What is on screen, and under which id of which run of which daemon.
+    CREATE TABLE banners (
+      key TEXT PRIMARY KEY, target TEXT NOT NULL, daemon TEXT NOT NULL,
+      number INTEGER NOT NULL) WITHOUT ROWID;
+    """
+}

@@ -1,0 +1,136 @@
+import CloudKitModel
+import Platform
+
+/// What has changed in the inbox. It is published only once it has been committed.
+package enum InboxEvent: Sendable {
+  case added(Item)
+  /// A push's own text waits for the screen while its record is looked up.
+  case standInAdded
+  case closed(ids: [String], as: Item.Closure)
+  case reopened(ids: [String])
+  case pruned(ids: [String])
+  /// Whole histories have come into view, or gone out of it.
+  case visibilityChanged
+  case mutesChanged
+  case commandsQueued
+}
+
+/// The file behind the inbox's parts: its commits, its events and its sense of time.
+@MainLoop
+final class Store {
+  /// How many rows long work changes in one commit, so that the agent stays responsive.
+  static let sliceSize = 500
+
+  private(set) var database: Database
+  let clock: any Timekeeper
+  var onEvents: ([InboxEvent]) -> Void = { _ in }
+  private var events: [InboxEvent] = []
+  /// The versions that something has let go of in this commit.
+  private var released: Set<Int64> = []
+  private var isCommitting = false
+  private var serverTime: (time: Timestamp, uptime: Duration)?
+
+  init(path: String, clock: any Timekeeper) throws {
+    database = try Self.open(path)
+    self.clock = clock
+  }
+
+  func reopen() throws { database = try Self.open(database.path) }
+
+  private static func open(_ path: String) throws -> Database {
+    let database = try Database(path: path)
+    try database.migrate(through: Schema.migrations)
+    if try database.first("PRAGMA auto_vacuum", { $0.integer() }) == 0 {
+      do {
+        try database.execute(
+          script: "PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+      } catch let error as DatabaseError where !error.isDamage {
+        Log.warning("the store will give its free space back at a later start: \(error)")
+      }
+    }
+    try database.execute(script: "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 4194304")
+    database.forgetStatements()
+    return database
+  }
+
+  /// Stores all that `body` does or none of it, and then publishes its events. A cancelled task
+  /// stores nothing, since its successor may be at work already.
+  func commit<Value>(_ body: () throws -> Value) throws -> Value {
+    guard !isCommitting else { return try body() }
+    try Task.checkCancellation()
+    (isCommitting, events, released) = (true, [], [])
+    let result = Result {
+      try database.transaction {
+        let value = try body()
+        for version in released { try collect(version: version) }
+        return value
+      }
+    }
+    let committed = events
+    (isCommitting, events, released) = (false, [], [])
+    let value = try result.get()
+    if !committed.isEmpty { onEvents(committed) }
+    return value
+  }
+
+  /// Commits `slice` again and again, until it says that it was the last.
+  func commitInSlices(_ slice: () throws -> Bool) async throws {
+    while try !commit(slice) { await MainLoop.yield() }
+  }
+
+  func publish(_ event: InboxEvent) { events.append(event) }
+
+  /// Has the version and its copy deleted with this commit, if nothing else needs them.
+  func release(version: Int64?) {
+    if let version { released.insert(version) }
+  }
+
+  private func collect(version: Int64) throws {
+    let needs = try database.first(
+      """
+      SELECT record, EXISTS (SELECT 1 FROM items WHERE version = \(version)) OR EXISTS (SELECT 1 FROM items WHERE fetched = \(version)),
+        (SELECT max(keeps_copy) FROM ledger WHERE record = versions.record AND version = \(version))
+      FROM versions WHERE id = \(version)
+      """
+    ) { (record: $0.integer(), hasItem: $0.bool(), keepsCopy: $0.optionalInteger()) }
+    guard let needs, !needs.hasItem, needs.keepsCopy != 1 else { return }
+    try database.run("DELETE FROM copies WHERE version = \(version)")
+    guard needs.keepsCopy == nil else { return }
+    try database.run("DELETE FROM versions WHERE id = \(version)")
+    try database.run(
+      "DELETE FROM records WHERE id = \(needs.record) AND NOT EXISTS (SELECT 1 FROM versions WHERE record = \(needs.record))"
+    )
+  }
+
+  /// Closes the open items that meet `condition`, and returns how many there were.
+  @discardableResult
+  func close(where condition: SQL, as closure: Item.Closure) throws -> Int {
+    let rows = try database.rows(
+      "UPDATE items SET closed = \(closure.rawValue) WHERE closed IS NULL AND \(condition) RETURNING id, wording"
+    ) { (id: $0.text(), wording: Item.Wording(rawValue: $0.integer())) }
+    if !rows.isEmpty {
+      publish(.closed(ids: rows.filter { $0.wording != .provisional }.map(\.id), as: closure))
+    }
+    return rows.count
+  }
+
+  func setting(_ name: String) throws -> String? {
+    try database.first("SELECT value FROM settings WHERE name = \(name)") { $0.text() }
+  }
+
+  // MARK: Time
+
+  func noteServerTime(_ time: Timestamp) { serverTime = (time, clock.uptime) }
+
+  /// By the server that was heard from last. No step of the local clock moves this.
+  var serverNow: Timestamp? { serverTime.map { $0.time + (clock.uptime - $0.uptime) } }
+
+  /// For noting when something was stored, so that it cannot look older than it is.
+  var latestNow: Timestamp { max(clock.now, serverNow ?? clock.now) }
+
+  /// For deciding what has expired; `nil` until a server has told the time.
+  var earliestNow: Timestamp? {
+    // A server tells only the second, so a local clock that is near it is the better one.
+    serverNow.map { min(clock.now, $0 + .seconds(2)) }
+  }
+}
