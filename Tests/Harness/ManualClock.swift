@@ -6,13 +6,15 @@ import Platform
 @MainLoop
 package final class ManualClock: Timekeeper {
   package private(set) var uptime: Duration = .zero
+  /// How far the wall clock has been set away from the true time.
+  package var wallError: Duration = .zero
   package var generator: SeededGenerator
   private var timers: [Int: (time: Duration, body: @MainLoop () -> Void)] = [:]
   private var timerCount = 0
 
   package init(seed: UInt64 = 0) { generator = SeededGenerator(seed: seed) }
 
-  package var now: Timestamp { Timestamp(milliseconds: 1_900_000_000_000) + uptime }
+  package var now: Timestamp { Timestamp(milliseconds: 1_900_000_000_000) + uptime + wallError }
 
   package func chance() -> Double { .random(in: 0..<1, using: &generator) }
 

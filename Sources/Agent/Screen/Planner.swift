@@ -209,6 +209,7 @@ struct Planner {
 
   private func rearming() -> Step? {
     guard situation.hasUnarmedBanners, let screen = situation.screen else { return nil }
-    return screen.rearmsUnseen || hasRoom(for: .low) ? .rearm : .stopRearming
+    return screen.rearmsUnseen || situation.hold == nil && hasRoom(for: .low)
+      ? .rearm : .stopRearming
   }
 }

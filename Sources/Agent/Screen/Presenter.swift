@@ -157,7 +157,10 @@ final class Presenter {
       let presence: Summary.State.Presence =
         banner.handle.map { backend.fate(of: $0) == .gone ? .absent : .shown } ?? .dismissed
       situation.summaries[summary] = Summary.State(presence: presence, due: banner.due)
-      if banner.due != nil { situation.hold = try surveyor.generalHold() }
+    }
+    if situation.hasUnarmedBanners || situation.summaries.values.contains(where: { $0.due != nil })
+    {
+      situation.hold = try surveyor.generalHold()
     }
     return (plan(situation), entries)
   }

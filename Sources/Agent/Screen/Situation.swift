@@ -11,7 +11,7 @@ struct Situation {
   var screen: ScreenTraits?
   var queues: [Queue] = []
   var summaries: [Summary: Summary.State] = [:]
-  /// The mute on everything, which also holds a summary that was about to be shown.
+  /// What holds everything back, also a summary that was about to be shown.
   var hold: Hold?
   /// Whether an earlier run has left banners whose clicks would reach nobody.
   var hasUnarmedBanners = false

@@ -52,8 +52,12 @@ struct Surveyor {
     }
   }
 
-  /// The mute on everything.
-  func generalHold() throws -> Hold? { hold(of: try mutes.inForce(), on: nil) }
+  /// The mute on everything, or else the agent's own quiet hours.
+  func generalHold() throws -> Hold? {
+    try hold(of: mutes.inForce(), on: nil)
+      ?? preferences.settings.agent.quietHours.remaining(at: clock.now, in: zone()).map(
+        Hold.quietHours)
+  }
 
   private func hold(of mutes: [Mute], on subscription: String?) -> Hold? {
     switch mutes.filter({ $0.subscription == nil || $0.subscription == subscription }).map(\.end)

@@ -180,7 +180,9 @@ package final class CloudKitFeed: Feed {
       try await session.reconcile()
       session.request(.check, for: session.subscriptions)
       try await session.resolver.reviewUnread()
-    } else if session.needsReconciling {
+    } else if session.needsReconciling
+      || session.reconcileAgainAt.map({ $0 <= clock.uptime }) == true
+    {
       try await session.reconcile()
       session.request(.routine, for: session.subscriptions)
     }
@@ -209,7 +211,9 @@ package final class CloudKitFeed: Feed {
 
   private func nextDeadline(of session: Session) -> Duration {
     let starts = session.subscriptions.filter { $0.work != nil }.map(\.startsAt)
-    let planned = [nextPoll] + session.subscriptions.map(\.retryAt) + session.readers.map(\.dueAt)
+    let planned =
+      [nextPoll, session.reconcileAgainAt] + session.subscriptions.map(\.retryAt)
+      + session.readers.map(\.dueAt)
     return (planned.compactMap(\.self) + followUps + starts).reduce(nextCheck, min)
   }
 

@@ -35,6 +35,11 @@ package enum Enrolment: Sendable {
     if case .active(let subscription) = self { subscription } else { nil }
   }
 
+  /// Whether the server was only busy, so that it is worth asking again soon.
+  var mayPass: Bool {
+    if case .refused(let error) = self { error.isTransient } else { false }
+  }
+
   package var problem: String? {
     switch self {
     case .active: nil
@@ -61,6 +66,8 @@ struct Reconciler {
   let ledger: Ledger
   let profile: Profile
   let isUser: Bool
+  /// Throws an error again if it concerns the whole account.
+  var confine: @MainLoop (any Error) async throws -> Void = { throw $0 }
 
   /// Returns an enrolment for each of `wanted`.
   func reconcile(_ wanted: [(scope: DatabaseScope, subscription: Subscription?)]) async throws
@@ -143,6 +150,8 @@ struct Reconciler {
     for batch in absent.batches(of: 200) {
       for (sent, outcome) in zip(batch, try await save(batch, in: database)) {
         outcomes[sent.id] = outcome
+        // A request that failed on its way may have been carried out.
+        guard !outcome.mayPass else { continue }
         entries[sent.id] = outcome.subscription.map { .init(sent: sent, stored: $0) }
       }
     }
@@ -164,9 +173,13 @@ struct Reconciler {
         case .failure(let error): .refused(error)
         }
       }
-    } catch let error as CloudKitError where isRefusal(error) {
-      guard batch.count > 1, error.code == .badRequest || error.code == .internalError else {
-        return batch.map { _ in .refused(error) }
+    } catch {
+      let stated = error as? CloudKitError ?? CloudKitError(.tryAgainLater, "\(error)")
+      if !isRefusal(stated) { try await confine(error) }
+      guard batch.count > 1, stated.code != .authenticationRequired,
+        stated.code != .authenticationFailed
+      else {
+        return batch.map { _ in .refused(stated) }
       }
       let half = batch.count / 2
       return try await save(Array(batch[..<half]), in: database)

@@ -43,6 +43,8 @@ final class Session {
   private(set) var silence = SilenceMeter()
   /// Something has changed that the server's subscriptions depend on.
   private(set) var needsReconciling = false
+  /// When to offer the server a subscription again that it was too busy to take.
+  private(set) var reconcileAgainAt: Duration?
   /// No change whose push is queued at the courier now is older than this, as far as is known.
   var runBegan = Timestamp(milliseconds: 0)
 
@@ -51,6 +53,8 @@ final class Session {
   private var zoneReaders: [ZoneReader] = []
   private var cameBack: (time: ServerTime, uptime: Duration)?
   private var pushableItems = 0
+  private lazy var reconcileBackoff = Backoff(
+    first: .seconds(10), cap: context.account.checkInterval)
   private var listener: Task<Void, Never>?
 
   var ledger: Ledger { context.ledger }
@@ -149,11 +153,17 @@ final class Session {
       }
     }
     let reconciler = Reconciler(
-      container: container, ledger: ledger, profile: profile, isUser: isUser)
+      container: container, ledger: ledger, profile: profile, isUser: isUser, confine: confine)
     let enrolments = try await reconciler.reconcile(
       current.map { ($0.source.database, $0.settings.subscription(realType: $0.realType)) })
     for (subscription, enrolment) in zip(current, enrolments) { subscription.enrolment = enrolment }
     needsReconciling = false
+    if enrolments.contains(where: \.mayPass) {
+      reconcileAgainAt = clock.uptime + reconcileBackoff.next(on: clock)
+    } else {
+      reconcileAgainAt = nil
+      reconcileBackoff.reset()
+    }
     regroup()
   }
 

@@ -1,8 +1,8 @@
 import CloudKitModel
 
 /// What a watch last knew about one record.
-package struct LedgerEntry: Equatable {
-  package enum Standing: Int64 {
+package struct LedgerEntry: Sendable, Equatable {
+  package enum Standing: Int64, Sendable {
     case unmatched, matched
     /// Deleted, with no sign so far that it matched.
     case gone

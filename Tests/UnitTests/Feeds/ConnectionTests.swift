@@ -137,4 +137,102 @@ struct ConnectionTests {
       #expect((10..<30).contains(world.count(of: "/aps")))
     }
   }
+
+  @Test func pushesDuringAnOutageDoNotLengthenTheBackOff() async throws {
+    try await World.run { world in
+      try await world.start(notes)
+      world.network = { $0.url.path == "/aps" ? nil : HTTPResponse(status: 503) }
+      for index in 0..<10 {
+        try await world.save(.note("n\(index)"))
+        await world.clock.advance(by: .milliseconds(400))
+      }
+      world.network = { _ in nil }
+      await world.clock.advance(by: .seconds(5))
+      #expect(try world.items().count == 10)
+    }
+  }
+
+  @Test func aSlowLinkGetsSmallerPagesWhichGrowAgain() async throws {
+    try await World.run { world in
+      try await world.start(notes)
+      await world.kill()
+      try await world.save(
+        (0..<200).map { "n\($0)" }, ["text": .string(String(repeating: "x", count: 2000))])
+      for fault in ["bandwidth=10000", "single-use-tokens", "expire-device-tokens"] {
+        try world.cloud.inject(fault)
+      }
+      try await world.start()
+      await world.clock.advance(by: .seconds(100))
+      #expect(try world.items().count == 200)
+      #expect(world.bodies(of: "changes/zone").last?.contains(#""resultsLimit":200"#) == false)
+      try world.cloud.inject("none")
+      for _ in 0..<2 { await world.check() }
+      #expect(world.bodies(of: "changes/zone").last?.contains(#""resultsLimit":200"#) == true)
+    }
+  }
+
+  @Test(arguments: [notes, publicNotes])
+  func aCourierThatDeliversNothingIsFoundOutUntilAPushComes(section: String) async throws {
+    try await World.run { world in
+      let scope: DatabaseScope = section == notes ? .private : .public
+      try await world.start(section)
+      try world.cloud.inject("drop-pushes")
+      var states: [AccountStatus.State] = []
+      for name in ["a", "b"] {
+        try await world.save(.note(name), in: scope == .private ? .test : .default, of: scope)
+        await world.clock.advance(by: .seconds(300))
+        states.append(world.status.state)
+      }
+      #expect(states == [.connected, .polling])
+      #expect(world.status.detail.contains("has delivered no push"))
+      try world.cloud.inject("none")
+      try await world.save(.note("c"), in: scope == .private ? .test : .default, of: scope)
+      #expect(world.status.state == .connected)
+    }
+  }
+
+  @Test(arguments: ["empty", "object", "404", "408", "close"])
+  func eachIdleReplyIsQuiet(reply: String) async throws {
+    try await World.run { world in
+      for fault in ["idle-after=20s", "idle-reply=" + reply] { try world.cloud.inject(fault) }
+      try await world.start(notes)
+      var states: Set<AccountStatus.State> = []
+      world.onStatus = { states.insert(world.status.state) }
+      await world.clock.advance(by: .seconds(200))
+      try await world.save(.note("a"))
+      #expect(states == [.connected])
+      #expect(world.count(of: "tokens/create") == 1)
+    }
+  }
+
+  @Test func aNetworkChangeDropsOnlyAStrandedConnection() async throws {
+    try await World.run { world in
+      try await world.start(notes)
+      let before = world.requests.count
+      world.feed?.networkChanged()
+      await world.clock.advance(by: .seconds(1))
+      #expect(world.requests.count == before)
+      world.transport?.isStranded = true
+      world.feed?.networkChanged()
+      await world.clock.advance(by: .seconds(1))
+      #expect(world.count(of: "/aps") == 2)
+    }
+  }
+
+  @Test func aCallThatIgnoresItsCancellationIsNotWaitedFor() async throws {
+    try await World.run { world in
+      var release: CheckedContinuation<Void, Never>?
+      var failure: (any Error)?
+      spawn {
+        do {
+          try await world.clock.withDeadline(.seconds(3)) {
+            await withCheckedContinuation { release = $0 }
+          }
+        } catch { failure = error }
+      }
+      await world.clock.advance(by: .seconds(3))
+      #expect(failure is DeadlineError)
+      release?.resume()
+    }
+  }
 }

@@ -50,12 +50,27 @@ final class Simulation {
     "hang-courier", "empty-replies", "expire-sync-tokens", "expire-device-tokens", "none",
   ]
 
+  /// Which indexes there are, and whether they allow a listing.
+  static let schemas: [(fault: String, canList: Bool)] = [
+    ("only-indexes=", true), ("only-indexes=___recordID", true), ("only-indexes=n", true),
+    ("only-indexes=___recordID,___createTime,n", true), ("only-indexes=___modTime", false),
+  ]
+  /// A subscription whose every request fails, in one of these ways, for good.
+  static let brokenSubscriptions = [
+    "kind = zone\nzone = Broken", "database = public\nrecord-type = Broken",
+  ]
+  static let lastingFaults: [CloudKitError.Code] = [
+    .accessDenied, .badRequest, .internalError, .tryAgainLater,
+  ]
+
   private let world: World
   private let sabotage: Sabotage?
   private var random: SeededGenerator
   private var states: [Place: [String: [State]]] = [:]
   private var hasBaseline = false
   private var trouble = "none"
+  private var schema = schemas[0]
+  private var lastingFault = lastingFaults[0]
 
   init(_ world: World, seed: UInt64, sabotage: Sabotage?) {
     self.world = world
@@ -68,7 +83,9 @@ final class Simulation {
     let chosen = Array(Self.subscriptions.shuffled(using: &random).prefix(2))
     let places = chosen.flatMap(\.places).map { Self.places[$0] }
     let skew = random.pick(["none", "clock-ahead=2h", "clock-behind=3d", "clock-behind=400ms"])
-    try world.cloud.inject(skew)
+    schema = sabotage == nil ? random.pick(Self.schemas) : schema
+    lastingFault = random.pick(Self.lastingFaults)
+    for fault in [skew, schema.fault] { try world.cloud.inject(fault) }
     try await lendZone()
     for _ in 0..<3 { try await write(to: random.pick(places)) }
     await world.clock.advance(by: .seconds(2))
@@ -76,15 +93,22 @@ final class Simulation {
     let sections = chosen.map {
       "[subscription \($0.name)]\n\($0.keys)\n\($0.filters ? "predicate = n > 5" : "")\n"
     }
-    try await world.start("check-interval = 2m\n" + sections.joined())
+    let broken = random.pick(
+      ["", ""] + Self.brokenSubscriptions.map { "[subscription broken]\n\($0)\n" })
+    try await world.start("check-interval = 2m\n" + broken + sections.joined())
     guard try await isSettled() else { return ["the account is \(world.status)"] }
     hasBaseline = true
     if sabotage == .noDeduplication { try forgetWhatWasSeen() }
     for _ in 0..<20 { try await step(places, skew: skew) }
     trouble = "none"
-    for fault in ["none", skew] { try world.cloud.inject(fault) }
+    for fault in ["none", skew, schema.fault] { try world.cloud.inject(fault) }
     if world.feed == nil { try await world.start() }
     await world.clock.advance(by: .seconds(260))
+    // A courier that was found to be silent is trusted again only once it has delivered.
+    if world.status.detail.contains("has delivered no push") {
+      for place in places { try await write(to: place, names: ["marker"], levels: [9]) }
+      await world.clock.advance(by: .seconds(130))
+    }
     let state = try await isSettled() ? [] : ["the account ends \(world.status)"]
     return try state
       + chosen.flatMap {
@@ -92,18 +116,25 @@ final class Simulation {
       }
   }
 
-  /// Connected, or polling for a zone that really is not there.
+  /// Each sound subscription is connected, or polls for a zone or an index that really is not there.
   private func isSettled() async throws -> Bool {
-    guard world.status.state == .polling, world.status.detail.contains("waiting for the zone")
-    else { return world.status.state == .connected }
-    return try await !world.app().database(.private).zones().contains { $0.name == "Later" }
+    let hasLater = try await world.app().database(.private).zones().contains { $0.name == "Later" }
+    let sound = world.status.subscriptions.filter { $0.name != "broken" }
+    return sound.count == 2
+      && sound.allSatisfy { status in
+        status.state == .connected
+          || status.state == .polling
+            && (status.detail.contains("waiting for the zone") && !hasLater
+              || status.detail.contains("'n' is not marked queryable"))
+      }
   }
 
   private func step(_ places: [Place], skew: String) async throws {
     switch random.pick([0, 0, 0, 0, 0, 1, 1, 2, 3, 3, 4, 5, 6]) {
     case 0: try await write(to: random.pick(places))
     case 1:
-      for fault in [random.pick(Self.faults), skew] where fault != "none" || skew == "none" {
+      for fault in [random.pick(Self.faults), skew, schema.fault]
+      where fault != "none" || skew == "none" {
         try world.cloud.inject(fault)
       }
     case 2:
@@ -121,6 +152,10 @@ final class Simulation {
     {
       return HTTPResponse(
         json: try json(#"{"records":[],"syncToken":"t","zones":[{"syncToken":"t"}]}"#))
+    }
+    if String(decoding: request.body, as: UTF8.self).contains("Broken") {
+      return HTTPResponse(
+        status: lastingFault.httpStatus, json: CloudKitError(lastingFault, "broken"))
     }
     switch trouble {
     case "offline": throw HarnessError("no route")
@@ -148,8 +183,10 @@ final class Simulation {
     try #require(response.isSuccess)
   }
 
-  private func write(to place: Place) async throws {
-    let name = random.pick(["a", "b", "c"])
+  private func write(
+    to place: Place, names: [String] = ["a", "b", "c"], levels: [Int64] = [1, 9, 9]
+  ) async throws {
+    let name = random.pick(names)
     if !place.zone.isDefault {
       try await world.app(as: place.writer).database(place.scope).createZone(place.zone)
     }
@@ -157,7 +194,7 @@ final class Simulation {
     if states[place]?[name]?.last?.tag != nil, random.pick([true, false, false]) {
       try await world.delete(name, in: place.zone, of: place.scope, as: place.writer)
     } else {
-      let n = random.pick([Int64(1), 9, 9])
+      let n = random.pick(levels)
       let saved = try await world.save(
         .note(name, ["n": .int64(n)]), in: place.zone, of: place.scope, as: place.writer)
       state = State(tag: saved?.changeTag, isHigh: n > 5, isBeforeBaseline: !hasBaseline)
@@ -214,7 +251,7 @@ final class Simulation {
         guard let last = history.last, !last.isBeforeBaseline else { continue }
         if last.tag != nil {
           require(!last.isHigh && filters || items.last?.tag == last.tag, "lost")
-        } else if !place.zone.isDefault {
+        } else if !place.zone.isDefault || schema.canList {
           // A deletion is owed if the record was known to match, and never stopped matching.
           let known =
             shown.last

@@ -115,4 +115,19 @@ struct SubscriptionTests {
       #expect(try world.inbox.history.unreadCount() == 0)
     }
   }
+
+  @Test(arguments: [notes, publicNotes, "[subscription z]\nkind = zone\nzone = Zone"])
+  func aSubscriptionThatIsListedWithoutItsZoneStaysOurs(section: String) async throws {
+    try await World.run { world in
+      try world.cloud.inject("omit-zones")
+      try await world.start(section)
+      await world.check()
+      #expect(world.status.state == .connected && world.count(of: "subscriptions/modify") == 1)
+      try await world.start("")
+      try world.cloud.inject("none")
+      for scope in [DatabaseScope.private, .public] {
+        #expect(try await world.app().database(scope).subscriptions().isEmpty)
+      }
+    }
+  }
 }

@@ -17,6 +17,8 @@ final class World {
   /// Stands between the agent and the server, and may answer or fail in its place.
   var network: @MainLoop (HTTPRequest) async throws -> HTTPResponse? = { _ in nil }
   private(set) var requests: [(time: Duration, request: HTTPRequest)] = []
+  private(set) var bytesReceived = 0
+  var onStatus: () -> Void = {}
   private(set) var status = AccountStatus(.starting)
   private(set) var feed: CloudKitFeed?
   private(set) var transport: DirectTransport?
@@ -63,14 +65,19 @@ final class World {
     let transport = DirectTransport(clock: clock) { [unowned self] request in
       requests.append((clock.uptime, request))
       if let response = try await network(request) { return response }
-      return await cloud.respond(to: request)
+      let response = await cloud.respond(to: request)
+      bytesReceived += response.body.count
+      return response
     }
     self.transport = transport
     let context = FeedContext(
       account: settings.accounts[0], subscriptions: settings.subscriptions, ledger: inbox.ledger,
       secrets: nil, clock: clock,
       makeTransport: { transport },
-      report: { [weak self] in if case .status(let new) = $0 { self?.status = new } })
+      report: { [weak self] in
+        if case .status(let new) = $0 { self?.status = new }
+        self?.onStatus()
+      })
     guard let cloudKit = settings.accounts[0].cloudKit else { return }
     let feed = try CloudKitFeed(context, settings: cloudKit, user: user.map(TransientWebToken.init))
     (self.feed, status, task) = (feed, AccountStatus(.starting), spawn { await feed.run() })
@@ -111,6 +118,32 @@ final class World {
       [RecordOperation(.forceUpdate, record)], in: zone)[0].get()
     await clock.advance(by: .milliseconds(5))
     if case .saved(let saved) = change { return saved } else { return nil }
+  }
+
+  /// Saves a note of each name, in as few requests as can be.
+  func save(
+    _ names: [String], _ fields: [String: FieldValue] = [:], in zone: ZoneID = .test,
+    of scope: DatabaseScope = .private
+  ) async throws {
+    for batch in names.batches(of: 200) {
+      _ = try await app().database(scope).modify(
+        batch.map { RecordOperation(.forceUpdate, .note($0, fields)) }, in: zone)
+    }
+    if cloud.faults.latency == .zero { await clock.advance(by: .milliseconds(5)) }
+  }
+
+  func savePublic(_ names: [String], _ fields: [String: FieldValue] = [:]) async throws {
+    try await save(names, fields, in: .default, of: .public)
+  }
+
+  func rowCount(of table: SQL) throws -> Int {
+    try inbox.store.database.first("SELECT count(*) FROM \(table)") { Int($0.integer()) } ?? 0
+  }
+
+  func bodies(of action: String) -> [String] {
+    requests.filter { $0.request.url.path.hasSuffix(action) }.map {
+      String(decoding: $0.request.body, as: UTF8.self)
+    }
   }
 
   func delete(

@@ -73,4 +73,55 @@ struct StoreTests {
     #expect(
       keys.onMissed == .ignore && keys.onColdLaunch == .ignore && flagged.onMissed == .summary)
   }
+
+  @Test func aStepOfTheLocalClockPrunesNothing() async throws {
+    try await World.run { world in
+      try await world.start(notes)
+      try await world.save(.note("a"))
+      try await world.markAllRead()
+      try world.inbox.ledger.commit { try $0.claim(receipt: "recent") }
+      world.clock.wallError = .seconds(40 * 86_400)
+      try await world.inbox.pruning.prune(keeping: .seconds(30 * 86_400), commanded: [])
+      #expect(try world.items().count == 1 && world.rowCount(of: "receipts") == 1)
+    }
+  }
+
+  @Test func theCountsFollowEveryWayInWhichItemsComeAndGo() async throws {
+    try await World.run { world in
+      let history = world.inbox.history
+      try await world.start(notes + "[subscription all]\nkind = database")
+      try await world.save(["a", "b", "c", "d"])
+      try await world.save(["a"])
+      try history.markRead(
+        world.items().filter { $0.address?.name == "b" || $0.address?.name == "c" })
+      try history.markUnread(
+        world.items().filter { $0.address?.name == "c" && $0.subscription == "all" })
+      #expect(try history.unreadCount() == 3)
+      #expect(
+        try history.unreadCounts().map { "\($0.subscription) \($0.count)" } == ["all 3", "notes 2"])
+      #expect(try Set(world.items().map(\.closure)) == [nil, .read, .superseded])
+      try await world.inbox.pruning.erase(profiles: world.inbox.profiles.ids(of: "test"))
+      for table: SQL in ["items", "copies", "versions", "records", "ledger", "unread_records"] {
+        #expect(try world.rowCount(of: table) == 0)
+      }
+    }
+  }
+
+  @Test(arguments: [
+    ("CREME brulee", ["a"]), ("rûl", ["a"]), ("東京", ["b"]), ("東京都に", ["b"]), ("hidden text", ["b"]),
+    ("\"* OR -x", []), ("100%", ["a"]), ("e", ["a", "b"]),
+  ])
+  func aSearchFindsAllItsWordsAndHasNoSyntax(text: String, names: [String]) async throws {
+    try await World.run { world in
+      try await world.start(notes)
+      try await world.save(.note("a", title: "Crème brûlée, 100%"))
+      try await world.save(.note("b", title: "私は東京都に住む", ["more": .string("Text that is hidden")]))
+      var filter = History.Filter(includesRead: true)
+      filter.search = text
+      try await world.inbox.history.prepareSearch()
+      #expect(try world.inbox.history.oldest(filter, limit: 10).map { $0.address?.name } == names)
+      try await world.inbox.pruning.erase(profiles: [1])
+      #expect(try world.rowCount(of: "search") == 0)
+    }
+  }
 }
