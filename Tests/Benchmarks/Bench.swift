@@ -1,4 +1,6 @@
+import CloudKitClient
 import CloudKitModel
+import FoundationEssentials
 import Harness
 import Platform
 
@@ -59,8 +61,53 @@ struct Bench {
 
   func pause(_ duration: Duration) async { await SystemClock().sleep(for: duration) }
 
-  /// Saves a note for each number.
-  func save(_ numbers: Range<Int>) async throws { try await s.save(numbers.map { "note \($0)" }) }
+  /// Saves a note for each number, named by a UUID as apps name theirs.
+  ///
+  /// - Parameter bytes: How much text each has beside its title.
+  func save(
+    _ numbers: Range<Int>, bytes: Int = 0, in zone: ZoneID = .test,
+    of scope: DatabaseScope = .private
+  ) async throws {
+    let fields: [String: FieldValue] =
+      bytes == 0 ? [:] : ["text": .string(String(repeating: "x", count: bytes)), "n": .int64(1)]
+    let database = try s.app().database(scope)
+    for batch in numbers.batches(of: 200) {
+      let operations = batch.map {
+        RecordOperation(.create, .note(UUID().uuidString, title: "note \($0)", fields))
+      }
+      _ = try await database.modify(operations, in: zone).map { try $0.get() }
+    }
+  }
+
+  /// Starts the agent, and returns it with the time that it took to connect.
+  func timeStart() async throws -> (agent: Program, time: Double) {
+    let (start, agent) = (now, try await s.startAgent(until: nil))
+    try await until("the connection", within: .seconds(900)) {
+      agent.errors.contains("test: connected")
+    }
+    return (agent, now - start)
+  }
+
+  /// Asks for the status every 20 ms while `body` runs, and returns the longest wait for a reply.
+  func longestWaitForStatus(during body: @MainLoop () async throws -> Void) async throws -> Double {
+    let bus = try s.bus()
+    let asker = spawn { () -> Double in
+      var longest = 0.0
+      while !Task.isCancelled {
+        let start = now
+        // Until the agent has answered once, it is starting.
+        if (try? await bus.call(BusObject("org.ckbell.Agent"), "Status")) != nil {
+          longest = longest == 0 ? 1e-6 : max(longest, now - start)
+        }
+        await pause(.milliseconds(20))
+      }
+      return longest
+    }
+    defer { asker.cancel() }
+    try await body()
+    asker.cancel()
+    return await asker.value
+  }
 
   /// Waits until the agent counts this many records as unread.
   func waitForUnread(_ count: Int) async throws {

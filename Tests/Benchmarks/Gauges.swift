@@ -16,6 +16,15 @@ extension Program {
     get throws { try Double(count("Private_Dirty", in: "smaps_rollup")) / 1024 }
   }
   var peakMemory: Double { get throws { try Double(count("VmHWM", in: "status")) / 1024 } }
+  /// In seconds, of all its threads.
+  var processorTime: Double {
+    Files.names(in: "/proc/\(id)/task").reduce(0) { sum, thread in
+      sum
+        + (Double(text(at: "/proc/\(id)/task/\(thread)/schedstat").prefix(while: \.isNumber)) ?? 0)
+        / 1e9
+    }
+  }
+
   var descriptors: Int { Files.names(in: "/proc/\(id)/fd").count }
 
   /// Of all its threads.

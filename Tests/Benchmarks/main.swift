@@ -10,6 +10,13 @@ let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figu
   ("click", { try await $0.click() }),
   ("backlog", { try await $0.backlog() }),
   ("endurance", { try await $0.endurance() }),
+  ("latency", { try await $0.latency() }),
+  ("starts", { try await $0.starts() }),
+  ("listing", { try await $0.listing() }),
+  ("store", { try await $0.store() }),
+  ("items", { try await $0.manyItems() }),
+  ("photos", { try await $0.photos() }),
+  ("topics", { try await $0.topics() }),
   ("serve", { try await $0.heldPolls() }),
 ]
 

@@ -34,6 +34,7 @@ struct BannerTests {
       try await s.execute(["dunstctl", "close"])
       try await s.clickBanner()
       #expect(try await s.viewedPage().split(separator: "ckbell://item/").count == 1 + 7)
+      #expect(try await s.status()["unread"].integer == 9, "a summary is no receipt")
     }
   }
 
@@ -66,16 +67,17 @@ struct BannerTests {
     }
   }
 
-  @Test func readingClearsTheBadgeAndMuteKeepsOnlyIt() async throws {
+  @Test func aMuteKeepsOnlyTheBadgeUntilItEndsAndReadingClearsIt() async throws {
     try await Sandbox.run(on: "dunst") { s in
       try await s.setUp(notes)
       try await s.ckbell("mute", "1h")
       try await s.save(["a", "b"])
       try await until("the badge") { s.spy?.badge == 2 }
+      #expect(s.banners.isEmpty)
       try await s.ckbell("unmute")
-      #expect(try await s.titlesUpToMarker().isEmpty)
+      #expect(try await s.titlesUpToMarker() == ["a", "b"])
       try await s.ckbell("read")
-      try await until("a clear badge and screen") { s.spy?.badge == 0 && s.spy?.closed.count == 1 }
+      try await until("a clear badge and screen") { s.spy?.badge == 0 && s.spy?.closed.count == 3 }
       #expect(try await s.ckbell("history").output.isEmpty)
     }
   }

@@ -58,10 +58,10 @@ struct BrowserSignInTests {
       let opener = try await browser.window()
       let signIn =
         try await browser.evaluate("document.querySelector('button').dataset.url").string ?? ""
-      func post(_ token: String) async throws {
+      @MainLoop func post(_ token: String) async throws {
         _ = try await browser.evaluate("opener.postMessage({ckSession: '\(token)'}, '*')")
       }
-      func go(to url: String, heading: String) async throws {
+      @MainLoop func go(to url: String, heading: String) async throws {
         _ = try await browser.evaluate("location.assign('\(url)')")
         try await until(heading) { try await browser.text(of: "h1") == heading }
       }

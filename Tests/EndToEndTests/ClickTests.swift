@@ -28,7 +28,7 @@ struct ClickTests {
         ])
       #expect(call.descriptors == ["0", "1", "2", "3"], "the fourth is the listing's own")
       #expect(!call.environment.values.contains { $0.contains(Sandbox.apiToken) })
-      #expect(try await s.history()[each: "read"] == ["true"] && s.calls.count == 1)
+      #expect(try await s.history()[each: "closed"] == ["read"] && s.calls.count == 1)
     }
   }
 
@@ -93,6 +93,7 @@ struct ClickTests {
       if reason == "gone" { try await s.delete("a") }
       try await s.clickBanner()
       #expect(try await s.banner("Could not open “a”").body.contains(reason))
+      #expect(try await s.history()[each: "read"] == ["false"])
     }
   }
 

@@ -21,23 +21,21 @@ struct OnChangeTests {
     }
   }
 
-  @Test func aHungCommandIsEndedAndTheTenthFailureParksItsItem() async throws {
+  @Test func aHungCommandIsEndedAndShowsInTheStatus() async throws {
     try await Sandbox.run(on: "dunst") { s in
       let hung = try s.script(
-        "hung", "[ $1 = a -a ! -e \(s.root)/mended ] && exec sleep 600; exec \(s.recorder())")
+        "hung", "[ -e \(s.root)/mended ] || exec sleep 600; exec \(s.recorder())")
       let agent = try await s.setUp(
-        agent: "secrets = file\non-change-timeout = 1s", notes + "on-change = \(hung) {@name}")
+        agent: "secrets = file\non-change-timeout = 1s", notes + "on-change = \(hung)")
       try await s.save(["a", "b"])
-      try await until("the first try to be ended") { agent.errors.contains("try 1 of 10") }
-      // Spares the test the minutes of back-off that lie between the first try and the last.
-      try Database(path: s.state + "/inbox.sqlite").run(
-        "UPDATE items SET tries = 9 WHERE title = 'a'")
-      #expect(try await s.banner("on-change failed for notes").body.contains("was ended"))
-      try await s.call()
+      try await until("the first try to be ended") {
+        agent.errors.contains("try 1 of 10: \(hung) was ended")
+      }
+      let status = try await s.ckbell("status").output
+      #expect(status.contains("on-change, 0 of 2") && status.contains("on-change has failed"))
       try s.write("", to: "mended")
-      try await s.ckbell("retry")
       try await s.call(2)
-      #expect(s.calls.map { $0.field("title").string } == ["b", "a"])
+      #expect(s.calls.map { $0.field("title").string } == ["a", "b"])
     }
   }
 

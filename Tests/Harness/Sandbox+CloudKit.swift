@@ -9,7 +9,10 @@ extension Sandbox {
 
   /// Starts `ckbell serve`, on the same port and data as last time.
   @discardableResult
-  package func serve(_ arguments: String...) async throws -> Program {
+  package func serve(_ arguments: String...) async throws -> Program { try await serve(arguments) }
+
+  @discardableResult
+  package func serve(_ arguments: [String]) async throws -> Program {
     let program = try start(
       [binary, "serve", "--json", "--port", "\(server?.port ?? 0)", "--data", root + "/server"]
         + arguments)
@@ -155,8 +158,11 @@ extension Sandbox {
     Container(
       server: try address(), identifier: Self.container, environment: environment,
       authentication: .apiToken(Self.apiToken, user: TransientWebToken(user)),
-      transport: HTTPClient(
-        proxy: .direct, caFile: Files.exists(root + "/ca.pem") ? root + "/ca.pem" : nil))
+      transport: client)
+  }
+
+  private var client: HTTPClient {
+    HTTPClient(proxy: .direct, caFile: Files.exists(root + "/ca.pem") ? root + "/ca.pem" : nil)
   }
 
   /// Saves records of type `Note` with a `title` of their own name.
@@ -193,7 +199,7 @@ extension Sandbox {
   }
 
   package func post(_ path: String, _ form: String) async throws {
-    let response = try await HTTPClient(proxy: .direct).send(
+    let response = try await client.send(
       HTTPRequest("POST", try address().appending(path), body: Array(form.utf8)), limit: 1 << 20)
     guard response.isSuccess else {
       throw HarnessError(String(decoding: response.body, as: UTF8.self))

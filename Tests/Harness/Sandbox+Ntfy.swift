@@ -10,9 +10,12 @@ extension Sandbox {
   }
 
   /// Starts the real `ntfy serve` on loopback, on the same port and data as last time.
+  ///
+  /// - Parameter isUnlimited: Lifts the default rate limits, for a test that publishes more than they allow.
   @discardableResult
-  package func serveNtfy(isPrivate: Bool = false, keepalive: String = "45s") async throws -> Program
-  {
+  package func serveNtfy(
+    isPrivate: Bool = false, isUnlimited: Bool = false, keepalive: String = "45s"
+  ) async throws -> Program {
     server = try server ?? WebAddress("http://127.0.0.1:\(freePort())")
     let address = try address()
     try write(
@@ -23,7 +26,7 @@ extension Sandbox {
       cache-startup-queries: "pragma journal_mode = WAL; pragma synchronous = normal;"
       attachment-cache-dir: "\(root)/ntfy-files"
       keepalive-interval: "\(keepalive)"
-      visitor-request-limit-exempt-hosts: "127.0.0.1"
+      \(isUnlimited ? "visitor-request-limit-exempt-hosts: \"127.0.0.1\"" : "")
       \(isPrivate ? "auth-file: \"\(root)/ntfy-users.db\"\nauth-default-access: deny-all" : "")
       """, to: "ntfy.yml")
     let program = try start([try ntfyBinary(), "serve", "--config", root + "/ntfy.yml"])
@@ -32,6 +35,14 @@ extension Sandbox {
         HTTPRequest("GET", address.appending("/v1/health")), limit: 1024))?.isSuccess == true
     }
     return program
+  }
+
+  /// Runs one of ntfy's commands for users and access. Each user's password is `password`.
+  @discardableResult
+  package func administerNtfy(_ arguments: String...) async throws -> Program {
+    try await execute(
+      ["env", "NTFY_CONFIG_FILE=\(root)/ntfy.yml", "NTFY_PASSWORD=password", try ntfyBinary()]
+        + arguments)
   }
 
   package func configureNtfy(agent: String = "", account: String = "", _ subscriptions: String)

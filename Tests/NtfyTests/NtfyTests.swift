@@ -10,7 +10,7 @@ struct NtfyTests {
 
   @Test func fiveHundredMessagesArriveOnceThroughKillsAndRestarts() async throws {
     try await Sandbox.run(on: "dunst") { s in
-      var server = try await s.serveNtfy()
+      var server = try await s.serveNtfy(isUnlimited: true)
       try s.configureNtfy(Self.alerts + "[subscription other]\ntopic = other")
       try await s.publish("alerts", "before the baseline")
       var agent = try await s.startAgent()
@@ -26,7 +26,7 @@ struct NtfyTests {
         }
         if index % 150 == 120 {
           try await server.stop()
-          server = try await s.serveNtfy()
+          server = try await s.serveNtfy(isUnlimited: true)
         }
       }
       try await s.history(count: 500)
@@ -63,14 +63,11 @@ struct NtfyTests {
       try await s.serveNtfy()
       try s.configureNtfy(Self.alerts)
       try await s.publish("builds", "old", headers: ["priority": "5", "tags": "red"])
-      let agent = try await s.startAgent()
+      try await s.startAgent()
       try await s.ckbell(
         "subscribe", "builds", "--topic", "builds", "--predicate",
         "priority > 3 AND tags CONTAINS 'red'", "--title", "Build: {message}",
         "--on-change", s.recorder() + " {tags}")
-      try await until("the new connection") {
-        agent.errors.split(separator: "test: connected").count == 3
-      }
       try await s.publish("builds", "minor", headers: ["tags": "red"])
       try await s.publish("builds", "broken", headers: ["priority": "4", "tags": "red,ci"])
       try await s.banner("Build: broken")

@@ -1,0 +1,143 @@
+import CloudKitClient
+import CloudKitModel
+import Glibc
+import Harness
+import Platform
+import Testing
+
+struct AccountLifeTests {
+  @MainLoop
+  static func spare(in s: Sandbox) throws -> String {
+    "[account spare]\nserver = \(try s.address().origin)\ncontainer = spare\nenvironment = development\napi-token = t\n"
+      + "[subscription spare]\naccount = spare\ndatabase = public\nrecord-type = Note\n"
+  }
+
+  @Test func anAccountThatLeavesTheFileIsHiddenUntilItIsBack() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.serve()
+      try await s.setUp(notes + "account = test\n" + Self.spare(in: s))
+      let whole = text(at: s.configurationPath)
+      try await s.save(["a"])
+      let banner = try await s.banner("a")
+      try s.write("[agent]\nsecrets = file\n" + Self.spare(in: s), to: s.configurationPath)
+      try await until("its banner and its count to go") {
+        s.spy?.closed.first == banner.number && s.spy?.badge == 0
+      }
+      try await until("its subscription to go") {
+        try await s.app().database(.private).subscriptions().isEmpty
+      }
+      #expect(try await s.history().isEmpty)
+      try await s.save(["b"])
+      try s.write(whole, to: s.configurationPath)
+      #expect(try await s.history(count: 2)[each: "title"] == ["a", "b"])
+    }
+  }
+
+  @Test func aRenamedAccountKeepsItsSignInItsPlaceAndItsHistory() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let agent = try await s.setUp(notes + "on-change = \(s.recorder())")
+      try await s.save(["a"])
+      try await s.call()
+      try await agent.stop()
+      try s.write(
+        text(at: s.configurationPath).replacing("[account test]", with: "[account work]"),
+        to: s.configurationPath)
+      try await s.save(["b"])
+      try await s.startAgent()
+      try await s.call(2)
+      #expect(
+        try await s.history().map { "\($0["account"].string ?? "") \($0["title"].string ?? "")" }
+          == ["work a", "work b"])
+      #expect(s.calls.count == 2)
+    }
+  }
+
+  @Test(arguments: [true, false])
+  func removeLeavesNoTextSecretOrSubscription(isLastAccount: Bool) async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.serve()
+      try await s.setUp(notes + "account = test\n" + (isLastAccount ? "" : Self.spare(in: s)))
+      try await s.ckbell(
+        "record", "save", "Note", "--account", "test", "--zone", "Zone", "title=Confidential",
+        "f:asset=" + s.write("Confidential", to: "file"))
+      try await s.openItem()
+      try await s.ckbell("history", "--search", "confidential")
+      @MainLoop func traces() async throws -> String {
+        try await s.attempt([
+          "grep", "-rilE", "confidential|__a.b/cQ|\(Sandbox.apiToken)", s.state, s.home + "/.cache",
+          s.home + "/.config",
+        ]).output
+      }
+      #expect(try await traces().split(separator: "\n").count >= 4)
+      #expect(try await s.tryCkbell("remove", "test").status == 2)
+      try await s.ckbell("remove", "test", "--yes")
+      #expect(try await traces() == "")
+      #expect(try await s.app().database(.private).subscriptions().isEmpty)
+      #expect(text(at: s.configurationPath).contains("spare") != isLastAccount)
+    }
+  }
+
+  @Test func withTheServerOutOfReachRemoveSaysWhatIsLeftAndWaitsToBeTold() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let server = try await s.serve()
+      try await s.setUp(notes).stop()
+      try await server.stop()
+      let before = text(at: s.configurationPath)
+      let refusal = try await s.tryCkbell("remove", "test")
+      #expect(
+        refusal.status == 1 && refusal.errors.contains("ckbell.notes")
+          && text(at: s.configurationPath) == before)
+      #expect(try await s.ckbell("remove", "test", "--yes").errors.contains("ckbell.notes"))
+      #expect(!text(at: s.configurationPath).contains("[account"))
+    }
+  }
+
+  @Test func aLogoutRaisesNoNoticeAndAFailedOwnDeletionHidesNobodyElses() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      var hasRefused = false
+      try s.serveHere { request, _ in
+        guard !hasRefused, String(decoding: request.body, as: UTF8.self).contains("forceDelete")
+        else { return nil }
+        hasRefused = true
+        return HTTPResponse(status: 403, json: CloudKitError(.accessDenied, "no"))
+      }
+      try await s.setUp(notes)
+      try await s.ckbell("logout")
+      try await s.waitForState("signed-out")
+      try await s.signIn()
+      try await s.waitForState("connected")
+      #expect(try await s.titlesUpToMarker().isEmpty)
+      #expect(
+        try await s.tryCkbell("record", "delete", "marker", "--zone", "Zone", "--as-this-device")
+          .status == 1)
+      try await s.delete("marker")
+      #expect(try await s.history(count: 2)[each: "reason"] == ["created", "deleted"])
+    }
+  }
+
+  @Test func aWebTokenThatCouldNotBeSavedSurvivesAReload() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.serve("--fault", "single-use-tokens")
+      let agent = try await s.setUp(notes)
+      let secret = try #require(SignInTests.secretFiles(in: s).first)
+      try Files.remove(secret)
+      try Files.makeDirectory(secret)
+      try await s.save(["a"])
+      try await until("the failed save") { agent.errors.contains("could not be saved") }
+      try await s.bus().call(BusObject("org.ckbell.Agent"), "Reload")
+      try await s.waitForState("connected")
+      #expect(try await s.titlesUpToMarker() == ["a"])
+    }
+  }
+
+  @Test func aSecondSessionOnTheSameHomeIsToldWhyNothingOpens() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.setUp(notes)
+      try await s.save(["a"])
+      let run = try await s.attempt([
+        "dbus-run-session", s.binary, "open", s.history(count: 1)[each: "id"][0],
+      ])
+      #expect(run.status == 1 && run.errors.contains("another session"))
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import CloudKitModel
+import Glibc
+import Harness
+import Platform
+import Testing
+
+/// Stores that release 0.1.0 wrote.
+struct UpgradeTests {
+  /// Returns the path of the inbox.
+  @MainLoop @discardableResult
+  static func restore(in s: Sandbox) async throws -> String {
+    let store = s.state + "/inbox.sqlite"
+    for (path, dump) in [(store, "inbox-1-busy"), (s.root + "/server/server.sqlite", "server-1")] {
+      try Database(path: path).execute(script: text(at: "\(repository)/Tests/Fixtures/\(dump).sql"))
+    }
+    try await s.serve()
+    try Database(path: store).run(
+      "UPDATE profiles SET identity = replace(identity, 'http://127.0.0.1:18470', \(try s.address().origin))"
+    )
+    try Database(path: store).run("DELETE FROM notes WHERE name = 'device token'")
+    try s.configure(
+      agent: "secrets = file\nkeep = 9999d",
+      notes
+        + "on-change = \(s.recorder())\n[subscription public]\ndatabase = public\nrecord-type = Note\ntitle = {title}"
+    )
+    try await s.signIn()
+    return store
+  }
+
+  @Test func aBusyStoreOfFormatOneOpensWholeAndRepeatsNothing() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let store = try await Self.restore(in: s)
+      // The banners are still on this daemon's screen.
+      let bus = try s.bus()
+      let daemon = "\(bus.id) \(await bus.owner(of: "org.freedesktop.Notifications") ?? "")"
+      try Database(path: store).run("UPDATE banners SET daemon = \(daemon)")
+      try await s.startAgent()
+      #expect(try await s.status()["mutedUntil"].string?.hasPrefix("9999") == true)
+      #expect(try await s.status()["unread"].integer == 4)
+      #expect(try await s.call().field("title").string == "queued")
+      #expect(try await s.ckbell("retry").output.hasSuffix(": 1\n"))
+      #expect(try await s.call(2).field("title").string == "parked")
+      try await s.ckbell("unmute")
+      try await s.save(.note("unread", title: "edited"))
+      #expect(try await s.banner("edited").replaces == 3)
+      try await s.delete("old")
+      try await s.banner("old")
+      #expect(s.banners.filter { $0.replaces == 0 }.map(\.title) == ["old"])
+      let history = try await s.history()
+      #expect(
+        history[each: "title"] == ["read", "unread", "open", "parked", "queued", "edited", "old"])
+      #expect(history[each: "closed"] == ["read", "superseded", "", "", "", "", ""])
+    }
+  }
+
+  @Test func aMigrationThatIsKilledLeavesFormatOneAndIsTakenUpAgain() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let store = try await Self.restore(in: s)
+      try Database(path: store).execute(script: formatOneItems(count: 60_000))
+      let agent = try await s.startAgent(until: nil)
+      try await until("the migration to be under way") { agent.errors.contains("41% of the items") }
+      try await agent.stop(SIGKILL)
+      #expect(try Database(path: store).formatVersion() == 1)
+      try await s.waitForOwner(of: "org.ckbell.Agent", toExist: false)
+      try await s.startAgent()
+      #expect(try await s.status()["unread"].integer == 60_004)
+    }
+  }
+
+  @Test func aCommandLeavesTheStoreOfARunningOlderAgentAlone() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let store = try await Self.restore(in: s)
+      let lock = try Descriptor(updating: s.state + "/agent.lock")
+      try #require(lock.tryLock())
+      #expect(try await s.tryCkbell("mute").errors.contains("older release"))
+      #expect(try Database(path: store).formatVersion() == 1)
+      withExtendedLifetime(lock) {}
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import CloudKitModel
+import Platform
+
+extension Sandbox {
+  /// Starts `ckbell serve` with TLS behind Debian's nghttpx, which offers HTTP/2. Returns the gateway's port.
+  package func serveBehindGateway(_ arguments: [String] = [], gateway options: [String] = [])
+    async throws -> Int
+  {
+    try await makeCertificates()
+    let (certificate, key, port) = (root + "/server.pem", root + "/server.key", try freePort())
+    try await serve(["--tls-certificate", certificate, "--tls-key", key] + arguments)
+    let gateway = try start(
+      [
+        "/usr/sbin/nghttpx", "--conf=/dev/null", "--frontend=127.0.0.1,\(port)",
+        "--backend=127.0.0.1,\(try address().port);;tls",
+        "--insecure", "--no-ocsp", "--single-process", key, certificate,
+      ] + options)
+    try await until("the gateway") { gateway.errors.contains("Listening on") }
+    return port
+  }
+
+  /// Points the account `test` at another port than the server's own.
+  package func reroute(to port: Int) throws {
+    try write(
+      text(at: configurationPath).replacing(
+        try address().origin, with: "https://127.0.0.1:\(port)"), to: configurationPath)
+  }
+}
