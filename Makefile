@@ -6,15 +6,18 @@ PREFIX ?= /usr/local
 AUTOSTARTDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),/etc,$(PREFIX)/etc)/xdg/autostart
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 FUZZ_SECONDS ?= 60
+WAYLAND_ROOT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ckbell-tests/debian-13
+DESKTOPS ?= gnome kde sway
 
 ID := org.ckbell.Agent
 BINARY := .build/release/ckbell
 VERSION := $(shell sed -n 's/.*let version: String = "\(.*\)"/\1/p' Sources/Packaging/PackagedFile.swift)
-SOURCES := Package.swift $(shell find Sources packaging -type f)
+SOURCES := Package.swift $(shell find Sources packaging -type f -not -path 'packaging/debian/*')
+DEB = .build/ckbell_$(VERSION)_$(shell dpkg --print-architecture).deb
 SHARE = $(DESTDIR)$(PREFIX)/share
 TEST := swift test --no-parallel -Xswiftc -warnings-as-errors
 
-.PHONY: build demo test test-desktops test-ntfy test-packaging test-sanitized fuzz bench lint format install uninstall deb clean
+.PHONY: build demo test test-glib test-desktops test-wayland test-ntfy test-packaging test-sanitized fuzz bench lint format install uninstall deb clean
 
 build: $(BINARY)
 
@@ -34,7 +37,22 @@ endif
 
 test:
 	@scripts/need build screen test
-	$(TEST) --skip '^(DesktopTests|NtfyTests|PackagingTests)\.'
+	$(TEST) --skip '^(DesktopTests|NtfyTests|PackagingTests|WaylandTests)\.'
+
+# Compiles every source file against the newest GLib's headers. The other libraries stay the system's.
+test-glib:
+	@scripts/need build
+	rm -rf .build/glib-pkgconfig && mkdir -p .build/glib-pkgconfig
+	prefix="$$(scripts/from-conda glib)" && cp "$$prefix"/lib/pkgconfig/g{lib,io,object,module}-*.pc .build/glib-pkgconfig
+	export PKG_CONFIG_PATH="$(CURDIR)/.build/glib-pkgconfig" && echo "GLib $$(pkg-config --modversion glib-2.0)" && \
+		swift build --scratch-path .build/glib -debug-info-format none -Xswiftc -warnings-as-errors --target ckbell
+
+# Needs root. The first run builds a Debian 13 root of 2.3 GB.
+test-wayland: deb
+	@scripts/need wayland
+	scripts/make-root "$(WAYLAND_ROOT)"
+	swift build --build-tests -Xswiftc -warnings-as-errors
+	scripts/test-in-wayland "$(WAYLAND_ROOT)" $(DEB) $(DESKTOPS)
 
 test-desktops: $(BINARY)
 	@scripts/need screen test desktops
@@ -108,10 +126,11 @@ uninstall:
 	$(call each_file,remove)
 
 deb: $(BINARY)
-	@scripts/need deb
-	rm -rf .build/deb
-	$(MAKE) --silent install DESTDIR=.build/deb PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
-	scripts/make-deb .build/deb $(VERSION) .build
+	@scripts/need build deb
+	rm -rf .build/deb .build/ckbell_*.deb && mkdir -p .build/deb/source
+	cp -R packaging/debian .build/deb/source
+	cd .build/deb/source && CHECKOUT="$(CURDIR)" MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
+	mv .build/deb/*.deb .build
 
 clean:
 	rm -rf .build
