@@ -9,7 +9,7 @@ struct Command {
   static let all: [Command] = [
     .demo, .initialize, .login, .logout, .remove, .subscribe, .unsubscribe, .subscriptions,
     .install,
-    .uninstall, .run,
+    .uninstall, .start, .run,
     .status, .doctor, .watch, .history, .open, .read, .unread, .mute, .unmute, .retry, .quit,
     .decode,
     .record, .serve,
