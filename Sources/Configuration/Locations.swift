@@ -7,15 +7,22 @@ package struct Locations: Sendable {
 
   /// The user's own.
   package static var standard: Locations {
-    Locations(
-      configuration: Host.configHome + "/ckbell/config.ini", state: Host.stateHome + "/ckbell",
+    let directory = StateDirectory(base: Host.stateHome + "/ckbell")
+    let guest = directory.guest
+    var locations = Locations(
+      configuration: Host.configHome + "/ckbell/config.ini",
+      state: directory.base + (guest.map { "/computers/" + $0 } ?? ""),
       cache: Host.cacheHome + "/ckbell", busName: applicationID)
+    locations.guestComputer = guest
+    return locations
   }
 
   package var configuration: String
   package let state: String
   package let cache: String
   package let busName: String
+  /// This computer's id, if it shares its home with one that ran ckbell first.
+  package private(set) var guestComputer: String?
 
   package init(configuration: String, state: String, cache: String, busName: String) {
     self.configuration = configuration
@@ -25,6 +32,12 @@ package struct Locations: Sendable {
   }
 
   package var store: String { state + "/inbox.sqlite" }
+
+  /// Creates the state directory as this computer's.
+  package func makeState() throws {
+    try Files.makeDirectory(state)
+    StateDirectory(base: state).claim()
+  }
 
   /// The desktop entry, through which a click can start the agent.
   package var desktopEntry: String? {

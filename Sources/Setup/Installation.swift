@@ -21,6 +21,11 @@ package enum Installation {
     ]
   }
 
+  /// What `systemctl --user enable ckbell` makes.
+  static var unitLink: String {
+    "\(Host.configHome)/systemd/user/graphical-session.target.wants/ckbell.service"
+  }
+
   /// The autostart entry in force: the user's, else a package's.
   package static var autostartEntry: String? {
     Host.configDirectories.map { "\($0)/autostart/\(id).desktop" }.first(where: Files.exists)
@@ -50,8 +55,7 @@ package enum Installation {
 
   /// Returns the paths removed. The configuration and the history stay.
   package static func uninstall() async throws -> [String] {
-    let link = "\(Host.configHome)/systemd/user/graphical-session.target.wants/ckbell.service"
-    let present = ([link] + files.map(\.path)).filter(Files.exists)
+    let present = ([unitLink] + files.map(\.path)).filter(Files.exists)
     if present.contains(entryPath) { Applications.forgetDefault(for: scheme) }
     try present.forEach(Files.remove)
     await tellSession()
@@ -63,9 +67,7 @@ package enum Installation {
     Files.touch(Host.dataHome + "/icons/hicolor")
     guard let bus = try? Bus.session() else { return }
     _ = try? await bus.call(.daemon, "ReloadConfig")
-    _ = try? await bus.call(
-      BusObject("org.freedesktop.systemd1", interface: "org.freedesktop.systemd1.Manager"), "Reload"
-    )
+    await ServiceManager.reload(on: bus)
   }
 
   /// Escaped twice: once as an argument, and once as a key file's string.

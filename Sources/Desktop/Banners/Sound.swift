@@ -35,6 +35,8 @@ struct DoNotDisturb {
     let dunst = BusObject(
       notifications.name, path: notifications.path, interface: "org.dunstproject.cmd0")
     if await bus.property("paused", of: dunst)?.bool == true { return true }
+    if await isOnInMako() { return true }
+    if await isOnInSwaync() { return true }
     if daemon?.name.hasPrefix("Xfce") ?? true {
       let arguments: [Variant] = [.string("xfce4-notifyd"), .string("/do-not-disturb")]
       // Asking for a property that was never set is an error, and means no.
@@ -44,6 +46,21 @@ struct DoNotDisturb {
       if reply?.first?.bool == true { return true }
     }
     return await bus.owner(of: ShellNotifications.object.name) != nil && isOnInGNOME
+  }
+
+  /// mako has only modes that the user names. These two are the usual names.
+  private func isOnInMako() async -> Bool {
+    let mako = BusObject(
+      NotificationDaemon.object.name, path: "/fr/emersion/Mako", interface: "fr.emersion.Mako")
+    let reply = try? await bus.call(mako, "ListModes", timeout: .seconds(2))
+    let modes = reply?.first?.elements.compactMap(\.string) ?? []
+    return modes.contains("do-not-disturb") || modes.contains("dnd")
+  }
+
+  private func isOnInSwaync() async -> Bool {
+    let reply = try? await bus.call(
+      BusObject("org.erikreider.swaync.cc"), "GetDnd", timeout: .seconds(2))
+    return reply?.first?.bool == true
   }
 
   /// Also when the user has turned off ckbell's banners or sounds in particular.

@@ -4,32 +4,25 @@ import CloudKitModel
 /// The user's default applications and desktop settings.
 @MainLoop
 package enum Applications {
-  /// Opens `url` in its default application, with `environment` added to that one's.
+  /// Opens `url` in its default application, with `environment` added to that one's. It does not
+  /// wait for the application.
   package static func open(_ url: String, environment: [String: String] = [:]) async throws {
-    let context = Object(taking: g_app_launch_context_new())
-    g_app_launch_context_unsetenv(context.cast(), HTTPClient.protocolVariable)
-    for (name, value) in environment {
-      g_app_launch_context_setenv(context.cast(), name, value.withoutNUL)
+    let url = url.withoutNUL
+    if let application = Application(opening: url) {
+      return try await application.open(url, environment: environment)
     }
-    do {
-      _ = try await perform(
-        { g_app_info_launch_default_for_uri_async(url.withoutNUL, context.cast(), $0, $1, $2) },
-        finish: { g_app_info_launch_default_for_uri_finish($0, $1) })
-    } catch  where Host.program(named: "xdg-open") != nil {
-      // Outside the large desktops, only xdg-open may know a browser.
-      let outcome = try await Subprocess(["xdg-open", url], environment: environment).wait()
-      guard outcome == .exited(0) else { throw error }
+    guard Host.program(named: "xdg-open") != nil else {
+      throw PlatformError("no application opens this. Choose one in the default applications")
     }
-  }
-
-  /// The default application for a MIME type.
-  package static func handler(of type: String) -> (id: String, command: String)? {
-    guard let info = g_app_info_get_default_for_type(type, 0) else { return nil }
-    defer { g_object_unref(.init(info)) }
-    return (
-      g_app_info_get_id(info).map { String(cString: $0) } ?? "",
-      g_app_info_get_commandline(info).map { String(cString: $0) } ?? ""
-    )
+    // Outside the large desktops, only xdg-open may know a browser.
+    let opener = try Subprocess(["xdg-open", url], environment: environment)
+    opener.moveToScope()
+    // There it lives as long as the browser does, so only an early end can be a failure to open.
+    let outcome = try? await SystemClock().withDeadline(.seconds(1)) { try await opener.wait() }
+    if let outcome, outcome != .exited(0) {
+      throw PlatformError(
+        "no application opens this: xdg-open \(outcome). Choose one in the default applications")
+    }
   }
 
   /// Reads a desktop entry; `nil` when it is invalid or its program is missing.

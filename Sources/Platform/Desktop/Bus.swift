@@ -72,11 +72,8 @@ package final class Bus {
   static func system() throws -> Bus { try Bus { g_bus_get_sync(G_BUS_TYPE_SYSTEM, nil, $0) } }
 
   package convenience init(address: String) throws {
-    let flags =
-      G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT.rawValue
-      | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION.rawValue
     try self.init {
-      g_dbus_connection_new_for_address_sync(address, .init(rawValue: flags), nil, nil, $0)
+      g_dbus_connection_new_for_address_sync(address, shim_connection_to_bus, nil, nil, $0)
     }
   }
 
@@ -99,7 +96,7 @@ package final class Bus {
     timeout: Duration = .seconds(25)
   ) -> Pending<[Variant]> {
     let connection = connection
-    let flags = GDBusCallFlags(rawValue: starting ? 0 : G_DBUS_CALL_FLAGS_NO_AUTO_START.rawValue)
+    let flags = starting ? GDBusCallFlags(rawValue: 0) : shim_call_no_auto_start
     return Pending(
       {
         g_dbus_connection_call(
@@ -131,6 +128,11 @@ package final class Bus {
   package func canStart(_ name: String) async -> Bool {
     let names = try? await call(.daemon, "ListActivatableNames").first?.elements
     return names?.contains(.string(name)) ?? false
+  }
+
+  /// Has the bus start the service for `name`, and returns once it holds the name.
+  package func start(_ name: String) async throws {
+    try await call(.daemon, "StartServiceByName", [.string(name), .uint32(0)])
   }
 
   /// Returns whether this connection now holds `name`. It does not queue for it.

@@ -12,6 +12,30 @@ package enum Keyring {
 
   private static let worker = Worker(name: "libsecret")
 
+  /// Whether this session has a keyring, which is started if need be. The bus cannot start KWallet
+  /// by the standard name, only by its own: the first from Frameworks 6.14 on, and the second before.
+  @MainLoop
+  package static func start(on bus: Bus) async -> Bool {
+    if await bus.owner(of: busName) != nil { return true }
+    if await bus.canStart(busName) { return true }
+    for name in ["org.kde.secretservicecompat", "org.kde.kwalletd6"] {
+      try? await bus.start(name)
+      if await bus.owner(of: busName) != nil { return true }
+    }
+    return false
+  }
+
+  /// Has the desktop ask for the password of the keyring that holds ckbell's entries, and returns
+  /// once the user has answered.
+  package static func unlock() async throws {
+    try await withAttributes(of: nil) { attributes in
+      let list = try checked {
+        secret_password_searchv_sync(nil, attributes, SECRET_SEARCH_UNLOCK, nil, $0)
+      }
+      g_list_free_full(list, g_object_unref)
+    }
+  }
+
   /// Never prompts the user to unlock.
   package static func read(_ key: String) async throws -> Entry {
     try await withAttributes(of: key) { attributes in
@@ -44,12 +68,12 @@ package enum Keyring {
   }
 
   private static func withAttributes<Value: Sendable>(
-    of key: String, _ body: @escaping @Sendable (OpaquePointer?) throws -> Value
+    of key: String?, _ body: @escaping @Sendable (OpaquePointer?) throws -> Value
   ) async throws -> Value {
     try await worker.run {
       let attributes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)
       defer { g_hash_table_unref(attributes) }
-      for (name, value) in ["application": "ckbell", "key": key] {
+      for (name, value) in ["application": "ckbell", "key": key].compactMapValues(\.self) {
         g_hash_table_insert(attributes, g_strdup(name), g_strdup(value))
       }
       do {

@@ -1,3 +1,4 @@
+internal import CGLib
 internal import CSoup
 import CloudKitModel
 
@@ -128,10 +129,10 @@ public final class HTTPClient: HTTPTransport {
   private static func certificateProblem(of message: Object) -> String? {
     let flags = soup_message_get_tls_peer_certificate_errors(message.opaque).rawValue
     return [
-      (G_TLS_CERTIFICATE_UNKNOWN_CA, "is signed by an unknown authority. Name that one in ca-file"),
-      (G_TLS_CERTIFICATE_BAD_IDENTITY, "is for another host. Check the server's address"),
-      (G_TLS_CERTIFICATE_EXPIRED, "has expired. Check this computer's clock, or renew it"),
-      (G_TLS_CERTIFICATE_NOT_ACTIVATED, "is not valid yet. Check this computer's clock"),
+      (shim_tls_unknown_ca, "is signed by an unknown authority. Name that one in ca-file"),
+      (shim_tls_bad_identity, "is for another host. Check the server's address"),
+      (shim_tls_expired, "has expired. Check this computer's clock, or renew it"),
+      (shim_tls_not_activated, "is not valid yet. Check this computer's clock"),
     ].first { flags & $0.0.rawValue != 0 }.map { "the server's certificate " + $0.1 }
   }
 }

@@ -12,8 +12,7 @@ public struct WebAddress: Sendable, Hashable, CustomStringConvertible {
   public let query: String?
 
   public init?(_ text: String, relativeTo base: WebAddress? = nil) {
-    let flags = GUriFlags(
-      rawValue: G_URI_FLAGS_ENCODED.rawValue | G_URI_FLAGS_PARSE_RELAXED.rawValue)
+    let flags = shim_uri_encoded_relaxed
     let parent = base.flatMap { g_uri_parse($0.text, flags, nil) }
     defer { parent.map(g_uri_unref) }
     guard text == text.printableLine, let uri = g_uri_parse_relative(parent, text, flags, nil)

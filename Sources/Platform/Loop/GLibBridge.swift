@@ -67,7 +67,7 @@ final class Object: @unchecked Sendable {
     // Swapped, the user data comes first, so one callback fits signals of any arity.
     let id = g_signal_connect_data(
       raw, signal, unsafeBitCast(callBoxed, to: GCallback.self), box(body),
-      { data, _ in releaseBox(data) }, G_CONNECT_SWAPPED)
+      { data, _ in releaseBox(data) }, shim_connect_swapped)
     return Registration { g_signal_handler_disconnect(self.raw, id) }
   }
 }

@@ -75,7 +75,7 @@ package final class Descriptor: Sendable {
       MainLoop.enter(unbox(data, as: (@MainLoop () -> Void).self))
       return 1
     }
-    let source: UnsafeMutablePointer<GSource> = g_unix_fd_source_new(number, G_IO_IN)
+    let source: UnsafeMutablePointer<GSource> = g_unix_fd_source_new(number, shim_io_in)
     g_source_set_callback(
       source, unsafeBitCast(callback, to: GSourceFunc.self), box(body), releaseBox)
     return attach(source)

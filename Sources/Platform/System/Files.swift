@@ -81,6 +81,15 @@ package enum Files {
     guard rmdir(path) == 0 else { throw PlatformError(failedTo: "remove \(path)") }
   }
 
+  /// Makes a symbolic link. If several try at once, also over NFS, one succeeds.
+  package static func makeLink(at path: String, to destination: String) throws {
+    guard symlink(destination, path) == 0 else { throw PlatformError(failedTo: "create \(path)") }
+  }
+
+  package static func destination(ofLink path: String) -> String? {
+    takeString(g_file_read_link(path, nil))
+  }
+
   /// Marks the file as used just now.
   package static func touch(_ path: String) { utimes(path, nil) }
 

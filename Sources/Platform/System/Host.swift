@@ -32,6 +32,27 @@ package enum Host {
     getenv(name).flatMap { String(cString: $0).nonEmpty }
   }
 
+  /// The variables that another process started with; `nil` when they cannot be read.
+  package static func environment(ofProcess id: UInt32) -> [String: String]? {
+    (try? Files.read("/proc/\(id)/environ")).map { bytes in
+      variables(in: bytes.split(separator: 0).map { String(decoding: $0, as: UTF8.self) })
+    }
+  }
+
+  static func variables(in assignments: [String]) -> [String: String] {
+    Dictionary(assignments.compactMap { $0.halves(around: "=") }.map { ($0.before, $0.after) }) {
+      $1
+    }
+  }
+
+  /// Tells this computer from others, without giving its machine id away.
+  package static let computerID: String = {
+    let ids = ["/etc/machine-id", "/var/lib/dbus/machine-id"].compactMap {
+      String(decoding: (try? Files.read($0, atMost: 64)) ?? [], as: UTF8.self).trimmed.nonEmpty
+    }
+    return fingerprint("ckbell " + (ids.first ?? String(cString: g_get_host_name())))
+  }()
+
   /// Reads a variable that is meant for this process alone, and hides it from children.
   package static func takeVariable(_ name: String) -> String? {
     defer { unsetenv(name) }
@@ -45,6 +66,7 @@ package enum Host {
 
   /// Adopts the user's date formats, and turns a closed pipe or a size limit into an error.
   package static func prepare() {
+    SnapEnvironment.leave()
     setlocale(LC_TIME, "")
     setlocale(LC_CTYPE, "")
     signal(SIGPIPE, SIG_IGN)

@@ -17,14 +17,15 @@ package final class Subprocess {
     }
   }
 
-  /// What the service manager and the bus tell this process about itself.
-  private static let privateVariables = [
+  /// What the service manager and the bus tell this process about itself, and it tells its libraries.
+  static let privateVariables = [
     "NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID", "DBUS_STARTER_ADDRESS", "DBUS_STARTER_BUS_TYPE",
     "DESKTOP_AUTOSTART_ID", "DESKTOP_STARTUP_ID", "XDG_ACTIVATION_TOKEN",
-    HTTPClient.protocolVariable,
+    HTTPClient.protocolVariable, SnapEnvironment.libnotifySwitch,
   ]
 
   private let process: Object
+  private let program: String
   package let id: Int32
 
   /// - Parameters:
@@ -48,10 +49,16 @@ package final class Subprocess {
     let child = try checked { g_subprocess_launcher_spawnv(launcher.opaque, constant(vector), $0) }
     guard let child else { throw PlatformError("there is no program to start") }
     process = Object(taking: child)
+    program = Files.name(of: arguments.first ?? "")
     id = g_subprocess_get_identifier(child).flatMap { Int32(String(cString: $0)) } ?? 0
   }
 
   package var isRunning: Bool { g_subprocess_get_identifier(process.opaque) != nil }
+
+  /// Under systemd, takes the program out of this process's unit.
+  package func moveToScope() {
+    if id > 0 { ServiceManager.moveToScope(id, application: program) }
+  }
 
   /// Cancelling the wait leaves the program running.
   package func wait() async throws -> Outcome {

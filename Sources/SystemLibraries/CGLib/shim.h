@@ -4,11 +4,24 @@
 #include <fcntl.h>
 #include <gio/gdesktopappinfo.h>
 #include <gio/gio.h>
+#include <gio/gunixfdlist.h>
 #include <glib-unix.h>
 #include <malloc.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
+
+// From GLib 2.88 on, Swift imports flags as option sets, without their C names.
+static const GConnectFlags shim_connect_swapped = G_CONNECT_SWAPPED;
+static const GIOCondition shim_io_in = G_IO_IN;
+static const GDBusCallFlags shim_call_no_auto_start = G_DBUS_CALL_FLAGS_NO_AUTO_START;
+static const GDBusConnectionFlags shim_connection_to_bus =
+    G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION;
+static const GUriFlags shim_uri_encoded_relaxed = G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED;
+static const GTlsCertificateFlags shim_tls_unknown_ca = G_TLS_CERTIFICATE_UNKNOWN_CA;
+static const GTlsCertificateFlags shim_tls_bad_identity = G_TLS_CERTIFICATE_BAD_IDENTITY;
+static const GTlsCertificateFlags shim_tls_expired = G_TLS_CERTIFICATE_EXPIRED;
+static const GTlsCertificateFlags shim_tls_not_activated = G_TLS_CERTIFICATE_NOT_ACTIVATED;
 
 static inline void shim_set_int(gpointer object, const char *name, int value) {
   g_object_set(object, name, value, NULL);
@@ -41,6 +54,24 @@ static inline void shim_detach_child(gpointer unused) {
 
 static inline void shim_detach_children(GSubprocessLauncher *launcher) {
   g_subprocess_launcher_set_child_setup(launcher, shim_detach_child, NULL, NULL);
+}
+
+static inline void shim_reap(GPid process, gint status, gpointer unused) {}
+
+static inline void shim_note_launch(GDesktopAppInfo *entry, GPid process, gpointer noted) {
+  *(GPid *)noted = process;
+  g_child_watch_add(process, shim_reap, NULL);
+}
+
+// Starts an application in a session of its own, and returns its process id.
+static inline GPid shim_launch_detached(GDesktopAppInfo *entry, const char *uri,
+                                        GAppLaunchContext *context, GError **error) {
+  GList uris = {.data = (gpointer)uri};
+  GPid process = 0;
+  g_desktop_app_info_launch_uris_as_manager(entry, &uris, context,
+                                            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                                            shim_detach_child, NULL, shim_note_launch, &process, error);
+  return process;
 }
 
 // glibc keeps up to seven freed chunks of each small size out of malloc_trim's reach, and after a
