@@ -65,6 +65,8 @@ let package = Package(
     tests("EndToEndTests"),
     tests("DesktopTests"),
     tests("NtfyTests"),
+    .testTarget(
+      name: "WaylandTests", dependencies: ["Harness"], exclude: ["home"], swiftSettings: settings),
     tests("PackagingTests"),
     .executableTarget(
       name: "Benchmarks", dependencies: ["Harness"], path: "Tests/Benchmarks",

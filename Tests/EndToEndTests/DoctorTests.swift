@@ -95,6 +95,24 @@ struct DoctorTests {
       try await s.ckbell("install")
       try s.write(text(at: s.home + entry) + "Hidden=true\n", to: s.home + entry)
     },
+    Ailment("autostart", "sway runs no autostart entries") { s in
+      try await s.ckbell("install")
+      s.environment["SWAYSOCK"] = s.root + "/sway"
+      try s.write("# exec ckbell start\n", to: s.home + "/.config/sway/config")
+    },
+    Ailment("agent", "no display") { s in
+      try s.start(["env", "-u", "DISPLAY", s.binary, "run"])
+      try await s.waitForOwner(of: "org.ckbell.Agent")
+    },
+    Ailment("handler", "not on the agent's") { s in
+      try s.script("mine", "")
+      try s.configure(notes + "handler = mine")
+      try s.start(["env", "PATH=/usr/bin", s.binary, "run"])
+      try await s.waitForOwner(of: "org.ckbell.Agent")
+    },
+    Ailment("browser", "no document portal") {
+      try $0.makeDefaultBrowser("Exec=true %u\nX-SnapInstanceName=firefox")
+    },
     Ailment("handler", "not an executable") {
       try $0.configure(notes + "on-change = no-such-program")
     },
@@ -125,6 +143,17 @@ struct DoctorTests {
       }
       #expect(finding?["remedy"].string?.isEmpty == false, "\(doctor.output)")
       #expect((doctor.status == 0) == !doctor.objects[each: "result"].contains("failed"))
+    }
+  }
+
+  @Test func theLineThatDoctorGivesForSwaySatisfiesIt() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.ckbell("install")
+      s.environment["SWAYSOCK"] = s.root + "/sway"
+      let remedy = try #require(try await s.findings("autostart").first?["remedy"].string)
+      #expect(remedy.hasSuffix("/.config/sway/config: exec ckbell start"))
+      try s.write("exec ckbell start\n", to: s.home + "/.config/sway/config")
+      #expect(try await s.findings("autostart")[each: "result"] == ["ok"])
     }
   }
 

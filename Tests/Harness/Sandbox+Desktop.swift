@@ -39,6 +39,48 @@ extension Sandbox {
     spy = try await BusSpy(in: self)
   }
 
+  /// Takes over the session and the home that this process is in, which must be throw-away ones.
+  package func joinDesktop() async throws {
+    guard Host.variable("WITH_DESKTOP_PID") != nil else {
+      throw HarnessError("this session is not from with-wayland. Run: make test-wayland")
+    }
+    environment = Self.variables(at: "/proc/self/environ")
+    environment["PATH"] = "\(root)/bin:/usr/bin"
+    environment["LD_LIBRARY_PATH"] = nil
+    spy = try await BusSpy(in: self)
+  }
+
+  /// Makes an application with these keys the default for pages and web addresses.
+  package func makeDefaultBrowser(_ keys: String, named name: String = "viewer") throws {
+    let folder = home + "/.local/share/applications"
+    try write(
+      "[Desktop Entry]\nType=Application\nName=Viewer\n\(keys)\n", to: "\(folder)/\(name).desktop")
+    try write(
+      "[Default Applications]\ntext/html=\(name).desktop\nx-scheme-handler/http=\(name).desktop\n",
+      to: folder + "/mimeapps.list")
+  }
+
+  /// Waits for an agent to hold its name.
+  package func agentProcess() async throws -> Int32 {
+    let bus = try bus()
+    return try await eventually("the agent") {
+      try? await bus.call(.daemon, "GetConnectionUnixProcessID", [.string("org.ckbell.Agent")])
+        .first?.uint32.map { Int32($0) }
+    }
+  }
+
+  /// Keeps a screenshot under `.build/screenshots`, for people to look at.
+  package func keepScreenshot(_ name: String) async throws {
+    try Files.makeDirectory(repository + "/.build/screenshots")
+    try await execute(["scrot", "--overwrite", "\(repository)/.build/screenshots/\(name).png"])
+  }
+
+  /// A part of the screen, `x,y,width,height`, as bytes that are equal when the pixels are.
+  package func picture(of area: String) async throws -> [UInt8] {
+    try await execute(["scrot", "--overwrite", "--autoselect", area, root + "/area.png"])
+    return try Files.read(root + "/area.png")
+  }
+
   private static func variables(at path: String) -> [String: String] {
     Dictionary(
       text(at: path).split(separator: "\0").compactMap { $0.halves(around: "=") }.map {
@@ -77,12 +119,7 @@ extension Sandbox {
       try await execute(
         ["xdotool", "mousemove"] + place.split(separator: " ").map(String.init) + ["sleep", "0.5"])
     }
-    if let name {
-      try Files.makeDirectory(repository + "/.build/screenshots")
-      try await execute([
-        "scrot", "--pointer", "--overwrite", "\(repository)/.build/screenshots/\(name).png",
-      ])
-    }
+    if let name { try await keepScreenshot(name) }
     try await execute([
       "xdotool", "click", environment["BANNER_BUTTON"] ?? "1", "mousemove", "300", "400",
     ])

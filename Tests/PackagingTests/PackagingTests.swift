@@ -65,6 +65,37 @@ struct PackagingTests {
     }
   }
 
+  @Test func thePackageHasTheBinarysVersion() async throws {
+    try await Sandbox.run { s in
+      try await s.execute(["dpkg-deb", "-x", Self.package(), s.root])
+      let version = try await s.execute(["dpkg-deb", "-f", Self.package(), "Version"]).output
+      #expect(
+        try await s.execute([s.root + "/usr/bin/ckbell", "--version"]).output.hasSuffix(version))
+    }
+  }
+
+  /// The autostart entry is the one file that dpkg would keep, or ask about, in an upgrade.
+  @Test func anUpgradeReplacesTheFirstReleasesAutostartEntry() async throws {
+    try await Sandbox.run { s in
+      let entry = "/etc/xdg/autostart/org.ckbell.Agent.desktop"
+      try s.write("[Desktop Entry]\nExec=/usr/bin/ckbell run --autostart\n", to: "old" + entry)
+      try s.write(entry + "\n", to: "old/DEBIAN/conffiles")
+      try s.write(
+        "Package: ckbell\nVersion: 0.1.0\nArchitecture: all\nMaintainer: ckbell\nDescription: old\n",
+        to: "old/DEBIAN/control")
+      try await s.execute(["chmod", "-R", "a+rX", s.root + "/old"])
+      try await s.execute(["dpkg-deb", "--build", s.root + "/old", s.root + "/old.deb"])
+      try Files.makeDirectory(s.root + "/system/var/lib/dpkg")
+      for package in [s.root + "/old.deb", try Self.package()] {
+        try await s.execute([
+          "dpkg", "--root", s.root + "/system", "--log", s.root + "/dpkg.log",
+          "--force-depends,not-root,bad-path", "--refuse-downgrade", "--install", package,
+        ])
+      }
+      #expect(text(at: s.root + "/system" + entry).contains("Exec=/usr/bin/ckbell start\n"))
+    }
+  }
+
   @Test func thePackageRunsTheMainJob() async throws {
     try await Sandbox.run { s in
       try await s.execute(["dpkg-deb", "-x", Self.package(), s.root])

@@ -1,0 +1,43 @@
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+
+struct DefaultApplicationTests {
+  @Test func anApplicationOnTheBusGetsTheActivationToken() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      var opened: BusMessage?
+      let bus = try s.bus()
+      let interface = """
+        <node><interface name="org.freedesktop.Application">
+        <method name="Open"><arg type="as"/><arg type="a{sv}"/></method></interface></node>
+        """
+      try bus.export(introspection: interface, at: "/org/example/Web_Viewer") { call in
+        opened = call
+        return []
+      }
+      _ = try await bus.claim("org.example.Web-Viewer")
+      try s.makeDefaultBrowser(
+        "Exec=true %u\nDBusActivatable=true", named: "org.example.Web-Viewer")
+      try await s.setUp(notes + "handler-url = http://127.0.0.1/{title}")
+      try await s.save(["a"])
+      s.environment["XDG_ACTIVATION_TOKEN"] = "focus"
+      try await s.openItem()
+      let call = try await eventually("the call") { withExtendedLifetime(bus) { opened } }
+      #expect(call[0].elements == [.string("http://127.0.0.1/a")])
+      #expect(call[1]["activation-token"] == .string("focus"))
+    }
+  }
+
+  @Test func nothingWaitsForAnXdgOpenThatStaysWithItsBrowser() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try s.script(
+        "xdg-open",
+        #"echo "$1" >>"\#(s.root)/viewed"; while [ -d "\#(s.root)" ]; do sleep 0.2; done"#)
+      try await s.setUp(notes + "handler-url = unclaimed:{title}")
+      try await s.save(["a"])
+      try await s.openItem()
+      #expect(try await s.viewedPath() == "unclaimed:a")
+    }
+  }
+}

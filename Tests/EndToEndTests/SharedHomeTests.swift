@@ -1,0 +1,54 @@
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+
+struct SharedHomeTests {
+  /// Has the sandbox run ckbell with another machine id from now on.
+  @MainLoop
+  private func moveToAnotherComputer(_ s: Sandbox) throws {
+    let id = try s.write("0123456789abcdef0123456789abcdef\n", to: "machine-id")
+    s.binary = try s.script(
+      "elsewhere",
+      #"""
+      [ "$(id -u)" = 0 ] || user="--map-current-user --keep-caps"
+      exec unshare $user --mount sh -c 'mount --bind "\#(id)" /etc/machine-id && exec "$0" "$@"' "\#(s.binary)" "$@"
+      """#)
+  }
+
+  @Test func twoComputersWithOneHomeRunAtOnceWithAStateEach() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let first = try await s.setUp(notes)
+      try await s.save(["before"])
+      try await s.history(count: 1)
+      let (binary, environment) = (s.binary, s.environment)
+
+      let socket = s.root + "/second-bus"
+      try s.start(["dbus-daemon", "--session", "--nofork", "--address=unix:path=" + socket])
+      try await until("the bus") { Files.exists(socket) }
+      s.environment["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=" + socket
+      try moveToAnotherComputer(s)
+      #expect(try await s.history().isEmpty)
+      try await s.signIn()
+      try await s.startAgent()
+      try await s.save(["after"])
+      #expect(try await s.history(count: 1)[each: "title"] == ["after"])
+
+      (s.binary, s.environment) = (binary, environment)
+      #expect(try await s.history(count: 2)[each: "title"] == ["before", "after"])
+      #expect(first.isRunning)
+    }
+  }
+
+  @Test func aStateThatNamesNoComputerIsAdopted() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let agent = try await s.setUp(notes)
+      try await s.save(["a"])
+      try await s.history(count: 1)
+      try await agent.stop()
+      try Files.remove(s.state + "/computer")
+      try moveToAnotherComputer(s)
+      #expect(try await s.history()[each: "title"] == ["a"])
+    }
+  }
+}

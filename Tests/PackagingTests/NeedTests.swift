@@ -1,0 +1,41 @@
+import Harness
+import Platform
+import Testing
+
+/// `scripts/need` on other systems, whose package managers are scripts that have nothing installed.
+struct NeedTests {
+  @MainLoop
+  private func need(_ group: String, on release: String, in s: Sandbox) async throws -> String {
+    for name in ["dpkg-query", "rpm", "pacman"] { try s.script(name, "exit 1") }
+    try s.script("sudo", #"exec "$@""#)
+    try s.script("apt-get", #"echo "$*" >>"\#(s.root)/apt""#)
+    try s.script(
+      "apt-cache", #"[ "$2" = chromium ] && echo "Candidate: (none)" || echo "Candidate: 1""#)
+    s.environment["OS_RELEASE"] = try s.write(release, to: "os-release")
+    return try await s.execute([repository + "/scripts/need", group]).output
+  }
+
+  @Test(arguments: ["ID=debian", "ID=ubuntu\nID_LIKE=debian", "ID=linuxmint\nID_LIKE=ubuntu"])
+  func aDerivativeOfDebianInstallsWhatItOffersAndNamesTheRest(release: String) async throws {
+    try await Sandbox.run { s in
+      let output = try await need("test", on: release, in: s)
+      #expect(output.contains("offers no package chromium."))
+      let words = text(at: s.root + "/apt").split(whereSeparator: \.isWhitespace)
+      #expect(words.contains("gnome-keyring"))
+      #expect(!words.contains("chromium"))
+    }
+  }
+
+  @Test(arguments: [
+    ("ID=fedora", "sudo dnf install pkgconf-pkg-config glib2-devel libsoup3-devel"),
+    ("ID=manjaro\nID_LIKE=arch", "sudo pacman -S --needed pkgconf glib2 libsoup3"),
+    ("ID=void", "Debian packages: pkg-config libglib2.0-dev"),
+  ])
+  func anotherSystemIsToldWhatToInstall(release: String, advice: String) async throws {
+    try await Sandbox.run { s in
+      let output = try await need("build", on: release, in: s)
+      #expect(output.contains(advice))
+      #expect(!Files.exists(s.root + "/apt"))
+    }
+  }
+}
