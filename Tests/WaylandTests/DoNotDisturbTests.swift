@@ -22,7 +22,10 @@ struct DoNotDisturbTests {
       questions.output.contains(on[0] == "makoctl" ? "member=ListModes" : "member=GetDnd")
         || Files.exists(s.root + "/played")
     }
+    // One agent leaves out a sound that follows another this closely.
+    try await s.ckbell("quit")
     try await s.execute(off)
+    try await s.startAgent()
     try await s.save(["loud"], in: .default, of: .public)
     try await until("a sound") { text(at: s.root + "/played").contains("heard") }
     try await s.ckbell("read")

@@ -43,6 +43,39 @@ struct PopupTests {
     }
   }
 
+  @Test(.on(.gnome)) func aNoticeOutlivesTheAgentThatLeftAfterAClick() async throws {
+    try await Login.run { s in
+      try await s.startInUnit(agent: "on-cold-launch = open-and-exit")
+      let empty = try await s.emptyBannerArea()
+      try await s.show("a")
+      try await s.ckbell("quit")
+      try await s.delete("a")
+      try await s.clickBanner()
+      try await s.banner("Could not open “a”")
+      try await s.waitForOwner(of: "org.ckbell.Agent", toExist: false)
+      // The shell takes a libnotify banner down within 0.1 s of its sender's exit.
+      try await s.execute(["xdotool", "sleep", "1"])
+      try await s.keepScreenshot(name + "-notice")
+      #expect(try await s.picture(of: Login.bannerArea) != empty)
+    }
+  }
+
+  @Test(.on(.sway)) func makoDrawsTheIcon() async throws {
+    try await Login.run { s in
+      try await s.startInUnit()
+      let corner = "985,18,20,20"
+      var pictures: [[UInt8]] = []
+      // With the same text, only an icon can make the two banners differ.
+      let plain = ["notify-send", "--expire-time=1500", "a", "a"]
+      try await s.expectPopup("a") { try await s.execute(plain) }
+      pictures.append(try await s.picture(of: corner))
+      try await s.show("a")
+      pictures.append(try await s.picture(of: corner))
+      try await s.keepScreenshot(name + "-icon")
+      #expect(pictures[0] != pictures[1])
+    }
+  }
+
   @Test(.on(.gnome, .kde)) func aSecondChangePopsUpAfterTheFirstHasTimedOut() async throws {
     try await Login.run { s in
       try await s.startInUnit()

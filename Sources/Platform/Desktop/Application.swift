@@ -42,7 +42,23 @@ package struct Application {
     takeString(g_desktop_app_info_get_string(entry.opaque, key))?.nonEmpty
   }
 
+  /// The URL at which this application can read a local file.
+  package func url(ofFile path: String) async throws -> String {
+    guard let sandboxID else { return Files.url(of: path) }
+    do {
+      return Files.url(of: try await DocumentPortal.share(path, with: sandboxID))
+    } catch {
+      throw PlatformError(
+        "\(id) runs in a sandbox, and could not be given \(path): \(error). Check that xdg-desktop-portal is installed"
+      )
+    }
+  }
+
   func open(_ url: String, environment: [String: String]) async throws {
+    var url = url
+    if sandboxID != nil, let path = takeString(g_filename_from_uri(url, nil, nil)) {
+      url = try await self.url(ofFile: path)
+    }
     let isService =
       g_desktop_app_info_get_boolean(entry.opaque, "DBusActivatable") != 0
       && g_dbus_is_name(name) != 0

@@ -1,0 +1,32 @@
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+
+struct LauncherTests {
+  /// Starts ckbell from GNOME's search, as a user does.
+  @MainLoop
+  private func launch(in s: Sandbox) async throws {
+    try await s.emptyBannerArea()
+    let field = "500,40,280,50"
+    let closed = try await s.picture(of: field)
+    try await s.execute(["xdotool", "key", "Super_L"])
+    try await until("the search field") { try await s.picture(of: field) != closed }
+    try await s.execute(["xdotool", "sleep", "0.5", "type", "--delay", "100", "ckbell\n"])
+  }
+
+  @Test(.on(.gnome)) func withNoConfigurationTheLauncherShowsHowToSetUpAndPassesItsToken()
+    async throws
+  {
+    try await Login.run { s in
+      let viewer = try s.script(
+        "viewer",
+        #"echo "$XDG_ACTIVATION_TOKEN" >"\#(s.root)/token"; echo "$1" >>"\#(s.root)/viewed""#)
+      try s.makeDefaultBrowser("Exec=\(viewer) %u")
+      try Files.remove(s.configurationPath)
+      try await launch(in: s)
+      #expect(try await s.viewedPage().contains("ckbell init"))
+      #expect(!text(at: s.root + "/token").trimmed.isEmpty)
+    }
+  }
+}
