@@ -1,6 +1,7 @@
 import Agent
 import CloudKitModel
 import Configuration
+import Desktop
 import Inbox
 import Platform
 
@@ -85,6 +86,11 @@ extension Command {
         != true
     {
       throw UnknownItem()
+    }
+    // The launcher runs this command too, and has no terminal to show an error on.
+    if reference.isEmpty, !launch.asLastRun.isSetUp, !Terminal.isInteractive {
+      try? await SetUpPage.open(call.locations, activationToken: token.nonEmpty)
+      throw ConfigurationError("There is no account yet. To add one, run: ckbell init")
     }
     _ = try Settings(contentsOf: launch.asLastRun.locations.configuration)
     try await launch.startDetached()
