@@ -286,7 +286,8 @@ package final class RunningAgent {
       Host.executable, "login", "--config", locations.configuration, "--", subject.name,
     ]
     subject.signIn = Notices.Button(label: "Sign in") { token in
-      _ = try Subprocess(command, environment: Handover.environment(activationToken: token))
+      try Subprocess(command, environment: Handover.environment(activationToken: token))
+        .moveToScope()
     }
     return subject
   }
