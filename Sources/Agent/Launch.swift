@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Desktop
 import Inbox
 import Platform
 
@@ -46,7 +47,11 @@ package struct Launch: Sendable {
     if isAutomatic, click == nil { await service.waitForCall(atMost: .seconds(1)) }
     let isCold = isAutomatic && (click != nil || !service.earlyClicks.isEmpty)
     let launch = isCold ? asLastRun : self
-    guard !isAutomatic || launch.isSetUp else { return }
+    guard !isAutomatic || launch.isSetUp else {
+      guard let launcher = click ?? service.earlyClicks.first, launcher.id == nil else { return }
+      try await SetUpPage.open(launch.locations, activationToken: launcher.activationToken)
+      return await bus.flush()
+    }
     let settings = try Settings(contentsOf: launch.locations.configuration)
     let lock = try await lockState()
     defer { withExtendedLifetime(lock) {} }
@@ -81,7 +86,7 @@ package struct Launch: Sendable {
   }
 
   /// A file that cannot be read counts, so that its mistake is reported.
-  private var isSetUp: Bool {
+  package var isSetUp: Bool {
     guard Files.exists(locations.configuration) else { return false }
     return (try? INIDocument(contentsOf: locations.configuration)).map {
       $0.sections.contains { $0.kind != "agent" }
@@ -152,7 +157,7 @@ package struct Launch: Sendable {
   /// Two sessions of one user have two buses, but one store.
   @MainLoop
   private func lockState() async throws -> Descriptor {
-    try Files.makeDirectory(locations.state)
+    try locations.makeState()
     let lock = try Descriptor(updating: lockPath)
     // The agent of a session that has just ended may still be leaving.
     for _ in 0..<100 {

@@ -63,6 +63,7 @@ package final class SecretStore: WebTokenStore {
   private let label: String
   private let path: String
   private let storage: AgentSettings.SecretStorage
+  private let locations: Locations
   private let clock = SystemClock()
   private let turnstile = Turnstile()
   private var known: (stamp: Stamp, secret: String?)?
@@ -85,10 +86,13 @@ package final class SecretStore: WebTokenStore {
     locations: Locations
   ) {
     // With the server in the key, an edited address never gets another server's secret.
-    key = fingerprint("\(name) \(identity)")
+    // Computers that share a home share its keyring too, and each has its own sign-in.
+    let owner = [name, identity, locations.guestComputer].compactMap(\.self)
+    key = fingerprint(owner.joined(separator: " "))
     label = "ckbell: \(name)"
     path = "\(locations.state)/secrets/\(key)"
     self.storage = storage
+    self.locations = locations
   }
 
   /// Whether a request is under way whose reply may carry the next token.
@@ -160,6 +164,7 @@ package final class SecretStore: WebTokenStore {
       // That task holds the lock until it is done.
       await saving?.value
       if known == nil || !Files.exists(path + ".lock") {
+        try locations.makeState()
         try Files.makeDirectory(Files.parent(of: path))
       }
       let lock = try Descriptor(updating: path + ".lock")
@@ -223,7 +228,7 @@ package final class SecretStore: WebTokenStore {
   private func readKeyring() async throws -> String? {
     let entry: Keyring.Entry
     do {
-      _ = try Bus.session()
+      await Keyring.start(on: try Bus.session())
       entry = try await Keyring.read(key)
     } catch {
       throw KeyringUnavailable.failed("\(error)")
@@ -235,10 +240,7 @@ package final class SecretStore: WebTokenStore {
 
   private func preferredPlace() async throws -> Place {
     guard storage != .file else { return .file }
-    if let bus = try? Bus.session() {
-      if await bus.owner(of: Keyring.busName) != nil { return .keyring }
-      if await bus.canStart(Keyring.busName) { return .keyring }
-    }
+    if let bus = try? Bus.session(), await Keyring.start(on: bus) { return .keyring }
     guard storage == .auto else { throw KeyringUnavailable.failed("this session has none") }
     return .file
   }

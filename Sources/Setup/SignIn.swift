@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Credentials
+import Desktop
 import Feeds
 import Platform
 
@@ -117,7 +118,10 @@ package struct SignIn {
 
   private func openBrowser(at url: WebAddress) async {
     do {
-      try await Applications.open(url.text)
+      // A click on the agent's notice runs this command with the desktop's token.
+      let token = Host.variable("XDG_ACTIVATION_TOKEN")
+      try await Applications.open(
+        url.text, environment: Handover.environment(activationToken: token))
     } catch  where !(error is CancellationError) {
       Terminal.printError("No browser could be opened, so open the address yourself.")
     } catch {}

@@ -53,6 +53,7 @@ struct AppStateTests {
   @Test func withNoConfigurationAnAutostartLeavesQuietly() async throws {
     try await Sandbox.run(on: "dunst") { s in
       #expect(try await s.ckbell("run", "--autostart").errors.isEmpty)
+      #expect(try await s.ckbell("start").errors.contains("ckbell init"))
       let byHand = try await s.tryCkbell("run")
       #expect(byHand.status == 2 && byHand.errors.contains("ckbell init"))
     }

@@ -29,6 +29,27 @@ struct DefaultApplicationTests {
     }
   }
 
+  @Test func theBrowserThatSignsInGetsTheActivationToken() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let viewer = try s.script("viewer", #"echo "$XDG_ACTIVATION_TOKEN" >>"\#(s.root)/viewed""#)
+      try s.makeDefaultBrowser("Exec=\(viewer) %u")
+      try await s.serve()
+      try s.configure(account: "callback-port = \(s.freePort())")
+      s.environment["XDG_ACTIVATION_TOKEN"] = "focus"
+      try s.start([s.binary, "login"])
+      #expect(try await eventually("the browser") { s.viewed.first } == "focus")
+    }
+  }
+
+  @Test func aLauncherThatRunsTheEntrysCommandShowsHowToSetUp() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let open = try await s.tryCkbell("open")
+      #expect(open.status == 2)
+      let page = try await s.viewedPage()
+      #expect(page.contains("ckbell init"))
+    }
+  }
+
   @Test func nothingWaitsForAnXdgOpenThatStaysWithItsBrowser() async throws {
     try await Sandbox.run(on: "dunst") { s in
       try s.script(

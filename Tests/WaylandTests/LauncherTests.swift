@@ -25,6 +25,7 @@ struct LauncherTests {
       try s.makeDefaultBrowser("Exec=\(viewer) %u")
       try Files.remove(s.configurationPath)
       try await launch(in: s)
+      try await s.keepScreenshot("wayland-gnome-launcher")
       #expect(try await s.viewedPage().contains("ckbell init"))
       #expect(!text(at: s.root + "/token").trimmed.isEmpty)
     }

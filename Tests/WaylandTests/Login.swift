@@ -39,6 +39,8 @@ enum Login {
   /// Takes away what the last test left.
   @MainLoop
   private static func reset(_ s: Sandbox) async throws {
+    // A failure may leave GNOME's overview or a prompt open.
+    try await s.execute(["xdotool", "key", "Escape", "Escape"])
     try await s.ckbell("read")
     try await s.ckbell("quit")
     try await s.execute(["systemctl", "--user", "stop", "ckbell"])

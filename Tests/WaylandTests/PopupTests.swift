@@ -56,7 +56,18 @@ struct PopupTests {
       // The shell takes a libnotify banner down within 0.1 s of its sender's exit.
       try await s.execute(["xdotool", "sleep", "1"])
       try await s.keepScreenshot(name + "-notice")
-      #expect(try await s.picture(of: Login.bannerArea) != empty)
+      let isDrawn = try await s.picture(of: Login.bannerArea) != empty
+      #expect(isDrawn)
+    }
+  }
+
+  @Test(.on(.kde)) func plasmaSaysOpenOnce() async throws {
+    try await Login.run { s in
+      try await s.startInUnit()
+      try await s.show("a")
+      let banner = try await s.banner("a")
+      #expect(banner.body.contains(">Open</a>"))
+      #expect(!banner.message.text.contains("string \"open\""))
     }
   }
 
@@ -72,7 +83,8 @@ struct PopupTests {
       try await s.show("a")
       pictures.append(try await s.picture(of: corner))
       try await s.keepScreenshot(name + "-icon")
-      #expect(pictures[0] != pictures[1])
+      let hasIcon = pictures[0] != pictures[1]
+      #expect(hasIcon)
     }
   }
 

@@ -68,7 +68,12 @@ final class AccountNotices {
     if wanted.count > Self.singleLimit {
       let body =
         complaints.keys.sorted().joined(separator: ", ") + ". For the remedies, run: ckbell status"
-      wanted = [Self.foldedKey: Complaint(title: "Several accounts need attention", body: body)]
+      let isKeyringAwaited = waitingSince.values.contains(where: \.isForKeyring)
+      wanted = [
+        Self.foldedKey: Complaint(
+          title: "Several accounts need attention", body: body,
+          button: isKeyringAwaited ? unlockButton(on: Self.foldedKey) : nil)
+      ]
     }
     for key in raised.subtracting(wanted.keys) { notices.clear(key) }
     for (key, complaint) in wanted {
@@ -100,10 +105,27 @@ final class AccountNotices {
     return status.waitsForKeyring
       ? Complaint(
         title: "\(name) waits for the keyring",
-        body: "Changes wait on the server. It is \(status.detail).")
+        body: "Changes wait on the server. It is \(status.detail).",
+        button: unlockButton(on: "account " + name))
       : Complaint(
         title: "\(name) is out of reach",
         body: "\(status.detail). ckbell keeps trying. To find the cause, run: ckbell doctor")
+  }
+
+  /// The accounts notice an unlocked keyring by themselves, at their next try.
+  private func unlockButton(on key: String) -> Notices.Button {
+    Notices.Button(label: "Unlock") { [weak self] _ in
+      spawn {
+        do {
+          if try await Keyring.unlock() { return }
+        } catch {
+          Log.warning("the keyring was not unlocked: \(error)")
+        }
+        // The click has taken the notice off the screen, and the keyring is still locked.
+        self?.notices.clear(key)
+        self?.review()
+      }
+    }
   }
 
   /// What only the user can mend.

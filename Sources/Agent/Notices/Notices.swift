@@ -51,6 +51,13 @@ final class Notices {
     wake()
   }
 
+  /// Tells what came of a click. The agent may have been started for that alone, and be about to
+  /// leave, so this notice stays without it.
+  func tellOfClick(_ key: String, _ title: String, _ body: String) {
+    tell(key, title, body)
+    notices[key]?.banner.survivesAgent = true
+  }
+
   /// Tells how long work is going. Only the first word of it pops up.
   func update(_ key: String, _ title: String, _ body: String) {
     let hasPoppedUp = notices[key].map { $0.due != .popUp } ?? false

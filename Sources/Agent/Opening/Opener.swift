@@ -108,7 +108,10 @@ final class Opener {
     }
     let current = try await fetch(item)
     guard let record = current.record, let handler else {
-      let page = RecordPage(item: item, record: current.record, isStale: current.isStale)
+      var page = RecordPage(item: item, record: current.record, isStale: current.isStale)
+      if let browser = Application(defaultFor: "text/html") {
+        try await page.lendFiles(to: browser)
+      }
       return onOpen(item, try await open(page.html, named: item.id, for: item, token: token))
     }
     let handover = try Handover(
@@ -143,7 +146,7 @@ final class Opener {
     }
     let current = try await records.current(of: item) { files = ($0, $1) }
     if let failure = current.assetFailure {
-      notices.tell("asset", "A file of “\(item.title)” is missing", "\(failure)")
+      notices.tellOfClick("asset", "A file of “\(item.title)” is missing", "\(failure)")
     }
     return current
   }
@@ -176,6 +179,7 @@ final class Opener {
   }
 
   private func supervise(_ process: Subprocess, program: String, for item: Item) {
+    process.moveToScope()
     handlerCount += 1
     let started = clock.uptime
     spawn { [self] in
@@ -190,6 +194,6 @@ final class Opener {
 
   private func tellOfFailure(to title: String, _ reason: String) {
     Log.warning("a click failed: \(reason)")
-    notices.tell("click", "Could not open “\(title.shortened(to: 80))”", reason)
+    notices.tellOfClick("click", "Could not open “\(title.shortened(to: 80))”", reason)
   }
 }

@@ -14,7 +14,7 @@ package struct Banner: Sendable {
   package var icon: String?
   /// The path of a picture.
   package var image: String?
-  /// Whether a click should be able to start the agent.
+  /// Whether it should stay when the agent has gone, and a click start the agent again.
   package var survivesAgent: Bool = false
 
   package init(title: String, body: String, target: String? = nil) {

@@ -97,11 +97,10 @@ package final class DesktopBanners: BannerBackend {
 
   /// Returns whether the shell took it.
   private func showInShell(_ banner: Banner, key: String) async throws -> Bool {
-    guard hasShell == true, preference == .auto, banner.survivesAgent, let target = banner.target,
-      locations.desktopEntry != nil
+    guard hasShell == true, preference == .auto, banner.survivesAgent, locations.desktopEntry != nil
     else { return false }
     do {
-      try await shell.add(banner, target: target, key: key)
+      try await shell.add(banner, key: key)
       return true
     } catch let error as BusError where error.name.hasSuffix("InvalidApp") {
       Log.warning(

@@ -49,7 +49,8 @@ final class FreedesktopNotifications {
     on daemon: NotificationDaemon
   ) async throws -> BannerHandle {
     let entry = locations.desktopEntry.map { _ in locations.busName }
-    var message = daemon.message(for: banner, icon: entry ?? looseIcon(), desktopEntry: entry)
+    let iconName = daemon.findsIconsByName ? entry : nil
+    var message = daemon.message(for: banner, icon: iconName ?? looseIcon(), desktopEntry: entry)
     // Plasma gives a replacement no popup once the old one has timed out, so news is sent anew.
     if let (run, number) = old.flatMap(Self.parts), run == daemon.id,
       !(daemon.isPlasma && appearance == .popUp)
@@ -89,7 +90,7 @@ final class FreedesktopNotifications {
     return try await Libnotify.show(message, appName: "ckbell")
   }
 
-  /// The icon as a file, for a ckbell that is not installed.
+  /// The icon as a file, for a ckbell that is not installed, or a daemon that needs a path.
   private func looseIcon() -> String {
     let path = locations.cache + "/icon.svg"
     let isThere =

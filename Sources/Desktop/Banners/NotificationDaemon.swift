@@ -43,6 +43,9 @@ package struct NotificationDaemon: Sendable {
 
   var isPlasma: Bool { name == "Plasma" }
 
+  /// mako does not find ckbell's icon in the icon theme, but draws it from a path.
+  var findsIconsByName: Bool { name != "mako" }
+
   /// Plasma honours the sound hints from 6.4 on, without saying so.
   var playsSound: Bool {
     let release = version.split(separator: ".").compactMap { Int($0) }
@@ -55,17 +58,20 @@ package struct NotificationDaemon: Sendable {
   /// The banner in this daemon's terms.
   func message(for banner: Banner, icon: String, desktopEntry: String?) -> Libnotify.Message {
     var body = banner.body
+    var hasLink = false
     if capabilities.contains("body-markup") {
       // Only these three. GNOME would show any numeric reference as it is.
       body = body.replacingScalars { ["&": "&amp;", "<": "&lt;", ">": "&gt;"][$0] }
       if let target = banner.target, banner.survivesAgent, desktopEntry != nil, opensLinks {
         body += "\(body.isEmpty ? "" : "\n")<a href=\"\(ItemLink.url(for: target))\">Open</a>"
+        hasLink = true
       }
     }
     var message = Libnotify.Message(summary: banner.title, body: body, icon: banner.icon ?? icon)
     if capabilities.contains("actions"), let first = banner.buttons.first {
-      // xfce draws the default action as a button, so a second one would double it.
-      let buttons = banner.buttons.filter { $0.action != .open || !name.hasPrefix("Xfce") }
+      // The link says Open already, and xfce draws the default action as a button.
+      let showsOpen = hasLink || name.hasPrefix("Xfce")
+      let buttons = banner.buttons.filter { $0.action != .open || !showsOpen }
       message.actions =
         [("default", first.label)]
         + Self.fitting(buttons).map { ($0.action.key, $0.label.printableLine) }

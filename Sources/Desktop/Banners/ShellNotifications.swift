@@ -15,20 +15,23 @@ struct ShellNotifications {
 
   /// Replaces the banner with the same key, and shows it anew unless its urgency is low. Title and
   /// body are plain text here.
-  func add(_ banner: Banner, target: String, key: String) async throws {
-    let buttons = NotificationDaemon.fitting(banner.buttons).map { button in
-      Variant.dictionary([
-        "label": .string(button.label.printableLine), "action": .string("app." + button.action.key),
-        "target": .string(target),
-      ])
-    }
+  func add(_ banner: Banner, key: String) async throws {
     var notification: [String: Variant] = [
       "title": .string(banner.title), "body": .string(banner.body),
       "priority": .string([.low: "low", .critical: "urgent"][banner.urgency] ?? "normal"),
-      "default-action": .string("app." + BannerAction.open.key),
-      "default-action-target": .string(target),
-      "buttons": .array(type: "a{sv}", buttons),
     ]
+    // A click on a banner with no action does what the launcher does.
+    if let target = banner.target {
+      let buttons = NotificationDaemon.fitting(banner.buttons).map { button in
+        Variant.dictionary([
+          "label": .string(button.label.printableLine),
+          "action": .string("app." + button.action.key), "target": .string(target),
+        ])
+      }
+      notification["default-action"] = .string("app." + BannerAction.open.key)
+      notification["default-action-target"] = .string(target)
+      notification["buttons"] = .array(type: "a{sv}", buttons)
+    }
     notification["icon"] = (banner.image ?? banner.icon).map { icon in
       icon.hasPrefix("/")
         ? .tuple([.string("file"), .boxed(.string(Files.url(of: icon)))])

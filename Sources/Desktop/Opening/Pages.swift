@@ -11,11 +11,22 @@ package struct RecordPage {
   private let item: Item
   private let record: Record?
   private let isStale: Bool
+  /// By path: where a sandboxed browser finds a file of the record.
+  private var lentURLs: [String: String] = [:]
 
   package init(item: Item, record: Record?, isStale: Bool) {
     self.item = item
     self.record = record?.withOverflowResolved
     self.isStale = isStale
+  }
+
+  /// Lets `browser` read the record's files, if it is a Snap or a Flatpak.
+  @MainLoop
+  package mutating func lendFiles(to browser: Application) async throws {
+    guard browser.sandboxID != nil, let record else { return }
+    for path in record.fields.values.flatMap(\.assets).compactMap(\.path) {
+      lentURLs[path] = try await browser.url(ofFile: path)
+    }
   }
 
   package var html: HTML {
@@ -24,7 +35,7 @@ package struct RecordPage {
     var room = Self.inlineLimit
     let rows = (fields.filter(\.value.assets.isEmpty) + fields.filter { !$0.value.assets.isEmpty })
       .map { name, value -> HTML in
-        "<tr><th scope=\"row\">\(name)</th><td>\(html: Self.cell(value, room: &room))</td></tr>\n"
+        "<tr><th scope=\"row\">\(name)</th><td>\(html: cell(value, room: &room))</td></tr>\n"
       }
     let place = [
       record?.displayType, item.address.flatMap { $0.zone.isDefault ? nil : $0.zone.name },
@@ -54,7 +65,7 @@ package struct RecordPage {
       : "Stale copy: the server could not be reached, so this is the last one that ckbell had."
   }
 
-  private static func cell(_ value: FieldValue, room: inout Int64) -> HTML {
+  private func cell(_ value: FieldValue, room: inout Int64) -> HTML {
     switch value {
     case .list(_, let values) where values.isEmpty: #"<span class="quiet">none</span>"#
     case .list(_, let values):
@@ -70,7 +81,7 @@ package struct RecordPage {
     }
   }
 
-  private static func cell(_ asset: Asset, label: String, room: inout Int64) -> HTML {
+  private func cell(_ asset: Asset, label: String, room: inout Int64) -> HTML {
     guard let path = asset.path else {
       let external =
         asset.downloadURL == nil ? asset.json["url"].string.flatMap { WebAddress($0) } : nil
@@ -80,10 +91,11 @@ package struct RecordPage {
         ?? #"\#(label) <span class="quiet">\#(asset.hasExpired(at: SystemClock.wallTime) ? "expired" : "could not be downloaded")</span>"#
     }
     guard RecordCache.isPicture(path), let type = FileKind(ofCached: path).imageType
-    else { return #"<a href="\#(Files.url(of: path))">\#(label)</a>"# }
+    else { return #"<a href="\#(lentURLs[path] ?? Files.url(of: path))">\#(label)</a>"# }
     guard let size = Files.status(of: path)?.size, size <= room, let bytes = try? Files.read(path)
     else {
-      return #"<img alt="\#(label)" loading="lazy" src="\#(Files.name(of: path))">"#
+      return
+        #"<img alt="\#(label)" loading="lazy" src="\#(lentURLs[path] ?? Files.name(of: path))">"#
     }
     room -= size
     return #"<img alt="\#(label)" src="data:\#(type);base64,\#(base64: bytes)">"#

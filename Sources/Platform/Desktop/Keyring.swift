@@ -14,7 +14,7 @@ package enum Keyring {
 
   /// Whether this session has a keyring, which is started if need be. The bus cannot start KWallet
   /// by the standard name, only by its own: the first from Frameworks 6.14 on, and the second before.
-  @MainLoop
+  @MainLoop @discardableResult
   package static func start(on bus: Bus) async -> Bool {
     if await bus.owner(of: busName) != nil { return true }
     if await bus.canStart(busName) { return true }
@@ -25,30 +25,34 @@ package enum Keyring {
     return false
   }
 
-  /// Has the desktop ask for the password of the keyring that holds ckbell's entries, and returns
-  /// once the user has answered.
-  package static func unlock() async throws {
+  /// Has the desktop ask for the password of the keyring that holds ckbell's entries. Returns, once
+  /// the user has answered, whether it is unlocked.
+  package static func unlock() async throws -> Bool {
     try await withAttributes(of: nil) { attributes in
-      let list = try checked {
-        secret_password_searchv_sync(nil, attributes, SECRET_SEARCH_UNLOCK, nil, $0)
-      }
-      g_list_free_full(list, g_object_unref)
+      let flags = SecretSearchFlags(
+        rawValue: SECRET_SEARCH_UNLOCK.rawValue | SECRET_SEARCH_LOAD_SECRETS.rawValue)
+      return try firstEntry(with: attributes, flags: flags) != .locked
     }
   }
 
   /// Never prompts the user to unlock.
   package static func read(_ key: String) async throws -> Entry {
     try await withAttributes(of: key) { attributes in
-      let flags = SecretSearchFlags(rawValue: SECRET_SEARCH_LOAD_SECRETS.rawValue)
-      let list = try checked { secret_password_searchv_sync(nil, attributes, flags, nil, $0) }
-      defer { g_list_free_full(list, g_object_unref) }
-      guard let item = list?.pointee.data else { return .missing }
-      guard let value = secret_item_get_secret(item.assumingMemoryBound(to: SecretItem.self)) else {
-        return .locked
-      }
-      defer { secret_value_unref(.init(value)) }
-      return secret_value_get_text(value).map { .found(String(cString: $0)) } ?? .missing
+      try firstEntry(with: attributes, flags: SECRET_SEARCH_LOAD_SECRETS)
     }
+  }
+
+  private static func firstEntry(with attributes: OpaquePointer?, flags: SecretSearchFlags) throws
+    -> Entry
+  {
+    let list = try checked { secret_password_searchv_sync(nil, attributes, flags, nil, $0) }
+    defer { g_list_free_full(list, g_object_unref) }
+    guard let item = list?.pointee.data else { return .missing }
+    guard let value = secret_item_get_secret(item.assumingMemoryBound(to: SecretItem.self)) else {
+      return .locked
+    }
+    defer { secret_value_unref(.init(value)) }
+    return secret_value_get_text(value).map { .found(String(cString: $0)) } ?? .missing
   }
 
   /// On a desktop, a locked keyring prompts the user.
