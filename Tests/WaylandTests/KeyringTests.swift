@@ -8,22 +8,26 @@ private let password = "password"
 
 /// Each desktop's own keyring, with its own prompt.
 struct KeyringTests {
-  /// Waits for the notice, clicks it, and types the password into the prompt that comes.
+  /// Waits for the notice, clicks it and cancels the prompt. When the notice is back, unlocks.
   @MainLoop
   private func unlockThroughTheNotice(in s: Sandbox) async throws {
     let name = "wayland-\(Login.desktop?.rawValue ?? "")-keyring"
     let empty = try await s.emptyBannerArea()
     try await s.ckbell("start")
     try await s.waitForState("starting", saying: "the keyring is locked")
-    try await until("the notice", within: .seconds(60)) {
-      try await s.picture(of: Login.bannerArea) != empty
-    }
     let middle = "540,350,200,100"
     let desktop = try await s.picture(of: middle)
-    try await s.clickBanner(keepingScreenshot: name + "-notice")
-    try await until("the prompt") { try await s.picture(of: middle) != desktop }
-    try await s.keepScreenshot(name + "-prompt")
-    try await s.execute(["xdotool", "sleep", "1", "type", password + "\n"])
+    for attempt in 1...2 {
+      try await until("notice \(attempt)", within: .seconds(60)) {
+        try await s.banners.count >= attempt ? s.picture(of: Login.bannerArea) != empty : false
+      }
+      try await s.clickBanner(keepingScreenshot: name + "-notice")
+      try await until("the prompt") { try await s.picture(of: middle) != desktop }
+      try await s.execute(["xdotool", "sleep", "1", "type", password])
+      try await s.keepScreenshot(name + "-prompt")
+      try await s.execute(["xdotool", "key", attempt == 1 ? "Escape" : "Return"])
+      try await until("the prompt to go") { try await s.picture(of: middle) == desktop }
+    }
     try await s.waitForState("connected")
     try await s.emptyBannerArea()
   }

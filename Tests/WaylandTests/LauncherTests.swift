@@ -12,7 +12,8 @@ struct LauncherTests {
     let closed = try await s.picture(of: field)
     try await s.execute(["xdotool", "key", "Super_L"])
     try await until("the search field") { try await s.picture(of: field) != closed }
-    try await s.execute(["xdotool", "sleep", "0.5", "type", "--delay", "100", "ckbell\n"])
+    try await s.execute(["xdotool", "sleep", "0.5", "type", "--delay", "100", "ckbell"])
+    try await s.execute(["xdotool", "key", "Return"])
   }
 
   @Test(.on(.gnome)) func withNoConfigurationTheLauncherShowsHowToSetUpAndPassesItsToken()
@@ -25,7 +26,6 @@ struct LauncherTests {
       try s.makeDefaultBrowser("Exec=\(viewer) %u")
       try Files.remove(s.configurationPath)
       try await launch(in: s)
-      try await s.keepScreenshot("wayland-gnome-launcher")
       #expect(try await s.viewedPage().contains("ckbell init"))
       #expect(!text(at: s.root + "/token").trimmed.isEmpty)
     }

@@ -95,13 +95,31 @@ package final class Bus {
     _ object: BusObject, _ method: String, _ arguments: [Variant] = [], starting: Bool = false,
     timeout: Duration = .seconds(25)
   ) -> Pending<[Variant]> {
+    send(
+      object, method, parameters: Variant.tuple(arguments).floating, starting: starting,
+      timeout: timeout)
+  }
+
+  /// Calls a method with arguments in GVariant's text format, for the types that ``Variant`` lacks.
+  func call(_ object: BusObject, _ method: String, parsing text: String) async throws -> [Variant] {
+    let parameters = try checked { g_variant_parse(nil, text, nil, nil, $0) }
+    defer { g_variant_unref(parameters) }
+    return try await send(
+      object, method, parameters: parameters, starting: true, timeout: .seconds(25)
+    ).value
+  }
+
+  private func send(
+    _ object: BusObject, _ method: String, parameters: OpaquePointer?, starting: Bool,
+    timeout: Duration
+  ) -> Pending<[Variant]> {
     let connection = connection
     let flags = starting ? GDBusCallFlags(rawValue: 0) : shim_call_no_auto_start
     return Pending(
       {
         g_dbus_connection_call(
           connection.opaque, object.name, object.path, object.interface, method,
-          Variant.tuple(arguments).floating, nil, flags, gint(clamping: timeout.milliseconds), $0,
+          parameters, nil, flags, gint(clamping: timeout.milliseconds), $0,
           $1, $2)
       },
       finish: { result, error in
@@ -156,7 +174,8 @@ package final class Bus {
   }
 
   package func subscribe(
-    sender: String? = nil, interface: String, member: String? = nil, firstArgument: String? = nil,
+    sender: String? = nil, interface: String, member: String? = nil, path: String? = nil,
+    firstArgument: String? = nil,
     _ handler: @escaping @MainLoop (BusMessage) -> Void
   ) -> Registration {
     let connection = connection
@@ -165,7 +184,7 @@ package final class Bus {
       withExtendedLifetime(connection) { handler(message) }
     }
     let id = g_dbus_connection_signal_subscribe(
-      connection.opaque, sender, interface, member, nil, firstArgument, .init(rawValue: 0),
+      connection.opaque, sender, interface, member, path, firstArgument, .init(rawValue: 0),
       deliverSignal, box(handler), releaseBox)
     return Registration { g_dbus_connection_signal_unsubscribe(connection.opaque, id) }
   }

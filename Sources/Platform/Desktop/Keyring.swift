@@ -13,7 +13,7 @@ package enum Keyring {
   private static let worker = Worker(name: "libsecret")
 
   /// Whether this session has a keyring, which is started if need be. The bus cannot start KWallet
-  /// by the standard name, only by its own: the first from Frameworks 6.14 on, and the second before.
+  /// by the standard name, only by one of its own, which depends on its release.
   @MainLoop @discardableResult
   package static func start(on bus: Bus) async -> Bool {
     if await bus.owner(of: busName) != nil { return true }
@@ -25,34 +25,19 @@ package enum Keyring {
     return false
   }
 
-  /// Has the desktop ask for the password of the keyring that holds ckbell's entries. Returns, once
-  /// the user has answered, whether it is unlocked.
-  package static func unlock() async throws -> Bool {
-    try await withAttributes(of: nil) { attributes in
-      let flags = SecretSearchFlags(
-        rawValue: SECRET_SEARCH_UNLOCK.rawValue | SECRET_SEARCH_LOAD_SECRETS.rawValue)
-      return try firstEntry(with: attributes, flags: flags) != .locked
-    }
-  }
-
   /// Never prompts the user to unlock.
   package static func read(_ key: String) async throws -> Entry {
     try await withAttributes(of: key) { attributes in
-      try firstEntry(with: attributes, flags: SECRET_SEARCH_LOAD_SECRETS)
+      let flags = SecretSearchFlags(rawValue: SECRET_SEARCH_LOAD_SECRETS.rawValue)
+      let list = try checked { secret_password_searchv_sync(nil, attributes, flags, nil, $0) }
+      defer { g_list_free_full(list, g_object_unref) }
+      guard let item = list?.pointee.data else { return .missing }
+      guard let value = secret_item_get_secret(item.assumingMemoryBound(to: SecretItem.self)) else {
+        return .locked
+      }
+      defer { secret_value_unref(.init(value)) }
+      return secret_value_get_text(value).map { .found(String(cString: $0)) } ?? .missing
     }
-  }
-
-  private static func firstEntry(with attributes: OpaquePointer?, flags: SecretSearchFlags) throws
-    -> Entry
-  {
-    let list = try checked { secret_password_searchv_sync(nil, attributes, flags, nil, $0) }
-    defer { g_list_free_full(list, g_object_unref) }
-    guard let item = list?.pointee.data else { return .missing }
-    guard let value = secret_item_get_secret(item.assumingMemoryBound(to: SecretItem.self)) else {
-      return .locked
-    }
-    defer { secret_value_unref(.init(value)) }
-    return secret_value_get_text(value).map { .found(String(cString: $0)) } ?? .missing
   }
 
   /// On a desktop, a locked keyring prompts the user.
@@ -72,12 +57,12 @@ package enum Keyring {
   }
 
   private static func withAttributes<Value: Sendable>(
-    of key: String?, _ body: @escaping @Sendable (OpaquePointer?) throws -> Value
+    of key: String, _ body: @escaping @Sendable (OpaquePointer?) throws -> Value
   ) async throws -> Value {
     try await worker.run {
       let attributes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)
       defer { g_hash_table_unref(attributes) }
-      for (name, value) in ["application": "ckbell", "key": key].compactMapValues(\.self) {
+      for (name, value) in ["application": "ckbell", "key": key] {
         g_hash_table_insert(attributes, g_strdup(name), g_strdup(value))
       }
       do {
