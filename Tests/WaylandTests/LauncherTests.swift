@@ -13,6 +13,7 @@ struct LauncherTests {
     try await s.execute(["xdotool", "key", "Super_L"])
     try await until("the search field") { try await s.picture(of: field) != closed }
     try await s.execute(["xdotool", "sleep", "0.5", "type", "--delay", "100", "ckbell"])
+    try await s.steadyPicture(of: "440,100,400,150", for: .seconds(2))
     try await s.execute(["xdotool", "key", "Return"])
   }
 

@@ -106,7 +106,11 @@ extension Sandbox {
   /// Waits until no banner is drawn. GNOME keeps one up until the user moves.
   @discardableResult
   func emptyBannerArea() async throws -> [UInt8] {
-    let background = if let known = Self.background { known } else { try await steadyBannerArea() }
+    // The wallpaper may still be loading just after login.
+    let background =
+      if let known = Self.background { known } else {
+        try await steadyPicture(of: Login.bannerArea, for: .seconds(3))
+      }
     Self.background = background
     try await until("the banners to go") {
       try await execute(["xdotool", "mousemove", "\(Int.random(in: 280...320))", "400"])
@@ -115,18 +119,19 @@ extension Sandbox {
     return background
   }
 
-  /// The wallpaper may still be loading just after login.
-  private func steadyBannerArea() async throws -> [UInt8] {
+  /// Waits until a part of the screen has not changed for a while.
+  @discardableResult
+  func steadyPicture(of area: String, for span: Duration) async throws -> [UInt8] {
     var (last, since) = ([UInt8](), SystemClock().uptime)
-    try await until("the desktop to be drawn") {
-      let now = try await picture(of: Login.bannerArea)
+    try await until("the screen to settle") {
+      let now = try await picture(of: area)
       if now != last { (last, since) = (now, SystemClock().uptime) }
-      return SystemClock().uptime - since > .seconds(3)
+      return SystemClock().uptime - since > span
     }
     return last
   }
 
-  /// A program that notes its process id and its arguments, and stays, as a window would.
+  /// A program that notes its process id and its token, and stays, as a window would.
   func lingeringProgram() throws -> String {
     try script(
       "linger",
