@@ -1,4 +1,3 @@
-import CloudKitModel
 import Platform
 
 /// Gives each computer that shares a home a state of its own, since cursors, device tokens and
@@ -20,5 +19,7 @@ struct StateDirectory: Sendable {
   }
 
   /// Does nothing if the directory is not there yet, or has an owner.
-  func claim() { try? Files.makeLink(at: ownerLink, to: Host.computerID) }
+  func claim() {
+    if let id = Host.computerID { try? Files.makeLink(at: ownerLink, to: id) }
+  }
 }

@@ -45,12 +45,13 @@ package enum Host {
     }
   }
 
-  /// Tells this computer from others, without giving its machine id away.
-  package static let computerID: String = {
+  /// Tells this computer from others, without giving its machine id away. `nil` when it has none,
+  /// as in many containers.
+  package static let computerID: String? = {
     let ids = ["/etc/machine-id", "/var/lib/dbus/machine-id"].compactMap {
       String(decoding: (try? Files.read($0, atMost: 64)) ?? [], as: UTF8.self).trimmed.nonEmpty
     }
-    return fingerprint("ckbell " + (ids.first ?? String(cString: g_get_host_name())))
+    return ids.first.map { fingerprint("ckbell " + $0) }
   }()
 
   /// Reads a variable that is meant for this process alone, and hides it from children.
