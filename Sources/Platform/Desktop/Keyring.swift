@@ -12,6 +12,19 @@ package enum Keyring {
 
   private static let worker = Worker(name: "libsecret")
 
+  /// Whether this session has a keyring, which is started if need be. The bus cannot start KWallet
+  /// by the standard name, only by one of its own, which depends on its release.
+  @MainLoop @discardableResult
+  package static func start(on bus: Bus) async -> Bool {
+    if await bus.owner(of: busName) != nil { return true }
+    if await bus.canStart(busName) { return true }
+    for name in ["org.kde.secretservicecompat", "org.kde.kwalletd6"] {
+      try? await bus.start(name)
+      if await bus.owner(of: busName) != nil { return true }
+    }
+    return false
+  }
+
   /// Never prompts the user to unlock.
   package static func read(_ key: String) async throws -> Entry {
     try await withAttributes(of: key) { attributes in
