@@ -160,8 +160,15 @@ public final class Container {
   }
 
   private func open(_ request: HTTPRequest) async throws -> HTTPStream {
-    let stream = try await clock.withDeadline(Self.deadline) {
-      try await self.transport.open(request)
+    let stream: HTTPStream
+    do {
+      stream = try await clock.withDeadline(Self.deadline) {
+        try await self.transport.open(request)
+      }
+    } catch let error as DeadlineError {
+      // The other idle connections are probably as dead as this one.
+      transport.reset()
+      throw error
     }
     serverTime = stream.head.date
     if let error = stream.head.date.map({ $0 - clock.now }),

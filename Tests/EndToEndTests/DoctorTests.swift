@@ -47,7 +47,7 @@ struct DoctorTests {
     Ailment("account", "nobody is signed in") { try await $0.ckbell("logout") },
     Ailment("account", "refuses the account") { try $0.configure(account: "api-token = wrong") },
     Ailment("indexes", "___modTime") { s in
-      try await s.fault("missing-indexes=___modTime")
+      try await s.fault("missing-indexes=___modTime,___recordID")
       try s.configure(publicNotes)
     },
     Ailment("indexes", "no record type") { s in

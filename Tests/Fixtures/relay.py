@@ -6,6 +6,7 @@ import signal
 import sys
 
 generation = 0
+connections = []
 
 
 def cut():
@@ -24,6 +25,8 @@ async def carry(reader, writer, born):
 
 
 async def accept(reader, writer):
+    # asyncio holds a waiting task only weakly.
+    connections.append(asyncio.current_task())
     far_reader, far_writer = await asyncio.open_connection("127.0.0.1", int(sys.argv[2]))
     await asyncio.gather(
         carry(reader, far_writer, generation), carry(far_reader, writer, generation), return_exceptions=True

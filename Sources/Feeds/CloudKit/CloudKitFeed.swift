@@ -225,7 +225,11 @@ package final class CloudKitFeed: Feed {
       if !session.resolver.receive(push) { session.request(.routine, for: session.subscriptions) }
       overtakeQueue(behind: push, at: place, in: session)
       supervisor.retryNow()
-    case .gap: session.request(.routine, for: session.subscriptions)
+    case .gap:
+      // What ended the poll may have killed the idle connections too.
+      apiTransport.reset()
+      assetTransport.reset()
+      session.request(.routine, for: session.subscriptions)
     case .stateChanged: if session.channel.state == .listening { supervisor.retryNow() }
     }
     wakeUp.ring()
