@@ -55,7 +55,8 @@ let package = Package(
     module("LocalServer", ["Platform"]),
     module("Packaging", [], embedding: packaged.map { "../../packaging/" + $0 }),
     module(
-      "Platform", ["CloudKitModel", "CGLib", "CSoup", "CNotify", "CSecret", "CSQLite", "CGnuTLS"]),
+      "Platform",
+      ["CloudKitModel", "CGLib", "CSoup", "CNotify", "CSecret", "CSQLite", "CGnuTLS", "CMarkdown"]),
     module("CloudKitModel", []),
 
     .target(
@@ -77,6 +78,7 @@ let package = Package(
     library("CNotify", pkgConfig: "libnotify", apt: "libnotify-dev"),
     library("CSecret", pkgConfig: "libsecret-1", apt: "libsecret-1-dev"),
     library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+    library("CMarkdown", pkgConfig: "md4c", apt: "libmd4c-dev"),
     library("CGnuTLS", pkgConfig: "gnutls", apt: "libgnutls28-dev"),
   ]
 )

@@ -5,6 +5,7 @@ extension FieldValue {
   /// For people: dates are local, and files are described.
   package var readableText: String {
     switch self {
+    case .string(let text): text.withoutTerminalCodes
     case .timestamp(let time): time.local()
     case .bytes(let bytes): byteCount(bytes.count)
     case .asset(let asset):
@@ -36,5 +37,21 @@ extension Asset {
   /// ntfy keeps an attachment for a few hours only.
   package func hasExpired(at time: Timestamp) -> Bool {
     json["expires"].integer.map { $0 > 0 && $0 <= time.milliseconds / 1000 } ?? false
+  }
+}
+
+extension String {
+  /// Without the sequences that colour a terminal's text or move its cursor.
+  var withoutTerminalCodes: String {
+    guard utf8.contains(0x1B) else { return self }
+    var (kept, rest) = (UnicodeScalarView(), unicodeScalars[...])
+    while let scalar = rest.popFirst() {
+      if scalar == "\u{1B}", rest.first == "[" {
+        rest = rest.dropFirst().drop { (" "..."?").contains($0) }.dropFirst()
+      } else {
+        kept.append(scalar)
+      }
+    }
+    return String(kept)
   }
 }
