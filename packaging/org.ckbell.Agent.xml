@@ -44,6 +44,22 @@
       <arg name="id" type="s" direction="in"/>
       <arg name="result" type="a{sv}" direction="out"/>
     </method>
+    <!-- As Record, for the record that is reached by following these fields in turn. -->
+    <method name="Follow">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="fields" type="as" direction="in"/>
+      <arg name="result" type="a{sv}" direction="out"/>
+    </method>
+    <method name="Actions">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="actions" type="aa{sv}" direction="out"/>
+    </method>
+    <!-- The options are input, changeTag and activationToken. The caller confirms a deletion. -->
+    <method name="Act">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="action" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+    </method>
     <method name="MarkItems">
       <arg name="ids" type="as" direction="in"/>
       <arg name="read" type="b" direction="in"/>

@@ -103,10 +103,9 @@ final class ChangeCommands {
 
   private func run(_ command: CommandTemplate, on record: Record, for item: Item) async throws {
     let handover = try Handover(
-      record, of: item, purpose: "change", state: preferences.appState, isStale: false, cache: cache
-    )
-    let sizes = command.arguments(item.templateValues(record: record.withOverflowResolved)).map(
-      \.utf8.count)
+      record, of: item, purpose: "change", state: preferences.appState, isStale: false,
+      references: await records.references(command.parameters, of: record, for: item), cache: cache)
+    let sizes = command.arguments(handover.values).map(\.utf8.count)
     if sizes.contains(where: { $0 >= Self.argumentLimit }) {
       throw Hopeless(
         description:

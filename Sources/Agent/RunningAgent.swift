@@ -31,6 +31,7 @@ package final class RunningAgent {
   private let stopping = Alarm()
   private var isFollowing = false
   private var badge: Int?
+  private var configurationWatches: [Registration] = []
   private var configurationProblem: String?
 
   package init(
@@ -84,7 +85,8 @@ package final class RunningAgent {
     housekeeper.onRound = { [weak self] in try self?.tidyScreen() }
     presenter.onStep = housekeeper.wake
     presenter.picture = { [preferences, records] item in
-      guard let field = preferences.rules(for: item).subscription?.image else { return nil }
+      guard let field = preferences.rules(for: item).subscription?.image ?? item.traits.picture
+      else { return nil }
       return { await records.picture(in: field, of: item) }
     }
     opener.onOpenSummary = presenter.dismissSummary
@@ -96,6 +98,12 @@ package final class RunningAgent {
     set { opener.onOpen = newValue }
   }
 
+  /// Called with each item on which a banner's button has acted, and with the action's name.
+  package var onAct: (Item, String) -> Void {
+    get { opener.onAct }
+    set { opener.onAct = newValue }
+  }
+
   /// Follows the accounts and the configuration until ``stop()``.
   package func run() async {
     isFollowing = true
@@ -105,11 +113,11 @@ package final class RunningAgent {
       spawn { await self.notices.run() }, spawn { await self.presenter.run() },
       spawn { await self.housekeeper.run() },
     ]
-    let watches = watchConfiguration()
+    watchConfiguration()
     watchConnectivity()
     await stopping.wait()
 
-    for watch in watches { watch.cancel() }
+    for watch in configurationWatches { watch.cancel() }
     accounts.stop()
     await commands.stop()
     // A banner in flight is recorded, and a web token in flight is saved.
@@ -153,6 +161,7 @@ package final class RunningAgent {
       notices.clear("configuration")
       guard settings != preferences.settings else { return }
       Log.info("the configuration has changed")
+      defer { if isFollowing { watchConfiguration() } }
       apply(settings)
     } catch {
       if configurationProblem != "\(error)" {
@@ -173,11 +182,14 @@ package final class RunningAgent {
     signals?.configurationChanged()
   }
 
-  private func watchConfiguration() -> [Registration] {
+  /// The schema files are read with the configuration, so they are watched with it.
+  private func watchConfiguration() {
+    for watch in configurationWatches { watch.cancel() }
     // An editor saves in several steps, and the problem has been reported by the time it is thrown.
     let changed = clock.debounced(by: .milliseconds(100)) { [weak self] in try? self?.reload() }
     let path = locations.configuration
-    return Set([path, Files.followingLinks(path)]).compactMap { path in
+    let schemas = preferences.settings.accounts.compactMap(\.cloudKit?.schema)
+    configurationWatches = Set([path, Files.followingLinks(path)] + schemas).compactMap { path in
       do {
         return try Files.watch(path, changed)
       } catch {

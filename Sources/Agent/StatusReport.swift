@@ -26,9 +26,17 @@ struct StatusReport {
           mutes.first { $0.subscription == settings.name }?.end.iso8601.json ?? .null
         return report
       }
+      let notes =
+        [
+          account.status.detail.nonEmpty,
+          preferences.settings.schemaProblems[account.settings.name],
+        ].compactMap(\.self)
+        + account.subscriptions.flatMap { subscription in
+          subscription.problems.prefix(1).map { "\(subscription.name): \($0)" }
+        }.prefix(4)
       return [
         "name": account.settings.name, "state": account.status.state,
-        "detail": account.status.detail,
+        "detail": notes.joined(separator: "; "),
         "environment": account.settings.cloudKit?.environment, "subscriptions": subscriptions,
       ]
     }
@@ -42,6 +50,8 @@ struct StatusReport {
   private func report(on settings: SubscriptionSettings, of account: RunningAccount) throws -> JSON
   {
     var status = account.status.of(subscription: settings.name)
+    status.detail = ([status.detail.nonEmpty].compactMap(\.self) + settings.problems).joined(
+      separator: "; ")
     guard settings.onChange != nil else { return status.json }
     let length = try inbox.commands.length(of: settings.name)
     if status.progress == nil, length.due > 0 {

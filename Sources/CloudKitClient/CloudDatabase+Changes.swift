@@ -60,6 +60,17 @@ extension CloudDatabase {
     }
   }
 
+  /// One page of a custom zone's records, from its newest change back.
+  package func latestRecords(in zone: ZoneID) async throws -> [Record] {
+    let reply = try await container.paged { size in
+      try await callForPage(
+        "changes/zone",
+        ["zones": [["zoneID": zone, "reverse": true, "resultsLimit": size] as JSON]])
+    }
+    return try soleEntry("zones", of: reply)["records"].elements.filter { !$0["deleted"].isTrue }
+      .compactMap(Record.init(json:))
+  }
+
   private func page<Change>(
     _ body: JSON, key: String, after old: String?, _ read: (JSON) -> Change?
   )

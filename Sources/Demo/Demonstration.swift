@@ -36,6 +36,7 @@ package final class Demonstration {
     var stories: Task<(any Error)?, Never>?
     try await launch.perform { agent in
       agent.onOpen = { self.opened[$0.id] = $1 }
+      agent.onAct = { self.opened[$0.id] = $1 }
       agent.onItem = { self.items.append($0) }
       stories = spawn {
         defer { agent.stop() }
@@ -69,6 +70,7 @@ package final class Demonstration {
     Terminal.print("The agent holds its connection to a stand-in for CloudKit at \(phone.server).")
     try await newHouse(in: phone.database(.private))
     try await newWhistle(in: phone.database(.public))
+    try await newArtwork(in: phone.database(.public))
     try await changedSettings(in: phone.database(.private))
     Terminal.print("\nThat was ckbell. To set it up for a container of yours, run: ckbell init")
   }
@@ -88,6 +90,14 @@ package final class Demonstration {
     Terminal.print("   Click the banner “\(item.title)”.")
     try await until("a click", limit: .seconds(120)) { opened[item.id] != nil }
     Terminal.print("   Opened \(opened[item.id] ?? "")")
+  }
+
+  /// Waits for a button on that banner. A desktop that draws none can still open it.
+  func press(_ label: String, on name: String) async throws {
+    try await until("the banner") { items.contains { $0.address?.name == name } }
+    guard let item = items.first(where: { $0.address?.name == name }) else { return }
+    Terminal.print("   Press \(label) on the banner “\(item.title)”.")
+    try await until("a click", limit: .seconds(120)) { opened[item.id] != nil }
   }
 
   func until(_ what: String, limit: Duration = .seconds(20), _ isDone: () throws -> Bool)

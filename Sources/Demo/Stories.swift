@@ -32,6 +32,18 @@ extension Demonstration {
     title = A new {genre} whistle
     body = {comments}
 
+    [subscription artworks]
+    database = public
+    record-type = Artwork
+    fires-on = create
+    title = New from {artist.name}
+    body = {title}
+
+    [action favourite]
+    subscriptions = artworks
+    label = Favourite
+    set = isFavourite=1 favouredAt:date={@now}
+
     [subscription settings]
     record-type = Settings
     silent = true
@@ -70,9 +82,28 @@ extension Demonstration {
       "   Notifications for the Metal one: \(items.count { $0.address?.name == "Metal" })")
   }
 
+  func newArtwork(in database: CloudDatabase) async throws {
+    Terminal.print(
+      "\n3. An Artwork appears that refers to its Artist. Its banner has the artist's name, and a button of yours."
+    )
+    try await save(
+      Record(name: "hokusai", type: "Artist", fields: ["name": .string("Katsushika Hokusai")]),
+      to: database)
+    let fields: [String: FieldValue] = [
+      "title": .string("The Great Wave off Kanagawa"),
+      "artist": .reference(Reference(recordName: "hokusai")),
+    ]
+    try await save(Record(name: "wave", type: "Artwork", fields: fields), to: database)
+    try await press("Favourite", on: "wave")
+    let written = try await database.lookup(["wave"])["wave"]?["isFavourite"]?.plainText
+    Terminal.print(
+      written.map { "   The record now has isFavourite = \($0), and that rang nothing here." }
+        ?? "   The record was left as it is.")
+  }
+
   func changedSettings(in database: CloudDatabase) async throws {
     Terminal.print(
-      "\n3. The Settings record changes. Its subscription is silent, and runs on-change.")
+      "\n4. The Settings record changes. Its subscription is silent, and runs on-change.")
     try await save(
       Record(name: "settings", type: "Settings", fields: ["theme": .string("dark")]), to: database)
     var theme: String?

@@ -33,7 +33,7 @@ package struct AccountStatus: Sendable, Equatable {
 package struct SubscriptionStatus: Sendable, Equatable, JSONRepresentable {
   package let name: String
   package let state: AccountStatus.State
-  package let detail: String
+  package var detail: String
   package var route: CatchUpRoute?
   package var progress: Progress?
   /// Missed changes are coming in. Announcing them waits, to see them all.

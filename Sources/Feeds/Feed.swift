@@ -1,3 +1,4 @@
+import CloudKitClient
 import CloudKitModel
 import Configuration
 import Credentials
@@ -25,6 +26,12 @@ package protocol Feed: AnyObject, Sendable {
   func networkChanged()
   /// The record as it is now; `nil` when it is gone.
   func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record?
+  /// Those of the records that exist.
+  func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record]
+
+  /// Writes as this device, so that the change makes no item here.
+  func write(_ operation: RecordOperation, at address: RecordAddress) async throws
+
   func download(_ asset: Asset, to path: String) async throws
 }
 

@@ -63,11 +63,14 @@ package struct Item: Sendable, Equatable {
 
   package var isRead: Bool { closure != nil }
 
-  package func templateValues(record: Record?, file: String? = nil) -> Template.Values {
+  package func templateValues(
+    record: Record?, references: [String: Record] = [:], file: String? = nil
+  ) -> Template.Values {
     var values = Template.Values(
       address: address, record: record, reason: reason, subscription: subscription)
     values.variables[.type] = values.variables[.type] ?? recordType.map(CoreData.plain)
     values.variables[.file] = file
+    values.references = references
     return values
   }
 }
@@ -84,49 +87,10 @@ extension Item: JSONRepresentable {
   }
 }
 
-/// What a feed knows about how a change should look, where the configuration says nothing.
-package struct Traits: Sendable, Equatable, JSONRepresentable {
-  package struct Button: Sendable, Equatable {
-    package let label: String
-    package let url: String
-
-    package init(label: String, url: String) {
-      self.label = label
-      self.url = url
-    }
-  }
-
-  package var urgency: Urgency?
-  package var isQuiet: Bool = false
-  /// What a click opens when no handler is set.
-  package var link: String?
-  package var buttons: [Button] = []
-  /// The record has a file that its server will not keep for long.
-  package var hasAttachment: Bool = false
-
-  package init() {}
-
-  init(json: JSON) {
-    urgency = Urgency(named: json["urgency"])
-    isQuiet = json["quiet"].isTrue
-    link = json["link"].string
-    hasAttachment = json["attachment"].isTrue
-    buttons = json["buttons"].elements.map {
-      Button(label: $0["label"].string ?? "", url: $0["url"].string ?? "")
-    }
-  }
-
-  package var json: JSON {
-    [
-      "urgency": urgency, "quiet": isQuiet ? true : nil, "link": link,
-      "attachment": hasAttachment ? true : nil,
-      "buttons": buttons.map { ["label": $0.label, "url": $0.url] }.nonEmpty,
-    ]
-  }
-}
-
 extension Template.Values {
-  init(address: RecordAddress?, record: Record?, reason: ChangeReason?, subscription: String) {
+  package init(
+    address: RecordAddress?, record: Record?, reason: ChangeReason?, subscription: String
+  ) {
     let variables: [Template.Variable: String?] = [
       .name: address?.name, .zone: address?.zone.name, .type: record?.displayType,
       .reason: reason?.rawValue, .subscription: subscription,

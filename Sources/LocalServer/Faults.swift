@@ -42,6 +42,8 @@ package struct Faults: Sendable {
   package var strictSignatures = false
   /// A listing of subscriptions leaves out their zones.
   package var omitZones = false
+  /// A change feed pays no heed to `desiredRecordTypes`.
+  package var ignoreRecordTypes = false
 
   package init() {}
 
@@ -66,7 +68,7 @@ package struct Faults: Sendable {
       "captive-portal": \.captivePortal, "refuse-tokens": \.refuseTokens,
       "refuse-subscriptions": \.refuseSubscriptions, "single-use-tokens": \.singleUseTokens,
       "empty-pages": \.emptyPages, "strict-signatures": \.strictSignatures,
-      "omit-zones": \.omitZones,
+      "omit-zones": \.omitZones, "ignore-record-types": \.ignoreRecordTypes,
     ]
   }
 

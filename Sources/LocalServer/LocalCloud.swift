@@ -18,6 +18,8 @@ package final class LocalCloud {
     package var directory: String?
     /// The only API token to accept; any when `nil`.
     package var apiToken: String?
+    /// Without one, types and fields come into being on first use, and every field is indexed.
+    package var schema: ContainerSchema?
     /// Server-to-server keys by their ids.
     package var serverKeys: [String: VerifyingKey] = [:]
     package var callback: Callback = .postMessage
@@ -129,7 +131,7 @@ package final class LocalCloud {
       try store.share(zone, with: Self.userRecordName(of: user))
       try announce([], in: zone, except: nil)
       return HTTPResponse(json: ["zoneID": zone] as JSON)
-    default: throw CloudKitError(.notFound, "there is no such route")
+    default: throw CloudKitError(.notFound, "there is no route /local/\(action)")
     }
   }
 }

@@ -3,6 +3,7 @@ import CloudKitModel
 import Configuration
 import Credentials
 import Feeds
+import Inbox
 import Platform
 
 /// Checks one account, link by link, and stops at the first that is broken. It saves nothing on the
@@ -14,11 +15,14 @@ struct AccountExamination {
   private let account: AccountSettings
   private let subscriptions: [SubscriptionSettings]
   private let secrets: SecretStore
+  private let settings: Settings
+  private let locations: Locations
   private let clock = SystemClock()
   private(set) var findings: [Finding] = []
 
   init(account: AccountSettings, settings: Settings, locations: Locations) {
     self.account = account
+    (self.settings, self.locations) = (settings, locations)
     subscriptions = settings.subscriptions(of: account)
     secrets = SecretStore(account: account, storage: settings.agent.secrets, locations: locations)
   }
@@ -36,6 +40,7 @@ struct AccountExamination {
   }
 
   mutating func checkAll() async {
+    checkSchema()
     await stoppingAtFailure { this in
       let secret = try await this.checkSecrets()
       try await this.checkConnection()
@@ -46,6 +51,7 @@ struct AccountExamination {
         || this.subscriptions.contains { $0.source.database != .public }
       try await this.checkCaller(container, needsUser: needsUser)
       try await this.checkSubscriptions(container)
+      try await this.checkAgainstRecords()
       try await this.checkCourier(container)
     }
   }
@@ -81,6 +87,46 @@ struct AccountExamination {
   private mutating func makeTransport() throws -> any HTTPTransport {
     do { return try account.makeTransport() } catch {
       throw stop(.secrets, "\(error)", remedy: "Correct that file.")
+    }
+  }
+
+  private mutating func checkSchema() {
+    if let problem = settings.schemaProblems[account.name] {
+      note(
+        .warning(
+          .configuration, problem,
+          remedy: "Export the schema again. Until then, nothing is checked against it."))
+    }
+    for subscription in subscriptions {
+      for problem in subscription.problems {
+        note(
+          .warning(
+            .subscriptions, "\(subscription.name): \(problem)",
+            remedy: "Correct it, and try it with: ckbell preview \(subscription.name)"))
+      }
+    }
+  }
+
+  /// Each takes a few requests, so only the first subscriptions are sampled.
+  private mutating func checkAgainstRecords() async throws {
+    let history =
+      Files.exists(locations.store) && (try? Inbox.isOutdated(at: locations.store)) == false
+      ? try? Inbox(path: locations.store, clock: clock).history : nil
+    let sampler = try Sampler(
+      account: account, settings: settings, locations: locations, history: history)
+    for subscription in subscriptions.prefix(20) where !sampler.hasKnownSchema {
+      guard
+        let preview = try? await Preview(
+          of: subscription, actions: settings.actions, sampler: sampler)
+      else { continue }
+      for warning in preview.warnings {
+        note(
+          .warning(
+            .subscriptions, "\(subscription.name): \(warning)",
+            remedy:
+              "Check it with: ckbell preview \(subscription.name). With the account's schema key, ckbell can be sure."
+          ))
+      }
     }
   }
 

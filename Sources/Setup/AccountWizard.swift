@@ -35,7 +35,8 @@ package struct AccountWizard {
       )
     }
     for key in [
-      "api-token-file", "key-file", "ca-file", "strings", "header-file", "client-certificate",
+      "api-token-file", "key-file", "ca-file", "strings", "schema", "header-file",
+      "client-certificate",
       "client-key",
     ] {
       values[key] = values[key].map { Files.absolute($0) }

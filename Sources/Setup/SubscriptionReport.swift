@@ -26,12 +26,15 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
   package let state: State
   package private(set) var detail: String
 
+  /// The section's keys as they are written.
+  package var keys: [String: String]?
+
   var isConfigured: Bool { state != .other }
 
   package var json: JSON {
     [
       "name": name, "account": account, "kind": kind, "database": database, "state": state,
-      "detail": detail,
+      "detail": detail, "keys": keys,
     ]
   }
 

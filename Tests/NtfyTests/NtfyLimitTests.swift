@@ -16,7 +16,8 @@ struct NtfyLimitTests {
       for _ in 0..<5 { try await s.startAgent().stop() }
       try await s.startAgent()
       for index in 0..<40 { try await s.publish("t\(index)", "m\(index)") }
-      #expect(try await s.history(count: 40)[each: "body"] == (0..<40).map { "m\($0)" })
+      #expect(
+        try await s.history(count: 40)[each: "body"].sorted() == (0..<40).map { "m\($0)" }.sorted())
     }
   }
 

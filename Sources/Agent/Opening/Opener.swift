@@ -8,13 +8,13 @@ import Platform
 @MainLoop
 final class Opener {
   private static let echoWindow = Duration.seconds(2)
-  /// A browser that has not failed by now is taken to have opened. Some launchers never return.
-  private static let launchPatience = Duration.seconds(2)
   /// A download that takes longer than this is shown.
   private static let progressDelay = Duration.seconds(2)
 
   /// Called with the item and what was opened for it.
   var onOpen: (Item, String) -> Void = { _, _ in }
+  /// Called with the item and the name of the action that has been carried out on it.
+  var onAct: (Item, String) -> Void = { _, _ in }
   /// Called with the id of a summary that has been opened.
   var onOpenSummary: (String) throws -> Void = { _ in }
 
@@ -67,12 +67,44 @@ final class Opener {
   private func answer(_ click: Click, on item: Item, in state: AppState) async throws {
     switch click.action {
     case .markRead: return try history.markRead([item])
-    case .link(let index) where item.traits.buttons.indices.contains(index):
-      try await launch(item.traits.buttons[index].url, token: click.activationToken)
-    case .open, .link: try await open(item, in: state, activationToken: click.activationToken)
+    case .link, .custom: return await act(click, on: item, in: state)
+    case .open: try await open(item, in: state, activationToken: click.activationToken)
     }
     // A full disk must not turn an opened record into a failure.
     records.failures.attempt("marking an item as read") { try history.markRead([item]) }
+  }
+
+  /// Tells the user itself of whatever goes wrong.
+  private func act(_ click: Click, on item: Item, in state: AppState) async {
+    guard
+      let offer = Offer.all(for: item, preferences: preferences).first(where: {
+        $0.action == click.action
+      })
+    else {
+      return notices.tellOfClick(
+        "click", "Could not act on “\(item.title.shortened(to: 80))”",
+        "The configuration no longer has this action.")
+    }
+    let title = "\(offer.label): “\(item.title.shortened(to: 80))”"
+    if case .configured(let action) = offer, action.needsDialogue {
+      let need =
+        action.question == nil ? "A deletion must be confirmed" : "This action asks for text"
+      return notices.tellOfClick(
+        "click", title,
+        "\(need). In a terminal, run: ckbell act \(item.id.prefix(12)) \(action.name)")
+    }
+    do {
+      try await ActionRunner(records: records, preferences: preferences).perform(
+        offer, on: item, .init(activationToken: click.activationToken))
+      onAct(item, offer.name)
+    } catch {
+      Log.warning("\(item.subscription): \(offer.name) failed: \(error)")
+      notices.tellOfClick("click", title + " failed", "\(error)")
+      // The newer record is the answer, and the item stays unread whether or not that opens.
+      if error is ActionRunner.Conflict {
+        try? await open(item, in: state, activationToken: click.activationToken)
+      }
+    }
   }
 
   /// Opening a list marks nothing as read.
@@ -109,6 +141,9 @@ final class Opener {
     let current = try await fetch(item)
     guard let record = current.record, let handler else {
       var page = RecordPage(item: item, record: current.record, isStale: current.isStale)
+      if let record = current.record {
+        page.references = await records.references(through: record.links, of: record, for: item)
+      }
       if let browser = Application(defaultFor: "text/html") {
         try await page.lendFiles(to: browser)
       }
@@ -116,10 +151,12 @@ final class Opener {
     }
     let handover = try Handover(
       record, of: item, purpose: "open", state: state, isStale: current.isStale,
-      activationToken: token, cache: records.cache)
+      activationToken: token,
+      references: await records.references(handler.templates, of: record, for: item),
+      cache: records.cache)
     switch handler {
     case .url(let template):
-      try await launch { try await handover.open(template) }
+      try await clock.launching { try await handover.open(template) }
       onOpen(item, "handler-url")
     case .command(let command):
       supervise(try handover.run(command), program: command.program, for: item)
@@ -161,21 +198,9 @@ final class Opener {
   }
 
   private func launch(_ url: String, token: String?) async throws {
-    try await launch {
+    try await clock.launching {
       try await Applications.open(url, environment: Handover.environment(activationToken: token))
     }
-  }
-
-  /// The launch goes on after the wait has ended.
-  private func launch(_ body: @escaping @MainLoop () async throws -> Void) async throws {
-    var failure: (any Error)?
-    let finished = Alarm()
-    spawn {
-      do { try await body() } catch { failure = error }
-      finished.ring()
-    }
-    await finished.wait(atMost: Self.launchPatience, on: clock)
-    if let failure { throw failure }
   }
 
   private func supervise(_ process: Subprocess, program: String, for item: Item) {
@@ -187,7 +212,7 @@ final class Opener {
       guard let outcome = try? await process.wait(), outcome != .exited(0) else { return }
       tellOfFailure(to: item.title, "The handler \(program) \(outcome).")
       // A handler that fails at once has shown the user nothing.
-      guard clock.uptime - started < Self.launchPatience else { return }
+      guard clock.uptime - started < launchPatience else { return }
       records.failures.attempt("marking an item as unread") { try history.markUnread([item]) }
     }
   }

@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Feeds
 import Inbox
 import Platform
 
@@ -9,6 +10,10 @@ import Platform
 protocol RecordSource {
   /// The record as the item's change left it, with its assets.
   func recordAsChanged(of item: Item) async throws -> Record
+
+  /// By field: the records that `templates` refer to from `record`, as far as they can be had soon.
+  func references(_ templates: [Template], of record: Record, for item: Item) async -> [String:
+    Record]
 
   func canReachServer(of item: Item) -> Bool
 }
@@ -51,7 +56,7 @@ struct Records: RecordSource {
     } catch  where !(error is Gone) {
       Log.warning("\(item.subscription): using the last copy: \(error)")
     }
-    if let fresh, fresh.version != lastCopy?.version {
+    if let fresh, fresh.version != (try history.shownCopy(of: item))?.version {
       failures.attempt("keeping a copy") { try history.keep(fresh, for: item) }
     }
     let record = fresh ?? lastCopy ?? Record(name: address.name, type: item.recordType)
@@ -59,6 +64,56 @@ struct Records: RecordSource {
       record, of: item, download: fresh == nil ? nil : accounts.download(for: item),
       progress: progress)
     return Current(record: located, isStale: fresh == nil, assetFailure: failure)
+  }
+
+  func references(_ templates: [Template], of record: Record, for item: Item) async -> [String:
+    Record]
+  {
+    await references(through: templates.flatMap(\.references).map(\.through), of: record, for: item)
+  }
+
+  /// - Parameter origin: Where `record` is, if it is not the item's own.
+  func references(
+    through fields: [String], of record: Record, at origin: RecordAddress? = nil, for item: Item
+  ) async -> [String: Record] {
+    guard let address = origin ?? item.address,
+      let targets = fields.prefix(50).compactMap({ field in
+        record.target(of: field, from: address).map { (field, $0) }
+      }).nonEmpty
+    else { return [:] }
+    do {
+      let found = try await clock.withDeadline(.seconds(2)) {
+        try await accounts.feed(for: item).lookUp(targets.map(\.1))
+      }
+      return Dictionary(targets.compactMap { field, target in found[target].map { (field, $0) } }) {
+        $1
+      }
+    } catch {
+      failures.report(error, while: "\(item.subscription): a referred record cannot be looked up")
+      return [:]
+    }
+  }
+
+  /// The record that is reached from the item's by following `fields` in turn, and where it is.
+  func follow(_ fields: [String], from item: Item) async throws -> (
+    current: Current, address: RecordAddress
+  ) {
+    guard var address = item.address, var record = try history.lastCopy(of: item) else {
+      throw Gone()
+    }
+    for field in fields {
+      guard let target = record.target(of: field, from: address) else {
+        throw ValueError("The field \(field) refers to no record.")
+      }
+      let found = try await clock.withDeadline(Self.fetchPatience) {
+        try await accounts.feed(for: item).lookUp([target])
+      }
+      guard let next = found[target] else { throw Gone() }
+      (record, address) = (next, target)
+    }
+    let (located, failure) = await cache.withAssets(
+      record, of: item, download: accounts.download(for: item))
+    return (Current(record: located, assetFailure: failure), address)
   }
 
   /// Its assets' URLs expire, and then a fresh copy has to do.

@@ -13,10 +13,10 @@ struct BannerComposer {
   func banner(for item: Item) -> Banner {
     let rules = preferences.rules(for: item)
     var banner = Banner(title: item.title, body: item.body, target: item.id)
-    let links = item.traits.buttons.enumerated().map {
-      (action: BannerAction.link($0), label: $1.label)
+    let offers = Offer.all(for: item, preferences: preferences).map {
+      (action: $0.action, label: $0.label)
     }
-    banner.buttons = [(.open, "Open")] + links + [(.markRead, "Mark read")]
+    banner.buttons = [(.open, "Open")] + offers + [(.markRead, "Mark read")]
     banner.urgency = rules.subscription?.urgency ?? item.urgency
     banner.icon = rules.subscription?.icon
     banner.survivesAgent = rules.onColdLaunch != .ignore

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Feeds
 import Inbox
 import Platform
 
@@ -27,11 +28,13 @@ final class AgentMethods {
 
   func handler(for method: String) -> Bus.MethodHandler? {
     let queries: [String: Bus.MethodHandler] = [
-      "Status": status, "Items": items, "List": list, "Record": record, "Retry": retry,
+      "Status": status, "Items": items, "List": list, "Record": record, "Follow": follow,
+      "Actions": offers, "Retry": retry,
     ]
     if let query = queries[method] { return query }
     let orders: [String: @MainLoop (BusMessage) async throws -> Void] = [
-      "MarkRead": markRead, "MarkItems": markItems, "MarkMatching": markMatching, "Mute": mute,
+      "Act": act, "MarkRead": markRead, "MarkItems": markItems, "MarkMatching": markMatching,
+      "Mute": mute,
       "MuteUntil": muteUntil,
       "Unmute": unmute, "UnmuteSubscription": unmute, "Attach": attach, "Detach": detach,
       "Reload": reload, "Apply": apply,
@@ -83,14 +86,61 @@ final class AgentMethods {
         Records.Current(record: try history.lastCopy(of: item), isStale: true), true
       )
     }
-    let reply: JSON = [
+    var reply = await reply(with: current, at: item.address, for: item)
+    reply["gone"] = .bool(isGone && current.isStale)
+    reply["previous"] = try history.copy(before: item)?.json.serialized.json ?? .null
+    reply["actions"] = .array(Offer.all(for: item, preferences: agent.preferences).map(\.json))
+    reply["hasHandler"] = .bool(agent.preferences.rules(for: item).handler != nil)
+    return [Variant(json: reply)]
+  }
+
+  private func follow(_ call: BusMessage) async throws -> [Variant] {
+    let item = try history.existingItem(id: call[0].string ?? "")
+    let (current, address) = try await agent.records.follow(
+      call[1].elements.compactMap(\.string), from: item)
+    return [Variant(json: await reply(with: current, at: address, for: item))]
+  }
+
+  private func reply(with current: Records.Current, at address: RecordAddress?, for item: Item)
+    async -> JSON
+  {
+    var references: [String: Record] = [:]
+    if let record = current.record, !current.isStale {
+      references = await agent.records.references(
+        through: record.links, of: record, at: address, for: item)
+    }
+    return [
       "item": item, "record": current.record?.withOverflowResolved.json.serialized,
       "stale": current.isStale,
-      "gone": isGone && current.isStale,
-      "previous": try history.copy(before: item)?.json.serialized,
       "problem": current.assetFailure.map { "\($0)" },
+      "references": references.mapValues(\.json.serialized),
     ]
-    return [Variant(json: reply)]
+  }
+
+  private func offers(_ call: BusMessage) throws -> [Variant] {
+    [
+      Variant(
+        json: .array(
+          Offer.all(
+            for: try history.existingItem(id: call[0].string ?? ""), preferences: agent.preferences
+          ).map(\.json)))
+    ]
+  }
+
+  private func act(_ call: BusMessage) async throws {
+    let item = try history.existingItem(id: call[0].string ?? "")
+    let runner = ActionRunner(records: agent.records, preferences: agent.preferences)
+    let request = ActionRunner.Request(
+      input: call[2]["input"]?.string, changeTag: call[2]["changeTag"]?.string,
+      activationToken: call[2]["activationToken"]?.string)
+    do {
+      try await runner.perform(
+        runner.offer(named: call[1].string ?? "", for: item), on: item, request)
+    } catch let error as ActionRunner.Conflict {
+      throw BusError(name: Locations.applicationID + ".Error.Conflict", error.description)
+    } catch let error as ActionRunner.NeedsInput {
+      throw BusError(name: Locations.applicationID + ".Error.NeedsInput", error.description)
+    }
   }
 
   private static func page(of items: [Item]) -> Variant {

@@ -43,7 +43,8 @@ extension PredicateParser {
 
   private mutating func key() throws(PredicateError) -> QueryKey {
     guard case .word(let word) = current.kind else { throw unexpected("a field or a value") }
-    let name = word.after(prefix: "#") ?? word
+    let own = word.uppercased().hasPrefix("SELF.") ? String(word.dropFirst("SELF.".count)) : word
+    let name = own.after(prefix: "#") ?? own
     let system =
       Self.metadataKeys[name]
       ?? QueryKey.SystemField.allCases.first { $0.rawValue == name || $0.schemaName == name }

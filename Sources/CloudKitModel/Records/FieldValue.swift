@@ -57,7 +57,14 @@ extension FieldValue: JSONRepresentable {
   /// Reads `{value, type}`.
   public init(json: JSON) {
     let (value, name) = (json["value"], json["type"].string)
-    self = Self.read(value, typeName: name) ?? .unrecognized(type: name, value: value)
+    // Apple's own containers have other names for numbers, and for a list that has never had an element.
+    if ["UNKNOWN_LIST", "EMPTY_LIST"].contains(name), value.elements.isEmpty {
+      self = .list(.string, [])
+    } else {
+      self =
+        Self.read(value, typeName: name?.after(prefix: "NUMBER_") ?? name)
+        ?? .unrecognized(type: name, value: value)
+    }
   }
 
   private static func read(_ value: JSON, typeName: String?) -> FieldValue? {

@@ -17,7 +17,7 @@ struct SectionReader {
     }
     let homes = [
       ("[agent]", AgentSettings.keys), ("[account NAME]", AccountSettings.keys),
-      ("[subscription NAME]", SubscriptionSettings.keys),
+      ("[subscription NAME]", SubscriptionSettings.keys), ("[action NAME]", ActionSettings.keys),
     ]
     let home = homes.first { $0.1.contains(stranger) }.map { " It belongs under \($0.0)." }
     throw mistake(

@@ -59,6 +59,14 @@ package struct AccountSettings: Sendable, Equatable {
     server.appending("").text + (cloudKit.map { " \($0.container) \($0.environment)" } ?? "")
   }
 
+  /// The types that are certain: those of the schema file if there is one, or ntfy's.
+  package func knownSchema() throws -> ContainerSchema? {
+    switch service {
+    case .cloudKit(let settings): try settings.schema.map(ContainerSchema.init(contentsOf:))
+    case .ntfy: SchemaCheck.messageSchema
+    }
+  }
+
   /// The files that the account reads when it starts.
   package var files: [String] {
     ([caFile, cloudKit?.strings, cloudKit?.credential.file] + gateway.files).compactMap(\.self)
@@ -120,7 +128,7 @@ package struct CloudKitSettings: Sendable, Equatable {
 
   static let keys = [
     "container", "environment", "api-token", "api-token-file", "key-id", "key-file",
-    "other-subscriptions", "strings", "callback-port",
+    "other-subscriptions", "strings", "callback-port", "schema",
   ]
 
   package let container: String
@@ -128,6 +136,8 @@ package struct CloudKitSettings: Sendable, Equatable {
   package let credential: Credential
   package let mirrorsOtherSubscriptions: Bool
   package let strings: String?
+  /// The path of the container's exported schema.
+  package let schema: String?
   /// The port in the API token's sign-in callback.
   package let callbackPort: Int
 
@@ -159,6 +169,7 @@ package struct CloudKitSettings: Sendable, Equatable {
     mirrorsOtherSubscriptions =
       try reader.choice("other-subscriptions") != OtherSubscriptions.ignore
     strings = try reader.path("strings")
+    schema = try reader.path("schema")
     callbackPort = try reader.value("callback-port", parsePort) ?? Self.defaultCallbackPort
   }
 }

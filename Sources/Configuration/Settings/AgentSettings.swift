@@ -53,6 +53,13 @@ package enum Handler: Sendable, Equatable {
   case command(CommandTemplate)
   case url(Template)
 
+  package var templates: [Template] {
+    switch self {
+    case .command(let command): command.parameters
+    case .url(let template): [template]
+    }
+  }
+
   init?(_ reader: SectionReader) throws(ConfigurationError) {
     if let command = try reader.command("handler") {
       try reader.refuse(
@@ -65,7 +72,7 @@ package enum Handler: Sendable, Equatable {
     }
   }
 
-  private static func urlTemplate(_ text: String) throws -> Template {
+  static func urlTemplate(_ text: String) throws -> Template {
     guard let (scheme, _) = text.halves(around: ":"), scheme.first?.isLetter == true,
       scheme.allSatisfy({ $0.isLetter || $0.isNumber || "+-.".contains($0) })
     else {

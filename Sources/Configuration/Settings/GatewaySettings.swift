@@ -3,10 +3,6 @@ import Platform
 
 /// The keys with which an account gets past a gateway in front of its server.
 struct GatewaySettings: Sendable, Equatable {
-  /// These describe the request itself, so a file cannot set them.
-  private static let reservedHeaders: Set<String> = [
-    "host", "content-length", "content-type", "transfer-encoding", "connection",
-  ]
 
   private let headerFile: String?
   private let certificateFile: String?
@@ -40,10 +36,11 @@ struct GatewaySettings: Sendable, Equatable {
       }
       guard let (written, value) = line.halves(around: ":"),
         case let name = written.trimmed.lowercased(),
-        Self.isHeaderName(name), !value.isEmpty, value.trimmed == value.trimmed.printableLine
+        !value.isEmpty, value.trimmed == value.trimmed.printableLine
       else { throw mistake("This is not a header. Write one on each line, as Name: value") }
-      guard !Self.reservedHeaders.contains(name) else {
-        throw mistake("ckbell sets the header \(name) itself. Remove this line.")
+      guard HTTPRequest.maySet(header: name), name != "content-type" else {
+        throw mistake(
+          "This is not a header that a file can set. Write one on each line, as Name: value")
       }
       guard headers.updateValue(value.trimmed, forKey: name) == nil else {
         throw mistake("This header is on an earlier line too. Remove one.")
@@ -54,11 +51,6 @@ struct GatewaySettings: Sendable, Equatable {
         "header-file: \(path) holds no header. Write one on each line, as Name: value")
     }
     return headers
-  }
-
-  private static func isHeaderName(_ name: String) -> Bool {
-    !name.isEmpty
-      && name.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber) || "-_.".contains($0) }
   }
 
   /// Without `client-key`, the certificate's file holds the key too.

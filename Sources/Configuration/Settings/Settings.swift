@@ -6,6 +6,9 @@ package struct Settings: Sendable, Equatable {
   package let agent: AgentSettings
   package let accounts: [AccountSettings]
   package let subscriptions: [SubscriptionSettings]
+  package let actions: [ActionSettings]
+  /// By account: why its schema file could not be read. That costs only the checks.
+  package let schemaProblems: [String: String]
 
   package init(contentsOf path: String) throws(ConfigurationError) {
     try self.init(INIDocument(contentsOf: path))
@@ -24,15 +27,16 @@ package struct Settings: Sendable, Equatable {
       case ("account", 1...100):
         accounts.append(
           try AccountSettings(SectionReader(section, in: document, keys: AccountSettings.keys)))
-      case ("subscription", 1...100): continue
+      case ("subscription", 1...100), ("action", 1...100): continue
       case ("agent", _): throw mistake("This section has no name. Write [agent].")
-      case ("account", _), ("subscription", _):
+      case ("account", _), ("subscription", _), ("action", _):
         throw mistake(
           "This section needs a name of up to 100 characters. Write [\(section.kind) NAME].")
       default:
         throw mistake(
-          "A section is [agent], [account NAME] or [subscription NAME]."
-            + (section.kind.suggestion(among: ["agent", "account", "subscription"]) ?? ""))
+          "A section is [agent], [account NAME], [subscription NAME] or [action NAME]."
+            + (section.kind.suggestion(among: ["agent", "account", "subscription", "action"]) ?? "")
+        )
       }
     }
     guard !accounts.isEmpty else {
@@ -44,6 +48,25 @@ package struct Settings: Sendable, Equatable {
       let reader = try SectionReader(section, in: document, keys: SubscriptionSettings.keys)
       subscriptions.append(try SubscriptionSettings(reader, accounts: accounts))
     }
+    var (schemas, schemaProblems): ([String: ContainerSchema], [String: String]) = ([:], [:])
+    for account in accounts {
+      do { schemas[account.name] = try account.knownSchema() } catch {
+        schemaProblems[account.name] = "schema: \(error)"
+      }
+    }
+    var actions: [ActionSettings] = []
+    for section in document.sections where section.kind == "action" {
+      let reader = try SectionReader(section, in: document, keys: ActionSettings.keys)
+      actions.append(try ActionSettings(reader, subscriptions: subscriptions, schemas: schemas))
+    }
+    for (index, subscription) in subscriptions.enumerated() {
+      guard let schema = schemas[subscription.account] else { continue }
+      subscriptions[index].source.knownType = subscription.source.recordType.flatMap(
+        schema.type(named:))
+      subscriptions[index].problems = SchemaCheck(schema).problems(
+        of: subscription, actions: actions)
+    }
+    (self.actions, self.schemaProblems) = (actions, schemaProblems)
     self.agent = agent
     self.accounts = accounts
     self.subscriptions = subscriptions
@@ -62,6 +85,20 @@ package struct Settings: Sendable, Equatable {
       )
     }
     return found
+  }
+
+  package func actions(offeredBy subscription: String) -> [ActionSettings] {
+    actions.filter { $0.subscriptions.contains(subscription) }
+  }
+
+  /// What is wrong with the actions that name no subscription of this file.
+  package var strayActions: [String] {
+    let names = subscriptions.map(\.name)
+    return actions.flatMap { action in
+      action.subscriptions.filter { !names.contains($0) }.map {
+        "[action \(action.name)] subscriptions: There is no subscription '\($0)'.\($0.suggestion(among: names) ?? "")"
+      }
+    }
   }
 
   package func subscriptions(of account: AccountSettings) -> [SubscriptionSettings] {

@@ -14,6 +14,9 @@ package struct Source: Sendable, Equatable {
   package let recordType: String?
   package let predicate: RecordPredicate
 
+  /// What the account's schema file says of the record type.
+  package internal(set) var knownType: ContainerSchema.RecordType?
+
   package var topic: String { zone?.name ?? "" }
 
   /// Changes when the watched set does, which calls for a new baseline.
@@ -34,11 +37,13 @@ package struct Source: Sendable, Equatable {
   package func hasType(of record: Record) -> Bool { recordType.map(record.isOfType) ?? true }
 
   package func matches(_ record: Record) -> Bool {
-    hasType(of: record) && predicate.matches(record, folding: foldedForSearch)
+    guard kind != .topic else { return predicate.matches(message: record) }
+    return hasType(of: record) && predicate.matches(record, folding: foldedForSearch)
   }
 
   init(_ reader: SectionReader, account: AccountSettings) throws(ConfigurationError) {
-    predicate = try reader.value("predicate", RecordPredicate.init(parsing:)) ?? .always
+    let written = try reader.value("predicate", RecordPredicate.init(parsing:)) ?? .always
+    predicate = account.service == .ntfy ? written.forMessages : written
     recordType = try reader.word("record-type")
     guard let cloudKit = account.cloudKit else {
       try reader.refuse(

@@ -34,12 +34,12 @@ package struct SubscriptionSettings: Sendable, Equatable {
       "account", "kind", "database", "zone", "record-type", "predicate", "topic", "fires-on",
       "fires-once",
       "title", "body", "silent", "sound", "urgency", "icon", "image", "handler", "handler-url",
-      "on-change", "initial", "quiet-hours",
+      "on-change", "initial", "quiet-hours", "message-actions",
     ] + serverKeys + Behaviour.keys
 
   package let name: String
   package let account: String
-  package let source: Source
+  package internal(set) var source: Source
   package let firesOn: Set<ChangeReason>
   package let firesOnce: Bool
   /// Whether a subscription is saved on the server.
@@ -60,6 +60,24 @@ package struct SubscriptionSettings: Sendable, Equatable {
   package let behaviour: Behaviour
   package let quietHours: QuietHours?
 
+  package let messageActions: Set<MessageAction>
+  /// What the schema file, or ntfy's fixed fields, prove can never match or be filled in.
+  package internal(set) var problems: [String] = []
+
+  /// Each with its key.
+  package var templates: [(key: String, template: Template)] {
+    let keyed: [(String, [Template])] = [
+      ("title", title.map { [$0] } ?? []), ("body", body.map { [$0] } ?? []),
+      ("handler", handler?.templates ?? []), ("on-change", onChange?.parameters ?? []),
+    ]
+    return keyed.flatMap { key, templates in templates.map { (key, $0) } }
+  }
+
+  /// The fields whose referred records the title and the body need.
+  package var captionLinks: [String] {
+    [title, body].flatMap { $0?.references.map(\.through) ?? [] }
+  }
+
   /// The subscription's id on the server.
   package var serverID: String { "ckbell." + name }
 
@@ -72,9 +90,15 @@ package struct SubscriptionSettings: Sendable, Equatable {
     do { owner = try accounts.choose(accountName) } catch {
       throw reader.mistake("account", "\(error)")
     }
-    if owner.service == .ntfy {
-      try reader.refuse(Self.serverKeys, because: "ntfy saves nothing on its server.")
+    switch owner.service {
+    case .ntfy: try reader.refuse(Self.serverKeys, because: "ntfy saves nothing on its server.")
+    case .cloudKit:
+      try reader.refuse(["message-actions"], because: "Only ntfy's messages bring actions.")
     }
+    messageActions =
+      try reader.value("message-actions") { text in
+        text.lowercased() == "none" ? [] : Set(try text.listItems.map(MessageAction.init(keyword:)))
+      } ?? [.view]
     name = reader.section.name
     account = owner.name
     source = try Source(reader, account: owner)

@@ -10,7 +10,7 @@ package struct CommandTemplate: Sendable, Equatable {
   ]
 
   package let program: String
-  private let parameters: [Template]
+  package let parameters: [Template]
 
   /// Quotes group words, and backslashes are literal. A program's relative path starts at `directory`.
   package init(_ text: String, in directory: String) throws {
@@ -39,6 +39,11 @@ package struct CommandTemplate: Sendable, Equatable {
   }
 
   private static func split(_ text: String) throws -> [String] {
+    try words(in: text, isCommand: true)
+  }
+
+  /// Quotes group words. In a command, a shell's operators are refused and `~` is the home folder.
+  static func words(in text: String, isCommand: Bool) throws -> [String] {
     var words: [String] = []
     var rest = text[...].drop(while: \.isWhitespace)
     while !rest.isEmpty {
@@ -55,11 +60,12 @@ package struct CommandTemplate: Sendable, Equatable {
         word += rest[..<end]
         rest = rest[end...].dropFirst()
       }
-      if operators.contains(word), start.hasPrefix(word) {
+      if isCommand, operators.contains(word), start.hasPrefix(word) {
         throw ValueError(
           "No shell runs this, so \(word) would be an argument. Quote it, or write a script.")
       }
-      words.append(start.first == "~" || words.isEmpty ? Files.expandingHome(word) : word)
+      words.append(
+        isCommand && (start.first == "~" || words.isEmpty) ? Files.expandingHome(word) : word)
       rest = rest.drop(while: \.isWhitespace)
     }
     return words

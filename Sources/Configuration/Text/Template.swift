@@ -3,13 +3,15 @@ import CloudKitModel
 /// Text with `{field}` and `{@name}` placeholders. What is filled in is never read again.
 package struct Template: Sendable, Equatable {
   package enum Variable: String, Sendable, CaseIterable {
-    case name, type, zone, reason, subscription, file
+    case name, type, zone, reason, subscription, file, now, input
   }
 
   /// What the placeholders stand for.
   package struct Values {
     package var record: Record?
     package var variables: [Variable: String]
+    /// By field: the records that this one refers to.
+    package var references: [String: Record] = [:]
 
     package init(record: Record?, variables: [Variable: String]) {
       self.record = record
@@ -20,6 +22,8 @@ package struct Template: Sendable, Equatable {
   private enum Part: Equatable {
     case literal(String)
     case field(String)
+    /// A field of the record that another field refers to.
+    case referred(through: String, field: String)
     case variable(Variable)
   }
 
@@ -32,10 +36,14 @@ package struct Template: Sendable, Equatable {
       parts.append(.literal(String(rest[..<open])))
       let isEscaped = rest[open...].hasPrefix("{{")
       let inside = rest[open...].dropFirst(isEscaped ? 2 : 1)
-      let name = String(inside.prefix { $0.isLetter || $0.isNumber || $0 == "_" || $0 == "@" })
+      let name = String(inside.prefix { $0.isLetter || $0.isNumber || "_@.".contains($0) })
       let closer = isEscaped ? "}}" : "}"
-      guard name.first?.isNumber == false, inside.dropFirst(name.count).hasPrefix(closer) else {
-        guard name.isEmpty || inside.contains("}") else {
+      let steps = name.split(separator: ".", omittingEmptySubsequences: false)
+      let isName =
+        steps.count <= (name.hasPrefix("@") ? 1 : 2)
+        && steps.allSatisfy { $0.first?.isNumber == false }
+      guard isName, inside.dropFirst(name.count).hasPrefix(closer) else {
+        guard name.isEmpty || name.hasPrefix(".") || inside.contains("}") else {
           throw ValueError("{\(name) is never closed. Add the }.")
         }
         parts.append(.literal("{"))
@@ -49,19 +57,44 @@ package struct Template: Sendable, Equatable {
   }
 
   private static func placeholder(_ name: String) throws -> Part {
-    try name.after(prefix: "@").map { .variable(try Variable(keyword: $0)) } ?? .field(name)
+    if let (link, field) = name.halves(around: ".") {
+      return .referred(through: link, field: field)
+    }
+    return try name.after(prefix: "@").map { .variable(try Variable(keyword: $0)) } ?? .field(name)
   }
 
-  package var namesFields: Bool {
-    parts.contains { if case .field = $0 { true } else { false } }
+  /// The record's own fields that it names, also those that it only follows.
+  package var fields: [String] {
+    parts.compactMap { part in
+      switch part {
+      case .field(let name), .referred(let name, _): name
+      case .literal, .variable: nil
+      }
+    }
   }
+
+  package var references: [(through: String, field: String)] {
+    parts.compactMap { if case .referred(let link, let field) = $0 { (link, field) } else { nil } }
+  }
+
+  /// The text, if it has no placeholder.
+  var literal: String? {
+    parts.allSatisfy { if case .literal = $0 { true } else { false } }
+      ? argument(Values(record: nil, variables: [:])) : nil
+  }
+
+  func uses(_ variable: Variable) -> Bool { parts.contains(.variable(variable)) }
+
+  package var namesFields: Bool { !fields.isEmpty }
 
   /// Whether a stranger decides any of the result.
   var holdsRecordText: Bool {
     parts.contains { part in
       switch part {
-      case .literal, .variable(.file), .variable(.reason), .variable(.subscription): false
-      case .field, .variable: true
+      case .literal, .variable(.file), .variable(.reason), .variable(.subscription),
+        .variable(.now):
+        false
+      case .field, .referred, .variable: true
       }
     }
   }
@@ -90,6 +123,7 @@ package struct Template: Sendable, Equatable {
       switch part {
       case .literal(let text): text
       case .field(let name): encode(values.record?[name].map(field) ?? "")
+      case .referred(let link, let name): encode(values.references[link]?[name].map(field) ?? "")
       case .variable(let variable): encode(values.variables[variable] ?? "")
       }
     }.joined()

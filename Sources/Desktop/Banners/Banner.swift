@@ -29,10 +29,15 @@ package enum BannerAction: Sendable, Equatable {
   case open, markRead
   /// One of the item's own buttons.
   case link(Int)
+  /// An `[action NAME]` of the configuration.
+  case custom(name: String)
 
   package init?(key: String) {
     if let index = key.after(prefix: "link").flatMap({ Int($0) }) {
       self = .link(index)
+    } else if let encoded = key.after(prefix: "do-") {
+      let bytes = Array(encoded).batches(of: 2).compactMap { UInt8(String($0), radix: 16) }
+      self = .custom(name: String(decoding: bytes, as: UTF8.self))
     } else if let action: BannerAction = ["default": .open, "open": .open, "read": .markRead][key] {
       self = action
     } else {
@@ -40,11 +45,13 @@ package enum BannerAction: Sendable, Equatable {
     }
   }
 
-  var key: String {
+  /// GNOME takes only letters, digits, hyphens and dots here.
+  package var key: String {
     switch self {
     case .open: "open"
     case .markRead: "read"
     case .link(let index): "link\(index)"
+    case .custom(let name): "do-" + name.utf8.hexadecimal
     }
   }
 }

@@ -6,25 +6,30 @@ import Platform
 /// A record, made ready for a handler or an `on-change` command.
 @MainLoop
 package struct Handover {
-  private let values: Template.Values
+  package let values: Template.Values
   private let environment: [String: String]
 
   /// Writes the record's file. `purpose` keeps a click's file apart from that of `on-change`.
   package init(
     _ record: Record, of item: Item, purpose: String, state: AppState, isStale: Bool,
-    activationToken: String? = nil,
+    activationToken: String? = nil, references: [String: Record] = [:], input: String? = nil,
     cache: RecordCache
   ) throws {
     let file = try cache.write(
       record.json.bytes + [UInt8(ascii: "\n")], named: "\(item.id).\(purpose).json", for: item)
-    values = item.templateValues(record: record.withOverflowResolved, file: file)
-    environment = Self.environment(activationToken: activationToken).merging([
-      "CKBELL_RECORD_FILE": file, "CKBELL_RECORD_NAME": record.name,
-      "CKBELL_RECORD_TYPE": record.type ?? item.recordType ?? "",
-      "CKBELL_SUBSCRIPTION": item.subscription,
-      "CKBELL_REASON": (item.reason ?? .updated).rawValue, "CKBELL_APP_STATE": state.rawValue,
-      "CKBELL_STALE": isStale ? "1" : "0",
-    ]) { $1 }
+    var values = item.templateValues(
+      record: record.withOverflowResolved, references: references, file: file)
+    (values.variables[.input], values.variables[.now]) = (input, SystemClock.wallTime.iso8601)
+    self.values = values
+    let message = item.kind == Source.Kind.topic.rawValue ? Message(record).environment : [:]
+    environment = Self.environment(activationToken: activationToken).merging(message) { $1 }
+      .merging([
+        "CKBELL_RECORD_FILE": file, "CKBELL_RECORD_NAME": record.name,
+        "CKBELL_RECORD_TYPE": record.type ?? item.recordType ?? "",
+        "CKBELL_SUBSCRIPTION": item.subscription,
+        "CKBELL_REASON": (item.reason ?? .updated).rawValue, "CKBELL_APP_STATE": state.rawValue,
+        "CKBELL_STALE": isStale ? "1" : "0",
+      ]) { $1 }
   }
 
   package func run(_ command: CommandTemplate) throws -> Subprocess {

@@ -14,6 +14,9 @@ package struct RecordPage {
   /// By path: where a sandboxed browser finds a file of the record.
   private var lentURLs: [String: String] = [:]
 
+  /// By field: the records that this one refers to.
+  package var references: [String: Record] = [:]
+
   package init(item: Item, record: Record?, isStale: Bool) {
     self.item = item
     self.record = record?.withOverflowResolved
@@ -31,11 +34,15 @@ package struct RecordPage {
 
   package var html: HTML {
     // Text comes first, since a tall picture would push it off the screen.
-    let fields = record?.displayFields ?? []
+    let message = item.kind == Source.Kind.topic.rawValue ? record.map(Message.init) : nil
+    let fields = message.map(messageFields) ?? record?.displayFields ?? []
     var room = Self.inlineLimit
     let rows = (fields.filter(\.value.assets.isEmpty) + fields.filter { !$0.value.assets.isEmpty })
       .map { name, value -> HTML in
-        "<tr><th scope=\"row\">\(name)</th><td>\(html: cell(value, room: &room))</td></tr>\n"
+        let content =
+          references[name].flatMap { value.members.count == 1 ? summary(of: $0) : nil }
+          ?? cell(value, room: &room)
+        return "<tr><th scope=\"row\">\(name)</th><td>\(html: content)</td></tr>\n"
       }
     let place = [
       record?.displayType, item.address.flatMap { $0.zone.isDefault ? nil : $0.zone.name },
@@ -46,8 +53,10 @@ package struct RecordPage {
       record?.modified.map { "Changed \($0.time.local())" },
       item.address.map { "Record \($0.name)" },
     ]
+    let text = message?.text ?? (rows.isEmpty ? RichText(plain: item.body) : nil)
+    let card: HTML? = text.map { #"<div class="card prose">\#(html: HTML($0))</div>"# }
     let content: HTML =
-      rows.isEmpty ? #"<p class="card text">\#(item.body)</p>"# : "<table>\n\(html: rows)</table>"
+      "\(html: card)\(html: rows.isEmpty ? nil : "<table>\n\(html: rows)</table>")"
     return .page(
       title: item.title,
       """
@@ -56,6 +65,26 @@ package struct RecordPage {
       \(html: note.map { #"<p class="note">\#($0)</p>"# })\(html: content)
       <footer>\(facts.compactMap(\.self).joined(separator: " · "))</footer>
       """)
+  }
+
+  /// What a message has beside its text.
+  private func messageFields(_ message: Message) -> [(name: String, value: FieldValue)] {
+    let labels = message.labels.nonEmpty.map {
+      ("tags", FieldValue.list(.string, $0.map(FieldValue.string)))
+    }
+    let others = (record?.displayFields ?? []).filter {
+      ["priority", "click", "attachment"].contains($0.name)
+    }
+    return (labels.map { [$0] } ?? []) + others
+  }
+
+  /// A referred record's own references stay names, so a cycle ends here.
+  private func summary(of referred: Record) -> HTML {
+    let lines = referred.displayFields.prefix(12).map { name, value -> HTML in
+      #"<div class="text"><span class="quiet">\#(name)</span> \#(value.readableText.shortened(to: 2000))</div>"#
+    }
+    return
+      #"<div class="referred"><p class="quiet">\#(referred.displayType ?? "Record") \#(referred.name)</p>\#(html: lines)</div>"#
   }
 
   private var note: String? {
@@ -77,6 +106,7 @@ package struct RecordPage {
       href="https://www.openstreetmap.org/?mlat=\("\(place.latitude)")&amp;mlon=\("\(place.longitude)")">map</a>
       """
     case .asset(let asset): cell(asset, label: value.readableText, room: &room)
+    case .string: #"<div class="prose">\#(html: HTML(RichText(plain: value.readableText)))</div>"#
     default: #"<div class="text">\#(value.readableText)</div>"#
     }
   }

@@ -99,6 +99,17 @@ package final class CloudKitFeed: Feed {
       address.name]
   }
 
+  package func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record] {
+    try await container.lookUp(addresses)
+  }
+
+  package func write(_ operation: RecordOperation, at address: RecordAddress) async throws {
+    let database = container.database(address.database)
+    for result in try await OwnWrite.perform(
+      [operation], in: address.zone, of: database, noting: context.ledger)
+    { _ = try result.get() }
+  }
+
   package func download(_ asset: Asset, to path: String) async throws {
     try await container.download(asset, to: path, over: assetTransport)
   }

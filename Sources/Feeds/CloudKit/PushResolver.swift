@@ -62,6 +62,10 @@ final class PushResolver {
     let batch = hints.prefix(Self.batchSize).map { (push: $0.push, address: address(of: $0.push)) }
     let earlier = batch.map { earlierFinding(for: $0.push, at: $0.address) }
     let found = try await lookUp(zip(batch, earlier).compactMap { $1 == nil ? $0.address : nil })
+    try await session.references.prepare(
+      for: found.compactMap { address, finding in
+        if case .exists(let record) = finding { (address, record) } else { nil }
+      })
     var prompted: [Following] = []
     var applied: Set<RecordAddress> = []
     try await session.commit(

@@ -28,6 +28,8 @@ struct Recorder {
     circumstances.isMissed = session.wasMissed(record.modified?.time, by: subscription)
     circumstances.mayPredateBaseline = mayPredateBaseline
     circumstances.mayLag = mayLag
+    circumstances.references = session.references.records(
+      referredToBy: record, at: address, for: subscription.settings)
     circumstances.alert = alert(for: subscription, record: record, push: push)
     circumstances.isUnannounced = record.modified?.device == session.container.clientID
     if zone.isDefault { circumstances.memory = subscription.isListed ? .matchesLast : .shortLived }

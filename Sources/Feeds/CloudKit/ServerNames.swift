@@ -22,7 +22,7 @@ extension Source {
   package func query(realType: String?) -> RecordQuery? {
     guard let type = recordType, let filters = predicate.filters else { return nil }
     let realType = realType ?? (zone.map(CoreData.owns) == true ? CoreData.prefixed(type) : type)
-    let query = RecordQuery(recordType: type, filters: filters)
+    let query = RecordQuery(recordType: type, filters: knownType?.typed(filters) ?? filters)
     return realType.hasPrefix(CoreData.prefix) ? query.inCoreData(rootType: realType) : query
   }
 }
@@ -62,6 +62,7 @@ package struct CoreDataTypes {
     guard source.kind == .query, let type = source.recordType, !type.hasPrefix(CoreData.prefix)
     else { return nil }
     let name = CoreData.prefixed(type)
+    if let known = source.knownType { return known.name == name ? name : nil }
     if source.zone == nil {
       if hasCoreDataZone == nil {
         hasCoreDataZone =

@@ -36,6 +36,7 @@ final class Session {
   let channel: PushChannel
   let isUser: Bool
   private(set) lazy var resolver = PushResolver(session: self)
+  private(set) lazy var references = CaptionReferences(session: self)
   private(set) var subscriptions: [Following] = []
   /// The subscriptions that each of the server's serves, by its id.
   private(set) var served: [String: [Following]] = [:]

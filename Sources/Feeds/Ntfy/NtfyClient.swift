@@ -86,6 +86,26 @@ package struct NtfyClient {
     try await open(topics, query: ["since": since], patience: patience)
   }
 
+  /// Puts back the text of the newest messages that the server made files of, as far as that takes
+  /// under 2 s. The others keep their files.
+  func withLongTexts(_ messages: [NtfyMessage], since: Timestamp?) async -> [NtfyMessage] {
+    var result = messages
+    let deadline = clock.uptime + .seconds(2)
+    let long = messages.indices.filter { index in
+      since.map { messages[index].time >= $0 } == true && messages[index].longText != nil
+    }
+    for index in long.suffix(3) {
+      guard let url = messages[index].longText else { continue }
+      let response = try? await clock.withDeadline(deadline - clock.uptime) {
+        try await transport.send(HTTPRequest("GET", url, headers: headers), limit: Self.lineLimit)
+      }
+      if let response, response.isSuccess {
+        result[index].setText(String(decoding: response.body, as: UTF8.self))
+      }
+    }
+    return result
+  }
+
   func download(_ url: WebAddress, to path: String) async throws {
     try await transport.download(
       url, headers: url.origin == server.origin ? headers : [:], to: path, clock: clock)

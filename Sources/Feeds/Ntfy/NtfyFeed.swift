@@ -1,3 +1,4 @@
+import CloudKitClient
 import CloudKitModel
 import Configuration
 import Credentials
@@ -71,6 +72,12 @@ final class NtfyFeed: Feed {
 
   /// ntfy saves nothing on its server.
   func retire() {}
+
+  func lookUp(_ addresses: [RecordAddress]) -> [RecordAddress: Record] { [:] }
+
+  func write(_ operation: RecordOperation, at address: RecordAddress) throws {
+    throw PlatformError("an ntfy message cannot be changed from here")
+  }
 
   /// A message that has left the server's cache is as it was last seen.
   func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {
@@ -161,6 +168,12 @@ final class NtfyFeed: Feed {
     let stream = try await client.stream(
       topics, since: since, patience: context.account.idleTimeout)
     defer { stream.close() }
+    if stream.isTruncated, start != nil {
+      context.report(
+        .lostChanges(
+          "The server replayed only part of what was sent while ckbell was away. Its web app may still list the rest."
+        ))
+    }
     var pending: [NtfyMessage] = []
     do {
       while pending.isEmpty {
@@ -169,12 +182,6 @@ final class NtfyFeed: Feed {
       look.cancel()
       let opened = pending.first { $0.event == .open }?.time ?? ledger.serverNow
       ledger.noteServerTime(opened)
-      if stream.isTruncated, start != nil {
-        context.report(
-          .lostChanges(
-            "The server replayed only part of what was sent while ckbell was away. Its web app may still list the rest."
-          ))
-      }
       context.report(.status(status(catchingUp: true)))
       var cached: [NtfyMessage] = []
       var isReplayOver = false
@@ -184,7 +191,8 @@ final class NtfyFeed: Feed {
         } catch is DeadlineError { isReplayOver = true }
         isReplayOver = isReplayOver || pending.last.map { $0.time > opened } == true
         guard isReplayOver || pending.count >= 5000 else { continue }
-        let replayed = await inSentOrder(pending.filter(\.isChange), among: topics, client: client)
+        let replayed = await client.withLongTexts(
+          inSentOrder(pending.filter(\.isChange), among: topics, client: client), since: start)
         cached += replayed.filter { message in fresh.contains { $0.source.topic == message.topic } }
         try await recorder.store(replayed, for: watches) {
           $0.time <= opened && missedTopics.contains($0.topic)
@@ -204,7 +212,9 @@ final class NtfyFeed: Feed {
       while true {
         report()
         let events = try await next(of: stream, within: context.account.idleTimeout)
-        try await recorder.store(events.filter(\.isChange), for: watches) {
+        try await recorder.store(
+          client.withLongTexts(events.filter(\.isChange), since: opened), for: watches
+        ) {
           $0.time < opened && missed.contains($0.topic)
         }
         if let heard = events.last(where: { $0.event == .keepalive }) {

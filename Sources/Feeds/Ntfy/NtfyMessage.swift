@@ -16,7 +16,7 @@ package struct NtfyMessage: Sendable {
   package let id: String
   package let topic: String
   package let time: Timestamp
-  private let json: JSON
+  private var json: JSON
   private let server: WebAddress
 
   package init?(json: JSON, server: WebAddress) {
@@ -46,31 +46,47 @@ package struct NtfyMessage: Sendable {
       "priority": .int64(priority),
       "tags": .list(.string, json["tags"].elements.compactMap(\.string).map(FieldValue.string)),
       "click": json["click"].string.map(FieldValue.string),
-      "attachment": attachment.map(FieldValue.asset),
+      "attachment": attachment.map(FieldValue.asset), "icon": icon.map(FieldValue.asset),
+      "contentType": json["content_type"].string.map(FieldValue.string),
+      "encoding": json["encoding"].string?.nonEmpty.map(FieldValue.string),
+      "actions": json["actions"].array.map { .string($0.json.serialized) },
     ]
     var record = Record(
-      name: address.name, type: "Message", fields: fields.compactMapValues(\.self))
+      name: address.name, type: Message.recordType, fields: fields.compactMapValues(\.self))
+    record.otherMembers[Message.rawMember] =
+      json.object?.filter { $0.key != "title" && $0.key != "message" }.json
     record.changeTag = id
     record.zone = address.zone
     record.modified = Record.Stamp(time: time)
     return record
   }
 
-  /// Only `view` actions become buttons: nothing in a message may run a command.
+  /// Where the text is, if it was so long that the server made a file of it.
+  var longText: WebAddress? {
+    guard json["message"].string == "You received a file: attachment.txt",
+      json["attachment"]["type"].string?.hasPrefix("text/plain") == true
+    else { return nil }
+    return attachment?.downloadURL.flatMap { WebAddress($0) }
+  }
+
+  mutating func setText(_ text: String) { json["message"] = .string(text) }
+
+  /// Nothing in a message may run a command, so other actions get no button.
   package var alert: Alert {
     var traits = Traits()
     traits.urgency = priority <= 2 ? .low : priority >= 5 ? .critical : .normal
     traits.isQuiet = priority <= 2
     traits.hasAttachment = attachment?.downloadURL != nil
-    traits.link = Self.safeLink(json["click"])
-    traits.buttons = json["actions"].elements.filter { $0["action"].string == "view" }.prefix(3)
-      .compactMap { action in
-        Self.safeLink(action["url"]).map {
-          Traits.Button(label: (action["label"].string ?? "View").shortened(to: 40), url: $0)
-        }
-      }
+    traits.link = json["click"].string.flatMap(RichText.safeLink)
+    traits.buttons = json["actions"].elements.compactMap(Traits.Button.init(ntfyAction:)).prefix(3)
+      .map(\.self)
+    let isPicture =
+      traits.hasAttachment && json["attachment"]["type"].string?.hasPrefix("image/") == true
+    traits.picture = isPicture ? "attachment" : icon?.downloadURL == nil ? nil : "icon"
+    let message = Message(record)
     return Alert(
-      title: json["title"].string?.nonEmpty ?? topic, body: json["message"].string, traits: traits)
+      title: message.title ?? topic, body: json["message"].string.map { _ in message.text.plain },
+      traits: traits)
   }
 
   private var priority: Int64 {
@@ -89,15 +105,16 @@ package struct NtfyMessage: Sendable {
     ])
   }
 
-  private static func safeLink(_ json: JSON) -> String? {
-    guard let text = json.string?.trimmed, text.utf8.count <= 8192, text == text.printableLine
-    else { return nil }
-    if text.lowercased().hasPrefix("mailto:") {
-      // Some mail programs attach any local file that a link names, and decode it leniently.
-      let decoded = WebAddress.decoded(text)
-      let isMalformed = decoded == text && text.utf8.contains(UInt8(ascii: "%"))
-      return isMalformed || decoded.lowercased().contains("attach") ? nil : text
-    }
-    return WebAddress(text) == nil ? nil : text
+  /// An icon is fetched with no click, and a mere GET can make ntfy publish. So it must be on the
+  /// account's own server, and be named as a picture, which none of ntfy's routes is.
+  private var icon: Asset? {
+    guard let url = json["icon"].string.flatMap({ WebAddress($0) }) else { return nil }
+    let isPicture =
+      url.query == nil
+      && [".png", ".jpg", ".jpeg", ".gif", ".webp"].contains(where: url.path.lowercased().hasSuffix)
+    return Asset(json: [
+      "name": "Icon", "url": url.text,
+      "downloadURL": url.origin == server.origin && isPicture ? url.text : nil,
+    ])
   }
 }

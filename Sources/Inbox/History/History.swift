@@ -118,12 +118,32 @@ package struct History {
     ) { Record(json: try $0.json()) }
   }
 
+  /// The record as the user was last shown it through this item.
+  package func shownCopy(of item: Item) throws -> Record? {
+    try database.first(
+      "SELECT content FROM items JOIN copies ON copies.version = coalesce(fetched, items.version) WHERE sequence = \(item.sequence)"
+    ) {
+      Record(json: try $0.json())
+    }
+  }
+
   /// The newest copy of the item's record that is held.
   package func lastCopy(of item: Item) throws -> Record? {
     try database.first(
       """
-      SELECT content FROM items INDEXED BY items_by_record CROSS JOIN copies ON copies.version = coalesce(fetched, items.version)
-      WHERE key = \(item.key) ORDER BY sequence DESC LIMIT 1
+      SELECT content FROM (SELECT sequence, coalesce(fetched, version) AS version FROM items INDEXED BY items_by_record
+          WHERE key = \(item.key) ORDER BY sequence DESC LIMIT 200)
+        CROSS JOIN versions ON id = version CROSS JOIN copies USING (version) ORDER BY modified DESC, sequence DESC LIMIT 1
+      """
+    ) { Record(json: try $0.json()) }
+  }
+
+  /// The newest copies that are held for an account, from which its types can be told.
+  package func copies(of account: String, limit: Int) throws -> [Record] {
+    try database.rows(
+      """
+      SELECT content FROM copies CROSS JOIN versions ON versions.id = version CROSS JOIN records ON records.id = record
+      WHERE CAST(key AS INTEGER) IN (SELECT id FROM profiles WHERE account = \(account) AND active) ORDER BY version DESC LIMIT \(limit)
       """
     ) { Record(json: try $0.json()) }
   }
@@ -141,15 +161,15 @@ package struct History {
   /// Holds a freshly fetched record for the next click.
   package func keep(_ record: Record, for item: Item) throws {
     try store.commit {
-      guard
-        let (newest, old) = try database.first(
-          "SELECT sequence, fetched FROM items INDEXED BY items_by_record WHERE key = \(item.key) ORDER BY sequence DESC LIMIT 1",
-          { ($0.integer(), $0.optionalInteger()) })
-      else { return }
+      let old = try database.first("SELECT fetched FROM items WHERE sequence = \(item.sequence)") {
+        $0.optionalInteger()
+      }
+      let version = try store.keep(record, key: item.key)
       try database.run(
-        "UPDATE items SET fetched = \(try store.keep(record, key: item.key)) WHERE sequence = \(newest)"
+        "UPDATE items SET fetched = \(version) WHERE sequence = \(item.sequence)"
       )
-      store.release(version: old)
+      // The item may have been pruned meanwhile.
+      for version in [old, version] { store.release(version: version) }
     }
   }
 

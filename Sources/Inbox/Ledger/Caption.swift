@@ -15,16 +15,16 @@ package struct Alert: Sendable {
 }
 
 /// An item's title and body: the configured text, else the push's, else a line about the record.
-struct Caption {
+package struct Caption {
   private static let headlineFields = [
     "title", "name", "subject", "summary", "text", "message", "body",
   ]
 
-  let title: String
-  let body: String
+  package let title: String
+  package let body: String
   let wording: Item.Wording
 
-  init(settings: SubscriptionSettings?, alert: Alert?, values: Template.Values) {
+  package init(settings: SubscriptionSettings?, alert: Alert?, values: Template.Values) {
     // Without a copy of a deleted record, a template would be all gaps.
     let isDeletion = values.variables[.reason] == ChangeReason.deleted.rawValue
     func filled(_ template: Template?) -> String? {
@@ -51,7 +51,12 @@ struct Caption {
   }
 
   private static func line(_ values: Template.Values) -> String {
-    let fields = (values.record?.displayFields ?? []).filter {
+    values.record.flatMap(line(about:)) ?? values.variables[.name] ?? ""
+  }
+
+  /// The record's headline, or else its first fields.
+  package static func line(about record: Record) -> String? {
+    let fields = record.displayFields.filter {
       $0.value.assets.isEmpty && $0.value.type != .bytes
     }
     let headline = headlineFields.lazy.compactMap { wanted in
@@ -60,6 +65,5 @@ struct Caption {
     return headline.first
       ?? fields.prefix(3).map { "\($0.name): \($0.value.readableText.shortened(to: 80))" }.nonEmpty?
       .joined(separator: ", ")
-      ?? values.variables[.name] ?? ""
   }
 }

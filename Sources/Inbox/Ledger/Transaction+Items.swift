@@ -46,11 +46,10 @@ extension Transaction {
       return false
     }
     let settings = watch.settings
-    let caption = Caption(
-      settings: settings, alert: circumstances.alert,
-      values: Template.Values(
-        address: change.address, record: change.record, reason: reason, subscription: settings.name)
-    )
+    var values = Template.Values(
+      address: change.address, record: change.record, reason: reason, subscription: settings.name)
+    values.references = circumstances.references
+    let caption = Caption(settings: settings, alert: circumstances.alert, values: values)
     let traits = circumstances.alert?.traits ?? Traits()
     let isBookkeeping =
       settings.source.recordType == nil && Self.bookkeepingTypes.contains(change.record.type)

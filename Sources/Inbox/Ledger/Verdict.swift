@@ -51,6 +51,8 @@ package struct Circumstances: Sendable {
   /// The sender takes back what it sent, so the deletion's item gets no banner.
   package var isRetraction: Bool = false
   package var alert: Alert?
+  /// By field: the records that the subscription's text refers to.
+  package var references: [String: Record] = [:]
 
   package init() {}
 }

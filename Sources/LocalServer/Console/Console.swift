@@ -24,7 +24,8 @@ struct Console {
     case ("POST", "zones", let zone?, "record"): return try write(request, in: zone)
     default:
       return HTTPResponse(
-        status: 404, title: "Not found", #"<h1>Not found</h1><a href="/">Console</a>"#)
+        status: 404, title: "Not found",
+        #"<h1>Not found</h1><p>There is no route \#(request.url.path).</p><a href="/">Console</a>"#)
     }
   }
 

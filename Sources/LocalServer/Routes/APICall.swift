@@ -92,11 +92,13 @@ extension LocalCloud {
   /// `/database/1/{container}/{environment}/{database}/…` and `/device/1/{container}/{environment}/…`.
   func callAPI(_ request: HTTPRequest, path: [String]) throws -> HTTPResponse {
     let isDevice = path[0] == "device"
-    let action = path.suffix(2).joined(separator: "/")
+    // The token routes are also asked for, in vain, below /database with no database named.
+    let action = path.dropFirst(path.dropFirst(4).first == "tokens" || isDevice ? 4 : 5).joined(
+      separator: "/")
     let wrongMethod = HTTPResponse(
       status: 405, json: CloudKitError(.badRequest, "method not allowed"))
     if action.hasPrefix("tokens/"), !isDevice || request.method != "POST" { return wrongMethod }
-    guard path.count == (isDevice ? 6 : 7), path[1] == "1",
+    guard path.count > (isDevice ? 4 : 5), path[1] == "1",
       let space = Space(key: "\(path[2])/\(path[3])"),
       let scope = isDevice ? .public : DatabaseScope(rawValue: path[4])
     else {

@@ -4,14 +4,15 @@ import Platform
 extension APICall {
   func prepareUploads() throws -> JSON {
     _ = try signedInUser()
-    _ = try zone(body["zoneID"])
+    let permit =
+      cloud.permit(for: "upload") + (try zone(body["zoneID"]).isPublic ? "" : "&private=1")
     let tokens = try batch("tokens").map { token -> JSON in
       guard token["recordType"].string != nil, token["fieldName"].string != nil else {
         throw CloudKitError(.badRequest, "an upload needs a recordType and a fieldName")
       }
       return [
         "recordName": token["recordName"], "fieldName": token["fieldName"],
-        "url": "\(request.url.origin)/assets/upload?\(cloud.permit(for: "upload"))",
+        "url": "\(request.url.origin)/assets/upload?\(permit)",
       ]
     }
     return ["tokens": tokens]
@@ -40,10 +41,11 @@ extension LocalCloud {
     guard request.body.count <= Self.uploadLimit else { return HTTPResponse(status: 413) }
     let checksum = store.signature(of: sha256(request.body).hexadecimal)
     try store.database.run("INSERT OR IGNORE INTO assets VALUES (\(checksum), \(request.body))")
-    let file: JSON = [
+    var file: JSON = [
       "fileChecksum": checksum, "size": request.body.count,
       "receipt": store.signature(of: checksum),
     ]
+    if parameters["private"] != nil { addPrivateKeys(to: &file) }
     return HTTPResponse(json: ["singleFile": file])
   }
 
@@ -65,11 +67,14 @@ extension LocalCloud {
     var result = asset
     result.json["downloadURL"] = .string(
       "\(origin)/assets/\(checksum)/${f}?\(permit(for: checksum))")
-    if isPrivate {
-      result.json["wrappingKey"] = .string(store.signature(of: "wrapping " + checksum))
-      result.json["referenceChecksum"] = .string(store.signature(of: "reference " + checksum))
-    }
+    if isPrivate { addPrivateKeys(to: &result.json) }
     return result
+  }
+
+  private func addPrivateKeys(to asset: inout JSON) {
+    let checksum = asset["fileChecksum"].string ?? ""
+    asset["wrappingKey"] = .string(store.signature(of: "wrapping " + checksum))
+    asset["referenceChecksum"] = .string(store.signature(of: "reference " + checksum))
   }
 
   /// A query that opens `subject` for 15 minutes.

@@ -50,17 +50,52 @@ extension APICall {
       throw CloudKitError(.tryAgainLater, "the sync token is from the future")
     }
     let limit = startsEmpty(token) ? 0 : resultsLimit(in: options)
+    if options["reverse"].isTrue || body["reverse"].isTrue {
+      return try newestChanges(in: zone, from: token, options: options)
+    }
     let changed = try store.changes(in: zone, after: token.sequence, limit: limit + 1)
     let page = changed.prefix(limit)
     let moreComing = page.count < changed.count
     token.sequence = moreComing ? page.last?.sequence ?? token.sequence : zone.sequence
     token.salt = moreComing && page.isEmpty ? "empty" : ""
-    let records = page.map { change in
-      change.record.map { present($0, in: zone, options: options) } ?? [
-        "recordName": change.name, "deleted": true,
-      ]
+    return [
+      "zoneID": zone, "records": entries(for: page, in: zone, options: options),
+      "syncToken": token.text, "moreComing": moreComing,
+    ]
+  }
+
+  /// Pages run from the newest change back to the token's position. The salt keeps where they have
+  /// got to, and the change at which they began, which is the position after the last page.
+  private func newestChanges(in zone: StoredZone, from start: SyncToken, options: JSON) throws
+    -> JSON
+  {
+    let marks = start.salt.split(separator: "-").compactMap { Int64($0) }
+    let (newest, before) =
+      marks.count == 2 ? (marks[0], marks[1]) : (zone.sequence, zone.sequence + 1)
+    let limit = resultsLimit(in: options)
+    let changed = try store.changes(
+      in: zone, after: start.sequence, before: before, limit: limit + 1)
+    let (page, moreComing) = (changed.prefix(limit), changed.count > limit)
+    var token = start
+    (token.sequence, token.salt) =
+      moreComing ? (start.sequence, "\(newest)-\(changed[limit - 1].sequence)") : (newest, "")
+    return [
+      "zoneID": zone, "records": entries(for: page, in: zone, options: options),
+      "syncToken": token.text, "moreComing": moreComing,
+    ]
+  }
+
+  private func entries(for changes: ArraySlice<StoredRecord>, in zone: StoredZone, options: JSON)
+    -> [JSON]
+  {
+    let types =
+      cloud.faults.ignoreRecordTypes
+      ? nil : options["desiredRecordTypes"].array ?? body["desiredRecordTypes"].array
+    return changes.compactMap { change in
+      guard let record = change.record else { return ["recordName": change.name, "deleted": true] }
+      return types?.contains(.string(record.type ?? "")) == false
+        ? nil : present(record, in: zone, options: options)
     }
-    return ["zoneID": zone, "records": records, "syncToken": token.text, "moreComing": moreComing]
   }
 
   /// Under the `empty-pages` fault, every other page is empty.

@@ -68,6 +68,7 @@ extension APICall {
         throw CloudKitError(.badRequest, "IN needs a value with a list type")
       }
     }
+    try cloud.checkAgainstSchema(query)
     let keys = query.filters.isEmpty ? [.system(.recordName)] : query.filters.compactMap(\.key)
     for key in keys + query.sorts.map(\.key)
     where !cloud.faults.isIndexed(key.schemaName) {

@@ -71,7 +71,9 @@ extension APICall {
       for (name, field) in record["fields"].object ?? [:] {
         try require(field.object != nil, "field '\(name)' must be an object with a value")
         if case .unrecognized(_, let value) = FieldValue(json: field) {
-          try require(value == .null, "the value of field '\(name)' does not fit its type")
+          try require(
+            value == .null || value == .array([]),
+            "the value of field '\(name)' does not fit its type")
         }
         try require(
           !(zone.isPublic && field["isEncrypted"].isTrue),
@@ -120,9 +122,18 @@ extension APICall {
     }
     var record = Record(
       name: incoming.name, type: type, fields: keepingFields ? old?.fields ?? [:] : [:])
-    for (name, value) in incoming.fields {
-      record.fields[name] = try value.bareValue == .null ? nil : value.mappingAssets(cloud.accepted)
+    do { _ = try cloud.recordType(named: type) } catch {
+      throw CloudKitError(.badRequest, "Cannot create new type \(type) in this schema")
     }
+    for (name, value) in incoming.fields {
+      record.fields[name] =
+        try value.bareValue == .null
+        ? nil
+        : cloud.storable(value, in: name, ofType: type, replacing: old?.fields[name]).mappingAssets(
+          cloud.accepted)
+    }
+    record.otherMembers["parent"] =
+      incoming.otherMembers["parent"] ?? (keepingFields ? old?.otherMembers["parent"] : nil)
     record.encryptedFields = (old?.encryptedFields ?? []).subtracting(incoming.fields.keys)
       .union(incoming.encryptedFields)
     guard record.fields.json.bytes.count <= 1 << 20 else {

@@ -80,6 +80,7 @@ extension APICall {
       guard !reasons.isEmpty, reasons.count == sent["firesOn"].elements.count else {
         throw CloudKitError(.badRequest, "firesOn must list any of create, update and delete")
       }
+      try cloud.checkAgainstSchema(query, isSubscription: true)
       if !query.filters.isEmpty { _ = try validatedQuery(sent["query"]) }
       isAllowed = scope != .shared
       if isAllowed, let zone { _ = try self.zone(zone.json) }

@@ -20,6 +20,16 @@ extension ServerStore {
       where: "zone = \(zone.row) AND sequence > \(sequence) ORDER BY sequence LIMIT \(limit)")
   }
 
+  /// Newest first.
+  func changes(in zone: StoredZone, after sequence: Int64, before end: Int64, limit: Int) throws
+    -> [StoredRecord]
+  {
+    try records(
+      where:
+        "zone = \(zone.row) AND sequence > \(sequence) AND sequence < \(end) ORDER BY sequence DESC LIMIT \(limit)"
+    )
+  }
+
   func newestRecords(in zone: StoredZone, before sequence: Int64, limit: Int) throws
     -> [StoredRecord]
   {

@@ -66,6 +66,10 @@ package struct HTML: ExpressibleByStringInterpolation, StringInterpolationProtoc
     th:not([scope]) { min-width: 9.5rem; }
     .text { white-space: pre-wrap; unicode-bidi: plaintext; }
     time { white-space: nowrap; }
+    .prose > :first-child { margin-top: 0; }
+    .prose > :last-child { margin-bottom: 0; }
+    .card + table { margin-top: 1rem; }
+    blockquote, .referred { margin: 0; padding-left: .75rem; border-left: 3px solid var(--line); }
     img { max-width: 100%; max-height: 30rem; border-radius: .5rem; vertical-align: top; }
     ul { margin: 0; padding-left: 1.1rem; }
     code, textarea { font: .85rem/1.45 ui-monospace, monospace; }

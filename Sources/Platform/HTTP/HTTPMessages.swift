@@ -20,6 +20,15 @@ public struct HTTPRequest: Sendable {
   }
 }
 
+extension HTTPRequest {
+  /// Whether this is a header's name, in lower case, and not one of those that frame the request.
+  package static func maySet(header name: String) -> Bool {
+    !name.isEmpty
+      && name.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber) || "-_.".contains($0) }
+      && !["host", "content-length", "transfer-encoding", "connection"].contains(name)
+  }
+}
+
 public struct HTTPResponse: Sendable {
   public var status: Int
   /// Names are in lower case.

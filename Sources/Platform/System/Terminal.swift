@@ -1,24 +1,50 @@
 internal import CGLib
 import CloudKitModel
 import Glibc
+import Synchronization
 
 /// The standard streams, unbuffered.
 package enum Terminal {
   package static var isInteractive: Bool { isatty(STDIN_FILENO) != 0 }
+
+  package enum Style: Int, Sendable {
+    case bold = 1
+    case dim = 2
+    case red = 31
+    case green = 32
+    case yellow = 33
+  }
+
+  private static let hasTransient = Atomic(false)
 
   package static var showsOutput: Bool { isatty(STDOUT_FILENO) != 0 }
 
   /// Replaces the current line of standard error, if that is a terminal.
   package static func showTransient(_ line: String) {
     guard isatty(STDERR_FILENO) != 0, Host.variable("TERM") != "dumb" else { return }
+    hasTransient.store(!line.isEmpty, ordering: .relaxed)
     try? Descriptor.standardError.write(
       Array("\r\u{1B}[K\(line.printableLine.shortened(to: 78))".utf8))
   }
 
+  private static func clearTransient() {
+    if hasTransient.load(ordering: .relaxed) { showTransient("") }
+  }
+
   /// Writes a line to standard output, and leaves quietly when its reader has gone.
-  package static func print(_ line: String) {
+  package static func print(_ line: String) { print([(line, nil)]) }
+
+  /// The same in parts, whose styles only a terminal gets, and none under `NO_COLOR`.
+  package static func print(_ parts: [(text: String, style: Style?)]) {
+    let isStyled =
+      showsOutput && Host.variable("NO_COLOR") == nil && Host.variable("TERM") != "dumb"
+    let line = parts.map { text, style in
+      style.flatMap { isStyled ? "\u{1B}[\($0.rawValue)m\(text.printable)\u{1B}[0m" : nil }
+        ?? text.printable
+    }
+    clearTransient()
     do {
-      try Descriptor.standardOutput.write(Array((line.printable + "\n").utf8))
+      try Descriptor.standardOutput.write(Array((line.joined() + "\n").utf8))
     } catch {
       if errno != EPIPE { printError("ckbell: \(error)") }
       exit(errno == EPIPE ? 0 : 1)
@@ -35,6 +61,7 @@ package enum Terminal {
   }
 
   package static func printError(_ text: String, terminator: String = "\n") {
+    clearTransient()
     // With standard error gone there is nobody left to tell.
     try? Descriptor.standardError.write(Array((text.printable + terminator).utf8))
   }

@@ -10,7 +10,8 @@ struct Command {
     .demo, .initialize, .login, .logout, .remove, .subscribe, .unsubscribe, .subscriptions,
     .install,
     .uninstall, .start, .run,
-    .status, .doctor, .watch, .history, .open, .read, .unread, .mute, .unmute, .retry, .quit,
+    .status, .doctor, .watch, .history, .open, .read, .unread, .act, .schema, .preview, .mute,
+    .unmute, .retry, .quit,
     .decode,
     .record, .serve,
   ]

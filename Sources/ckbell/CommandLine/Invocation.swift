@@ -53,6 +53,16 @@ struct Invocation {
   /// The option's last value.
   subscript(name: String) -> String? { parsed.values[name]?.last }
 
+  /// The option's value as a number above zero.
+  func count(_ name: String) throws -> Int? {
+    try self[name].map { text in
+      guard let count = Int(text), count > 0 else {
+        throw ValueError("--\(name): '\(text)' is not a number above 0. Write one such as 20.")
+      }
+      return count
+    }
+  }
+
   func all(_ name: String) -> [String] { parsed.values[name] ?? [] }
 
   /// The options that stand for configuration keys. A flag means `true`.

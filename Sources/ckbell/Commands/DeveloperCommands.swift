@@ -23,6 +23,7 @@ extension Command {
       Option("port", "N", "Default 8470; 0 takes a free one"),
       Option("data", "DIR", "Keep the data here, not in memory"),
       Option("api-token", "TOKEN", "Accept only this API token"),
+      Option("schema", "FILE", "Enforce the types, fields and indexes of this .ckdb file"),
       Option(
         "key", "ID=FILE", "Accept a server-to-server key, given its public half; may be repeated"),
       Option(
@@ -57,6 +58,9 @@ extension Command {
     var options = LocalCloud.Options()
     options.directory = call["data"]
     options.apiToken = call["api-token"]
+    do { options.schema = try call["schema"].map(ContainerSchema.init(contentsOf:)) } catch {
+      throw ValueError("--schema: \(error)")
+    }
     let callback = call["callback"] ?? "http://127.0.0.1:\(CloudKitSettings.defaultCallbackPort)/"
     if let address = WebAddress(callback) {
       options.callback = .redirect(address)

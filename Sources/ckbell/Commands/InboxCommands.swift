@@ -32,12 +32,7 @@ extension Command {
       }
       return time
     }
-    let limit = try call["limit"].map { text in
-      guard let count = Int(text), count > 0 else {
-        throw ValueError("--limit: '\(text)' is not a number of items. Write one such as 20.")
-      }
-      return count
-    }
+    let limit = try call.count("limit")
     let inbox: Inbox?
     do { inbox = try call.inboxAsConfigured() } catch let error as OlderAgent {
       guard !["search", "subscription", "since", "limit"].contains(where: call.has) else {

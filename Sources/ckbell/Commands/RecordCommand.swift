@@ -5,6 +5,7 @@ import Credentials
 import Feeds
 import Inbox
 import Platform
+import Setup
 
 extension Command {
   static let record = Command(
@@ -15,6 +16,8 @@ extension Command {
       Option("zone", "NAME", "A custom zone"), Option("create-zone", "Create the zone if need be"),
       Option("name", "NAME", "The record to save; default a new one"),
       Option("file", "FILE", "Save the records in this JSON file, or - for standard input"),
+      Option("sort", "FIELD", "For query: order by this field, or by -FIELD for the reverse"),
+      Option("limit", "N", "For query: at most N records"),
       Option("as-this-device", "Write as the agent's device, which is then not notified"), .json,
     ],
     details: """
@@ -24,7 +27,8 @@ extension Command {
         ckbell record query TYPE [PREDICATE]
         ckbell record delete NAME…
 
-      FIELD=VALUE is text, or a number if it is written as one. FIELD:TYPE=VALUE names the type: string,
+      FIELD=VALUE has the type that the field is known to have. Otherwise it is text, or a number if it is
+      written as one. FIELD:TYPE=VALUE names the type: string,
       int, double, date, reference, location (LAT,LON), asset (a path) or json ({"value": …, "type": …}).
       """
   ) { call in
@@ -54,16 +58,15 @@ private struct RecordTool {
   private let call: Invocation
   private let database: CloudDatabase
   private let zone: ZoneID
+  private let sampler: Sampler
   /// Set when writing as this device.
   private let inbox: Inbox?
 
   init(_ call: Invocation) async throws {
     self.call = call
     let settings = try call.settings()
-    let account: AccountSettings
-    do { account = try settings.account(named: call["account"]) } catch {
-      throw ValueError("--account: \(error)")
-    }
+    let account = try call.account(in: settings)
+    sampler = try call.sampler(for: account, in: settings)
     inbox = call.has("as-this-device") ? try call.makeInbox() : nil
     let user = SecretStore(
       account: account, storage: settings.agent.secrets, locations: call.locations)
@@ -83,19 +86,11 @@ private struct RecordTool {
   func perform(_ verb: Verb, _ arguments: [String]) async throws {
     switch verb {
     case .save:
-      let records =
-        if let path = call["file"] { try RecordInput.records(inFile: path) } else {
-          [try await record(from: arguments)]
-        }
-      try await write(
-        records.map { RecordOperation($0.changeTag == nil ? .forceUpdate : .update, $0) })
-    case .delete:
-      // Noted first, since the agent may see the deletion before its reply is here.
-      for name in arguments {
-        try inbox?.ledger.commit {
-          try $0.claim(receipt: OwnWrite.receipt(address(of: name), tag: nil))
-        }
+      guard let path = call["file"] else {
+        return try await write([RecordOperation(.forceUpdate, try await record(from: arguments))])
       }
+      try await write(try await operations(saving: RecordInput.records(inFile: path)))
+    case .delete:
       try await write(arguments.map { RecordOperation(.forceDelete, Record(name: $0, type: nil)) })
     case .get:
       let found = try await database.lookup(arguments, in: zone)
@@ -109,40 +104,66 @@ private struct RecordTool {
     }
   }
 
+  /// What is known of a type: from the schema file, or else from the records that have been seen or can be sampled.
+  private func schema(for type: String) async -> ContainerSchema {
+    guard !sampler.hasKnownSchema else { return sampler.schema(adding: []) }
+    let isEverywhere = !call.has("zone") && call.operands[0].lowercased() == "query"
+    let samples = try? await sampler.records(
+      in: database.scope, zone: isEverywhere ? nil : zone, type: type)
+    return sampler.schema(adding: samples?.map(\.record) ?? [])
+  }
+
   private func record(from arguments: [String]) async throws -> Record {
+    let inputs = try arguments.dropFirst().map(FieldInput.init)
+    let known =
+      inputs.contains { $0.type == nil }
+      ? await schema(for: arguments[0]).type(named: arguments[0]) : nil
     var record = Record(name: call["name"] ?? RecordInput.newName(), type: arguments[0])
-    for field in try arguments.dropFirst().map(RecordInput.field) {
-      switch field.content {
-      case .value(let value): record.fields[field.name] = value
-      case .file(let bytes):
-        record.fields[field.name] = .asset(
-          try await database.upload(bytes, field: field.name, recordType: arguments[0], in: zone))
+    for input in inputs {
+      let field = known?.field(named: input.name)
+      if input.type == .asset {
+        let bytes = try Files.read(Files.expandingHome(input.text), atMost: Container.replyLimit)
+        record.fields[input.name] = .asset(
+          try await database.upload(bytes, field: input.name, recordType: arguments[0], in: zone))
+      } else {
+        record.fields[input.name] = try input.value(
+          of: input.text, known: field, guessesNumbers: true)
       }
+      if field?.isEncrypted == true { record.encryptedFields.insert(input.name) }
     }
     return record
   }
 
+  /// A change tag guards a record that is here. For one that comes from elsewhere it means nothing.
+  private func operations(saving records: [Record]) async throws -> [RecordOperation] {
+    let tagged = records.filter { $0.changeTag != nil }.map(\.name)
+    let existing = try await database.lookup(tagged, in: zone)
+    return records.map { sent in
+      var record = sent
+      if existing[record.name] == nil { record.changeTag = nil }
+      return RecordOperation(record.changeTag == nil ? .forceUpdate : .update, record)
+    }
+  }
+
   private func write(_ operations: [RecordOperation]) async throws {
     var status: Int32 = 0
-    // A deletion that has failed must not hide somebody else's.
-    var undeleted = Set(operations.filter { $0.kind == .forceDelete }.map(\.record.name))
-    defer {
-      for name in undeleted {
-        try? inbox?.ledger.commit {
-          try $0.discard(receipt: OwnWrite.receipt(address(of: name), tag: nil))
-        }
-      }
-    }
+    let place =
+      "the \(database.scope.rawValue) database" + (zone.isDefault ? "" : ", zone \(zone.name)")
     for batch in operations.batches(of: 200) {
-      for (operation, result) in zip(batch, try await database.modify(batch, in: zone)) {
+      let results =
+        if let ledger = inbox?.ledger {
+          try await OwnWrite.perform(batch, in: zone, of: database, noting: ledger)
+        } else {
+          try await database.modify(batch, in: zone)
+        }
+      for (operation, result) in zip(batch, results) {
         switch result {
         case .success(.saved(let record)):
-          try inbox?.ledger.commit {
-            try $0.claim(receipt: OwnWrite.receipt(address(of: record.name), tag: record.version))
-          }
-          call.report(record, "Saved \(record.name)".printableLine)
+          let detail =
+            Terminal.showsOutput
+            ? ": \(record.created == record.modified ? "created" : "updated") in \(place)" : ""
+          call.report(record, "Saved \(record.name)\(detail)".printableLine)
         case .success(.deleted(let name)):
-          undeleted.remove(name)
           call.report(
             ["recordName": name, "deleted": true] as JSON, "Deleted \(name)".printableLine)
         case .failure(let error):
@@ -159,30 +180,54 @@ private struct RecordTool {
     do { predicate = try text.nonEmpty.map(RecordPredicate.init(parsing:)) ?? .always } catch {
       throw ValueError("predicate: \(error)")
     }
+    var remaining = try call.count("limit") ?? .max
+    let schema = await schema(for: type)
+    let problems = SchemaCheck(schema).problems(ofQuery: predicate, type: type)
+    if schema.isComplete, !problems.isEmpty { throw ValueError(problems.joined(separator: "\n")) }
+    call.warn(problems)
     guard let filters = predicate.filters else { return }
-    let plain = RecordQuery(recordType: type, filters: filters)
-    let query =
-      CoreData.owns(zone) || type.hasPrefix(CoreData.prefix)
-      ? plain.inCoreData(rootType: CoreData.prefixed(type)) : plain
+    let known = schema.type(named: type)
+    let isCoreData = CoreData.owns(zone) || (known?.name ?? type).hasPrefix(CoreData.prefix)
+    var query = RecordQuery(recordType: type, filters: known?.typed(filters) ?? filters)
+    if isCoreData { query = query.inCoreData(rootType: CoreData.prefixed(type)) }
+    query.sorts = call["sort"].map { [sort(by: $0, isCoreData: isCoreData)] } ?? []
+    // Core Data keeps nothing in a private default zone.
+    let searched: ZoneID? =
+      isCoreData && !call.has("zone") && database.scope == .private ? nil : zone
     var continuation: String?
+    var isEmpty = true
     repeat {
-      let page = try await database.query(query, in: zone, continuation: continuation)
-      page.records.forEach(show)
-      continuation = page.continuation
-    } while continuation != nil
+      let page = try await waiting("Asking the server") {
+        try await database.query(query, in: searched, limit: remaining, continuation: continuation)
+      }
+      page.records.prefix(remaining).forEach(show)
+      (continuation, remaining, isEmpty) = (
+        page.continuation, remaining - page.records.count, isEmpty && page.records.isEmpty
+      )
+    } while continuation != nil && remaining > 0
+    if isEmpty, Terminal.showsOutput, !call.has("json") {
+      Terminal.print("No \(type) in the \(database.scope.rawValue) database matches.")
+    }
+  }
+
+  private func sort(by text: String, isCoreData: Bool) -> RecordQuery.Sort {
+    let name = text.after(prefix: "-") ?? text
+    let system: [String: QueryKey.SystemField] = [
+      "creationDate": .createdTimestamp, "modificationDate": .modifiedTimestamp,
+    ]
+    return RecordQuery.Sort(
+      system[name].map(QueryKey.system) ?? .field(isCoreData ? CoreData.prefixed(name) : name),
+      isAscending: name == text)
   }
 
   private func show(_ record: Record) {
-    let fields = record.displayFields.map {
-      ["  " + $0.name, $0.value.readableText.shortened(to: 200)]
+    let dates = [
+      record.created.map { "created \($0.time.local())" },
+      record.modified.map { "changed \($0.time.local())" },
+    ]
+    call.report(record, Command.text(of: record))
+    if Terminal.showsOutput, !call.has("json") {
+      Terminal.print([("  " + dates.compactMap(\.self).joined(separator: ", "), .dim)])
     }
-    call.report(
-      record,
-      "\(record.displayType ?? "") \(record.name)".printableLine
-        + (fields.isEmpty ? "" : "\n" + table(fields)))
-  }
-
-  private func address(of name: String) -> RecordAddress {
-    RecordAddress(database: database.scope, zone: zone, name: name)
   }
 }

@@ -25,6 +25,7 @@ extension Command {
       Option("header-file", "FILE", "Name: value lines for a gateway before the server"),
       Option("client-certificate", "FILE", "A certificate for such a gateway, in PEM"),
       Option("client-key", "FILE", "Its private key, in PEM"),
+      Option("schema", "FILE", "The container's exported .ckdb file"),
       Option("strings", "FILE", "The app's localised strings"),
       Option("callback-port", "PORT", "The port of the sign-in page on this machine"),
       Option("token-stdin", "Sign in with the token on standard input"),

@@ -7,7 +7,8 @@ import Platform
 import Setup
 
 extension Command {
-  private static let subscriptionOptions: [Option] = [
+  /// One for each key.
+  static let subscriptionOptions: [Option] = [
     Option("account", "NAME", "The account, if there are several"),
     Option("kind", "query|zone|database", "What to watch; default query"),
     Option("database", "private|public|shared", "Default private"),
@@ -22,31 +23,66 @@ extension Command {
     Option("handler", "COMMAND", "What a click runs"),
     Option("handler-url", "URL", "What a click opens"),
     Option("on-change", "COMMAND", "Run for each change"),
-    Option("should-badge", "Saved on the server"),
+    Option("image", "FIELD", "An asset field whose picture the banner shows"),
+    Option("icon", "NAME", "An icon's name or path"),
+    Option("urgency", "low|normal|critical", "Default normal"),
+    Option("sound", "NAME", "default, none, a name in the sound theme, or a path"),
+    Option("quiet-hours", "TIMES", "Such as 22:00-07:00, or none"),
+    Option(
+      "message-actions", "LIST", "For ntfy: which of view,copy,http become buttons; default view"),
+    Option("initial", "skip|deliver", "Whether the records that exist go to on-change"),
+    Option(
+      "in-foreground", "CUES", "While a client has the focus: none, or any of alert,sound,badge"),
+    Option("in-background", "CUES", "Otherwise: the same"),
+    Option("on-cold-launch", "open|open-and-exit|ignore", "On a click while no agent runs"),
+    Option("on-missed", "summary|each|ignore", "For changes made while down, offline or muted"),
+    Option(
+      "register", "true|false", "Whether to save it on the server; without that, ckbell polls"),
+    Option("alert-body", "TEXT", "The push's text, which the user's phone shows too"),
+    Option("alert-localization-key", "KEY", "The same, as a key into the app's strings"),
+    Option("alert-localization-args", "LIST", "The fields that fill that string"),
+    Option("desired-keys", "LIST", "Fields for the push to carry"),
+    Option("category", "NAME", "The push's category"),
+    Option("should-badge", "The push raises the app's badge on the phone"),
   ]
 
   static let subscribe = Command(
     "subscribe", "NAME", "Add a subscription to the configuration, or change one",
-    options: subscriptionOptions
-      + SubscriptionSettings.keys.filter { key in !subscriptionOptions.contains { $0.name == key } }
-      .map { Option($0, "VALUE", "See man 5 ckbell") }
-      + [Option("rearm", "Let a fires-once subscription fire again")],
+    options: subscriptionOptions + [Option("rearm", "Let a fires-once subscription fire again")],
     details:
       "Each option sets the key of its name, and an empty value removes it. A running agent follows the file."
   ) { call in
-    let (name, values) = (call.operands[0], call.values(for: SubscriptionSettings.keys))
+    let name = call.operands[0]
     let old = try INIDocument(contentsOf: call.locations.configuration)
+    let values = call.subscriptionValues(for: name, in: old)
     let existing = old.section("subscription", name)
     if values.isEmpty, call.has("rearm") { _ = try section(named: name, in: old) }
     let document = try old.setting(values, in: "subscription", name)
-    do throws(ConfigurationError) { _ = try Settings(document) } catch { throw error.unsaved }
+    let settings: Settings
+    do throws(ConfigurationError) { settings = try Settings(document) } catch {
+      throw error.unsaved
+    }
+    let subscription = try settings.subscription(
+      named: document.section("subscription", name)?.name ?? name)
+    // A problem that the file has had all along must not stand in the way of another edit.
+    let known = (try? Settings(old).subscription(named: name).problems) ?? []
+    if let problems = subscription.problems.filter({ !known.contains($0) }).nonEmpty {
+      throw ConfigurationError(
+        problems.map { "[subscription \(name)] " + $0 }.joined(separator: "\n")
+      ).unsaved
+    }
     if document.text != old.text {
       try document.save()
       Terminal.print("\(existing == nil ? "Added" : "Changed") the subscription \(name).")
+      if existing == nil, subscription.source.kind != .topic, !call.has("database") {
+        Terminal.printError(
+          "It follows the \(subscription.source.database.rawValue) database. --database chooses another."
+        )
+      }
     } else if !call.has("rearm") {
       return Terminal.print("The subscription \(name) is like that already.")
     }
-    let saved = document.section("subscription", name)?.name ?? name
+    let saved = subscription.name
     if call.has("rearm") {
       try await call.reset(subscription: saved, ifSpent: true)
       Terminal.print("\(name) can fire again.")
@@ -56,6 +92,7 @@ extension Command {
     let bar = ProgressBar()
     try await AgentClient.find(call.locations)?.waitForBaselines(of: saved, progress: bar.show)
     bar.clear()
+    await call.warn(about: subscription, in: settings)
   }
 
   static let unsubscribe = Command(
@@ -74,6 +111,7 @@ extension Command {
     "subscriptions", "", "List the subscriptions beside the server's", options: [.json]
   ) { call in
     let settings = try call.settings()
+    let document = try INIDocument(contentsOf: call.locations.configuration)
     let agentStatus = try? await AgentClient.find(call.locations)?.call("Status")
     let live = (agentStatus?["accounts"].elements ?? []).flatMap { $0["subscriptions"].elements }
     var rows: [[String]] = []
@@ -95,6 +133,11 @@ extension Command {
       }
       for var report in reports {
         report.account = account.name
+        if report.state != .other {
+          report.keys = document.section("subscription", report.name).map {
+            Dictionary(uniqueKeysWithValues: $0.entries.map { ($0.key, $0.value) })
+          }
+        }
         report.add(live.first { $0["name"].string == report.name })
         if call.has("json") { Terminal.print(json: report) }
         rows.append([
@@ -123,6 +166,32 @@ extension Command {
 }
 
 extension Invocation {
+  /// The keys that the options set. A new subscription of an ntfy account follows the topic of its name.
+  func subscriptionValues(for name: String, in document: INIDocument) -> [(
+    key: String, value: String
+  )] {
+    let values = values(for: SubscriptionSettings.keys)
+    let isNtfy = (try? Settings(document).account(named: self["account"]))?.service == .ntfy
+    let needsTopic =
+      isNtfy && document.section("subscription", name) == nil && !has("topic") && !has("rearm")
+    return needsTopic ? values + [("topic", name)] : values
+  }
+
+  /// Says what the schema proves or the records suggest to be wrong. It gives up on a slow server.
+  fileprivate func warn(about subscription: SubscriptionSettings, in settings: Settings) async {
+    guard
+      let sampler = try? sampler(for: settings.account(named: subscription.account), in: settings)
+    else { return }
+    let preview =
+      sampler.hasKnownSchema
+      ? nil
+      : try? await SystemClock().withDeadline(.seconds(4)) {
+        try await Preview(of: subscription, actions: settings.actions, sampler: sampler)
+      }
+    warn(subscription.problems + [settings.schemaProblems[subscription.account]].compactMap(\.self))
+    preview.map { warn(of: $0, for: subscription) }
+  }
+
   fileprivate func reset(subscription name: String, ifSpent: Bool) async throws {
     if await AgentClient.find(locations) != nil {
       await tellAgent("Reset", .string(name), .bool(ifSpent))

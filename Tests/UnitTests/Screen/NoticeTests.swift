@@ -70,6 +70,8 @@ struct NoticeTests {
     func recordAsChanged(of item: Item) throws -> Record {
       try #require(try history.copy(of: item))
     }
+    func references(_ templates: [Template], of record: Record, for item: Item) -> [String: Record]
+    { [:] }
     func canReachServer(of item: Item) -> Bool { true }
   }
 

@@ -13,7 +13,7 @@ package enum DefaultZoneRoute: Hashable, Sendable {
   /// A listing of more records than this is given up.
   package static let listingLimit: Int = 200_000
 
-  /// The routes that serve a subscription, best first.
+  /// The routes that serve a subscription, best first, without those that its schema rules out.
   ///
   /// - Parameter sharesListing: Many predicates are about this type, so one listing of all its
   ///   records is cheaper than one for each.
@@ -22,11 +22,13 @@ package enum DefaultZoneRoute: Hashable, Sendable {
   ) -> [DefaultZoneRoute] {
     let byTime: [DefaultZoneRoute] =
       settings.firesOn == [.created] ? [.modificationTime, .creationTime] : [.modificationTime]
-    guard let own = settings.source.query(realType: realType)?.filters.nonEmpty else {
-      return byTime + [.listing([])]
+    var listings: [DefaultZoneRoute] = [.listing([])]
+    if let own = settings.source.query(realType: realType)?.filters.nonEmpty {
+      listings.insert(.listing(own), at: sharesListing ? 1 : 0)
     }
-    return byTime
-      + (sharesListing ? [.listing([]), .listing(own)] : [.listing(own), .listing([])])
+    return (byTime + listings).filter { route in
+      settings.source.knownType?.missingIndex(for: route.query(type: "", since: nil)) == nil
+    }
   }
 
   /// - Parameter since: Where a query by time starts.

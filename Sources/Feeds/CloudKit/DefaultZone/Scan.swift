@@ -101,6 +101,7 @@ final class Scan {
       await MainLoop.yield()
     }
     guard isGlance else { return try await lookUp(differing.map(\.name)) }
+    try await session.references.prepare(for: differing.map { (address($0.name), $0) })
     try await session.commit(differing, seenBy: subscriptions.count) { record, recorder in
       // The index may still show a record whose deletion is known.
       let entries = try session.ledger.entries(at: address(record.name), in: session.profile)
@@ -170,6 +171,7 @@ final class Scan {
   private func lookUp(_ names: [String]) async throws {
     guard !names.isEmpty else { return }
     let found = try await database.lookup(names)
+    try await session.references.prepare(for: found.values.map { (address($0.name), $0) })
     try await session.commit(names, seenBy: subscriptions.count) { name, recorder in
       for subscription in subscriptions {
         if let record = found[name] {

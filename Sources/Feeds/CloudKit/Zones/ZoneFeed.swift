@@ -23,6 +23,15 @@ struct ZoneFeed {
   func store(_ page: ChangePage<RecordChange>) async throws {
     let isUnchanged = page.changes.isEmpty && page.syncToken == token
     if isUnchanged, !members.contains(where: \.cursor.hasNews) { return }
+    try await session.references.prepare(
+      for: page.changes.compactMap { change in
+        guard case .saved(let record) = change else { return nil }
+        return (
+          RecordAddress(
+            database: members[0].subscription.source.database, zone: zone, name: record.name),
+          record
+        )
+      })
     // A page that is read again after a crash changes nothing twice, so only the last slice needs the cursor.
     try await session.commit(page.changes, seenBy: members.count, each: record) { recorder in
       guard page.moreComing else { return }

@@ -1,0 +1,222 @@
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Desktop
+import Inbox
+import Platform
+
+/// Something that an item offers to do: an `[action NAME]`, or one of a message's own buttons.
+enum Offer {
+  case configured(ActionSettings)
+  case button(Traits.Button, index: Int)
+
+  /// The user's own come first.
+  @MainLoop
+  static func all(for item: Item, preferences: Preferences) -> [Offer] {
+    guard let subscription = preferences.rules(for: item).subscription else { return [] }
+    // A deleted record cannot be written, and a stand-in has no record yet.
+    let actions = preferences.settings.actions(offeredBy: subscription.name).filter { action in
+      switch action.effect {
+      case .set, .delete: item.reason != .deleted && item.wording != .provisional
+      case .run, .url: item.wording != .provisional
+      }
+    }
+    let buttons = item.traits.buttons.enumerated().filter {
+      subscription.messageActions.contains($1.kind)
+    }
+    return actions.map(Offer.configured) + buttons.map { Offer.button($1, index: $0) }
+  }
+
+  var action: BannerAction {
+    switch self {
+    case .configured(let settings): .custom(name: settings.name)
+    case .button(_, let index): .link(index)
+    }
+  }
+
+  var name: String {
+    if case .configured(let settings) = self { settings.name } else { action.key }
+  }
+
+  var label: String {
+    switch self {
+    case .configured(let settings): settings.label
+    case .button(let button, _): button.label
+    }
+  }
+
+  var json: JSON {
+    var json: JSON = ["name": name, "label": label]
+    if case .configured(let settings) = self {
+      (json["ask"], json["deletes"]) = (
+        settings.question?.json ?? .null, .bool(settings.effect == .delete)
+      )
+    }
+    if case .button(let button, _) = self, case .copy(let text) = button.effect {
+      json["copy"] = .string(text)
+    }
+    return json
+  }
+}
+
+/// Carries out an offer. Success marks the item as read, and a failure leaves it unread.
+@MainLoop
+struct ActionRunner {
+  struct Request {
+    var input: String?
+    /// The version that the user was shown, if that is not the one that the store has for the item.
+    var changeTag: String?
+    var activationToken: String?
+  }
+
+  /// The record has changed since the user saw it.
+  struct Conflict: Error, CustomStringConvertible {
+    var description: String { "the record has changed since you saw it, so nothing was written" }
+  }
+
+  struct NeedsInput: Error, CustomStringConvertible {
+    let description: String
+  }
+
+  /// This desktop lets only a window copy.
+  struct NoClipboard: Error, CustomStringConvertible {
+    var description: String {
+      "this desktop lets only a window copy text. Install ckbell-inbox, wl-clipboard or xclip"
+    }
+  }
+
+  private static let patience = Duration.seconds(15)
+
+  let records: Records
+  let preferences: Preferences
+
+  func offer(named name: String, for item: Item) throws -> Offer {
+    let offers = Offer.all(for: item, preferences: preferences)
+    guard
+      let offer = offers.first(where: { $0.name.lowercased() == name.lowercased() })
+        ?? offers.first(where: { $0.label == name })
+    else {
+      let names = offers.map(\.name)
+      throw ValueError(
+        "This item offers no action '\(name)'.\(name.suggestion(among: names) ?? names.nonEmpty.map { " It offers: \($0.joined(separator: ", "))." } ?? "")"
+      )
+    }
+    return offer
+  }
+
+  func perform(_ offer: Offer, on item: Item, _ request: Request) async throws {
+    switch offer {
+    case .configured(let action): try await perform(action, on: item, request)
+    case .button(let button, _): try await perform(button.effect, of: item, request)
+    }
+    records.failures.attempt("marking an item as read") { try records.history.markRead([item]) }
+  }
+
+  private func perform(_ action: ActionSettings, on item: Item, _ request: Request) async throws {
+    if let question = action.question, request.input == nil {
+      throw NeedsInput(description: "\(action.name) asks: \(question)")
+    }
+    switch action.effect {
+    case .set(let assignments): try await write(assignments, to: item, request)
+    case .delete: try await write(nil, to: item, request)
+    case .url(let template):
+      let handover = try await handover(for: action, on: item, request)
+      try await records.clock.launching { try await handover.open(template) }
+    case .run(let command):
+      let process = try await handover(for: action, on: item, request).run(command)
+      process.moveToScope()
+      // A program that is still running after this long has started well, as an editor does.
+      guard
+        let outcome = try? await records.clock.withDeadline(
+          Self.patience, { try await process.wait() })
+      else { return }
+      guard outcome == .exited(0) else { throw PlatformError("\(command.program) \(outcome)") }
+    }
+  }
+
+  private func handover(for action: ActionSettings, on item: Item, _ request: Request) async throws
+    -> Handover
+  {
+    let current = try await records.current(of: item)
+    let record = current.record ?? Record(name: "", type: item.recordType)
+    return try Handover(
+      record, of: item, purpose: "action", state: preferences.appState, isStale: current.isStale,
+      activationToken: request.activationToken,
+      references: await records.references(action.templates, of: record, for: item),
+      input: request.input, cache: records.cache)
+  }
+
+  /// - Parameter assignments: `nil` deletes the record.
+  private func write(_ assignments: [ActionSettings.Assignment]?, to item: Item, _ request: Request)
+    async throws
+  {
+    guard let address = item.address, let shown = try records.history.shownCopy(of: item) else {
+      throw Records.Gone()
+    }
+    var record = Record(name: shown.name, type: shown.type)
+    record.changeTag = request.changeTag ?? shown.changeTag
+    var values = item.templateValues(
+      record: shown,
+      references: await records.references(assignments?.map(\.template) ?? [], of: shown, for: item)
+    )
+    (values.variables[.input], values.variables[.now]) = (request.input, records.clock.now.iso8601)
+    for assignment in assignments ?? [] {
+      let isCoreData = shown.type?.hasPrefix(CoreData.prefix) == true
+      let name = isCoreData ? CoreData.prefixed(assignment.field.name) : assignment.field.name
+      let known =
+        assignment.known[item.subscription]
+        ?? shown.fields[name].flatMap { ContainerSchema.Field(name: name, holding: $0) }
+      record.fields[name] = try assignment.value(values, known: known)
+      if known?.isEncrypted == true || shown.encryptedFields.contains(name) {
+        record.encryptedFields.insert(name)
+      }
+    }
+    let (feed, operation) = (
+      try records.accounts.feed(for: item),
+      RecordOperation(assignments == nil ? .delete : .update, record)
+    )
+    do {
+      try await records.clock.withDeadline(Self.patience) {
+        try await feed.write(operation, at: address)
+      }
+    } catch let error as CloudKitError {
+      if error.isNotFound { throw Records.Gone() }
+      throw error.code == .conflict
+        ? Conflict() as any Error : PlatformError("nothing was written: \(error)")
+    } catch  where error is DeadlineError || error is ConnectionClosed {
+      throw PlatformError(
+        "the server did not answer (\(error)). Open the record to see whether it was written")
+    } catch  where !(error is DatabaseError) {
+      throw PlatformError("nothing was written: \(error)")
+    }
+  }
+
+  private func perform(_ effect: Traits.Button.Effect, of item: Item, _ request: Request)
+    async throws
+  {
+    switch effect {
+    case .view(let url):
+      let environment = Handover.environment(activationToken: request.activationToken)
+      try await records.clock.launching {
+        try await Applications.open(url, environment: environment)
+      }
+    case .copy(let text):
+      let file = try records.cache.write(Array(text.utf8), named: item.id + ".copy", for: item)
+      defer { try? Files.remove(file) }
+      guard try await Clipboard.copy(text, from: file) else { throw NoClipboard() }
+    case .request(let method, let url, let headers, let body):
+      // A client of its own has no sign-in, gateway header or certificate to give away.
+      let account = records.accounts[item.account]?.settings
+      let client = HTTPClient(
+        proxy: account?.proxy ?? .automatic,
+        caFile: account?.server.origin == url.origin ? account?.caFile : nil)
+      let status = try await records.clock.withDeadline(Self.patience) {
+        try await client.open(HTTPRequest(method, url, headers: headers, body: Array(body.utf8)))
+          .head.status
+      }
+      guard (200..<300).contains(status) else {
+        throw PlatformError("\(url) answered with status \(status)")
+      }
+    }
+  }
+}

@@ -1,0 +1,142 @@
+/// A container's record types: from its exported schema, or as far as some records show them.
+package struct ContainerSchema: Sendable, Equatable {
+  package struct Field: Sendable, Equatable {
+    package let name: String
+    /// As a schema file spells it, such as `LIST<STRING>`.
+    package let spelling: String
+    /// That of a list's elements; `nil` for a number of either kind, or a type that is not known here.
+    package let type: FieldType?
+    package let isList: Bool
+    package var isQueryable: Bool = false
+    package var isSortable: Bool = false
+    package var isSearchable: Bool = false
+    package var isEncrypted: Bool = false
+
+    package var isSystem: Bool { name.hasPrefix("___") }
+    package var isNumber: Bool { type == .int64 || type == .double || spelling.contains("NUMBER") }
+
+    package init(name: String, spelling: String, type: FieldType?, isList: Bool) {
+      (self.name, self.spelling, self.type, self.isList) = (name, spelling, type, isList)
+    }
+
+    package init(name: String, _ type: FieldType, isList: Bool = false) {
+      let word = type == .asset ? "ASSET" : type.rawValue
+      self.init(name: name, spelling: isList ? "LIST<\(word)>" : word, type: type, isList: isList)
+    }
+
+    /// The field that holds this value; `nil` for one of no known type.
+    package init?(name: String, holding value: FieldValue) {
+      if case .list(let element, _) = value {
+        self.init(name: name, element, isList: true)
+      } else if let type = value.type {
+        self.init(name: name, type)
+      } else {
+        return nil
+      }
+    }
+
+    /// Whether the server would store `value` here.
+    package func accepts(_ value: FieldValue) -> Bool {
+      guard let sent = Field(name: name, holding: value), sent.isList == isList else {
+        return false
+      }
+      return sent.type == type || sent.isNumber && (type == .double || type == nil && isNumber)
+        || type == nil && !isNumber
+    }
+  }
+
+  package struct RecordType: Sendable, Equatable {
+    package let name: String
+    package var fields: [Field]
+
+    package init(name: String, fields: [Field]) { (self.name, self.fields) = (name, fields) }
+
+    /// Core Data's prefix is optional.
+    package func field(named name: String) -> Field? {
+      fields.first { $0.name == name } ?? fields.first { $0.name == CoreData.prefixed(name) }
+    }
+
+    /// The first key of `query` that lacks its index, and what it would have to be.
+    package func missingIndex(for query: RecordQuery) -> (field: String, need: String)? {
+      func indexed(_ key: QueryKey) -> Field? { fields.first { $0.name == key.schemaName } }
+      if query.filters.isEmpty, indexed(.system(.recordName))?.isQueryable != true {
+        return ("___recordID", "queryable")
+      }
+      for filter in query.filters {
+        guard let key = filter.key else {
+          if fields.contains(where: \.isSearchable) {
+            continue
+          } else {
+            return ("self", "searchable")
+          }
+        }
+        let isRange = [.lessThan, .lessThanOrEquals, .greaterThan, .greaterThanOrEquals].contains(
+          filter.comparator)
+        if filter.comparator.searchesTokens {
+          if indexed(key)?.isSearchable != true { return (key.schemaName, "searchable") }
+        } else if indexed(key)?.isQueryable != true {
+          return (key.schemaName, "queryable")
+        } else if isRange, indexed(key)?.isSortable != true {
+          return (key.schemaName, "sortable")
+        }
+      }
+      return query.sorts.first { indexed($0.key)?.isSortable != true }.map {
+        ($0.key.schemaName, "sortable")
+      }
+    }
+
+    /// `filters` with each number sent as its field's type.
+    package func typed(_ filters: [QueryFilter]) -> [QueryFilter] {
+      filters.map { filter in
+        guard case .field(let name) = filter.key, let type = field(named: name)?.type else {
+          return filter
+        }
+        let members = filter.value.members.map { member -> FieldValue in
+          switch (member, type) {
+          case (.int64(let whole), .double): .double(Double(whole))
+          case (.int64(let whole), .timestamp): .timestamp(Timestamp(milliseconds: whole))
+          case (.double(let number), .int64): Int64(exactly: number).map(FieldValue.int64) ?? member
+          default: member
+          }
+        }
+        guard members.allSatisfy({ $0.type == type }), let first = members.first else {
+          return filter
+        }
+        var result = filter
+        result.value = filter.value.type == nil ? .list(type, members) : first
+        return result
+      }
+    }
+  }
+
+  package static let sizeLimit: Int = 4 << 20
+
+  package let types: [RecordType]
+  /// Whether what it does not list does not exist. Records show only what they happen to have.
+  package let isComplete: Bool
+
+  package init(types: [RecordType], isComplete: Bool) {
+    (self.types, self.isComplete) = (types, isComplete)
+  }
+
+  package init(sampling records: [Record]) {
+    let types = records.filter { $0.type != nil }.grouped(by: \.type).map { name, members in
+      let fields = members.flatMap { record in
+        record.fields.compactMap { name, value in
+          var field = Field(name: name, holding: value)
+          field?.isEncrypted = record.encryptedFields.contains(name)
+          return field
+        }
+      }
+      return RecordType(
+        name: name ?? "",
+        fields: fields.grouped(by: \.name).map(\.members[0]).sorted { $0.name < $1.name })
+    }
+    self.init(types: types.sorted { $0.name < $1.name }, isComplete: false)
+  }
+
+  /// Core Data's prefix is optional.
+  package func type(named name: String) -> RecordType? {
+    types.first { $0.name == name } ?? types.first { $0.name == CoreData.prefixed(name) }
+  }
+}

@@ -1,0 +1,44 @@
+import CloudKitModel
+import Platform
+
+extension RecordPredicate {
+  private static let priorities: [String: Int64] = [
+    "min": 1, "low": 2, "default": 3, "high": 4, "urgent": 5, "max": 5,
+  ]
+  private static let messageFields = [
+    "prio": "priority", "p": "priority", "tag": "tags", "msg": "message",
+  ]
+
+  /// With ntfy's other names for its fields and its priorities put into those of the record.
+  var forMessages: RecordPredicate {
+    guard let filters else { return self }
+    return .all(
+      filters.map { written in
+        guard case .field(let name) = written.key else { return written }
+        var filter = written
+        filter.key = .field(Self.messageFields[name] ?? name)
+        let levels = filter.value.members.compactMap { value in
+          value.string.flatMap { Self.priorities[$0.lowercased()] ?? Int64($0) }.map(
+            FieldValue.int64)
+        }
+        if filter.key == .field("priority"), levels.count == filter.value.members.count,
+          let first = levels.first
+        {
+          filter.value = filter.value.type == nil ? .list(.int64, levels) : first
+        }
+        return filter
+      })
+  }
+
+  /// No server has to run a message's predicate, so `CONTAINS` can find part of a text.
+  func matches(message record: Record) -> Bool {
+    filters?.allSatisfy { filter in
+      guard [.listContains, .notListContains].contains(filter.comparator),
+        let part = filter.value.string,
+        let text = filter.key?.value(in: record)?.string
+      else { return filter.matches(record, folding: foldedForSearch) }
+      return foldedForSearch(text).contains(foldedForSearch(part))
+        == (filter.comparator == .listContains)
+    } ?? false
+  }
+}

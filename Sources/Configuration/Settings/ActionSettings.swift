@@ -1,0 +1,127 @@
+import CloudKitModel
+import Platform
+
+/// One of the kinds of action that an ntfy message can bring.
+package enum MessageAction: String, Sendable, CaseIterable {
+  case view, copy, http
+}
+
+/// An `[action NAME]` section.
+package struct ActionSettings: Sendable, Equatable {
+  /// One field that an action writes.
+  package struct Assignment: Sendable, Equatable {
+    package let field: FieldInput
+    package let template: Template
+    /// What the schema file says of the field, by subscription.
+    package fileprivate(set) var known: [String: ContainerSchema.Field] = [:]
+
+    /// Text that is filled in stays text, unless the field is known to be of another type.
+    package func value(_ values: Template.Values, known: ContainerSchema.Field?) throws
+      -> FieldValue
+    {
+      try field.value(
+        of: template.argument(values), known: known, guessesNumbers: template.literal != nil)
+    }
+  }
+
+  package enum Effect: Sendable, Equatable {
+    case set([Assignment])
+    case delete
+    case run(CommandTemplate)
+    case url(Template)
+  }
+
+  static let keys = ["subscriptions", "label", "set", "delete", "run", "url", "ask"]
+
+  package let name: String
+  package let subscriptions: [String]
+  package let label: String
+  package let effect: Effect
+  /// The question whose answer is `{@input}`.
+  package let question: String?
+
+  /// Whether it cannot be run by a click alone.
+  package var needsDialogue: Bool { question != nil || effect == .delete }
+
+  package var templates: [Template] {
+    switch effect {
+    case .set(let assignments): assignments.map(\.template)
+    case .delete: []
+    case .run(let command): command.parameters
+    case .url(let template): [template]
+    }
+  }
+
+  init(
+    _ reader: SectionReader, subscriptions all: [SubscriptionSettings],
+    schemas: [String: ContainerSchema]
+  ) throws(ConfigurationError) {
+    name = reader.section.name
+    label = try reader.text("label") ?? name
+    question = try reader.text("ask")
+    let named = try reader.require(
+      "subscriptions", reader.list("subscriptions").nonEmpty, example: all.first?.name ?? "NAME")
+    // One that has just been unsubscribed must not break the file, so a stranger is only warned of.
+    let offering = all.filter { subscription in
+      named.contains { $0.lowercased() == subscription.name.lowercased() }
+    }
+    subscriptions = named.map { name in
+      offering.first { $0.name.lowercased() == name.lowercased() }?.name ?? name
+    }
+
+    var effects: [(key: String, effect: Effect)] = []
+    if var assignments = try reader.value("set", keepingQuotes: true, Self.assignments) {
+      for index in assignments.indices {
+        for subscription in offering {
+          let type = subscription.source.recordType.flatMap {
+            schemas[subscription.account]?.type(named: $0)
+          }
+          assignments[index].known[subscription.name] = type?.field(
+            named: assignments[index].field.name)
+        }
+      }
+      effects.append(("set", .set(assignments)))
+    }
+    if try reader.flag("delete") == true { effects.append(("delete", .delete)) }
+    if let command = try reader.command("run") { effects.append(("run", .run(command))) }
+    if let template = try reader.value("url", Handler.urlTemplate) {
+      effects.append(("url", .url(template)))
+    }
+    guard effects.count == 1 else {
+      throw reader.mistake(
+        effects.last?.key ?? "set",
+        "An action has exactly one of set, delete, run and url. Write one such as: set = status=done"
+      )
+    }
+    effect = effects[0].effect
+    if ["set", "delete"].contains(effects[0].key),
+      let topic = offering.first(where: { $0.source.kind == .topic })
+    {
+      throw reader.mistake(
+        effects[0].key,
+        "\(topic.name) follows an ntfy topic, whose messages cannot be changed. Use run or url.")
+    }
+    if question == nil, templates.contains(where: { $0.uses(.input) }) {
+      throw reader.mistake(
+        effects[0].key, "{@input} is the answer to a question. Add: ask = Your reply")
+    }
+  }
+
+  private static func assignments(_ text: String) throws -> [Assignment] {
+    try CommandTemplate.words(in: text.unquoted, isCommand: false).map { word in
+      let field = try FieldInput(word)
+      let assignment = Assignment(field: field, template: try Template(field.text))
+      guard field.type != .asset else {
+        throw ValueError("An action cannot upload a file. Use run, with ckbell record save.")
+      }
+      guard field.type != .json || assignment.template.literal != nil else {
+        throw ValueError(
+          "Text that is filled in must stay one value, so it cannot be json. Name another type.")
+      }
+      if assignment.template.literal != nil {
+        _ = try assignment.value(Template.Values(record: nil, variables: [:]), known: nil)
+      }
+      return assignment
+    }
+  }
+}

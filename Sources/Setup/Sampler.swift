@@ -1,0 +1,122 @@
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Credentials
+import Feeds
+import Inbox
+import Platform
+
+/// Fetches some of an account's latest records, by whatever way its indexes allow. It writes nothing.
+@MainLoop
+package struct Sampler {
+  /// How many zones, and how many types of a default zone, are looked at.
+  private static let breadth = 10
+
+  package let account: AccountSettings
+  private let secrets: SecretStore
+  private let held: [Record]
+
+  /// - Parameter history: Adds the records that the agent has seen.
+  package init(
+    account: AccountSettings, settings: Settings, locations: Locations, history: History?
+  ) throws {
+    self.account = account
+    secrets = SecretStore(account: account, storage: settings.agent.secrets, locations: locations)
+    held = try history?.copies(of: account.name, limit: 1000) ?? []
+  }
+
+  package var container: Container {
+    get throws { try Container(account: account, user: secrets) }
+  }
+
+  /// The schema file's types if it can be read, and else those of the records seen and of `samples`.
+  package func schema(adding samples: [Record]) -> ContainerSchema {
+    (try? account.knownSchema()) ?? ContainerSchema(sampling: held + samples)
+  }
+
+  package var hasKnownSchema: Bool { (try? account.knownSchema()) != nil }
+
+  package var seen: [Record] { held }
+
+  /// Records from where a subscription looks, newest first, whether or not they match it.
+  package func records(around subscription: SubscriptionSettings) async throws -> [(
+    address: RecordAddress, record: Record
+  )] {
+    let source = subscription.source
+    var coreDataTypes = CoreDataTypes()
+    let query = source.query(realType: try await coreDataTypes.name(for: source, in: container))
+    return try await records(
+      in: source.database, zone: source.zone,
+      type: source.readsDefaultZone ? query?.recordType : nil, filters: query?.filters ?? [])
+  }
+
+  /// - Parameters:
+  ///   - zone: `nil` for every zone.
+  ///   - type: A default zone can be read only by type.
+  package func records(
+    in scope: DatabaseScope, zone: ZoneID?, type: String?, filters: [QueryFilter] = []
+  ) async throws -> [(address: RecordAddress, record: Record)] {
+    let database = try container.database(scope)
+    var found: [(zone: ZoneID, records: [Record])] = []
+    if scope != .public, zone?.isDefault != true {
+      let zones = try await ifAllowed { try await database.zones() } ?? zone.map { [$0] } ?? []
+      for custom in zones.filter({ !$0.isDefault && $0.name == zone?.name ?? $0.name }).prefix(
+        Self.breadth)
+      {
+        found.append(
+          (
+            custom,
+            try await ifAllowed {
+              try await database.latestRecords(in: custom.canonical(in: scope))
+            } ?? []
+          ))
+      }
+    }
+    if let type, scope != .shared, zone?.isDefault != false {
+      found.append((.default, try await query(type: type, filters: filters, in: database)))
+    }
+    return found.flatMap { zone, records in
+      records.map { (RecordAddress(database: scope, zone: zone, name: $0.name), $0) }
+    }
+    .sorted { ($0.1.modified?.time.milliseconds ?? 0) > ($1.1.modified?.time.milliseconds ?? 0) }
+  }
+
+  /// The latest cached messages of a topic, newest first.
+  package func messages(of topic: String) async throws -> [NtfyMessage] {
+    let client = NtfyClient(
+      server: account.server, secret: try await secrets.read(),
+      transport: try account.makeTransport(), clock: SystemClock())
+    var latest: [NtfyMessage] = []
+    try await client.poll([topic], since: "all") {
+      latest = (latest + $0.filter { $0.event == .message }).suffix(1000)
+    }
+    return latest.reversed()
+  }
+
+  /// What matches is asked for first, and then anything, which at least shows the type's fields.
+  private func query(type: String, filters: [QueryFilter], in database: CloudDatabase) async throws
+    -> [Record]
+  {
+    let sorts: [[RecordQuery.Sort]] = [
+      [.init(.system(.modifiedTimestamp), isAscending: false)],
+      [.init(.system(.createdTimestamp), isAscending: false)], [],
+    ]
+    for filters in [filters.nonEmpty, []].compactMap(\.self) {
+      for sort in sorts {
+        let query = RecordQuery(recordType: type, filters: filters, sorts: sort)
+        guard var page = try await ifAllowed({ try await database.query(query) }) else { continue }
+        var records = page.records
+        // Without an order, the newest may be on any page.
+        while sort.isEmpty, records.count < 1000, let continuation = page.continuation {
+          page = try await database.query(query, continuation: continuation)
+          records += page.records
+          if page.records.isEmpty { break }
+        }
+        if !records.isEmpty { return records }
+        break
+      }
+    }
+    return try await ifAllowed { try await database.query(.changes(to: type, since: nil)).records }
+      ?? []
+  }
+}
