@@ -35,16 +35,19 @@ package struct Profiles {
     }
   }
 
-  /// The name that a new account had before, if just one that has left pointed at the same place.
-  package func formerName(of account: AccountSettings) throws -> String? {
-    let known = try database.rows(
-      "SELECT DISTINCT account, left_at IS NOT NULL FROM profiles WHERE identity = \(account.identity)"
-    ) {
-      (name: $0.text(), hasLeft: $0.bool())
-    }
-    let departed = known.filter(\.hasLeft)
-    return departed.count == 1 && !known.contains { $0.name == account.name }
-      ? departed[0].name : nil
+  /// The name that a new account had before, if just one that has left pointed at the same place
+  /// and had one of its subscriptions.
+  package func formerName(of account: AccountSettings, with subscriptions: [SubscriptionSettings])
+    throws -> String?
+  {
+    guard try !identities(of: account.name).contains(account.identity) else { return nil }
+    let departed = try database.rows(
+      """
+      SELECT DISTINCT account FROM profiles JOIN watches ON profile = profiles.id
+      WHERE identity = \(account.identity) AND profiles.left_at IS NOT NULL AND name IN \(each: subscriptions.map(\.name))
+      """
+    ) { $0.text() }
+    return departed.count == 1 ? departed[0] : nil
   }
 
   package func rename(_ formerName: String, to account: AccountSettings) throws {

@@ -55,6 +55,9 @@ package struct Pruning {
 
   /// Deletes all that belongs to these profiles, and leaves no trace of it in the file.
   package func erase(profiles: [Int64]) async throws {
+    try database.run(
+      "DELETE FROM banners WHERE (SELECT profile FROM items WHERE id = target) IN \(each: profiles)"
+    )
     try await delete(profiles: profiles)
     if try SearchIndex(store: store).position > 0 {
       try database.run("INSERT INTO search (search) VALUES ('rebuild')")

@@ -49,6 +49,11 @@ package struct AccountRemoval {
   package func clearThisComputer() async throws {
     let identities = Set(
       try inbox.profiles.identities(of: name) + [account?.identity].compactMap(\.self))
+    let secrets = identities.map {
+      SecretStore(account: name, identity: $0, storage: storage, locations: locations)
+    }
+    // A locked keyring must fail this while the account can still be named.
+    for secret in secrets { try await secret.remove() }
     try removeSections()
     let agent = await AgentClient.find(locations)
     if let agent, settings?.accounts.contains(where: { $0.name != name }) == true {
@@ -60,11 +65,7 @@ package struct AccountRemoval {
       try RecordCache(locations: locations).erase(profiles: ids)
       try await inbox.pruning.erase(profiles: ids)
     }
-    for identity in identities {
-      try await SecretStore(
-        account: name, identity: identity, storage: storage, locations: locations
-      ).erase()
-    }
+    for secret in secrets { try await secret.erase() }
   }
 
   private var storage: AgentSettings.SecretStorage { settings?.agent.secrets ?? .auto }

@@ -17,6 +17,9 @@ package struct Doctor {
       let read = try Settings(contentsOf: locations.configuration)
       settings = read
       report(configuration(read))
+      for problem in read.strayActions {
+        report(.warning(.configuration, problem, remedy: "Correct the name, or take it out."))
+      }
       for account in read.accounts {
         var examination = AccountExamination(account: account, settings: read, locations: locations)
         await examination.checkAll()

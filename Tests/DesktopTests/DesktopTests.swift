@@ -8,7 +8,7 @@ import Testing
 struct DesktopTests {
   /// Runs `body` on a desktop that came up with ckbell installed, and with a signed-in account.
   static func run(
-    on desktop: String, agent: String = "",
+    on desktop: String, agent: String = "", sections: String = "",
     _ body: @escaping @MainLoop (Sandbox) async throws -> Void
   ) async throws {
     let install: @MainLoop (Sandbox) async throws -> Void = { s in
@@ -19,7 +19,8 @@ struct DesktopTests {
       try await s.app().database(.private).createZone(.test)
       try s.configure(
         agent: "secrets = file\nin-foreground = alert\n" + agent,
-        notes + "body = 12 Orchard Lane, 3 bedrooms\nimage = photo\nhandler = \(s.recorder())")
+        notes + "body = 12 Orchard Lane, 3 bedrooms\nimage = photo\nhandler = \(s.recorder())\n"
+          + sections)
       try await s.signIn()
       try await body(s)
     }
@@ -109,6 +110,30 @@ struct DesktopTests {
       try await s.clickBanner(at: position, keepingScreenshot: desktop + "-buttons")
       try await until("a clear badge") { s.spy?.badge == 0 }
       #expect(s.calls.isEmpty)
+    }
+  }
+
+  @Test(arguments: [("gnome", "520 130"), ("kde", "1110 696")])
+  func aButtonWritesOnceOrSaysWhyNot(desktop: String, position: String) async throws {
+    let resolve = "[action resolve]\nsubscriptions = notes\nlabel = Resolve\nset = status=resolved"
+    try await Self.run(on: desktop, sections: resolve) { s in
+      try await s.startAgent()
+      try await s.show("a")
+      try await until("the badge") { s.spy?.badge == 1 }
+      if desktop == "gnome" { try await s.killAgent() }
+      try await s.clickBanner(at: position, keepingScreenshot: desktop + "-action")
+      try await until("a clear badge") { s.spy?.badge == 0 }
+      #expect(try await s.stored("a")?["status"] == .string("resolved"))
+
+      try await s.waitForState("connected")
+      try await s.show("b")
+      #expect(s.banners.map(\.title) == ["a", "b"] && s.calls.isEmpty)
+      try await s.fault("drop-pushes")
+      try await s.save(.note("b", title: "edited"))
+      try await s.clickBanner(at: position)
+      #expect(try await s.banner("Resolve: “b” failed").body.contains("has changed"))
+      #expect(try await s.call().field("title").string == "edited")
+      #expect(try await s.stored("b")?["status"] == nil)
     }
   }
 

@@ -135,15 +135,18 @@ struct ClickTests {
     }
   }
 
-  @Test func theDemoPlaysItsThreeStoriesAndLeavesTheUsersSettingsAlone() async throws {
+  @Test func theDemoPlaysItsStoriesAndLeavesTheUsersSettingsAlone() async throws {
     try await Sandbox.run(on: "dunst") { s in
       let demo = try await s.execute([
         repository + "/scripts/click-through-demo", s.binary, s.root + "/demo",
       ])
-      #expect(s.banners.map(\.title) == ["A new house in York", "A new Jazz whistle"])
+      #expect(
+        s.banners.map(\.title) == [
+          "A new house in York", "A new Jazz whistle", "New from Katsushika Hokusai",
+        ])
       #expect(
         demo.output.split(separator: "Opened file://").count == 3
-          && demo.output.contains("theme = dark"))
+          && demo.output.contains("isFavourite = 1") && demo.output.contains("theme = dark"))
       #expect(!Files.exists(s.state) && !Files.exists(s.configurationPath))
     }
   }

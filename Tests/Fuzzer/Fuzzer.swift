@@ -26,7 +26,7 @@ private func readAsReply(_ bytes: [UInt8]) {
   _ = (CloudKitError(json: json)?.description, Subscription(json: json)?.json)
   _ = QueryFilter(json: json)?.matches(sample, folding: foldedForSearch)
   let message = WebAddress("http://127.0.0.1").flatMap { NtfyMessage(json: json, server: $0) }
-  _ = message?.alert
+  _ = (message?.alert, message.map { Message($0.record).environment })
   for record in [Record(json: json), message?.record].compactMap(\.self) {
     _ = (record.json.serialized, record.displayFields.map { ($1.readableText, $1.plainText) })
   }
@@ -36,6 +36,11 @@ private func readAsFile(_ text: String) {
   _ = try? RecordPredicate(parsing: text).matches(sample, folding: foldedForSearch)
   _ = try? Settings(INIDocument(text, path: "/nonexistent/config.ini"))
   _ = try? StringsFile.parse(text)
+  _ = (try? ContainerSchema(parsing: text), try? QuietHours(parsing: text))
+  _ = try? FieldInput(text).value(of: text, known: nil, guessesNumbers: true)
+  for rich in [RichText(markdown: text), RichText(plain: text)] {
+    precondition(!HTML(rich).markup.contains("<script"), "text has become markup")
+  }
   let values = Template.Values(record: sample, variables: [.name: text])
   _ = try? (Template(text).url(values), CommandTemplate(text, in: "/").arguments(values))
   _ = (Duration(parsing: text)?.text, Timestamp(iso8601: text)?.local())

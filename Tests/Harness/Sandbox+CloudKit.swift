@@ -166,6 +166,11 @@ extension Sandbox {
   }
 
   /// Saves records of type `Note` with a `title` of their own name.
+  /// The record as the server has it now.
+  package func stored(_ name: String, in zone: ZoneID = .test) async throws -> Record? {
+    try await app().database(.private).lookup([name], in: zone)[name]
+  }
+
   package func save(_ names: [String], in zone: ZoneID = .test, of scope: DatabaseScope = .private)
     async throws
   {

@@ -92,7 +92,9 @@ final class Accounts {
     }
     guard isFollowing else { return }
     all.forEach(start)
-    let renamed = all.compactMap { try? profiles.formerName(of: $0.settings) }
+    let renamed = all.compactMap {
+      try? profiles.formerName(of: $0.settings, with: $0.subscriptions)
+    }
     for account in ended
     where isDropped(account, from: settings) && !renamed.contains(account.settings.name) {
       retire(account)
@@ -113,7 +115,9 @@ final class Accounts {
 
   /// An account that has only been renamed keeps its sign-in, its place and its history.
   private func start(_ account: RunningAccount) {
-    guard let formerName = try? profiles.formerName(of: account.settings) else {
+    guard
+      let formerName = try? profiles.formerName(of: account.settings, with: account.subscriptions)
+    else {
       return account.start()
     }
     retirements.removeValue(forKey: formerName)?.cancel()

@@ -105,11 +105,14 @@ struct ActionRunner {
   }
 
   func perform(_ offer: Offer, on item: Item, _ request: Request) async throws {
+    let lastSeen = try records.history.lastSequence()
     switch offer {
     case .configured(let action): try await perform(action, on: item, request)
     case .button(let button, _): try await perform(button.effect, of: item, request)
     }
-    records.failures.attempt("marking an item as read") { try records.history.markRead([item]) }
+    records.failures.attempt("marking an item as read") {
+      try records.history.markRead([item], through: lastSeen)
+    }
   }
 
   private func perform(_ action: ActionSettings, on item: Item, _ request: Request) async throws {

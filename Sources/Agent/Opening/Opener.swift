@@ -65,13 +65,16 @@ final class Opener {
   }
 
   private func answer(_ click: Click, on item: Item, in state: AppState) async throws {
+    let lastSeen = try history.lastSequence()
     switch click.action {
     case .markRead: return try history.markRead([item])
     case .link, .custom: return await act(click, on: item, in: state)
     case .open: try await open(item, in: state, activationToken: click.activationToken)
     }
     // A full disk must not turn an opened record into a failure.
-    records.failures.attempt("marking an item as read") { try history.markRead([item]) }
+    records.failures.attempt("marking an item as read") {
+      try history.markRead([item], through: lastSeen)
+    }
   }
 
   /// Tells the user itself of whatever goes wrong.

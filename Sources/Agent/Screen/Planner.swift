@@ -181,7 +181,7 @@ struct Planner {
       let due = state.due
     else { return nil }
     if due == .redraw, state.presence == .dismissed { return .leaveDismissed(summary) }
-    if let hold = hold(situation.hold, on: summary.urgency) {
+    if let hold = hold(situation.hold, on: state.isAwake ? .critical : summary.urgency) {
       lookAgain(after: hold)
       return nil
     }

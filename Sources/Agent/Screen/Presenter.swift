@@ -156,7 +156,9 @@ final class Presenter {
       guard let banner = try announcements.banner(key: summary.key) else { continue }
       let presence: Summary.State.Presence =
         banner.handle.map { backend.fate(of: $0) == .gone ? .absent : .shown } ?? .dismissed
-      situation.summaries[summary] = Summary.State(presence: presence, due: banner.due)
+      situation.summaries[summary] = Summary.State(
+        presence: presence, due: banner.due,
+        isAwake: try banner.due != nil && surveyor.isAwake(summary: banner.target))
     }
     if situation.hasUnarmedBanners || situation.summaries.values.contains(where: { $0.due != nil })
     {

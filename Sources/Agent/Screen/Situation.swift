@@ -70,6 +70,8 @@ enum Summary: String, CaseIterable {
 
     var presence: Presence
     var due: PostedBanner.Due?
+    /// The agent's quiet hours do not hold it, since one of its subscriptions has hours of its own.
+    var isAwake = false
   }
 
   var key: String { rawValue }

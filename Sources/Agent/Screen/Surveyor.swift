@@ -59,6 +59,14 @@ struct Surveyor {
         Hold.quietHours)
   }
 
+  /// Whether the summary counts a subscription that has no quiet hours just now.
+  func isAwake(summary id: String) throws -> Bool {
+    try history.unreadCounts(inSummary: id).contains {
+      preferences.rules(forSubscription: $0.subscription).quietHours.remaining(
+        at: clock.now, in: zone()) == nil
+    }
+  }
+
   private func hold(of mutes: [Mute], on subscription: String?) -> Hold? {
     switch mutes.filter({ $0.subscription == nil || $0.subscription == subscription }).map(\.end)
       .max()

@@ -198,6 +198,7 @@ package final class CloudKitFeed: Feed {
       session.request(.routine, for: session.subscriptions)
     }
     let now = clock.uptime
+    session.resolver.requeue(at: now)
     let polled = session.polledSubscriptions
     if let due = nextPoll, due <= now {
       nextPoll = nil
@@ -223,7 +224,8 @@ package final class CloudKitFeed: Feed {
   private func nextDeadline(of session: Session) -> Duration {
     let starts = session.subscriptions.filter { $0.work != nil }.map(\.startsAt)
     let planned =
-      [nextPoll, session.reconcileAgainAt] + session.subscriptions.map(\.retryAt)
+      [nextPoll, session.reconcileAgainAt, session.resolver.retryAt]
+      + session.subscriptions.map(\.retryAt)
       + session.readers.map(\.dueAt)
     return (planned.compactMap(\.self) + followUps + starts).reduce(nextCheck, min)
   }

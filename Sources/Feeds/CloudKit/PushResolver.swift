@@ -11,6 +11,7 @@ final class PushResolver {
     let push: PushNotification
     /// Fires when resolving takes too long.
     var timer: Registration?
+    var failures = 0
   }
 
   /// What is known of a pushed record.
@@ -29,9 +30,12 @@ final class PushResolver {
   /// Beyond this many waiting pushes, a catch-up is left to find their changes.
   private static let hintLimit = 10_000
   private static let batchSize = 200
+  /// The pauses after a failed lookup in a default zone, where no catch-up may find the change.
+  private static let retryDelays: [Duration] = [10, 30, 90, 300, 900].map { .seconds($0) }
 
   private unowned let session: Session
   private var hints: [Hint] = []
+  private var deferred: [(hint: Hint, due: Duration)] = []
   /// Whether the record existed, for the latest changes that were looked up. One change sends a
   /// push for each subscription, all with its id.
   private var resolved: [(id: String, address: RecordAddress, exists: Bool)] = []
@@ -39,6 +43,12 @@ final class PushResolver {
   init(session: Session) { self.session = session }
 
   var isIdle: Bool { hints.isEmpty }
+  var retryAt: Duration? { deferred.map(\.due).min() }
+
+  func requeue(at now: Duration) {
+    hints += deferred.filter { $0.due <= now }.map(\.hint)
+    deferred.removeAll { $0.due <= now }
+  }
 
   /// Returns `false` if too many are waiting.
   func receive(_ push: PushNotification) -> Bool {
@@ -59,7 +69,9 @@ final class PushResolver {
 
   /// Resolves some of the waiting pushes, and returns the subscriptions for which that is not enough.
   func step() async throws -> [Following] {
-    let batch = hints.prefix(Self.batchSize).map { (push: $0.push, address: address(of: $0.push)) }
+    // One record that is refused fails its whole request, so a second try goes alone.
+    let taken = hints.prefix(Self.batchSize).prefix { $0.failures == 0 }.nonEmpty ?? hints.prefix(1)
+    let batch = taken.map { (push: $0.push, address: address(of: $0.push)) }
     let earlier = batch.map { earlierFinding(for: $0.push, at: $0.address) }
     let found = try await lookUp(zip(batch, earlier).compactMap { $1 == nil ? $0.address : nil })
     try await session.references.prepare(
@@ -77,9 +89,25 @@ final class PushResolver {
       prompted += try apply(push, at: address, finding, toAll: isFirst, recorder)
     }
     for (push, address) in batch { remember(push, at: address, found) }
-    for hint in hints.prefix(batch.count) { hint.timer?.cancel() }
+    for (index, hint) in taken.enumerated() {
+      hint.timer?.cancel()
+      if let address = batch[index].address, earlier[index] == nil, found[address] == nil {
+        retryLater(hint, at: address)
+      }
+    }
     hints.removeFirst(batch.count)
     return prompted
+  }
+
+  private func retryLater(_ hint: Hint, at address: RecordAddress) {
+    guard address.zone.isDefault, hint.push.query?.reason != .deleted,
+      hint.failures < Self.retryDelays.count, deferred.count < Self.batchSize
+    else { return }
+    deferred.append(
+      (
+        Hint(push: hint.push, failures: hint.failures + 1),
+        session.clock.uptime + Self.retryDelays[hint.failures]
+      ))
   }
 
   /// Looks the newest unread records of the default zones up, so that a deleted one's banner goes

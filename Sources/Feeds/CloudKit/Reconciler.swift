@@ -82,12 +82,23 @@ struct Reconciler {
         let database = container.database(scope)
         var existing = try await database.subscriptions(
           completing: saved.all.values.map(\.sent) + here)
-        try await retire(from: database, wanted: here, existing: &existing, saved: &saved)
-        enrolments.merge(try await enrol(here, in: database, existing: existing, saved: &saved)) {
+        do {
+          try await retire(from: database, wanted: here, existing: &existing, saved: &saved)
+        } catch {
+          // Only those that wait for their old form to go are affected.
+          let refusal = try await refusal(from: error)
+          for subscription in here
+          where saved.all[subscription.id]?.sent.isEquivalent(to: subscription) == false {
+            enrolments[subscription.id] = .refused(refusal)
+          }
+        }
+        let rest = here.filter { enrolments[$0.id] == nil }
+        enrolments.merge(try await enrol(rest, in: database, existing: existing, saved: &saved)) {
           $1
         }
-      } catch let error as CloudKitError where isRefusal(error) {
-        for subscription in here { enrolments[subscription.id] = .refused(error) }
+      } catch {
+        let refusal = try await refusal(from: error)
+        for subscription in here { enrolments[subscription.id] = .refused(refusal) }
       }
     }
     return wanted.map { $0.subscription.flatMap { enrolments[$0.id] } ?? .unregistered }
@@ -174,9 +185,8 @@ struct Reconciler {
         }
       }
     } catch {
-      let stated = error as? CloudKitError ?? CloudKitError(.tryAgainLater, "\(error)")
-      if !isRefusal(stated) { try await confine(error) }
-      guard batch.count > 1, stated.code != .authenticationRequired,
+      let stated = try await refusal(from: error)
+      guard batch.count > 1, isRefusal(stated), stated.code != .authenticationRequired,
         stated.code != .authenticationFailed
       else {
         return batch.map { _ in .refused(stated) }
@@ -185,6 +195,13 @@ struct Reconciler {
       return try await save(Array(batch[..<half]), in: database)
         + save(Array(batch[half...]), in: database)
     }
+  }
+
+  /// Throws the error again if it concerns the whole account.
+  private func refusal(from error: any Error) async throws -> CloudKitError {
+    let stated = error as? CloudKitError ?? CloudKitError(.tryAgainLater, "\(error)")
+    if !isRefusal(stated) { try await confine(error) }
+    return stated
   }
 
   /// With nobody signed in, a call for credentials only says that the world, or a key, may not subscribe.

@@ -204,17 +204,25 @@ package struct History {
   // MARK: Marking
 
   /// Marks as read the records of these items, whichever subscriptions saw them.
-  package func markRead(_ items: [Item]) throws {
+  ///
+  /// - Parameter last: Later changes stay unread.
+  package func markRead(_ items: [Item], through last: Int64 = .max) throws {
     try store.commit {
       for item in items {
-        try store.close(where: "key = \(item.key) AND profile = \(item.profile)", as: .read)
+        try store.close(
+          where: "key = \(item.key) AND profile = \(item.profile) AND +sequence <= \(last)",
+          as: .read)
       }
     }
   }
 
+  package func lastSequence() throws -> Int64 {
+    try database.first("SELECT max(sequence) FROM items") { $0.integer() } ?? 0
+  }
+
   /// Marks as read what passes `filter` now. What arrives meanwhile stays unread.
   package func markRead(_ filter: Filter) async throws {
-    let last = try database.first("SELECT max(sequence) FROM items") { $0.integer() } ?? 0
+    let last = try lastSequence()
     var position: Int64 = 0
     try await store.commitInSlices {
       let slice = try oldest(filter, after: position, limit: Store.sliceSize).filter {

@@ -170,8 +170,8 @@ package struct Ledger {
     guard try History(store: store).unreadCount() > 0 else { return [] }
     let addresses = try database.rows(
       """
-      SELECT address FROM items NOT INDEXED WHERE closed IS NULL AND NOT silent AND profile = \(profile.id)
-        AND reason IS NOT 'deleted' AND address ->> '$.zoneID.zoneName' = \(ZoneID.default.name) ORDER BY sequence DESC LIMIT \(limit)
+      SELECT address FROM items INDEXED BY items_open_in_default_zone WHERE closed IS NULL AND NOT silent AND profile = \(profile.id)
+        AND reason IS NOT 'deleted' AND address ->> '$.zoneID.zoneName' = '_defaultZone' ORDER BY sequence DESC LIMIT \(limit)
       """
     ) { RecordAddress(json: try $0.json()) }
     return addresses.grouped(by: \.self).map(\.key)

@@ -10,7 +10,7 @@ extension Transaction {
     _ record: Record, at address: RecordAddress, for watch: Watch, _ circumstances: Circumstances
   ) throws -> ChangeReason? {
     let before = try entry(at: address, of: watch)
-    guard before != nil || watch.source.hasType(of: record) else { return nil }
+    guard try before != nil || watch.source.hasType(of: record) && exists(watch) else { return nil }
     let matches = watch.source.matches(record)
     var now = LedgerEntry(
       zone: address.zone.key, type: record.type, tag: record.version, created: record.created?.time,
@@ -53,7 +53,7 @@ extension Transaction {
     if let before {
       // After a move, the deletion from the old zone is no news.
       guard before.standing != .reportedGone, before.zone == address.zone.key else { return nil }
-    } else if !didMatch {
+    } else if try !didMatch || !exists(watch) {
       return nil
     }
     let isReported = didMatch || before?.standing == .matched
@@ -150,5 +150,10 @@ extension Transaction {
       """)
     subject.entries[watch.id] = entry
     store.release(version: old?.version)
+  }
+
+  /// A subscription can be removed while a reply for it is on its way.
+  func exists(_ watch: Watch) throws -> Bool {
+    try database.first("SELECT 1 FROM watches WHERE id = \(watch.id)") { $0.bool() } == true
   }
 }

@@ -94,6 +94,7 @@ package final class Transaction {
 
   /// `.null` removes the cursor.
   package func setCursor(_ name: String, of watch: Watch, to value: JSON) throws {
+    guard try exists(watch) else { return }
     try database.run(
       value == .null
         ? "DELETE FROM cursors WHERE watch = \(watch.id) AND name = \(name)"

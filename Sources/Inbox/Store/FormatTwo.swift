@@ -73,6 +73,8 @@ enum FormatTwo {
     CREATE UNIQUE INDEX items_once ON items (version, watch, tag);
     CREATE INDEX items_by_record ON items (key);
     CREATE INDEX items_open ON items (key) WHERE closed IS NULL;
+    CREATE INDEX items_open_in_default_zone ON items (profile)
+      WHERE closed IS NULL AND address ->> '$.zoneID.zoneName' = '_defaultZone';
     CREATE INDEX items_fetched ON items (fetched) WHERE fetched IS NOT NULL;
     CREATE INDEX items_waiting ON items (profile, subscription, stage, missed, urgency)
       WHERE stage IN ('waiting', 'postponed') AND closed IS NULL;

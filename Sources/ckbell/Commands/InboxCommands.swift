@@ -45,7 +45,12 @@ extension Command {
     {
       _ = try call.settings().subscription(named: name)
     }
-    if filter.search != nil { try await history.prepareSearch() }
+    if let search = filter.search {
+      // A running agent builds the index between its own writes, which ours would hold up.
+      _ = try? await AgentClient.find(call.locations)?.call(
+        "List", .dictionary(["search": .string(search)]), .string(""), .uint32(1))
+      try await history.prepareSearch()
+    }
     var last = try limit.map { try history.sequence(before: $0, newestOf: filter) } ?? 0
     while let page = try history.oldest(filter, after: last, limit: 500).nonEmpty {
       for item in page { call.report(item, line(for: item.json)) }

@@ -20,6 +20,7 @@ extension Command {
     if let problem = settings.schemaProblems[account.name] {
       throw ConfigurationError("\(problem). Export the schema again, or remove the key.")
     }
+    _ = try call["database"].map(DatabaseScope.init(keyword:))
     let wanted = call.operands.first
     var samples: [Record] = []
     if account.cloudKit != nil, !sampler.hasKnownSchema || wanted != nil && call.has("json") {

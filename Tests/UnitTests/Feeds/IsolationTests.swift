@@ -169,4 +169,67 @@ struct IsolationTests {
       #expect(try world.waiting().map(\.subscription) == ["links"])
     }
   }
+
+  @Test func aSubscriptionThatIsRemovedWhileItsPageIsOnItsWayLeavesNothing() async throws {
+    try await World.run { world in
+      try await world.start(notes)
+      world.network = { [clock = world.clock] request in
+        if request.url.path.hasSuffix("changes/zone") { await clock.sleep(for: .seconds(1)) }
+        return nil
+      }
+      try world.cloud.inject("drop-pushes")
+      try await world.save(["a"])
+      let before = world.count(of: "changes/zone")
+      while world.count(of: "changes/zone") == before {
+        await world.clock.advance(by: .milliseconds(500))
+      }
+      var states: Set<String> = []
+      world.onStatus = { [unowned world] in states.insert("\(world.status.state)") }
+      try await world.edit("")
+      try world.inbox.profiles.reset(subscription: "notes", ifSpent: false)
+      try await world.inbox.pruning.prune(keeping: .seconds(86400), commanded: [])
+      await world.clock.advance(by: .seconds(2))
+      #expect(try !states.contains("offline") && world.rowCount(of: "ledger") == 0)
+    }
+  }
+
+  @Test func aSaveOfSubscriptionsThatHangsIsNotSplit() async throws {
+    try await World.run { world in
+      world.network = { [clock = world.clock] request in
+        if request.url.path.hasSuffix("subscriptions/modify") {
+          await clock.sleep(for: .seconds(3600))
+        }
+        return nil
+      }
+      try await world.start(
+        (0..<8).map { "[subscription s\($0)]\nzone = Zone\nrecord-type = T\($0)\n" }.joined())
+      await world.clock.advance(by: .seconds(31))
+      #expect(world.count(of: "changes/zone") > 0)
+    }
+  }
+
+  @Test func anOldSubscriptionThatCannotBeDeletedCostsNoOtherItsPushes() async throws {
+    try await World.run { world in
+      try await world.start(notes + Self.other)
+      world.network = { request in
+        guard String(decoding: request.body, as: UTF8.self).contains(#""operationType":"delete""#)
+        else { return nil }
+        return HTTPResponse(
+          status: 400, body: Array(#"{"serverErrorCode":"BAD_REQUEST","reason":"no"}"#.utf8))
+      }
+      try await world.start(notes)
+      try await world.save(["a"])
+      #expect(try world.events() == ["created a"])
+    }
+  }
+
+  @Test func subscriptionsThatCannotBeListedArePolled() async throws {
+    try await World.run { world in
+      world.network = { $0.url.path.contains("/subscriptions/") ? HTTPResponse(status: 500) : nil }
+      try await world.start(notes)
+      try await world.save(["a"])
+      await world.check()
+      #expect(try world.events() == ["created a"] && world.status.state != .offline)
+    }
+  }
 }

@@ -155,4 +155,31 @@ struct RouteTests {
       #expect(try world.events() == ["created b"])
     }
   }
+
+  @Test func onPushAloneAPushOutlastsLookupsThatFail() async throws {
+    try await World.run { world in
+      try world.cloud.inject("only-indexes=other")
+      try await world.start(publicNotes)
+      world.network = { $0.url.path.hasSuffix("records/lookup") ? HTTPResponse(status: 500) : nil }
+      try await world.savePublic(["a"])
+      await world.clock.advance(by: .seconds(20))
+      world.network = { _ in nil }
+      await world.clock.advance(by: .seconds(120))
+      #expect(try world.events() == ["created a"])
+    }
+  }
+
+  @Test func askingForDeletionsLaterTakesStockThen() async throws {
+    try await World.run { world in
+      for fault in ["only-indexes=___recordID", "drop-pushes"] { try world.cloud.inject(fault) }
+      try await world.savePublic(["old"])
+      await world.clock.advance(by: .seconds(10))
+      try await world.start(publicNotes + "fires-on = create")
+      try await world.start(publicNotes + "fires-on = create, delete")
+      await world.check()
+      try await world.delete("old", in: .default, of: .public)
+      await world.check()
+      #expect(try world.events() == ["deleted old"])
+    }
+  }
 }

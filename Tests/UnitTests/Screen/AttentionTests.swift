@@ -137,4 +137,13 @@ struct AttentionTests {
       #expect(stage.screen.poppedTitles == ["plain", "a", "b"])
     }
   }
+
+  @Test func aSubscriptionWithNoQuietHoursGetsItsSummaryDuringTheAgents() async throws {
+    try await Stage.run { stage in
+      try await stage.start(agent: "quiet-hours = 17:00-23:00", notes + "quiet-hours = none")
+      try await stage.world.save((1...20).map { "n\($0)" })
+      await stage.advance(12)
+      #expect(stage.screen.poppedTitles.contains { $0.hasSuffix("changes") })
+    }
+  }
 }

@@ -75,7 +75,7 @@ final class Scan {
       for watch in subscriptions.map(\.watch) {
         try recorder.transaction.setCursor(timeCursor, of: watch, to: began.json)
         try recorder.transaction.noteCaughtUp(watch, to: began)
-        if route.kind == .listing {
+        if route.kind == .listing, takingStock.contains(watch.id) {
           try recorder.transaction.setCursor(Self.listedCursor, of: watch, to: .bool(true))
         }
       }
