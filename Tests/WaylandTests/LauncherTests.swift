@@ -15,6 +15,7 @@ struct LauncherTests {
     try await s.execute(["xdotool", "sleep", "0.5", "type", "--delay", "100", "ckbell"])
     try await s.steadyPicture(of: "440,100,400,150", for: .seconds(2))
     try await s.execute(["xdotool", "key", "Return"])
+    try await s.steadyPicture(of: field, for: .seconds(1))
   }
 
   @Test(.on(.gnome)) func withNoConfigurationTheLauncherShowsHowToSetUpAndPassesItsToken()
@@ -26,7 +27,12 @@ struct LauncherTests {
         #"echo "$XDG_ACTIVATION_TOKEN" >"\#(s.root)/token"; echo "$1" >>"\#(s.root)/viewed""#)
       try s.makeDefaultBrowser("Exec=\(viewer) %u")
       try Files.remove(s.configurationPath)
-      try await launch(in: s)
+      // GNOME ignores a launcher while it takes the application to be starting. That lasts 15 s
+      // after a click that opened no window, such as an earlier test's.
+      try await until("the launcher to work") {
+        if s.viewed.isEmpty { try await launch(in: s) }
+        return !s.viewed.isEmpty
+      }
       #expect(try await s.viewedPage().contains("ckbell init"))
       #expect(!text(at: s.root + "/token").trimmed.isEmpty)
     }
