@@ -27,14 +27,17 @@ struct NeedTests {
   }
 
   @Test(arguments: [
-    ("ID=fedora", "sudo dnf install pkgconf-pkg-config glib2-devel libsoup3-devel"),
-    ("ID=manjaro\nID_LIKE=arch", "sudo pacman -S --needed pkgconf glib2 libsoup3"),
-    ("ID=void", "Debian packages: pkg-config libglib2.0-dev"),
+    ("ID=fedora", "sudo dnf install", "libsoup3-devel"),
+    ("ID=manjaro\nID_LIKE=arch", "sudo pacman -S --needed", "libsoup3"),
+    ("ID=void", "these Debian packages:", "libsoup-3.0-dev"),
   ])
-  func anotherSystemIsToldWhatToInstall(release: String, advice: String) async throws {
+  func anotherSystemIsToldWhatToInstall(release: String, advice: String, package: String)
+    async throws
+  {
     try await Sandbox.run { s in
       let output = try await need("build", on: release, in: s)
       #expect(output.contains(advice))
+      #expect(output.split(whereSeparator: \.isWhitespace).contains(package[...]))
       #expect(!Files.exists(s.root + "/apt"))
     }
   }
