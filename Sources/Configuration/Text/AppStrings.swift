@@ -5,11 +5,11 @@ import Platform
 package struct AppStrings: Sendable {
   private static let fileLimit = 16 << 20
 
-  private var table: [String: String] = [:]
+  private var table: [String: FormatString] = [:]
 
   package init() {}
 
-  /// Reads a `.strings` or `.xcstrings` file, or a folder with those or with `.lproj` folders.
+  /// Reads a `.strings`, `.stringsdict` or `.xcstrings` file, or a folder with those or with `.lproj` folders.
   /// Each key takes the best of `languages` that has it.
   package init(contentsOf path: String, languages: [String] = Host.languages) throws {
     let tags = languages.flatMap(Self.appleTags) + ["base", "en"]
@@ -26,12 +26,9 @@ package struct AppStrings: Sendable {
       }
     }
     for file in files {
-      let text = try TextFile.read(file, limit: Self.fileLimit, what: "a strings file")
+      let bytes = try Descriptor(reading: file).read(limit: Self.fileLimit, what: "a strings file")
       do {
-        let entries =
-          try file.hasSuffix(".xcstrings")
-          ? Self.catalog(text, tags: tags) : StringsFile.parse(text)
-        table.merge(entries) { better, _ in better }
+        table.merge(try Self.entries(in: bytes, of: file, tags: tags)) { better, _ in better }
       } catch {
         throw ValueError("\(file): \(error)")
       }
@@ -42,45 +39,38 @@ package struct AppStrings: Sendable {
   package func text(of phrase: PushAlert.Phrase) -> String? {
     guard let key = phrase.key?.nonEmpty else { return phrase.text?.nonEmpty }
     let arguments = phrase.arguments ?? []
-    if let format = table[key] { return Self.fill(format, with: arguments) }
+    if let format = table[key] { return format.filled(with: arguments) }
     if let text = phrase.text?.nonEmpty { return text }
     return key.contains("%") || arguments.isEmpty
-      ? Self.fill(key, with: arguments) : "\(key): \(arguments.joined(separator: ", "))"
+      ? FormatString(key).filled(with: arguments) : "\(key): \(arguments.joined(separator: ", "))"
   }
 
-  /// Fills `%@`, `%1$@`, `%lld` and the like. Every argument is text, whatever the format says.
-  private static func fill(_ format: String, with arguments: [String]) -> String {
-    var (result, rest, next) = ("", format[...], 0)
-    while let percent = rest.firstIndex(of: "%") {
-      result += rest[..<percent]
-      rest = rest[percent...].dropFirst()
-      let options = rest.prefix { $0.isNumber || "$.lhqz".contains($0) }
-      guard let conversion = rest.dropFirst(options.count).first, "@dDiuUfs".contains(conversion)
-      else {
-        result += "%"
-        if rest.first == "%" { rest.removeFirst() }
-        continue
-      }
-      let position = options.halves(around: "$").flatMap { Int($0.before) }
-      let index = position.map { $0 - 1 } ?? next
-      if position == nil { next += 1 }
-      result += arguments.indices.contains(index) ? arguments[index] : ""
-      rest = rest.dropFirst(options.count + 1)
-    }
-    return result + rest
+  private static func entries(in bytes: [UInt8], of file: String, tags: [String]) throws -> [String:
+    FormatString]
+  {
+    // Xcode compiles the tables of a built app to binary property lists, under the same names.
+    if bytes.starts(with: "bplist".utf8) { return try entries(in: PropertyList(bytes)) }
+    let text = try TextFile.decode(bytes)
+    if file.hasSuffix(".xcstrings") { return try catalog(text, tags: tags) }
+    if text.hasPrefix("<") { return try entries(in: PropertyList(bytes)) }
+    return try StringsFile.parse(text).mapValues { FormatString($0) }
   }
 
-  /// `Localizable` first, since iOS looks there.
+  private static func entries(in list: PropertyList) -> [String: FormatString] {
+    (list.json.object ?? [:]).compactMapValues(FormatString.init(listed:))
+  }
+
+  /// `Localizable` first, since iOS looks there, and plurals before the plain strings.
   private static func tables(in folder: String) -> [String] {
-    let names = Files.names(in: folder).filter {
-      $0.hasSuffix(".strings") || $0.hasSuffix(".xcstrings")
+    let names = [".stringsdict", ".strings", ".xcstrings"].flatMap { ending in
+      Files.names(in: folder).filter { $0.hasSuffix(ending) }
     }
     return (names.filter { $0.hasPrefix("Localizable.") }.nonEmpty ?? names).map {
       "\(folder)/\($0)"
     }
   }
 
-  private static func catalog(_ text: String, tags: [String]) throws -> [String: String] {
+  private static func catalog(_ text: String, tags: [String]) throws -> [String: FormatString] {
     let catalog = try JSON(parsing: text)
     guard let strings = catalog["strings"].object else {
       throw ValueError(#"there is no "strings" object"#)
@@ -89,18 +79,18 @@ package struct AppStrings: Sendable {
     return strings.compactMapValues { entry in
       let units = Dictionary((entry["localizations"].object ?? [:]).map { (tag($0.key), $0.value) })
       { first, _ in first }
-      return wanted.lazy.compactMap { units[$0] }.compactMap { unit in
-        [unit, unit["variations"]["plural"]["other"], unit["variations"]["device"]["other"]]
-          .compactMap { $0["stringUnit"]["value"].string?.nonEmpty }.first
-      }.first
+      return wanted.lazy.compactMap { units[$0] }.compactMap(FormatString.init(catalogued:)).first
     }
   }
 
   private static func tag(_ name: String) -> String { name.lowercased().replacing("_", with: "-") }
 
-  /// Apple names Chinese by its script, where POSIX names the region.
+  /// Apple names Chinese by its script, where POSIX names the region, and older apps have `no` for Norwegian.
   private static func appleTags(_ language: String) -> [String] {
-    let scripts = ["zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant"]
+    let scripts = [
+      "zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant", "nb": "no",
+      "nn": "no", "no": "nb",
+    ]
     return [tag(language), scripts[tag(language)]].compactMap(\.self)
   }
 }

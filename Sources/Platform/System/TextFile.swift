@@ -1,13 +1,11 @@
 import CloudKitModel
+import FoundationEssentials
 
 /// Text as editors on any system save it.
 package enum TextFile {
   /// Reads at most `limit` bytes. `what` names the content, for the refusal of a larger file.
   package static func read(_ file: Descriptor, limit: Int, what: String) throws -> String {
-    let bytes = try file.read(atMost: limit + 1)
-    guard bytes.count <= limit else {
-      throw PlatformError("\(file.name): \(what) passes the limit of \(byteCount(limit))")
-    }
+    let bytes = try file.read(limit: limit, what: what)
     do { return try decode(bytes) } catch { throw PlatformError("\(file.name): \(error)") }
   }
 
@@ -24,22 +22,32 @@ package enum TextFile {
   }
 
   private static func unicode(_ bytes: [UInt8]) throws(PlatformError) -> String {
-    let start = Array(bytes.prefix(2))
-    let isBigEndian = start == [0xFE, 0xFF] || start.count == 2 && start[0] == 0
-    if isBigEndian || start == [0xFF, 0xFE] || start.count == 2 && start[1] == 0 {
-      let units = stride(from: 0, to: bytes.count - 1, by: 2).map { index in
-        let unit = UInt16(bytes[index]) | UInt16(bytes[index + 1]) << 8
-        return isBigEndian ? unit.byteSwapped : unit
+    if bytes.starts(with: [0xFE, 0xFF]) || bytes.starts(with: [0xFF, 0xFE]) {
+      guard bytes.count.isMultiple(of: 2), let text = String(bytes: bytes, encoding: .utf16),
+        !text.utf8.contains(0)
+      else {
+        throw PlatformError("the text is neither UTF-8 nor UTF-16. Save it as UTF-8")
       }
-      guard bytes.count.isMultiple(of: 2), !units.contains(0),
-        let text = String(validating: units, as: UTF16.self)
-      else { throw PlatformError("the text is neither UTF-8 nor UTF-16. Save it as UTF-8") }
       return text
+    }
+    guard !bytes.prefix(2).contains(0) else {
+      throw PlatformError("the text is not UTF-8, and has no byte-order mark. Save it as UTF-8")
     }
     if let text = String(validating: bytes, as: UTF8.self) { return text }
     let lines = bytes.split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
     let line = (lines.firstIndex { String(validating: $0, as: UTF8.self) == nil } ?? 0) + 1
     throw PlatformError("line \(line) is in an encoding other than UTF-8. Save the file as UTF-8")
+  }
+}
+
+extension Descriptor {
+  /// Reads to the end. `what` names the content, for the refusal of more than `limit` bytes.
+  package func read(limit: Int, what: String) throws -> [UInt8] {
+    let bytes = try read(atMost: limit + 1)
+    guard bytes.count <= limit else {
+      throw PlatformError("\(name): \(what) passes the limit of \(byteCount(limit))")
+    }
+    return bytes
   }
 }
 

@@ -11,7 +11,7 @@ extension Command {
     let file = try Descriptor.input(call.operands.first)
     let text = try TextFile.read(file, limit: PushNotification.sizeLimit, what: "the push")
     do {
-      Terminal.print(json: try PushNotification(dictionary: JSON(parsing: text)))
+      Terminal.print(json: try PushNotification(dictionary: JSON(printedPush: text)))
     } catch {
       throw PlatformError("\(file.name): \(error)")
     }

@@ -18,7 +18,6 @@ struct SettingsTests {
     Array(("\u{FEFF}" + clean).utf8), Array(clean.replacing("\n", with: "\r\n").utf8),
     Array(clean.replacing("\n", with: "\r").utf8),
     utf16("\u{FEFF}" + clean, bigEndian: false), utf16("\u{FEFF}" + clean, bigEndian: true),
-    utf16(clean, bigEndian: false),
     Array(
       clean.replacing(
         "[subscription s]", with: " [ Subscription  \"s\" ] \n; a comment\n  # another"
@@ -109,5 +108,11 @@ struct SettingsTests {
       try Template("https://h.example/{up}/?q={a}").url(values)
         == "https://h.example/__/?q=%7Bb%7D%20%26%2F")
     #expect(try Template("file://{@file}").url(values) == "file:///a%20b/c.json")
+  }
+
+  @Test func textInAnEncodingThatIsNotStatedIsRefusedWithTheRemedy() {
+    #expect(
+      complaint { try TextFile.decode(Self.utf16(Self.clean, bigEndian: false)) }.contains(
+        "Save it as UTF-8"))
   }
 }

@@ -220,7 +220,8 @@ struct CatchUpTests {
       try await world.delete("a")
       try await world.markAllRead()
       await world.check()
-      #expect(try world.events() == ["deleted a", "deleted a"] && world.inbox.history.unreadCount() == 0)
+      #expect(
+        try world.events() == ["deleted a", "deleted a"] && world.inbox.history.unreadCount() == 0)
     }
   }
 }

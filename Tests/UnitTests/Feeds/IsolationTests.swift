@@ -220,6 +220,7 @@ struct IsolationTests {
       try await world.start(notes)
       try await world.save(["a"])
       #expect(try world.events() == ["created a"])
+      #expect(!world.status.of(subscription: "notes").detail.contains("polling"))
     }
   }
 

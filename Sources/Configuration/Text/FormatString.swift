@@ -1,0 +1,91 @@
+import CloudKitModel
+
+/// One of an app's strings, with its `%@`, `%1$@`, `%lld` and `%#@name@` still to be filled.
+struct FormatString: Sendable {
+  /// Words that depend on a number. Of the plural forms, `zero`, `one` and `other` are told apart.
+  struct Plural: Sendable {
+    let forms: [String: String]
+    /// Which argument is the number, from 0, if the string itself does not say.
+    var argument: Int?
+
+    func form(for number: String) -> String {
+      ["0": "zero", "1": "one"][number].flatMap { forms[$0] } ?? forms["other"] ?? number
+    }
+  }
+
+  /// The whole string can be a plural, which then follows the first number among the arguments.
+  let whole: Plural
+  var variables: [String: Plural] = [:]
+
+  init(_ text: String) { whole = Plural(forms: ["other": text]) }
+
+  /// Reads an entry of a `.strings` or `.stringsdict` property list.
+  init?(listed entry: JSON) {
+    guard let text = entry.string ?? entry["NSStringLocalizedFormatKey"].string else { return nil }
+    self.init(text)
+    variables = (entry.object ?? [:]).compactMapValues { variable in
+      variable.object.map { Plural(forms: $0.compactMapValues(\.string)) }
+    }
+  }
+
+  /// Reads one language of an entry of an `.xcstrings` catalog.
+  init?(catalogued unit: JSON) {
+    whole = Plural(forms: Self.forms(in: unit))
+    guard whole.forms["other"] != nil else { return nil }
+    variables = (unit["substitutions"].object ?? [:]).mapValues {
+      Plural(forms: Self.forms(in: $0), argument: $0["argNum"].integer.map { Int($0 &- 1) })
+    }
+  }
+
+  private static func forms(in unit: JSON) -> [String: String] {
+    if let text = unit["stringUnit"]["value"].string?.nonEmpty { return ["other": text] }
+    if let device = unit["variations"]["device"]["other"].present { return forms(in: device) }
+    return (unit["variations"]["plural"].object ?? [:]).compactMapValues {
+      $0["stringUnit"]["value"].string?.nonEmpty
+    }
+  }
+
+  /// Every argument is text, whatever the format says.
+  func filled(with arguments: [String]) -> String {
+    Self.fill(
+      whole.form(for: arguments.first { Int($0) != nil } ?? ""), with: arguments, from: 0,
+      variables: variables)
+  }
+
+  private static func fill(
+    _ format: String, with arguments: [String], from first: Int, variables: [String: Plural]
+  ) -> String {
+    func argument(_ index: Int) -> String {
+      arguments.indices.contains(index) ? arguments[index] : ""
+    }
+    var (result, rest, next) = ("", format[...], first)
+    while let percent = rest.firstIndex(of: "%") {
+      result += rest[..<percent]
+      rest = rest[percent...].dropFirst()
+      let options = rest.prefix { $0.isNumber || "$.lhqz#".contains($0) }
+      guard let conversion = rest.dropFirst(options.count).first, "@dDiuUfs".contains(conversion)
+      else {
+        result += "%"
+        if rest.first == "%" { rest.removeFirst() }
+        continue
+      }
+      rest = rest.dropFirst(options.count + 1)
+      var plural: Plural?
+      if options.last == "#", conversion == "@" {
+        let name = rest.prefix { $0 != "@" }
+        (plural, rest) = (variables[String(name)], rest.dropFirst(name.count + 1))
+      }
+      let position =
+        options.halves(around: "$").flatMap { Int($0.before) }.map { $0 - 1 } ?? plural?.argument
+      let index = position ?? next
+      if position == nil { next += 1 }
+      if let plural, arguments.indices.contains(index) {
+        let form = plural.form(for: arguments[index]).replacing("%arg", with: "%\(index + 1)$@")
+        result += fill(form, with: arguments, from: index, variables: [:])
+      } else {
+        result += argument(index)
+      }
+    }
+    return result + rest
+  }
+}
