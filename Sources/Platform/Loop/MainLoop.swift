@@ -14,15 +14,29 @@ public actor MainLoop {
     Self.executor.asUnownedSerialExecutor()
   }
 
-  /// Runs the loop on the calling thread. Nothing on this actor makes progress until one does.
+  /// Whether the program has shown that it sees to running the loop.
+  fileprivate static let isClaimed = Atomic(false)
+
+  /// Runs the loop on the calling thread. A program that only awaits needs no such call.
   public static func run() -> Never {
+    isClaimed.store(true, ordering: .relaxed)
     g_main_context_acquire(nil)
     while true { g_main_context_iteration(nil, 1) }
   }
 
   /// Runs the loop on a thread of its own, for a program whose main thread is taken.
   public static func runInBackground() {
+    isClaimed.store(true, ordering: .relaxed)
     g_thread_unref(g_thread_new("main-loop", { _ in MainLoop.run() }, nil))
+  }
+
+  /// Gives the loop a thread when the first call arrives, unless the program runs GLib's loop itself.
+  fileprivate static func runIfNobodyDoes() {
+    guard !isClaimed.exchange(true, ordering: .relaxed), g_main_context_is_owner(nil) == 0,
+      g_main_context_acquire(nil) != 0
+    else { return }
+    g_main_context_release(nil)
+    runInBackground()
   }
 
   /// Queues `body` from any thread.
@@ -59,7 +73,9 @@ public actor MainLoop {
 public func spawn<Success: Sendable>(_ body: @escaping @MainLoop () async -> Success)
   -> Task<Success, Never>
 {
-  Task(executorPreference: MainLoop.executor, operation: body)
+  // Whoever spawns the first task goes on to run the loop.
+  MainLoop.isClaimed.store(true, ordering: .relaxed)
+  return Task(executorPreference: MainLoop.executor, operation: body)
 }
 
 private final class Executor: SerialExecutor, TaskExecutor {
@@ -80,7 +96,10 @@ private final class Executor: SerialExecutor, TaskExecutor {
 
   var hasWork: Bool { queue.withLock { !$0.work.isEmpty } }
 
-  func enqueue(_ job: consuming ExecutorJob) { enqueue(.job(UnownedJob(job))) }
+  func enqueue(_ job: consuming ExecutorJob) {
+    MainLoop.runIfNobodyDoes()
+    enqueue(.job(UnownedJob(job)))
+  }
 
   func enqueue(_ work: Work) {
     let wasScheduled = queue.withLock { queue in
