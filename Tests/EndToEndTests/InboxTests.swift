@@ -23,7 +23,8 @@ struct InboxTests {
         }
       }
       defer { signals.cancel() }
-      @MainLoop func expect(_ words: String..., after change: @MainLoop () async throws -> Void) async throws
+      @MainLoop func expect(_ words: String..., after change: @MainLoop () async throws -> Void)
+        async throws
       {
         heard = []
         try await change()

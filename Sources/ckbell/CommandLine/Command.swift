@@ -6,15 +6,14 @@ import Platform
 /// One of the program's commands. Parsing, help and completion are all read off these.
 @MainLoop
 struct Command {
-  static let all: [Command] = [
-    .demo, .initialize, .login, .logout, .remove, .subscribe, .unsubscribe, .subscriptions,
-    .install,
-    .uninstall, .start, .run,
-    .status, .doctor, .watch, .history, .open, .read, .unread, .act, .schema, .preview, .mute,
-    .unmute, .retry, .quit,
-    .decode,
-    .record, .serve,
+  static let groups: [(title: String, commands: [Command])] = [
+    ("Setting up", [.demo, .initialize, .login, .logout, .remove, .install, .uninstall]),
+    ("Subscriptions", [.subscribe, .unsubscribe, .subscriptions, .preview, .schema]),
+    ("The agent", [.start, .run, .status, .doctor, .mute, .unmute, .retry, .quit]),
+    ("The inbox", [.watch, .history, .open, .read, .unread, .act]),
+    ("For developers", [.decode, .record, .serve]),
   ]
+  static let all: [Command] = groups.flatMap(\.commands)
 
   let name: String
   /// As the help shows them: `NAME`, `[NAME]`, or ending in `…` for any number.
@@ -94,15 +93,27 @@ struct Command {
   }
 
   private static var overview: String {
-    """
-    ckbell brings CloudKit notifications to the Linux desktop.
+    let width = all.map(\.name.count).max() ?? 0
+    let lists = groups.map { title, commands in
+      ([title + ":"]
+        + commands.map {
+          "  \($0.name)\(String(repeating: " ", count: width - $0.name.count))  \($0.summary)"
+        }).joined(separator: "\n")
+    }
+    return """
+      ckbell brings CloudKit and ntfy notifications to the Linux desktop.
 
-    Usage: ckbell COMMAND [OPTION…]
+      Usage: ckbell COMMAND [OPTION…]
 
-    \(table(all.map { ["  " + $0.name, $0.summary] }))
+      \(lists.joined(separator: "\n\n"))
 
-    ckbell COMMAND --help tells more, as do man ckbell and man 5 ckbell.
-    """
+      Examples:
+        ckbell demo
+        ckbell subscribe houses --record-type House --title "A new house in {city}"
+        ckbell history --search invoice --since 2d
+
+      ckbell COMMAND --help tells more, as do man ckbell and man 5 ckbell.
+      """
   }
 
   private var help: String {

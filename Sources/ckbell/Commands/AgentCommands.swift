@@ -51,12 +51,17 @@ extension Command {
           ["  " + ($0["name"].string ?? ""), "", $0["state"].string ?? "", remarks(on: $0)]
         }
     }
-    let lines = [
-      "In the \(status["appState"].string ?? ""), \(status["unread"].integer ?? 0) unread\(muteText(in: status).map { ", " + $0 } ?? "")",
-      table(accounts), call.otherConfiguration(in: status),
+    guard !call.has("json") else { return Terminal.print(json: status) }
+    Terminal.print(
+      "In the \(status["appState"].string ?? ""), \(status["unread"].integer ?? 0) unread\(muteText(in: status).map { ", " + $0 } ?? "")"
+    )
+    Listing(headings: ["NAME", "ENVIRONMENT", "STATE", "DETAIL"], rows: accounts).print(
+      ifEmpty: "There are no accounts.")
+    let notes = [
+      call.otherConfiguration(in: status),
       status["configurationError"].string.map { "The configuration was not reloaded: \($0)" },
     ]
-    call.report(status, lines.compactMap(\.self).joined(separator: "\n"))
+    for note in notes.compactMap(\.self) { Terminal.print(note) }
   }
 
   private static func muteText(in status: JSON) -> String? {

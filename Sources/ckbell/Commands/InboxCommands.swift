@@ -40,6 +40,15 @@ extension Command {
       }
       return try await listThroughAgent(call)
     }
+    let isForPerson = Terminal.showsOutput && !call.has("json")
+    var isEmpty = true
+    defer {
+      if isEmpty, isForPerson {
+        Terminal.print(
+          filter.includesRead
+            ? "No item was found." : "Nothing is unread. --all lists the read items too.")
+      }
+    }
     guard let history = inbox?.history else { return }
     if let name = filter.subscription, try history.newest(filter.onlySubscription, limit: 1).isEmpty
     {
@@ -53,6 +62,12 @@ extension Command {
     }
     var last = try limit.map { try history.sequence(before: $0, newestOf: filter) } ?? 0
     while let page = try history.oldest(filter, after: last, limit: 500).nonEmpty {
+      if isEmpty, isForPerson {
+        Terminal.print([
+          ("  ID                        RECEIVED          SUBSCRIPTION AND TEXT", .bold)
+        ])
+      }
+      isEmpty = false
       for item in page { call.report(item, line(for: item.json)) }
       last = page[page.count - 1].sequence
     }

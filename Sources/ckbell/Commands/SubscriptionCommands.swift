@@ -123,8 +123,9 @@ extension Command {
         if account.cloudKit != nil {
           let user = SecretStore(
             account: account, storage: settings.agent.secrets, locations: call.locations)
-          reports = try await SubscriptionReport.survey(
-            own, in: Container(account: account, user: user))
+          reports = try await waiting("Asking the server") {
+            try await SubscriptionReport.survey(own, in: Container(account: account, user: user))
+          }
         }
       } catch {
         reports = own.map { SubscriptionReport($0, .unknown, "\(error)") }
@@ -144,10 +145,20 @@ extension Command {
           account.name, report.name, report.database?.rawValue ?? "", report.kind,
           report.state.rawValue, report.detail,
         ])
+        if Terminal.showsOutput, let predicate = report.keys?["predicate"] {
+          rows.append(["", "", "", "", "", "where " + predicate])
+        }
       }
     }
     if !call.has("json") {
-      Terminal.print(rows.isEmpty ? "There are no subscriptions." : table(rows))
+      let (headings, remark) = (
+        ["ACCOUNT", "NAME", "DATABASE", "KIND", "STATE", "DETAIL"], "There are no subscriptions."
+      )
+      if rows.isEmpty {
+        Terminal.print(remark)
+      } else {
+        Listing(headings: headings, rows: rows).print(ifEmpty: remark)
+      }
     }
     throw Exit(status: status)
   }
