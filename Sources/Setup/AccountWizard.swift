@@ -23,15 +23,20 @@ package struct AccountWizard {
 
   package init(locations: Locations) { self.locations = locations }
 
-  package mutating func run() async throws {
+  /// Returns whether the user has said yes to starting ckbell.
+  package mutating func run() async throws -> Bool {
     let path = locations.configuration
     let old =
       Files.exists(path) ? try INIDocument(contentsOf: path) : try INIDocument("", path: path)
+    if Array(values.keys) == ["api-token"], let name, old.section("account", name) != nil {
+      try await replaceToken(of: name, in: old)
+      return false
+    }
     try await (values["type"]?.lowercased() == "ntfy" ? askAboutNtfy() : askAboutCloudKit())
     let name = name ?? values["container"]?.split(separator: ".").last?.lowercased() ?? "ntfy"
     guard old.section("account", name) == nil else {
       throw ConfigurationError(
-        "\(path) has an account \(name) already. Edit it there, or pick another name: ckbell init NAME"
+        "\(path) has an account \(name) already. Edit it there, or pick another name: ckbell init NAME. To replace its token: ckbell init \(name) --api-token -"
       )
     }
     for key in [
@@ -70,15 +75,33 @@ package struct AccountWizard {
         nextSteps = []
       }
     }
-    if await confirms(installs, "Start ckbell at each login?") {
+    let isInstalling = await confirms(installs, "Start ckbell now, and at each login?")
+    let starts = isInstalling && installs == nil
+    if !starts { nextSteps.append("install --now") }
+    if isInstalling {
       _ = try await Installation.install(
         configuration: path == Locations.standard.configuration ? nil : path)
       Terminal.print("ckbell now starts at each login.")
     }
     let command =
       path == Locations.standard.configuration ? "ckbell" : "ckbell --config \"\(path)\""
-    Terminal.print(
-      "Next:" + (nextSteps + ["install --now"]).map { "\n  \(command) \($0)" }.joined())
+    if !nextSteps.isEmpty {
+      Terminal.print("Next:" + nextSteps.map { "\n  \(command) \($0)" }.joined())
+    }
+    return starts
+  }
+
+  private func replaceToken(of name: String, in old: INIDocument) async throws {
+    let token =
+      values["api-token"] == "-" ? await Terminal.ask("", hidingInput: true) : values["api-token"]
+    let document = try old.setting([("api-token", token ?? "")], in: "account", name)
+    let settings: Settings
+    do throws(ConfigurationError) { settings = try Settings(document) } catch {
+      throw error.unsaved
+    }
+    if checks { try await check(settings.account(named: name), in: settings) }
+    try document.save()
+    Terminal.print("Replaced the API token of \(name).")
   }
 
   /// With a second account, the subscriptions that left theirs out would no longer have one.

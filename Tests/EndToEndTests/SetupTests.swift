@@ -115,4 +115,15 @@ struct SetupTests {
       #expect(refusal.contains("Nothing was saved") && !refusal.contains("config.ini:"))
     }
   }
+
+  @Test func initReplacesATokenAndKeepsTheRest() async throws {
+    try await Sandbox.run { s in
+      try await s.serve("--api-token", "newer")
+      try s.configure(notes)
+      #expect(try await s.tryCkbell("init", "test", "--api-token", "wrong").status == 1)
+      try await s.ckbell("init", "test", "--api-token", "-", input: "newer\n")
+      let file = text(at: s.configurationPath)
+      #expect(file.contains("api-token = newer") && file.contains("[subscription notes]"))
+    }
+  }
 }

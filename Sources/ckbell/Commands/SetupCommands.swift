@@ -41,8 +41,12 @@ extension Command {
     wizard.readsToken = call.has("token-stdin")
     wizard.followsCoreData = call.has("core-data") ? true : nil
     wizard.installs = call.has("install") ? true : nil
-    try await wizard.run()
-    await call.tellAgent("Apply")
+    if try await wizard.run(), await AgentClient.find(call.locations) == nil {
+      try await Launch(locations: call.locations).startDetached()
+      Terminal.print("The agent is running.")
+    } else {
+      await call.tellAgent("Apply")
+    }
   }
 
   static let login = Command(
