@@ -30,7 +30,8 @@ package protocol Feed: AnyObject, Sendable {
   func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record]
 
   /// Writes as this device, so that the change makes no item here.
-  func write(_ operation: RecordOperation, at address: RecordAddress) async throws
+  /// Returns the record as it was saved, and `nil` for a deletion.
+  func write(_ operation: RecordOperation, at address: RecordAddress) async throws -> Record?
 
   func download(_ asset: Asset, to path: String) async throws
 }

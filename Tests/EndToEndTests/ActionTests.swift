@@ -52,6 +52,14 @@ struct ActionTests {
     }
   }
 
+  @Test func aSecondActionDoesNotConflictWithTheFirst() async throws {
+    try await Self.run { s, id, _ in
+      try await s.ckbell("act", id, "resolve")
+      try await s.ckbell("act", id, "reply", "--input", "Thanks")
+      #expect(try await s.stored("a")?["reply"] == .string("Thanks"))
+    }
+  }
+
   @Test func aDeletionMustBeConfirmed() async throws {
     try await Self.run { s, id, _ in
       #expect(try await s.tryCkbell("act", id, "discard").errors.contains("--yes"))

@@ -220,4 +220,16 @@ struct NtfyTests {
       try await s.ckbell("login", "--user", "reader", input: "right")
     }
   }
+
+  @Test func aTextThatTheServerMakesAFileIsStillTextOnThePage() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.serveNtfy()
+      try s.configureNtfy(Self.alerts)
+      try await s.startAgent()
+      try await s.publish(
+        "alerts", String(repeating: "a line of the log\n", count: 400) + "the end")
+      try await s.openItem()
+      #expect(try await s.viewedPage().contains("the end"))
+    }
+  }
 }

@@ -94,11 +94,12 @@ struct ActionRunner {
     let offers = Offer.all(for: item, preferences: preferences)
     guard
       let offer = offers.first(where: { $0.name.lowercased() == name.lowercased() })
-        ?? offers.first(where: { $0.label == name })
+        ?? offers.first(where: { $0.label.lowercased() == name.lowercased() })
     else {
       let names = offers.map(\.name)
+      let described = offers.map { $0.label == $0.name ? $0.name : "\($0.name) (\($0.label))" }
       throw ValueError(
-        "This item offers no action '\(name)'.\(name.suggestion(among: names) ?? names.nonEmpty.map { " It offers: \($0.joined(separator: ", "))." } ?? "")"
+        "This item offers no action '\(name)'.\(name.suggestion(among: names) ?? described.nonEmpty.map { " It offers: \($0.joined(separator: ", "))." } ?? "")"
       )
     }
     return offer
@@ -163,12 +164,15 @@ struct ActionRunner {
       references: await records.references(assignments?.map(\.template) ?? [], of: shown, for: item)
     )
     (values.variables[.input], values.variables[.now]) = (request.input, records.clock.now.iso8601)
+    let seen = ContainerSchema(
+      sampling: [shown] + (try records.history.copies(of: item.account, limit: 200)))
     for assignment in assignments ?? [] {
       let isCoreData = shown.type?.hasPrefix(CoreData.prefix) == true
       let name = isCoreData ? CoreData.prefixed(assignment.field.name) : assignment.field.name
       let known =
         assignment.known[item.subscription]
         ?? shown.fields[name].flatMap { ContainerSchema.Field(name: name, holding: $0) }
+        ?? shown.type.flatMap(seen.type(named:))?.field(named: name)
       record.fields[name] = try assignment.value(values, known: known)
       if known?.isEncrypted == true || shown.encryptedFields.contains(name) {
         record.encryptedFields.insert(name)
@@ -179,9 +183,13 @@ struct ActionRunner {
       RecordOperation(assignments == nil ? .delete : .update, record)
     )
     do {
-      try await records.clock.withDeadline(Self.patience) {
-        try await feed.write(operation, at: address)
-      }
+      guard
+        var saved = try await records.clock.withDeadline(
+          Self.patience, { try await feed.write(operation, at: address) })
+      else { return }
+      // The user knows of this version, so a second action must not conflict with it.
+      saved.fields.merge(shown.fields.filter { record.fields[$0.key] == nil }) { newer, _ in newer }
+      records.failures.attempt("keeping a copy") { try records.history.keep(saved, for: item) }
     } catch let error as CloudKitError {
       if error.isNotFound { throw Records.Gone() }
       throw error.code == .conflict

@@ -35,7 +35,8 @@ extension String {
     let scored = candidates.map {
       (name: $0, distance: lowercased().editDistance(to: $0.lowercased()))
     }
-    let best = scored.min { $0.distance < $1.distance }
+    // A letter is more often left out than mistyped.
+    let best = scored.min { ($0.distance, -$0.name.count) < ($1.distance, -$1.name.count) }
     return best.flatMap {
       $0.distance <= Swift.max(2, count / 3) ? " Did you mean \($0.name)?" : nil
     }

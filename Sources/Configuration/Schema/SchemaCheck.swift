@@ -36,12 +36,18 @@ package struct SchemaCheck {
     for action in actions where action.subscriptions.contains(subscription.name) {
       templates += action.templates.map { ("action " + action.name, $0) }
       guard case .set(let assignments) = action.effect, schema.isComplete else { continue }
-      found += assignments.compactMap { problem(withField: $0.field.name, in: types) }.map {
+      found += assignments.compactMap { problem(with: $0, in: types) }.map {
         "action \(action.name): \($0)"
       }
     }
     for (key, template) in templates {
       found += problems(of: template, in: types).map { "\(key): \($0)" }
+    }
+    let info = subscription.notificationInfo
+    for (key, names) in [
+      ("desired-keys", info.desiredKeys), ("alert-localization-args", info.alertLocalizationArgs),
+    ] {
+      found += names.compactMap { problem(withField: $0, in: types) }.map { "\(key): \($0)" }
     }
     if let image = subscription.image {
       let isAsset = types.contains { $0.field(named: image)?.type == .asset }
@@ -85,6 +91,19 @@ package struct SchemaCheck {
     return "\(fact) \(name).\(name.suggestion(among: names) ?? " List them with: ckbell schema")"
   }
 
+  private func problem(
+    with assignment: ActionSettings.Assignment, in types: [ContainerSchema.RecordType]
+  ) -> String? {
+    if let problem = problem(withField: assignment.field.name, in: types) { return problem }
+    guard assignment.template.literal != nil, types.count == 1 else { return nil }
+    do {
+      _ = try assignment.value(
+        Template.Values(record: nil, variables: [:]),
+        known: types[0].field(named: assignment.field.name))
+      return nil
+    } catch { return "\(error)" }
+  }
+
   private func problems(of template: Template, in types: [ContainerSchema.RecordType]) -> [String] {
     template.fields.compactMap { problem(withField: $0, in: types) }
       + template.references.compactMap { link, name in
@@ -105,6 +124,11 @@ package struct SchemaCheck {
     (predicate.filters ?? []).compactMap { filter in
       guard case .field(let name) = filter.key else { return nil }
       if let problem = problem(withField: name, in: types) { return problem }
+      if findsPartsOfText, name == "priority", !filter.comparator.rawValue.contains("THAN"),
+        filter.value.members.contains(where: { !(1...5).map(FieldValue.int64).contains($0) })
+      {
+        return "A priority is 1 to 5, or one of min, low, default, high and urgent."
+      }
       let rewrites = types.compactMap { $0.field(named: name) }.map { field in
         Self.rewrite(of: filter, on: field, named: name, findsPartsOfText: findsPartsOfText).map {
           "\(name) is of type \(field.spelling). \($0)"
@@ -122,6 +146,7 @@ package struct SchemaCheck {
     let literal = filter.value.members.first?.plainText.shortened(to: 40) ?? ""
     let comparator = filter.comparator.rawValue
     let isForLists = comparator.contains("LIST_")
+    let not = comparator.hasPrefix("NOT_") ? "NOT " : ""
     let sample =
       switch field.type {
       case .string: "'\(literal)'"
@@ -136,11 +161,13 @@ package struct SchemaCheck {
       return field.type == .string ? nil : "Only text has words. Write \(name) == \(sample)."
     }
     if isForLists, !field.isList {
-      if field.type != .string { return "Write \(name) == \(sample)." }
+      if field.type != .string { return "Write \(not)\(name) == \(sample)." }
       return findsPartsOfText && comparator.hasSuffix("LIST_CONTAINS")
-        ? nil : "Write \(name) BEGINSWITH \(sample), or self CONTAINS \(sample) to find a word."
+        ? nil
+        : "Write \(not)\(name) BEGINSWITH \(sample)"
+          + (not.isEmpty ? ", or self CONTAINS \(sample) to find a word." : ".")
     }
-    if field.isList, !isForLists { return "Write \(name) CONTAINS \(sample)." }
+    if field.isList, !isForLists { return "Write \(not)\(name) CONTAINS \(sample)." }
     let fits = filter.value.members.allSatisfy { value in
       let isNumber = value.type == .int64 || value.type == .double
       return value.type == field.type || isNumber && field.isNumber
@@ -151,9 +178,12 @@ package struct SchemaCheck {
       .notEquals: "!=", .lessThan: "<", .lessThanOrEquals: "<=", .greaterThan: ">",
       .greaterThanOrEquals: ">=",
     ]
-    if filter.comparator == .isIn { return "Write \(name) IN {\(sample), …}." }
-    return
-      "Write \(name) \(field.isList ? "CONTAINS" : symbols[filter.comparator] ?? "==") \(sample)."
+    if [.isIn, .notIn].contains(filter.comparator) {
+      return "Write \(not)\(name) IN {\(sample), …}."
+    }
+    return field.isList
+      ? "Write \(not)\(name) CONTAINS \(sample)."
+      : "Write \(name) \(symbols[filter.comparator] ?? "==") \(sample)."
   }
 }
 

@@ -108,7 +108,15 @@ package struct ActionSettings: Sendable, Equatable {
   }
 
   private static func assignments(_ text: String) throws -> [Assignment] {
-    try CommandTemplate.words(in: text.unquoted, isCommand: false).map { word in
+    let words = try CommandTemplate.words(in: text.unquoted, isCommand: false)
+    if let word = words.dropLast().first(where: {
+      ($0.last == "," || $0.last == ";") && text.contains($0 + " ")
+    }) {
+      throw ValueError(
+        "Only a space goes between two fields. Take the last mark off \(word) or put its value in quotes."
+      )
+    }
+    return try words.map { word in
       let field = try FieldInput(word)
       let assignment = Assignment(field: field, template: try Template(field.text))
       guard field.type != .asset else {

@@ -103,11 +103,14 @@ package final class CloudKitFeed: Feed {
     try await container.lookUp(addresses)
   }
 
-  package func write(_ operation: RecordOperation, at address: RecordAddress) async throws {
+  package func write(_ operation: RecordOperation, at address: RecordAddress) async throws
+    -> Record?
+  {
     let database = container.database(address.database)
-    for result in try await OwnWrite.perform(
+    let results = try await OwnWrite.perform(
       [operation], in: address.zone, of: database, noting: context.ledger)
-    { _ = try result.get() }
+    guard case .saved(let record) = try results.first?.get() else { return nil }
+    return record
   }
 
   package func download(_ asset: Asset, to path: String) async throws {

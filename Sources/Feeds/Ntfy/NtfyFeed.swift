@@ -75,7 +75,7 @@ final class NtfyFeed: Feed {
 
   func lookUp(_ addresses: [RecordAddress]) -> [RecordAddress: Record] { [:] }
 
-  func write(_ operation: RecordOperation, at address: RecordAddress) throws {
+  func write(_ operation: RecordOperation, at address: RecordAddress) throws -> Record? {
     throw PlatformError("an ntfy message cannot be changed from here")
   }
 
@@ -89,7 +89,8 @@ final class NtfyFeed: Feed {
         latest = message.event == .message ? message.record : nil
       }
     }
-    return latest
+    // The copy may have the long text that the server only attaches.
+    return latest?.version == lastCopy?.version ? lastCopy : latest
   }
 
   func download(_ asset: Asset, to path: String) async throws {

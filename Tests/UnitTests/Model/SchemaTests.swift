@@ -74,11 +74,19 @@ struct SchemaTests {
     ("predicate = due > '2026-01-01'", "due is of type TIMESTAMP. Write due > DATE("),
     ("predicate = tags == 'a'", "tags CONTAINS 'a'"),
     ("predicate = nmae == 'a'", "name?"), ("title = {nmae}", "name?"), ("image = phota", "photo?"),
-    ("image = name", "not an asset"), ("title = {name.text}", "not a reference"),
+    ("image = name", "not an asset"), ("predicate = tags != 'a'", "NOT tags CONTAINS 'a'"),
+    ("predicate = NOT name CONTAINS 'Shop'", "NOT name BEGINSWITH 'Shop'"),
+    ("desired-keys = nmae", "name?"), ("title = {name.text}", "not a reference"),
   ])
   func whatCanNeverBeTrueIsNamedWithItsRemedy(line: String, remedy: String) throws {
     let found = try problems(line.hasPrefix("record-type") ? line : "record-type = Shop\n" + line)
     #expect(found.count == 1 && found[0].filter { $0 != "'" }.contains(remedy.filter { $0 != "'" }))
+  }
+
+  @Test func aCommaBetweenAnActionsFieldsIsNotWritten() throws {
+    let start = account + notes + "[action a]\nsubscriptions = notes\nset = "
+    #expect(complaint { try settings(start + "status=done, reply=x") }.contains("Only a space"))
+    #expect(try settings(start + "reply=\"Thanks,\" status=done").actions.count == 1)
   }
 
   @Test func aSoundSubscriptionHasNoProblem() throws {
