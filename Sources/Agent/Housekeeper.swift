@@ -48,7 +48,7 @@ final class Housekeeper {
         try pruneIfDue()
       }
       guard await !isWoken(within: Self.restDelay) else { continue }
-      inbox.releaseMemory(statements: true)
+      inbox.releaseMemory { [weak self] in self?.wake() }
       Host.trimMemory()
       await alarm.wait()
     }

@@ -52,9 +52,12 @@ package final class Inbox {
     (try? store.database.first("PRAGMA integrity_check(1)") { $0.text() }) == "ok"
   }
 
-  /// - Parameter statements: Also gives up the prepared statements, which the next change prepares again.
-  package func releaseMemory(statements: Bool) {
-    if statements { store.database.forgetStatements() }
+  /// Gives up the page cache and the prepared statements.
+  ///
+  /// - Parameter onNextUse: Called when the store is next read or written, which takes memory again.
+  package func releaseMemory(onNextUse: @escaping () -> Void) {
+    store.database.forgetStatements()
+    store.database.onFirstStatement = onNextUse
     store.database.releaseMemory()
   }
 

@@ -35,6 +35,9 @@ package final class Database {
     sqlite3_close(connection)
   }
 
+  /// Called when a statement is prepared while there is none, as after ``forgetStatements()``.
+  package var onFirstStatement: () -> Void = {}
+
   package var lastRowID: Int64 { sqlite3_last_insert_rowid(connection) }
 
   /// Runs any number of statements that have no parameters.
@@ -94,6 +97,7 @@ package final class Database {
 
   private func statement(for text: String) throws -> OpaquePointer? {
     if let statement = prepared[text] { return statement }
+    if prepared.isEmpty { onFirstStatement() }
     var statement: OpaquePointer?
     try check(sqlite3_prepare_v2(connection, text, -1, &statement, nil))
     prepared[text] = statement

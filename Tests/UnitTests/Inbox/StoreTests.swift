@@ -124,4 +124,14 @@ struct StoreTests {
       #expect(try world.rowCount(of: "search") == 0)
     }
   }
+
+  @Test func aMereReadAfterARestAsksForTheMemoryToBeReleasedAgain() async throws {
+    try await World.run { world in
+      var uses = 0
+      world.inbox.releaseMemory { uses += 1 }
+      #expect(uses == 0)
+      _ = try (world.inbox.history.unreadCount(), world.items())
+      #expect(uses == 1)
+    }
+  }
 }
