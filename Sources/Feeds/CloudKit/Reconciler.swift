@@ -175,6 +175,7 @@ struct Reconciler {
   }
 
   /// A request that is refused as a whole is split, so that one subscription cannot fail the rest.
+  /// One that gets no answer is not, since each half would hang as long.
   private func save(_ batch: [Subscription], in database: CloudDatabase) async throws -> [Enrolment]
   {
     do {
@@ -186,7 +187,7 @@ struct Reconciler {
       }
     } catch {
       let stated = try await refusal(from: error)
-      guard batch.count > 1, isRefusal(stated), stated.code != .authenticationRequired,
+      guard batch.count > 1, error is CloudKitError, stated.code != .authenticationRequired,
         stated.code != .authenticationFailed
       else {
         return batch.map { _ in .refused(stated) }
