@@ -113,10 +113,27 @@ struct DesktopTests {
     }
   }
 
-  @Test(arguments: [("gnome", "520 130"), ("kde", "1110 696")])
-  func aButtonWritesOnceOrSaysWhyNot(desktop: String, position: String) async throws {
-    let resolve = "[action resolve]\nsubscriptions = notes\nlabel = Resolve\nset = status=resolved"
-    try await Self.run(on: desktop, sections: resolve) { s in
+  static let resolve =
+    "[action resolve]\nsubscriptions = notes\nlabel = Resolve\nset = status=resolved"
+  static let resolveButtons = [("gnome", "620 130"), ("kde", "1110 696")]
+
+  @Test(arguments: resolveButtons)
+  func withTheServerDownAButtonSaysSo(desktop: String, position: String) async throws {
+    try await Self.run(on: desktop, sections: Self.resolve) { s in
+      try await s.startAgent()
+      try await s.show("a")
+      try await s.serverProgram?.stop()
+      try await s.clickBanner(at: position)
+      #expect(try await s.banner("Resolve: “a” failed").body.contains("written"))
+      try await s.serve()
+      #expect(try await s.stored("a")?["status"] == nil)
+      #expect(try await s.history()[each: "read"] == ["false"])
+    }
+  }
+
+  @Test(arguments: resolveButtons)
+  func aButtonWritesOnceUnlessTheRecordHasChanged(desktop: String, position: String) async throws {
+    try await Self.run(on: desktop, sections: Self.resolve) { s in
       try await s.startAgent()
       try await s.show("a")
       try await until("the badge") { s.spy?.badge == 1 }

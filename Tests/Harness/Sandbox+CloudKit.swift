@@ -16,6 +16,7 @@ extension Sandbox {
     let program = try start(
       [binary, "serve", "--json", "--port", "\(server?.port ?? 0)", "--data", root + "/server"]
         + arguments)
+    serverProgram = program
     server = try await eventually("the server") {
       program.objects.first?["url"].string.flatMap { WebAddress($0) }
     }

@@ -72,6 +72,8 @@ package final class Sandbox {
   var cleanups: [() -> Void] = []
   package internal(set) var spy: BusSpy?
   package var server: WebAddress?
+  /// The latest `ckbell serve`.
+  package internal(set) var serverProgram: Program?
 
   private init() throws {
     root = try Files.makeTemporaryDirectory(prefix: "ckbell-test")
