@@ -8,6 +8,7 @@ package enum Variant: Sendable, Equatable {
   case uint32(UInt32)
   case int64(Int64)
   case string(String)
+  case objectPath(String)
   /// `type` is the signature of one element, which an empty array needs.
   case array(type: String, [Variant])
   /// `a{sv}`.
@@ -86,6 +87,7 @@ package enum Variant: Sendable, Equatable {
     case .uint32(let value): g_variant_new_uint32(value)
     case .int64(let value): g_variant_new_int64(gint64(value))
     case .string(let value): g_variant_new_string(value.withoutNUL)
+    case .objectPath(let value): g_variant_new_object_path(value)
     case .boxed(let value): g_variant_new_variant(value.floating)
     case .array(let type, let values): array(of: type, values.map(\.floating))
     case .tuple(let values): g_variant_new_tuple(values.map(\.floating), gsize(values.count))

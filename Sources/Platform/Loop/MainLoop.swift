@@ -62,7 +62,7 @@ public actor MainLoop {
   }
 
   /// Enters the actor from a C callback, which GLib made on the loop's thread.
-  static func enter(_ body: @MainLoop () -> Void) {
+  package static func enter(_ body: @MainLoop () -> Void) {
     executor.checkIsolated()
     withoutActuallyEscaping(body) { unsafeBitCast($0, to: (() -> Void).self)() }
   }

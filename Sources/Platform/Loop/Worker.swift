@@ -1,10 +1,10 @@
 internal import CGLib
 
 /// A thread with a main context of its own, for C calls that block.
-final class Worker: Sendable {
+package final class Worker: Sendable {
   private nonisolated(unsafe) let context: OpaquePointer
 
-  init(name: String) {
+  package init(name: String) {
     context = g_main_context_new()
     let thread = g_thread_new(
       name,
@@ -16,7 +16,9 @@ final class Worker: Sendable {
   }
 
   /// Runs `body` there, after whatever bus signals the thread has yet to see.
-  func run<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
+  package func run<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws
+    -> Value
+  {
     try await withCheckedThrowingContinuation { continuation in
       let job: () -> Void = { continuation.resume(with: Result(catching: body)) }
       let source = g_idle_source_new()

@@ -1,5 +1,4 @@
 import CloudKitModel
-import Platform
 
 extension Variant {
   /// Arrays hold objects, which is all that a status has.
