@@ -31,6 +31,11 @@ let packaged = [
   "autostart.desktop", "ckbell.service",
 ]
 
+let layouts = [
+  "window.ui", "list.ui", "record.ui", "row.ui", "place.ui", "field.ui", "file.ui", "button.ui",
+  "tick.ui", "prompt.ui", "account.ui", "subscription.ui", "shortcuts.ui", "style.css",
+]
+
 let package = Package(
   name: "ckbell",
   products: [
@@ -49,6 +54,7 @@ let package = Package(
     module("Feeds", ["Credentials", "Inbox"]),
     module("Credentials", ["CloudKitClient", "Configuration"]),
     module("Desktop", ["Inbox", "Packaging"]),
+    module("WindowModel", ["Configuration"]),
     module("Inbox", ["Configuration"]),
     module("Configuration", ["Platform"]),
     module("CloudKitClient", ["Platform"]),
@@ -62,7 +68,8 @@ let package = Package(
     .target(
       name: "Harness", dependencies: ["CloudKitClient", "LocalServer"], path: "Tests/Harness",
       swiftSettings: settings),
-    tests("UnitTests", ["Agent"]),
+    tests("UnitTests", ["Agent", "WindowModel"]),
+    tests("WindowTests"),
     tests("EndToEndTests"),
     tests("DesktopTests"),
     tests("NtfyTests"),
@@ -82,6 +89,17 @@ let package = Package(
     library("CGnuTLS", pkgConfig: "gnutls", apt: "libgnutls28-dev"),
   ]
 )
+
+// The window is the only part that needs GTK, and `make build WINDOW=no` leaves it out.
+if Context.environment["WINDOW"] != "no" {
+  package.products.append(.executable(name: "ckbell-inbox", targets: ["ckbell-inbox"]))
+  package.targets += [
+    .executableTarget(
+      name: "ckbell-inbox", dependencies: ["WindowModel", "CAdwaita"],
+      resources: layouts.map { .embedInCode("Layouts/" + $0) }, swiftSettings: settings),
+    library("CAdwaita", pkgConfig: "libadwaita-1", apt: "libadwaita-1-dev"),
+  ]
+}
 
 // libFuzzer brings the `main`, so this links only under `make fuzz`.
 if Context.environment["CKBELL_FUZZ"] != nil {

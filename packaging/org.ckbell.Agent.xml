@@ -50,6 +50,11 @@
       <arg name="fields" type="as" direction="in"/>
       <arg name="result" type="a{sv}" direction="out"/>
     </method>
+    <!-- The file of a picture that stands for the item in a list, or nothing. -->
+    <method name="Picture">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="path" type="s" direction="out"/>
+    </method>
     <method name="Actions">
       <arg name="id" type="s" direction="in"/>
       <arg name="actions" type="aa{sv}" direction="out"/>

@@ -49,7 +49,7 @@ package struct Launch: Sendable {
     let launch = isCold ? asLastRun : self
     guard !isAutomatic || launch.isSetUp else {
       guard let launcher = click ?? service.earlyClicks.first, launcher.id == nil else { return }
-      try await SetUpPage.open(launch.locations, activationToken: launcher.activationToken)
+      try await launch.offerSetUp(activationToken: launcher.activationToken)
       return await bus.flush()
     }
     let settings = try Settings(contentsOf: launch.locations.configuration)
@@ -72,10 +72,12 @@ package struct Launch: Sendable {
     if wanted.count < clicks.count {
       Log.info("ignoring a click, because on-cold-launch is ignore")
     }
+    let stays = !isCold || policies.contains(.open)
+    if stays { agent.opener.viewer = Viewer(locations: launch.locations) }
     let answering = spawn {
       await answer(wanted, with: agent, in: isCold ? .coldLaunch : .background)
     }
-    if !isCold || policies.contains(.open) {
+    if stays {
       // The click's own request goes first, but the feeds do not wait for a slow one.
       _ = try? await SystemClock().withDeadline(.milliseconds(300)) { await answering.value }
       await agent.run()
@@ -83,6 +85,13 @@ package struct Launch: Sendable {
       await answering.value
       await agent.windDown()
     }
+  }
+
+  /// Answers the launcher while there is no account: with the window's first run, or with a page.
+  @MainLoop
+  package func offerSetUp(activationToken token: String?) async throws {
+    if await Viewer(locations: locations).show(WindowRequest(activationToken: token)) { return }
+    try await SetUpPage.open(locations, activationToken: token)
   }
 
   /// A file that cannot be read counts, so that its mistake is reported.

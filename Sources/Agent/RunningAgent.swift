@@ -27,6 +27,7 @@ package final class RunningAgent {
   private let accountNotices: AccountNotices
   private let housekeeper: Housekeeper
   private let commands: ChangeCommands
+  private let tray: Tray
   private let attachments = Turnstile()
   private let stopping = Alarm()
   private var isFollowing = false
@@ -70,6 +71,7 @@ package final class RunningAgent {
       accounts[$0.account]?.isCatchingUp(subscription: $0.subscription) ?? false
     }
     presenter = Presenter(surveyor: surveyor, backend: screen, failures: failures)
+    tray = Tray(bus: bus, agentName: locations.busName)
 
     connectParts()
     if let damaged { tellOfDamage(setAsideAt: damaged) }
@@ -90,6 +92,8 @@ package final class RunningAgent {
       return { await records.picture(in: field, of: item) }
     }
     opener.onOpenSummary = presenter.dismissSummary
+    tray.readStatus = { [weak self] in try self?.statusReport.json() ?? .null }
+    tray.onCommand = { [weak self] in try await self?.perform($0, activationToken: $1) }
   }
 
   /// Called with each item that a click opens, and with what it opened.
@@ -219,6 +223,7 @@ package final class RunningAgent {
   /// Takes up whatever waits in the inbox, which a sign-in or an edit may have brought into view.
   private func resumeWork() {
     guard isFollowing else { return }
+    tray.isEnabled = preferences.settings.agent.showsTray
     commands.wake(preferences.settings.subscriptions.map(\.name))
     accountNotices.update(accounts.all.map(subject))
     presenter.wake()
@@ -310,6 +315,7 @@ package final class RunningAgent {
     if count != badge { screen.setBadge(count) }
     badge = count
     try signals?.noteCounts()
+    try tray.refresh()
   }
 
   // MARK: A failing store

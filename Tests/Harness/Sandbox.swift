@@ -77,7 +77,7 @@ package final class Sandbox {
     root = try Files.makeTemporaryDirectory(prefix: "ckbell-test")
     environment = [
       "PATH": "\(root)/bin:/usr/bin:/bin", "HOME": root, "LANG": "C.UTF-8", "TZ": "UTC",
-      "TMPDIR": root,
+      "TMPDIR": root, "CKBELL_VIEWER": "browser",
       "GSETTINGS_BACKEND": "memory", "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=\(root)/no-system-bus",
     ]
     if Host.variable("CKBELL_SANITIZED") != nil {

@@ -17,6 +17,8 @@ final class Opener {
   var onAct: (Item, String) -> Void = { _, _ in }
   /// Called with the id of a summary that has been opened.
   var onOpenSummary: (String) throws -> Void = { _ in }
+  /// `nil` in an agent that leaves after one click, since the window needs it to stay.
+  var viewer: Viewer?
 
   private let records: Records
   private let preferences: Preferences
@@ -89,7 +91,10 @@ final class Opener {
         "The configuration no longer has this action.")
     }
     let title = "\(offer.label): “\(item.title.shortened(to: 80))”"
+    let request = WindowRequest(
+      item: item.id, action: offer.name, activationToken: click.activationToken)
     if case .configured(let action) = offer, action.needsDialogue {
+      if await showInWindow(request) { return }
       let need =
         action.question == nil ? "A deletion must be confirmed" : "This action asks for text"
       return notices.tellOfClick(
@@ -101,6 +106,7 @@ final class Opener {
         offer, on: item, .init(activationToken: click.activationToken))
       onAct(item, offer.name)
     } catch {
+      if error is ActionRunner.NoClipboard, await showInWindow(request) { return }
       Log.warning("\(item.subscription): \(offer.name) failed: \(error)")
       notices.tellOfClick("click", title + " failed", "\(error)")
       // The newer record is the answer, and the item stays unread whether or not that opens.
@@ -113,6 +119,7 @@ final class Opener {
   /// Opening a list marks nothing as read.
   private func answerForList(_ click: Click) async throws {
     guard let id = click.id else {
+      if await showInWindow(WindowRequest(activationToken: click.activationToken)) { return }
       let total = try history.unreadCount()
       let title =
         total == 0 ? "Nothing is unread" : "Unread: " + BannerComposer.headline(count: total)
@@ -127,6 +134,9 @@ final class Opener {
       filter.summary = id
       return try await history.markRead(filter)
     }
+    if await showInWindow(WindowRequest(summary: id, activationToken: click.activationToken)) {
+      return try onOpenSummary(id)
+    }
     let unread = try history.unreadCount(inSummary: id)
     let items = try history.newest(inSummary: id, unreadOnly: unread > 0, limit: ListPage.limit)
     let total = max(unread, items.count)
@@ -140,6 +150,9 @@ final class Opener {
     if handler == nil, let link = item.traits.link {
       try await launch(link, token: token)
       return onOpen(item, link)
+    }
+    if handler == nil, await showInWindow(WindowRequest(item: item.id, activationToken: token)) {
+      return onOpen(item, WindowRequest.program)
     }
     let current = try await fetch(item)
     guard let record = current.record, let handler else {
@@ -165,6 +178,10 @@ final class Opener {
       supervise(try handover.run(command), program: command.program, for: item)
       onOpen(item, command.program)
     }
+  }
+
+  private func showInWindow(_ request: WindowRequest) async -> Bool {
+    await viewer?.show(request, choice: preferences.settings.agent.viewer) ?? false
   }
 
   private func fetch(_ item: Item) async throws -> Records.Current {

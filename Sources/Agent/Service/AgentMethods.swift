@@ -29,7 +29,7 @@ final class AgentMethods {
   func handler(for method: String) -> Bus.MethodHandler? {
     let queries: [String: Bus.MethodHandler] = [
       "Status": status, "Items": items, "List": list, "Record": record, "Follow": follow,
-      "Actions": offers, "Retry": retry,
+      "Actions": offers, "Picture": picture, "Retry": retry,
     ]
     if let query = queries[method] { return query }
     let orders: [String: @MainLoop (BusMessage) async throws -> Void] = [
@@ -115,6 +115,12 @@ final class AgentMethods {
       "problem": current.assetFailure.map { "\($0)" },
       "references": references.mapValues(\.json.serialized),
     ]
+  }
+
+  private func picture(_ call: BusMessage) async throws -> [Variant] {
+    let item = try history.existingItem(id: call[0].string ?? "")
+    let field = agent.preferences.rules(for: item).subscription?.image
+    return [.string(try await agent.records.thumbnail(of: item, preferring: field) ?? "")]
   }
 
   private func offers(_ call: BusMessage) throws -> [Variant] {

@@ -155,7 +155,7 @@ extension String {
   static let quotePairs: [Character: Character] = ["\"": "\"", "'": "'", "“": "”", "‘": "’"]
 
   /// Without the quotes around it, if it is one quoted string.
-  var unquoted: String {
+  package var unquoted: String {
     guard count >= 2, let closer = first.flatMap({ Self.quotePairs[$0] }), last == closer,
       case let inside = dropFirst().dropLast(), !inside.contains(closer)
     else { return self }

@@ -11,10 +11,14 @@ package struct AgentSettings: Sendable, Equatable {
     case auto, keyring, file
   }
 
+  package enum Viewer: String, Sendable, CaseIterable {
+    case auto, window, browser
+  }
+
   static let keys =
     Behaviour.keys + [
       "burst", "backend", "secrets", "handler", "handler-url", "keep", "on-change-timeout",
-      "quiet-hours",
+      "quiet-hours", "viewer", "tray",
     ]
 
   package private(set) var behaviour: Behaviour = Behaviour()
@@ -26,6 +30,8 @@ package struct AgentSettings: Sendable, Equatable {
   package private(set) var onChangeTimeout: Duration = .seconds(60)
 
   package private(set) var quietHours: QuietHours = .none
+  package private(set) var viewer: Viewer = .auto
+  package private(set) var showsTray: Bool = true
 
   init() {}
 
@@ -41,6 +47,8 @@ package struct AgentSettings: Sendable, Equatable {
     burst = count ?? burst
     backend = try reader.choice("backend") ?? backend
     secrets = try reader.choice("secrets") ?? secrets
+    viewer = try reader.choice("viewer") ?? viewer
+    showsTray = try reader.flag("tray") ?? showsTray
     handler = try Handler(reader)
     keep = try reader.duration("keep") ?? keep
     quietHours = try reader.value("quiet-hours", QuietHours.init(parsing:)) ?? quietHours

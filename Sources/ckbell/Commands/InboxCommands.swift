@@ -85,7 +85,7 @@ extension Command {
   }
 
   static let open = Command(
-    "open", "[ID|URL]", "Open an item as a click would, or a page of the unread ones"
+    "open", "[ID|URL]", "Open an item as a click would, or the unread ones"
   ) { call in
     let reference = try call.operands.first.map(call.completedID) ?? ""
     let token = Host.variable("XDG_ACTIVATION_TOKEN") ?? Host.variable("DESKTOP_STARTUP_ID") ?? ""
@@ -104,7 +104,7 @@ extension Command {
     }
     // The launcher runs this command too, and has no terminal to show an error on.
     if reference.isEmpty, !launch.asLastRun.isSetUp, !Terminal.isInteractive {
-      try? await SetUpPage.open(call.locations, activationToken: token.nonEmpty)
+      try? await launch.offerSetUp(activationToken: token.nonEmpty)
       throw ConfigurationError("There is no account yet. To add one, run: ckbell init")
     }
     _ = try Settings(contentsOf: launch.asLastRun.locations.configuration)

@@ -1,0 +1,149 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// The tray icon: a StatusNotifierItem and its menu, exported only on a desktop that has a tray.
+@MainLoop
+final class Tray {
+  private static let watcher = BusObject(
+    "org.kde.StatusNotifierWatcher", path: "/StatusNotifierWatcher")
+  private static let item = BusObject("org.kde.StatusNotifierItem", path: "/StatusNotifierItem")
+  private static let menu = BusObject("com.canonical.dbusmenu", path: "/MenuBar")
+
+  var readStatus: @MainLoop () throws -> JSON = { .null }
+  /// Called with what the user chose, and the activation token if the tray gave one.
+  var onCommand: @MainLoop (TrayState.Command, String?) async throws -> Void = { _, _ in }
+
+  var isEnabled: Bool = false {
+    didSet { if isEnabled != oldValue { review() } }
+  }
+
+  private let bus: Bus
+  /// A tray drops the icon when this name goes.
+  private let name: String
+  private let turnstile = Turnstile()
+  private var state = TrayState(status: .null)
+  private var isExported = false
+  private var isShown = false
+  private var revision: UInt32 = 1
+  private var activationToken: String?
+
+  init(bus: Bus, agentName: String) {
+    self.bus = bus
+    name = agentName + ".Tray"
+    _ = bus.watchOwner(of: Self.watcher.name) { [weak self] _ in self?.review() }
+  }
+
+  /// Tells the tray of whatever has changed.
+  func refresh() throws {
+    guard isShown, case let new = TrayState(status: try readStatus()), new != state else { return }
+    state = new
+    revision &+= 1
+    for signal in ["NewTitle", "NewToolTip", "NewOverlayIcon"] {
+      bus.emit(signal, from: Self.item, [])
+    }
+    bus.emit("NewStatus", from: Self.item, [.string(state.status)])
+    bus.emit("XAyatanaNewLabel", from: Self.item, [.string(label), .string("")])
+    bus.emit("LayoutUpdated", from: Self.menu, [.uint32(revision), .int32(0)])
+  }
+
+  private func review() {
+    spawn { [self] in
+      do { try await turnstile.pass { try await showOrHide() } } catch {
+        Log.warning("there is no tray icon: \(error)")
+      }
+    }
+  }
+
+  private func showOrHide() async throws {
+    guard isEnabled, await bus.owner(of: Self.watcher.name) != nil else {
+      if isShown { try await bus.call(.daemon, "ReleaseName", [.string(name)]) }
+      isShown = false
+      return
+    }
+    if !isExported {
+      try bus.export(introspection: TrayInterfaces.item, at: Self.item.path, answerForItem)
+      try bus.export(introspection: TrayInterfaces.menu, at: Self.menu.path, answerForMenu)
+      isExported = true
+    }
+    state = TrayState(status: try readStatus())
+    isShown = true
+    _ = try await bus.claim(name)
+    try await bus.call(Self.watcher, "RegisterStatusNotifierItem", [.string(name)])
+  }
+
+  // MARK: The icon
+
+  private var label: String { state.unread > 0 ? String(state.unread) : "" }
+
+  private var itemProperties: [String: Variant] {
+    [
+      "Category": .string("Communications"), "Id": .string(Locations.applicationID),
+      "Title": .string(state.unread > 0 ? "ckbell (\(state.unread))" : "ckbell"),
+      "Status": .string(state.status), "IconName": .string(Locations.applicationID),
+      "OverlayIconName": .string(state.problems.isEmpty ? "" : "dialog-warning"),
+      "ToolTip": .tuple([
+        .string(Locations.applicationID), .array(type: "(iiay)", []), .string("ckbell"),
+        .string(state.summary.htmlEscaped),
+      ]),
+      "ItemIsMenu": .bool(false), "Menu": .objectPath(Self.menu.path),
+      "XAyatanaLabel": .string(label),
+    ]
+  }
+
+  private func answerForItem(_ call: BusMessage) async throws -> [Variant] {
+    switch call.member {
+    case "ProvideXdgActivationToken": activationToken = call[0].string
+    case "Activate": try await perform(.open)
+    default: return Self.answer(call, from: itemProperties)
+    }
+    return []
+  }
+
+  private func perform(_ command: TrayState.Command) async throws {
+    let token = activationToken
+    activationToken = nil
+    try await onCommand(command, token)
+  }
+
+  /// Answers `org.freedesktop.DBus.Properties`. Any other call has an empty reply.
+  private static func answer(_ call: BusMessage, from properties: [String: Variant]) -> [Variant] {
+    switch call.member {
+    case "GetAll": [.dictionary(properties)]
+    case "Get": call[1].string.flatMap { properties[$0] }.map { [.boxed($0)] } ?? []
+    default: []
+    }
+  }
+
+  // MARK: The menu
+
+  private func answerForMenu(_ call: BusMessage) async throws -> [Variant] {
+    func properties(of entry: TrayState.Entry) -> Variant {
+      // A single underscore would mark an access key.
+      let label = entry.label.replacingScalars { $0 == "_" ? "__" : nil }
+      return .dictionary(["label": .string(label), "enabled": .bool(entry.isEnabled)])
+    }
+    switch call.member {
+    case "GetLayout":
+      let entries = call[0] == .int32(0) ? state.menu : []
+      let children = entries.map {
+        Variant.boxed(.tuple([.int32($0.id), properties(of: $0), .array(type: "v", [])]))
+      }
+      let root = Variant.dictionary(["children-display": .string("submenu")])
+      return [.uint32(revision), .tuple([call[0], root, .array(type: "v", children)])]
+    case "GetGroupProperties":
+      let ids = call[0].elements
+      let entries = state.menu.filter { ids.isEmpty || ids.contains(.int32($0.id)) }
+      return [.array(type: "(ia{sv})", entries.map { .tuple([.int32($0.id), properties(of: $0)]) })]
+    case "AboutToShow": return [.bool(false)]
+    case "Event":
+      if call[1].string == "clicked", case .int32(let id) = call[0],
+        let command = TrayState.Command(rawValue: id)
+      {
+        try await perform(command)
+      }
+      return []
+    default: return Self.answer(call, from: ["Version": .uint32(2), "Status": .string("normal")])
+    }
+  }
+}

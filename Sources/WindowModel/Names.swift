@@ -1,0 +1,10 @@
+/// `stem`, or else `stem-2`, `stem-3` and so on. Sections' names ignore case.
+package func unusedName(_ stem: String, among names: [String]) -> String {
+  let taken = Set(names.map { $0.lowercased() })
+  var (name, number) = (stem, 1)
+  while taken.contains(name.lowercased()) {
+    number += 1
+    name = "\(stem)-\(number)"
+  }
+  return name
+}

@@ -1,0 +1,105 @@
+import CloudKitModel
+
+/// Why nothing may be arriving, or why the list is empty, and what the user can do about it.
+package struct Notice: Sendable, Equatable {
+  package enum Remedy: Sendable, Equatable {
+    case startAgent, unlock, subscribe, unmute
+    case signIn(account: String)
+    case reconnect(account: String)
+    case edit(subscription: String)
+
+    package var label: String {
+      switch self {
+      case .startAgent: "Start"
+      case .unlock: "Unlock"
+      case .subscribe: "Notify Me About…"
+      case .unmute: "Unmute"
+      case .signIn: "Sign In"
+      case .reconnect: "Try Again"
+      case .edit: "Edit"
+      }
+    }
+  }
+
+  package let icon: String
+  package let title: String
+  package var detail: String = ""
+  package var remedy: Remedy?
+
+  package static let connecting: Notice = Notice(
+    icon: "content-loading-symbolic", title: "Connecting…")
+
+  package static func noAgent(reason: String?) -> Notice {
+    Notice(
+      icon: "media-playback-pause-symbolic", title: "ckbell is not running",
+      detail: reason ?? "Changes wait on the server until it runs.", remedy: .startAgent)
+  }
+
+  /// The faults in a status, those of whole accounts first.
+  package static func problems(in status: JSON) -> [Notice] {
+    let accounts = status["accounts"].elements
+    let mistake = status["configurationError"].string.map {
+      Notice(icon: "dialog-warning-symbolic", title: "The configuration has a mistake", detail: $0)
+    }
+    let blocked = accounts.filter { problem(of: $0) == nil }.flatMap { $0["subscriptions"].elements }
+      .filter { $0["state"].string == "blocked" }
+      .map { subscription in
+        let name = subscription["name"].string ?? ""
+        return Notice(
+          icon: "dialog-warning-symbolic", title: "\(name) needs attention",
+          detail: subscription["detail"].string ?? "", remedy: .edit(subscription: name))
+      }
+    return accounts.compactMap(problem(of:)) + (mistake.map { [$0] } ?? []) + blocked
+  }
+
+  private static func problem(of account: JSON) -> Notice? {
+    let (name, detail) = (account["name"].string ?? "", account["detail"].string ?? "")
+    switch account["state"].string {
+    case "signed-out":
+      return Notice(
+        icon: "avatar-default-symbolic", title: "Signed out of \(name)",
+        detail: "Changes wait on the server until you sign in.", remedy: .signIn(account: name))
+    case "offline":
+      return Notice(
+        icon: "network-offline-symbolic", title: "\(name) is out of reach",
+        detail: "ckbell keeps trying: \(detail)", remedy: .reconnect(account: name))
+    case "blocked":
+      return Notice(
+        icon: "dialog-warning-symbolic", title: "\(name) needs attention", detail: detail,
+        remedy: .reconnect(account: name))
+    case "starting" where detail.contains("keyring"):
+      return Notice(
+        icon: "channel-secure-symbolic", title: "\(name) waits for the keyring",
+        detail: "Changes wait on the server. It is \(detail).", remedy: .unlock)
+    default: return nil
+    }
+  }
+
+  /// What stands above a list that has rows, if anything does.
+  package static func aboveRows(status: JSON) -> Notice? {
+    if let problem = problems(in: status).first { return problem }
+    guard status["mutedUntil"].present != nil else { return nil }
+    return Notice(
+      icon: "notifications-disabled-symbolic", title: "Muted",
+      detail: "No banners come meanwhile.", remedy: .unmute)
+  }
+
+  /// What stands in place of an empty list. A fault is never passed off as a quiet day.
+  package static func inPlaceOfRows(in place: Place, search: String, status: JSON) -> Notice {
+    if let problem = problems(in: status).first { return problem }
+    guard search.isEmpty else {
+      return Notice(
+        icon: "system-search-symbolic", title: "No Results", detail: "Try other words.")
+    }
+    let accounts = status["accounts"].elements
+    if accounts.contains(where: { $0["state"].string == "starting" }) { return .connecting }
+    if accounts.allSatisfy({ $0["subscriptions"].elements.isEmpty }) {
+      return Notice(
+        icon: "preferences-system-notifications-symbolic", title: "No Subscriptions",
+        detail: "Choose the changes that you want to hear of.", remedy: .subscribe)
+    }
+    return Notice(
+      icon: "object-select-symbolic", title: place == .unread ? "Nothing Is Unread" : "Nothing Yet",
+      detail: "New changes appear here.")
+  }
+}

@@ -1,0 +1,196 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// A reply of `Record` or `Follow`, as the record pane shows it.
+package struct RecordContent: Sendable, Equatable {
+  package struct Field: Sendable, Equatable {
+    package enum Value: Sendable, Equatable {
+      case text(String)
+      /// `field` is the name to follow.
+      case reference(title: String, field: String)
+    }
+
+    package let name: String
+    package let value: Value
+  }
+
+  package struct File: Sendable, Equatable {
+    package let field: String
+    package let label: String
+    /// `nil` if it could not be fetched.
+    package let path: String?
+
+    /// The field's name with the extension that the agent gave the file.
+    package var suggestedName: String {
+      let stem = field.filter { $0.isLetter || $0.isNumber }.nonEmpty ?? "file"
+      return stem + "." + (path?.split(separator: ".").last ?? "bin")
+    }
+
+    /// The agent names a file by its first bytes, so a stranger never picks the decoder.
+    package var isPicture: Bool {
+      [".png", ".jpg", ".gif", ".webp", ".heic"].contains { path?.hasSuffix($0) == true }
+    }
+  }
+
+  package struct Action: Sendable, Equatable {
+    package let name: String
+    package let label: String
+    package let question: String?
+    package let deletes: Bool
+    package let textToCopy: String?
+  }
+
+  /// Laying out more than this would stall the window.
+  package static let textLimit: Int = 8000
+  private static let valueLimit = 1000
+  private static let fieldLimit = 100
+  private static let fileLimit = 20
+
+  package private(set) var title: String
+  package private(set) var subtitle: String = ""
+  package private(set) var text: RichText
+  /// All of the text, if `text` is only its start.
+  package private(set) var wholeText: String?
+  package private(set) var warnings: [String] = []
+  /// For an edit: each field's old and new value.
+  package private(set) var changes: [Field] = []
+  package private(set) var fields: [Field] = []
+  package private(set) var files: [File] = []
+  package private(set) var actions: [Action] = []
+  package private(set) var hasHandler: Bool = false
+  package private(set) var changeTag: String?
+
+  /// What is known before the agent has answered.
+  package init(row: ItemRow?) {
+    title = row?.title ?? ""
+    text = RichText(plain: row?.text ?? "")
+  }
+
+  /// - Parameter isReferred: The record is one that the item's record leads to.
+  package init(reply: JSON, isReferred: Bool = false) {
+    let (item, record) = (reply["item"], Self.record(in: reply["record"]))
+    title = (isReferred ? record.map(Self.title(of:)) : item["title"].string) ?? ""
+    title = title.shortened(to: 300).printableLine
+    let time = record?.modified?.time ?? ItemRow(item: item).changedAt
+    subtitle = [record?.displayType, item["account"].string, time?.local()].compactMap(\.self)
+      .joined(separator: " · ").shortened(to: 300).printableLine
+    changeTag = record?.changeTag
+    hasHandler = reply["hasHandler"].isTrue
+
+    var shown = record?.displayFields ?? []
+    let body = isReferred ? "" : item["body"].string ?? ""
+    var whole: RichText
+    if let record, item["kind"].string == "topic" {
+      whole = Message(record).text
+      shown = Self.fields(ofMessage: record)
+    } else if let main = Self.mainText(among: shown, title: title, body: body) {
+      let text = shown.remove(at: main).value.readableText
+      whole = RichText(plain: text.shortened(to: Self.textLimit))
+      if text.utf8.count > Self.textLimit, text != whole.plain { wholeText = text }
+    } else {
+      whole = RichText(plain: body)
+    }
+    if wholeText == nil, whole.plain.unicodeScalars.count > Self.textLimit {
+      wholeText = whole.plain
+      whole = RichText(plain: whole.plain.shortened(to: Self.textLimit))
+    }
+    text = whole
+
+    warnings = Self.warnings(in: reply)
+    if shown.count > Self.fieldLimit {
+      warnings.append("Only \(Self.fieldLimit) of its \(shown.count) fields are shown.")
+    }
+    if let record, let previous = Self.record(in: reply["previous"]),
+      item["reason"].string == "updated"
+    {
+      changes = Self.changes(from: previous, to: record)
+    }
+    fields = Self.fields(Array(shown.prefix(Self.fieldLimit)), references: reply["references"])
+    let allFiles = shown.flatMap { name, value in
+      value.assets.map {
+        File(
+          field: Self.line(name), label: Self.line(FieldValue.asset($0).readableText),
+          path: $0.json["path"].string)
+      }
+    }
+    files = Array(allFiles.prefix(Self.fileLimit))
+    if files.count < allFiles.count {
+      warnings.append("Only \(files.count) of its \(allFiles.count) files are shown.")
+    }
+    actions = reply["actions"].elements.map {
+      Action(
+        name: $0["name"].string ?? "", label: Self.line($0["label"].string ?? ""),
+        question: $0["ask"].string, deletes: $0["deletes"].isTrue, textToCopy: $0["copy"].string)
+    }
+  }
+
+  private typealias NamedValue = (name: String, value: FieldValue)
+
+  private static func record(in text: JSON) -> Record? {
+    text.string.flatMap { try? JSON(parsing: $0) }.flatMap(Record.init(json:))
+  }
+
+  private static func line(_ text: String) -> String { text.shortened(to: 80).printableLine }
+
+  private static func title(of record: Record) -> String {
+    let texts = record.displayFields.filter { $0.value.string?.isEmpty == false }
+    let named = texts.first { ["title", "name", "displayname"].contains($0.name.lowercased()) }
+    return line((named ?? texts.first)?.value.readableText ?? record.name)
+  }
+
+  /// The field that the banner quoted, or else the longest one that reads as prose.
+  private static func mainText(among fields: [NamedValue], title: String, body: String) -> Int? {
+    func length(_ index: Int) -> Int { fields[index].value.string?.utf8.count ?? 0 }
+    if let quoted = fields.firstIndex(where: { !body.isEmpty && $0.value.string == body }) {
+      return quoted
+    }
+    return fields.indices.filter { length($0) > 60 && fields[$0].value.string != title }
+      .max { length($0) < length($1) }
+  }
+
+  private static func fields(ofMessage record: Record) -> [NamedValue] {
+    let inText = ["title", "message", "tags", "contentType", "encoding"]
+    let labels = Message(record).labels.joined(separator: ", ")
+    return record.displayFields.filter { !inText.contains($0.name) }
+      + (labels.isEmpty ? [] : [("tags", .string(labels))])
+  }
+
+  private static func fields(_ values: [NamedValue], references: JSON) -> [Field] {
+    var unplaced = (references.object ?? [:]).compactMapValues(record(in:))
+    func reference(_ field: String, to target: Record) -> Field {
+      Field(
+        name: line(CoreData.plain(field)), value: .reference(title: title(of: target), field: field)
+      )
+    }
+    let own = values.filter(\.value.assets.isEmpty).map { name, value -> Field in
+      for field in [name, CoreData.prefixed(name)] {
+        if let target = unplaced.removeValue(forKey: field) { return reference(field, to: target) }
+      }
+      return Field(name: line(name), value: .text(value.readableText.shortened(to: valueLimit)))
+    }
+    return own + unplaced.sorted { $0.key < $1.key }.map(reference)
+  }
+
+  private static func changes(from old: Record, to new: Record) -> [Field] {
+    func texts(_ record: Record) -> [String: String] {
+      Dictionary(record.displayFields.map { ($0.name, $0.value.readableText) }) { $1 }
+    }
+    func brief(_ text: String?) -> String { text?.nonEmpty?.shortened(to: 200) ?? "nothing" }
+    let (before, after) = (texts(old), texts(new))
+    return Set(before.keys).union(after.keys).sorted().filter { before[$0] != after[$0] }
+      .prefix(fieldLimit)
+      .map { Field(name: line($0), value: .text("\(brief(before[$0])) → \(brief(after[$0]))")) }
+  }
+
+  private static func warnings(in reply: JSON) -> [String] {
+    var warnings: [String] = []
+    if reply["gone"].isTrue {
+      warnings.append("This record has been deleted. This is its last copy.")
+    } else if reply["stale"].isTrue {
+      warnings.append("The server could not be reached, so this copy may be out of date.")
+    }
+    if let problem = reply["problem"].string { warnings.append("A file is missing: \(problem)") }
+    return warnings
+  }
+}

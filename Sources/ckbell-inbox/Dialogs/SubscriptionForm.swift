@@ -1,0 +1,156 @@
+import CloudKitModel
+import Configuration
+import Platform
+import WindowModel
+
+/// "Notify me about…": adds or changes a subscription, by `ckbell schema`, `preview` and `subscribe`.
+@MainLoop
+final class SubscriptionForm {
+  private static let databases = ["private", "public", "shared"]
+  /// By key: the entry that holds it.
+  private static let entries = [
+    "record-type": "type", "topic": "topic", "predicate": "predicate", "zone": "zone",
+    "title": "title", "body": "body", "quiet-hours": "quiet-hours",
+  ]
+
+  private let form = Form(PackageResources.subscription_ui)
+  private let checklist: ChecklistView
+  private let settings: Settings
+  private let commands: Commands
+  private let existingName: String?
+  /// What the form held at first, for a subscription that exists. Only changes are written.
+  private var original: [String: String] = [:]
+  private var fetchingFields: Task<Void, Never>?
+  private var fetchingPreview: Task<Void, Never>?
+
+  init(editing name: String?, settings: Settings, commands: Commands, over parent: Widget) {
+    (existingName, self.settings, self.commands) = (name, settings, commands)
+    checklist = ChecklistView(form: form)
+    fill()
+    Actions(prefix: "form", of: form["window"]).add("type", takesText: true) { [weak self] in
+      self?.form["type"].set("text", $0)
+    }
+    for id in ["account", "database"] {
+      form[id].on("notify::selected") { [weak self] in self?.sourceChanged() }
+    }
+    for id in ["type", "zone"] { form[id].on("changed") { [weak self] in self?.fetchFields() } }
+    for id in Self.entries.values { form[id].on("changed") { [weak self] in self?.fetchPreview() } }
+    form["accept"].on("clicked") { [weak self] in self?.save() }
+    sourceChanged()
+    form["window"].present(over: parent)
+  }
+
+  private func fill() {
+    form["accounts"].setStrings(settings.accounts.map(\.name))
+    form["account"].set("visible", settings.accounts.count > 1)
+    guard let existingName, let subscription = try? settings.subscription(named: existingName) else {
+      if account?.cloudKit?.usesServerKey == true { form["database"].set("selected", 1) }
+      return
+    }
+    let keys = commands.keys(ofSection: "subscription", existingName)
+    form["name"].set("text", existingName)
+    form["name"].set("sensitive", false)
+    form["account"].set(
+      "selected", settings.accounts.firstIndex { $0.name == subscription.account } ?? 0)
+    form["account"].set("sensitive", false)
+    let usual = account?.cloudKit?.usesServerKey == true ? "public" : "private"
+    form["database"].set(
+      "selected", Self.databases.firstIndex(of: keys["database"]?.lowercased() ?? usual) ?? 0)
+    for (key, id) in Self.entries { form[id].set("text", keys[key] ?? "") }
+    original = values
+  }
+
+  private var account: AccountSettings? { settings.accounts.dropFirst(form["account"].selected).first }
+
+  private var values: [String: String] {
+    var values = Self.entries.mapValues { form[$0].text().trimmed }
+    values["account"] = account?.name
+    guard account?.cloudKit != nil else {
+      return values.filter { $0.key != "record-type" && $0.key != "zone" }
+    }
+    values["topic"] = nil
+    values["database"] = Self.databases.dropFirst(form["database"].selected).first
+    // The shared database can only be watched as a whole.
+    if values["database"] == "shared" { values["kind"] = "database" }
+    return values
+  }
+
+  private var changes: [String: String] { values.filter { $0.value != original[$0.key] ?? "" } }
+
+  private var subject: String? { (values["record-type"] ?? values["topic"])?.nonEmpty }
+
+  private var name: String {
+    existingName ?? form["name"].text().trimmed.nonEmpty
+      ?? unusedName(subject?.lowercased() ?? "changes", among: settings.subscriptions.map(\.name))
+  }
+
+  private func sourceChanged() {
+    let isCloudKit = account?.cloudKit != nil
+    for id in ["database", "type", "zone"] { form[id].set("visible", isCloudKit) }
+    form["topic"].set("visible", !isCloudKit)
+    fetchFields()
+    fetchPreview()
+  }
+
+  /// Starts `body` once the typing has paused. A later call cancels it.
+  private func soon(_ body: @escaping @MainLoop () async -> Void) -> Task<Void, Never> {
+    spawn {
+      await SystemClock().sleep(for: .milliseconds(300))
+      if !Task.isCancelled { await body() }
+    }
+  }
+
+  /// Without a schema there is nothing to tick, and the preview says what is wrong.
+  private func fetchFields() {
+    fetchingFields?.cancel()
+    guard account?.cloudKit != nil else { return checklist.offer([]) }
+    let options = values.filter { ["account", "database", "zone"].contains($0) && !$1.isEmpty }
+    fetchingFields = soon { [self] in
+      let output = try? await commands.run("schema", subject, flags: ["json"], options: options)
+      guard !Task.isCancelled else { return }
+      let lines = output?.objects ?? []
+      checklist.offer(subject == nil ? [] : lines.compactMap(SchemaField.init(line:)))
+      guard subject == nil else { return }
+      let types = Set(lines.compactMap { $0["recordType"].string.map(CoreData.plain) })
+      form["types"].setMenuEntries(types.sorted(), action: "form.type")
+      form["typeButton"].set("visible", !types.isEmpty)
+    }
+  }
+
+  private func fetchPreview() {
+    fetchingPreview?.cancel()
+    guard subject != nil || existingName != nil else {
+      return showPreview([], remarks: "Choose what to watch, and its latest records appear here.")
+    }
+    fetchingPreview = soon { [self] in
+      do {
+        let output = try await commands.run("preview", name, flags: ["json"], options: changes)
+        if !Task.isCancelled { showPreview(output.objects, remarks: output.remarks) }
+      } catch {
+        if !Task.isCancelled { showPreview([], remarks: "\(error)") }
+      }
+    }
+  }
+
+  private func showPreview(_ entries: [JSON], remarks: String) {
+    form["remarks"].show(remarks)
+    form["preview"].setListRows(
+      entries.prefix(3).map(ItemRow.init(item:)).map { entry in
+        let layout = Layout(PackageResources.row_ui)
+        layout["row"].setStyle("field")
+        layout["mark"].set("visible", false)
+        layout["title"].show(entry.title)
+        layout["text"].show(entry.text)
+        return layout["row"]
+      })
+  }
+
+  private func save() {
+    form.submit { [self] in
+      if existingName == nil, (try? settings.subscription(named: name)) != nil {
+        throw PlatformError("There is a subscription \(name) already. Choose another name.")
+      }
+      try await commands.run("subscribe", name, options: changes)
+    }
+  }
+}

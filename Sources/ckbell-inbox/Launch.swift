@@ -1,0 +1,65 @@
+import Configuration
+import Platform
+import WindowModel
+
+/// Opens the one window of an agent, or hands the request to the process that has it.
+@MainLoop
+enum Launch {
+  private static let usage = """
+    Usage: ckbell-inbox [--config FILE] [--item ID [--action NAME]] [--summary ID] [--agent BUS-NAME]
+    Opens ckbell's window, or raises it.
+    """
+  private static let introspection = """
+    <node><interface name="\(WindowRequest.interface)">
+      <method name="Show"><arg name="options" type="a{sv}"/></method>
+    </interface></node>
+    """
+
+  static func main(_ arguments: [String]) async {
+    guard
+      let options = try? ParsedOptions(
+        arguments, flags: ["help"], values: ["config", "agent", "item", "summary", "action"]),
+      options.operands.isEmpty
+    else {
+      Terminal.printError(usage)
+      Host.exit(2)
+    }
+    if options.flags.contains("help") {
+      Terminal.print(usage)
+      Host.exit(0)
+    }
+    do { try await open(options.values.compactMapValues(\.last)) } catch {
+      Terminal.printError("ckbell-inbox: \(error)")
+      Host.exit(1)
+    }
+  }
+
+  private static func open(_ options: [String: String]) async throws {
+    var request = WindowRequest(
+      item: options["item"], summary: options["summary"], action: options["action"],
+      activationToken: Host.takeVariable(WindowRequest.tokenVariable)
+        ?? Host.variable("XDG_ACTIVATION_TOKEN"))
+    let bus = try Bus.session()
+    let agentName = options["agent"] ?? Locations.applicationID
+    let object = WindowRequest.window(ofAgent: agentName)
+    try Toolkit.start(styleSheet: PackageResources.style_css)
+    let window = MainWindow(
+      agent: AgentConnection(bus: bus, name: agentName),
+      commands: Commands(
+        configuration: options["config"].map { Files.absolute($0) }
+          ?? Locations.standard.configuration))
+    try bus.export(introspection: introspection, at: object.path) { call in
+      await window.show(WindowRequest(call[0]))
+      return []
+    }
+    guard try await bus.claim(object.name) else {
+      try await request.send(to: object, on: bus)
+      Host.exit(0)
+    }
+    bus.onClose { Host.exit(0) }
+    // GTK has taken the first token from the environment, and a token works once.
+    request.activationToken = nil
+    await window.start(with: request)
+    Toolkit.finishStart()
+  }
+}

@@ -1,0 +1,61 @@
+import CAdwaita
+import Platform
+
+/// Decodes pictures on a thread of their own, so that none can stall the window.
+@MainLoop
+enum Pictures {
+  private struct Decoded: @unchecked Sendable {
+    let pixbuf: OpaquePointer
+  }
+
+  /// A decoder holds four bytes for each pixel, however small the result is to be.
+  private nonisolated static let pixelLimit = 64_000_000
+  static let worker = Worker(name: "pictures")
+  private static let turnstile = Turnstile()
+
+  /// A texture that fits a square of `side` pixels, and its height.
+  static func load(_ path: String, fitting side: Int) async throws -> (texture: Widget, height: Int) {
+    let decoded = try await decodeInTurn(path, side: side)
+    defer { g_object_unref(.init(decoded.pixbuf)) }
+    return (
+      Widget(taking: .init(gdk_texture_new_for_pixbuf(decoded.pixbuf))),
+      Int(gdk_pixbuf_get_height(decoded.pixbuf))
+    )
+  }
+
+  /// The middle square of a picture.
+  static func loadSquare(_ path: String, side: Int) async throws -> Widget {
+    let whole = try await decodeInTurn(path, side: side).pixbuf
+    let (width, height) = (gdk_pixbuf_get_width(whole), gdk_pixbuf_get_height(whole))
+    let edge = min(width, height)
+    let square = gdk_pixbuf_new_subpixbuf(whole, (width - edge) / 2, (height - edge) / 2, edge, edge)
+    defer { for pixbuf in [whole, square] { g_object_unref(.init(pixbuf)) } }
+    return Widget(taking: .init(gdk_texture_new_for_pixbuf(square)))
+  }
+
+  /// A picture that is no longer wanted when its turn comes is skipped.
+  private static func decodeInTurn(_ path: String, side: Int) async throws -> Decoded {
+    try await turnstile.pass {
+      try Task.checkCancellation()
+      return try await worker.run { try decode(path, side: Int32(side)) }
+    }
+  }
+
+  private nonisolated static func decode(_ path: String, side: Int32) throws -> Decoded {
+    let unreadable = PlatformError("This picture is damaged, or no decoder for it is installed.")
+    var (width, height): (Int32, Int32) = (0, 0)
+    guard gdk_pixbuf_get_file_info(path, &width, &height) != nil, width > 0, height > 0 else {
+      throw unreadable
+    }
+    guard Int(width) * Int(height) <= pixelLimit else {
+      throw PlatformError("At \(width) × \(height) pixels, this picture is too large to show.")
+    }
+    guard
+      let scaled = gdk_pixbuf_new_from_file_at_scale(
+        path, min(width, side), min(height, side), 1, nil)
+    else { throw unreadable }
+    defer { g_object_unref(.init(scaled)) }
+    guard let upright = gdk_pixbuf_apply_embedded_orientation(scaled) else { throw unreadable }
+    return Decoded(pixbuf: upright)
+  }
+}

@@ -1,0 +1,110 @@
+import CAdwaita
+import Configuration
+import Platform
+import WindowModel
+
+@MainLoop
+enum Toolkit {
+  private static let choosesRenderer = Host.variable("GSK_RENDERER") == nil
+
+  static func start(styleSheet: [UInt8]) throws {
+    // Desktops group a window under the launcher entry of this name.
+    g_set_prgname(Locations.applicationID)
+    g_set_application_name("ckbell")
+    // Text and still pictures need no GPU, whose drivers would cost most of the memory.
+    if choosesRenderer { g_setenv("GSK_RENDERER", "cairo", 1) }
+    guard gtk_init_check() != 0 else {
+      throw PlatformError("there is no display. Run this inside a desktop session")
+    }
+    adw_init()
+    gtk_window_set_default_icon_name(Locations.applicationID)
+    let styles = Widget(taking: gtk_css_provider_new())
+    gtk_css_provider_load_from_data(styles.cast(), String(decoding: styleSheet, as: UTF8.self), -1)
+    gtk_style_context_add_provider_for_display(
+      gdk_display_get_default(), styles.cast(), guint(GTK_STYLE_PROVIDER_PRIORITY_APPLICATION))
+  }
+
+  /// GTK reads the variable once, for the first window. What that starts chooses for itself.
+  static func finishStart() { if choosesRenderer { g_unsetenv("GSK_RENDERER") } }
+}
+
+/// The calls of windows that no property stands for.
+extension Widget {
+  func present(activationToken token: String? = nil) {
+    if let token { gtk_window_set_startup_id(cast(), token) }
+    gtk_window_present(cast())
+  }
+
+  func present(over parent: Widget) {
+    set("transient-for", object: parent)
+    present()
+  }
+
+  func close() { gtk_window_close(cast()) }
+
+  func copy(_ text: String) { gdk_clipboard_set_text(gtk_widget_get_clipboard(cast()), text) }
+
+  /// Lets the program that a button starts take the focus. X11 needs none.
+  func makeActivationToken() -> String? {
+    guard shim_is_wayland() != 0, let token = shim_activation_token(raw) else { return nil }
+    defer { g_free(token) }
+    return String(cString: token)
+  }
+
+  /// Opens `url` in its default application.
+  func launch(_ url: String) async throws {
+    try await Applications.open(
+      url, environment: makeActivationToken().map { ["XDG_ACTIVATION_TOKEN": $0] } ?? [:])
+  }
+
+  /// Shows a toast in this overlay, and returns it.
+  func addToast(_ text: String, button: (label: String, action: String)? = nil) -> Widget {
+    let toast = Widget(taking: .init(adw_toast_new(Markup(literal: text).source)))
+    if let button {
+      toast.set("button-label", button.label)
+      toast.set("action-name", button.action)
+    }
+    adw_toast_overlay_add_toast(cast(), OpaquePointer(g_object_ref(toast.raw)))
+    return toast
+  }
+
+  func dismissToast() { adw_toast_dismiss(cast()) }
+
+  func configureResponse(_ id: String, label: String, isDestructive: Bool) {
+    adw_message_dialog_set_response_label(
+      cast(), id, label.replacingScalars { $0 == "_" ? "__" : nil })
+    adw_message_dialog_set_response_appearance(
+      cast(), id, isDestructive ? ADW_RESPONSE_DESTRUCTIVE : ADW_RESPONSE_SUGGESTED)
+  }
+
+  /// Asks over this window where to save a file; `nil` if the user cancels.
+  func choosePath(suggesting name: String) async -> String? {
+    let dialog = Widget(taking: shim_save_dialog_new(raw))
+    dialog.set("modal", true)
+    gtk_file_chooser_set_current_name(dialog.cast(), name)
+    var response = 0
+    let answered = Alarm()
+    dialog.receive("response") {
+      response = $0.number
+      answered.ring()
+    }
+    gtk_native_dialog_show(dialog.cast())
+    await answered.wait()
+    guard response == Int(GTK_RESPONSE_ACCEPT.rawValue),
+      let file = gtk_file_chooser_get_file(dialog.cast())
+    else { return nil }
+    let path = g_file_get_path(file)
+    defer {
+      g_free(path)
+      g_object_unref(.init(file))
+    }
+    return path.map { String(cString: $0) }
+  }
+}
+
+/// Blocks until the copy is made.
+func copyFile(_ path: String, to destination: String) throws {
+  guard let failure = shim_copy_file(path, destination) else { return }
+  defer { g_free(failure) }
+  throw PlatformError(String(cString: failure))
+}

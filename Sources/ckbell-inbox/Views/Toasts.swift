@@ -1,0 +1,39 @@
+import CloudKitModel
+import Platform
+
+/// The window's passing remarks, one at a time.
+@MainLoop
+final class Toasts {
+  private let overlay: Widget
+  private var current: Widget?
+
+  init(overlay: Widget) { self.overlay = overlay }
+
+  func show(_ text: String, button: (label: String, action: String)? = nil) {
+    dismiss()
+    let toast = overlay.addToast(text.shortened(to: 300).printableLine, button: button)
+    toast.on("dismissed") { [weak self, identity = toast.identity] in
+      if self?.current?.identity == identity { self?.current = nil }
+    }
+    current = toast
+  }
+
+  func dismiss() { current?.dismissToast() }
+
+  /// Starts `body`, and tells the user if it fails.
+  @discardableResult
+  func attempt(_ body: @escaping @MainLoop () async throws -> Void) -> Task<Void, Never> {
+    spawn { [self] in
+      do { try await body() } catch is CancellationError {
+      } catch let error as BusError where error.meansNoService {
+        show("ckbell is not running")
+      } catch { show("\(error)") }
+    }
+  }
+}
+
+extension BusError {
+  var meansNoService: Bool {
+    ["ServiceUnknown", "NameHasNoOwner", "NoReply"].contains { name.hasSuffix($0) }
+  }
+}

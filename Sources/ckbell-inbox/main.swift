@@ -1,0 +1,5 @@
+import Platform
+
+Host.prepare()
+spawn { await Launch.main(Array(CommandLine.arguments.dropFirst())) }
+MainLoop.run()

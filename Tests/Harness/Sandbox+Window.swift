@@ -1,0 +1,91 @@
+import CloudKitModel
+import Platform
+
+/// The real window, read and worked through AT-SPI, the keyboard and the pointer.
+extension Sandbox {
+  package nonisolated static let windowName: String = "org.ckbell.Agent.Inbox"
+
+  package var windowBinary: String { Files.parent(of: binary) + "/ckbell-inbox" }
+
+  /// Gives the desktop a window manager and an accessibility bus, and lets clicks open the window.
+  package func prepareForWindow(accessible: Bool = true) async throws {
+    environment["CKBELL_VIEWER"] = nil
+    try write(
+      "[Settings]\ngtk-enable-animations=0\ngtk-font-name=Cantarell 11\n",
+      to: home + "/.config/gtk-4.0/settings.ini")
+    try start(["openbox", "--startup", "touch \(root)/managed"])
+    try await until("the window manager") { Files.exists(root + "/managed") }
+    guard accessible else { return }
+    (environment["GTK_A11Y"], environment["NO_AT_BRIDGE"]) = ("atspi", nil)
+    let folder = Files.exists("/usr/libexec/at-spi2-registryd") ? "/usr/libexec" : "/usr/lib"
+    try start([folder + "/at-spi-bus-launcher", "--launch-immediately"])
+    try await waitForOwner(of: "org.a11y.Bus")
+    let launcher = BusObject("org.a11y.Bus", path: "/org/a11y/bus")
+    let accessibility = try Bus(address: await bus().call(launcher, "GetAddress").first?.string ?? "")
+    try start([folder + "/at-spi2-registryd"])
+    try await until("the registry") { await accessibility.owner(of: "org.a11y.atspi.Registry") != nil }
+  }
+
+  @discardableResult
+  package func openWindow() async throws -> Program {
+    let program = try start([windowBinary])
+    try await waitForFocus(on: "ckbell")
+    return program
+  }
+
+  package func waitForFocus(on title: String) async throws {
+    try await until("the focus on \(title)") {
+      try await attempt(["xdotool", "getactivewindow", "getwindowname"]).output.trimmed == title
+    }
+  }
+
+  private func atspi(_ arguments: String...) async throws -> Program {
+    try await attempt(["/usr/bin/python3", repository + "/Tests/Fixtures/atspi.py"] + arguments)
+  }
+
+  /// Each has a `role` and a `name`, and perhaps a `text`.
+  package func controls() async throws -> [JSON] { try await atspi("read").objects }
+
+  /// Waits until the window shows each of these as a control's name or whole text.
+  @discardableResult
+  package func see(_ words: String...) async throws -> [JSON] {
+    var shown: [JSON] = []
+    do {
+      try await until("the window to show \(words)", within: .seconds(20)) {
+        shown = try await controls()
+        return Set(shown[each: "name"] + shown[each: "text"]).isSuperset(of: words)
+      }
+    } catch {
+      try await keepScreenshot("window-failure-\(server?.port ?? 0)")
+      throw HarnessError("\(error). It shows \(shown[each: "name"].filter { !$0.isEmpty }.prefix(90))")
+    }
+    return shown
+  }
+
+  package func press(_ name: String) async throws {
+    try await until("the button \(name)") { try await atspi("press", name).status == 0 }
+  }
+
+  package func fill(_ name: String, with text: String) async throws {
+    try await until("the entry \(name)") { try await atspi("fill", name, text).status == 0 }
+  }
+
+  /// For the check boxes and combo boxes, which GTK gives no action.
+  package func click(_ name: String) async throws {
+    let control = try await eventually("the control \(name)") {
+      try await controls().first { $0["name"].string == name && $0["x"].present != nil }
+    }
+    try await execute(
+      ["xdotool", "getactivewindow", "mousemove", "--window", "%1"]
+        + ["x", "y"].compactMap { control[$0].scalarText })
+    try await execute(["xdotool", "click", "1"])
+  }
+
+  package func keys(_ keys: String...) async throws {
+    try await execute(["xdotool", "key", "--delay", "60"] + keys)
+  }
+
+  package func waitForUnread(_ count: Int64) async throws {
+    try await until("\(count) unread") { try await status()["unread"].integer == count }
+  }
+}
