@@ -17,6 +17,10 @@ from gi.repository import Atspi, GLib
 State = Atspi.StateType
 
 
+def children(node):
+    return [node.get_child_at_index(index) for index in range(node.get_child_count())] if node else []
+
+
 def walk(node):
     try:
         states = node.get_state_set()
@@ -26,16 +30,16 @@ def walk(node):
         # A row's own name says all that the tests need.
         if node.get_role_name() == "list item" and node.get_parent().get_name() == "Items":
             return
-        for index in range(node.get_child_count()):
-            yield from walk(node.get_child_at_index(index))
+        for child in children(node):
+            yield from walk(child)
     except (GLib.Error, AttributeError):
         return  # It went away meanwhile.
 
 
 def controls():
     """Those of the newest window come first."""
-    for application in Atspi.get_desktop(0):
-        for window in reversed(list(application or [])):
+    for application in children(Atspi.get_desktop(0)):
+        for window in reversed(children(application)):
             yield from walk(window)
 
 

@@ -62,6 +62,13 @@ extension Sandbox {
     return shown
   }
 
+  package func keepWindowScreenshot(_ name: String) async throws {
+    let folder = repository + "/.build/screenshots"
+    try Files.makeDirectory(folder)
+    _ = try await controls()
+    try await execute(["scrot", "--overwrite", "--focused", "\(folder)/\(name).png"])
+  }
+
   package func press(_ name: String) async throws {
     try await until("the button \(name)") { try await atspi("press", name).status == 0 }
   }

@@ -43,7 +43,7 @@ struct RecordPaneTests {
       try await s.setUp(notes + actions)
       try await s.save(["a"])
       let id = try await s.history(count: 1)[each: "id"][0]
-      let key = try await s.banner("a").actions.prefix { $0 != "Reply" }.last ?? ""
+      let key = try await s.banner("a").message.strings.first { $0.hasPrefix("do-") } ?? ""
       try await s.bus().call(
         BusObject("org.ckbell.Agent", interface: "org.freedesktop.Application"), "ActivateAction",
         [.string(key), .array(type: "v", [.boxed(.string(id))]), .dictionary([:])])

@@ -28,7 +28,7 @@ struct WindowSetUpTests {
           "A Blues whistle", "A Jazz whistle",
         ]
       }
-      try await s.keepScreenshot("window-subscription")
+      try await s.keepWindowScreenshot("window-subscription")
       try await s.press("Save")
       try await s.waitForFocus(on: "ckbell")
       try await s.see("whistle")
@@ -47,12 +47,12 @@ struct WindowSetUpTests {
       try await s.serve()
       _ = try await s.tryCkbell("open")
       try await s.see("Welcome to ckbell", "Try the Demo")
-      try await s.keepScreenshot("window-welcome")
+      try await s.keepWindowScreenshot("window-welcome")
       try await s.press("Add Account…")
       try await s.fill("Server", with: try s.address().origin)
       try await s.fill("Container", with: Sandbox.container)
       try await s.fill("API Token", with: Sandbox.apiToken)
-      try await s.keepScreenshot("window-account")
+      try await s.keepWindowScreenshot("window-account")
       try await s.press("Add")
       let page = try await s.execute(["curl", "-fs", eventually("the page") { s.viewed.first }]).output
       let signIn = try #require(page.split(separator: "\"").first { $0.contains("/sign-in?") })
