@@ -8,18 +8,24 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 FUZZ_SECONDS ?= 60
 WAYLAND_ROOT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ckbell-tests/debian-13
 DESKTOPS ?= gnome kde sway
+# With `no`, the window is left out and nothing needs GTK. Package.swift reads it too.
+export WINDOW ?= yes
 
 ID := org.ckbell.Agent
 BINARY := .build/release/ckbell
+WINDOW_BINARY := .build/release/ckbell-inbox
+WITH_WINDOW := $(filter-out no,$(WINDOW))
+PROGRAMS := $(BINARY) $(if $(WITH_WINDOW),$(WINDOW_BINARY))
 VERSION := $(shell sed -n 's/.*let version: String = "\(.*\)"/\1/p' Sources/Packaging/PackagedFile.swift)
 SOURCES := Package.swift $(shell find Sources packaging -type f -not -path 'packaging/debian/*')
 DEB = .build/ckbell_$(VERSION)_$(shell dpkg --print-architecture).deb
+WINDOW_DEB = $(subst ckbell_,ckbell-inbox_,$(DEB))
 SHARE = $(DESTDIR)$(PREFIX)/share
 TEST := swift test --no-parallel -Xswiftc -warnings-as-errors
 
-.PHONY: build demo test test-glib test-desktops test-wayland test-ntfy test-packaging test-sanitized fuzz bench lint format install uninstall deb clean
+.PHONY: build demo test test-window test-glib test-desktops test-wayland test-ntfy test-packaging test-sanitized fuzz bench lint format install install-window uninstall deb clean
 
-build: $(BINARY)
+build: $(PROGRAMS)
 
 # A real file target, so that `sudo make install` needs no toolchain after `make build`.
 $(BINARY): $(SOURCES)
@@ -27,7 +33,12 @@ $(BINARY): $(SOURCES)
 	swift build -c release --product ckbell --static-swift-stdlib -Xswiftc -warnings-as-errors
 	@touch $@
 
-demo: $(BINARY)
+$(WINDOW_BINARY): $(SOURCES) | $(BINARY)
+	@scripts/need window
+	swift build -c release --product ckbell-inbox --static-swift-stdlib -Xswiftc -warnings-as-errors
+	@touch $@
+
+demo: $(PROGRAMS)
 ifeq ($(DISPLAY)$(WAYLAND_DISPLAY),)
 	@scripts/need screen
 	@scripts/with-desktop dunst -- scripts/click-through-demo "$(CURDIR)/$(BINARY)" "$(CURDIR)/.build/demo"
@@ -36,8 +47,12 @@ else
 endif
 
 test:
-	@scripts/need build screen test
-	$(TEST) --skip '^(DesktopTests|NtfyTests|PackagingTests|WaylandTests)\.'
+	@scripts/need build window screen test
+	$(TEST) --skip '^(DesktopTests|NtfyTests|PackagingTests|WaylandTests|WindowTests)\.'
+
+test-window:
+	@scripts/need build window screen test window-test
+	$(TEST) --filter '^WindowTests\.'
 
 # Compiles every source file against the newest GLib's headers. The other libraries stay the system's.
 test-glib:
@@ -52,14 +67,14 @@ test-wayland: deb
 	@scripts/need wayland
 	scripts/make-root "$(WAYLAND_ROOT)"
 	swift build --build-tests -Xswiftc -warnings-as-errors
-	scripts/test-in-wayland "$(WAYLAND_ROOT)" $(DEB) $(DESKTOPS)
+	WINDOW_PACKAGE=$(WINDOW_DEB) scripts/test-in-wayland "$(WAYLAND_ROOT)" $(DEB) $(DESKTOPS)
 
 test-desktops: $(BINARY)
-	@scripts/need screen test desktops
+	@scripts/need window screen test desktops
 	CKBELL_BINARY="$(CURDIR)/$(BINARY)" $(TEST) --filter '^DesktopTests\.'
 
 test-ntfy:
-	@scripts/need build screen test
+	@scripts/need build window screen test
 	NTFY="$$(scripts/find-ntfy)" && export NTFY && $(TEST) --filter '^NtfyTests\.'
 
 test-packaging: deb
@@ -68,7 +83,7 @@ test-packaging: deb
 
 # The end-to-end tests, with the binary under AddressSanitizer and LeakSanitizer.
 test-sanitized:
-	@scripts/need build screen test
+	@scripts/need build window screen test
 	swift build --product ckbell --sanitize address --scratch-path .build/sanitized
 	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(TEST) --filter '^EndToEndTests\.'
 
@@ -79,8 +94,8 @@ fuzz:
 	G_DEBUG=fatal-criticals ASAN_OPTIONS=detect_leaks=0 .build/fuzz/debug/Fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
 		-dict=Tests/Fuzzer/words.dict -artifact_prefix=.build/fuzz/ .build/fuzz/corpus Tests/Fuzzer/seeds
 
-bench: $(BINARY)
-	@scripts/need screen bench
+bench: $(PROGRAMS)
+	@scripts/need screen bench window-test
 	swift build -c release --product Benchmarks --static-swift-stdlib -Xswiftc -warnings-as-errors
 	NTFY="$$(scripts/find-ntfy)" && export NTFY && CKBELL_BINARY="$(CURDIR)/$(BINARY)" .build/release/Benchmarks $(ONLY)
 
@@ -112,7 +127,10 @@ define each_file
 	$(if $(DESTDIR),,@if command -v update-desktop-database >/dev/null; then update-desktop-database "$(SHARE)/applications"; fi)
 endef
 
-install: $(BINARY)
+install-window: $(WINDOW_BINARY)
+	install -Dm755 -s $(WINDOW_BINARY) "$(DESTDIR)$(PREFIX)/bin/ckbell-inbox"
+
+install: $(BINARY) $(if $(WITH_WINDOW),install-window)
 	install -Dm755 -s $(BINARY) "$(DESTDIR)$(PREFIX)/bin/ckbell"
 	$(call manual,1,commands.md,CloudKit notifications on the desktop)
 	$(call manual,5,configuration.md,the configuration file of ckbell)
@@ -121,13 +139,13 @@ install: $(BINARY)
 	$(call each_file,place)
 
 uninstall:
-	rm -f "$(DESTDIR)$(PREFIX)/bin/ckbell" "$(SHARE)"/man/man[15]/ckbell.[15]
+	rm -f "$(DESTDIR)$(PREFIX)"/bin/ckbell{,-inbox} "$(SHARE)"/man/man[15]/ckbell.[15]
 	rm -rf "$(SHARE)/doc/ckbell"
 	$(call each_file,remove)
 
-deb: $(BINARY)
-	@scripts/need build deb
-	rm -rf .build/deb .build/ckbell_*.deb && mkdir -p .build/deb/source
+deb: $(BINARY) $(WINDOW_BINARY)
+	@scripts/need build window deb
+	rm -rf .build/deb .build/ckbell*.deb && mkdir -p .build/deb/source
 	cp -R packaging/debian .build/deb/source
 	cd .build/deb/source && CHECKOUT="$(CURDIR)" MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
 	mv .build/deb/*.deb .build

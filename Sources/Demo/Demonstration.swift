@@ -13,6 +13,7 @@ import Platform
 package final class Demonstration {
   let directory: String
   let clock = SystemClock()
+  private let busName = "org.ckbell.Demo.d" + Inbox.randomID()
   private(set) var items: [Item] = []
   private(set) var opened: [String: String] = [:]
 
@@ -31,7 +32,7 @@ package final class Demonstration {
     let launch = Launch(
       locations: Locations(
         configuration: home + "/config.ini", state: home + "/state", cache: home + "/cache",
-        busName: "org.ckbell.Demo.d" + Inbox.randomID()))
+        busName: busName))
     let phone = try await prepare(launch.locations, server: server.address)
     var stories: Task<(any Error)?, Never>?
     try await launch.perform { agent in
@@ -73,6 +74,18 @@ package final class Demonstration {
     try await newArtwork(in: phone.database(.public))
     try await changedSettings(in: phone.database(.private))
     Terminal.print("\nThat was ckbell. To set it up for a container of yours, run: ckbell init")
+    await waitForWindowToClose()
+  }
+
+  /// The window can show the records only while their agent runs.
+  private func waitForWindowToClose() async {
+    guard let bus = try? Bus.session() else { return }
+    let (name, closed) = (WindowRequest.window(ofAgent: busName).name, Alarm())
+    let watch = bus.watchOwner(of: name) { if $0 == nil { closed.ring() } }
+    defer { watch.cancel() }
+    guard await bus.owner(of: name) != nil else { return }
+    Terminal.print("Look around in the window, and close it to end the demo.")
+    await closed.wait()
   }
 
   var appliedSettingsPath: String { directory + "/applied-settings.json" }

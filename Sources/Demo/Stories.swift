@@ -8,6 +8,8 @@ extension Demonstration {
   static func configuration(server: WebAddress, applied: String) -> String {
     """
     [agent]
+    in-foreground = alert,sound,badge
+    tray = false
     secrets = file
 
     [account demo]

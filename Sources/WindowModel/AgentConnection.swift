@@ -27,7 +27,9 @@ package struct AgentConnection {
     let reply = try await bus.call(
       object, "List", [.dictionary(filter), .string(cursor), .uint32(UInt32(limit))],
       timeout: .seconds(600))
-    return ((reply.first?.elements ?? []).map { ItemRow(item: $0.json) }, reply.last?.string ?? cursor)
+    return (
+      (reply.first?.elements ?? []).map { ItemRow(item: $0.json) }, reply.last?.string ?? cursor
+    )
   }
 
   package func mark(_ ids: [String], asRead isRead: Bool) async throws {

@@ -33,7 +33,9 @@ package struct Markup: Sendable, Equatable {
   }
 
   private static func source(of span: RichText.Span) -> String {
-    let tags: [(RichText.Style, String)] = [(.code, "tt"), (.bold, "b"), (.italic, "i"), (.struck, "s")]
+    let tags: [(RichText.Style, String)] = [
+      (.code, "tt"), (.bold, "b"), (.italic, "i"), (.struck, "s"),
+    ]
     var source = Markup(literal: span.text).source
     for (style, tag) in tags where span.styles.contains(style) {
       source = "<\(tag)>\(source)</\(tag)>"

@@ -41,14 +41,16 @@ package struct Notice: Sendable, Equatable {
     let mistake = status["configurationError"].string.map {
       Notice(icon: "dialog-warning-symbolic", title: "The configuration has a mistake", detail: $0)
     }
-    let blocked = accounts.filter { problem(of: $0) == nil }.flatMap { $0["subscriptions"].elements }
-      .filter { $0["state"].string == "blocked" }
-      .map { subscription in
-        let name = subscription["name"].string ?? ""
-        return Notice(
-          icon: "dialog-warning-symbolic", title: "\(name) needs attention",
-          detail: subscription["detail"].string ?? "", remedy: .edit(subscription: name))
-      }
+    let blocked = accounts.filter { problem(of: $0) == nil }.flatMap {
+      $0["subscriptions"].elements
+    }
+    .filter { $0["state"].string == "blocked" }
+    .map { subscription in
+      let name = subscription["name"].string ?? ""
+      return Notice(
+        icon: "dialog-warning-symbolic", title: "\(name) needs attention",
+        detail: subscription["detail"].string ?? "", remedy: .edit(subscription: name))
+    }
     return accounts.compactMap(problem(of:)) + (mistake.map { [$0] } ?? []) + blocked
   }
 

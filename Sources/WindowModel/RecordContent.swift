@@ -73,7 +73,8 @@ package struct RecordContent: Sendable, Equatable {
     title = (isReferred ? record.map(Self.title(of:)) : item["title"].string) ?? ""
     title = title.shortened(to: 300).printableLine
     let time = record?.modified?.time ?? ItemRow(item: item).changedAt
-    subtitle = [record?.displayType, item["account"].string, time?.local()].compactMap(\.self)
+    subtitle =
+      [record?.displayType, item["account"].string, time?.local()].compactMap(\.self)
       .joined(separator: " · ").shortened(to: 300).printableLine
     changeTag = record?.changeTag
     hasHandler = reply["hasHandler"].isTrue
@@ -89,7 +90,7 @@ package struct RecordContent: Sendable, Equatable {
       whole = RichText(plain: text.shortened(to: Self.textLimit))
       if text.utf8.count > Self.textLimit, text != whole.plain { wholeText = text }
     } else {
-      whole = RichText(plain: body)
+      whole = RichText(plain: body == title ? "" : body)
     }
     if wholeText == nil, whole.plain.unicodeScalars.count > Self.textLimit {
       wholeText = whole.plain
@@ -139,14 +140,12 @@ package struct RecordContent: Sendable, Equatable {
     return line((named ?? texts.first)?.value.readableText ?? record.name)
   }
 
-  /// The field that the banner quoted, or else the longest one that reads as prose.
+  /// The longest field that reads as prose, or else the one that the banner quoted.
   private static func mainText(among fields: [NamedValue], title: String, body: String) -> Int? {
     func length(_ index: Int) -> Int { fields[index].value.string?.utf8.count ?? 0 }
-    if let quoted = fields.firstIndex(where: { !body.isEmpty && $0.value.string == body }) {
-      return quoted
-    }
-    return fields.indices.filter { length($0) > 60 && fields[$0].value.string != title }
-      .max { length($0) < length($1) }
+    let candidates = fields.indices.filter { length($0) > 0 && fields[$0].value.string != title }
+    let prose = candidates.filter { length($0) > 60 }.max { length($0) < length($1) }
+    return prose ?? candidates.first { fields[$0].value.string == body }
   }
 
   private static func fields(ofMessage record: Record) -> [NamedValue] {

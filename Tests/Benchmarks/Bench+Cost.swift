@@ -225,7 +225,7 @@ extension Bench {
   }
 
   /// Its cursor is the zone's end, so that the server need not have the records.
-  private func writeFormatOneStore(items count: Int) async throws {
+  func writeFormatOneStore(items count: Int) async throws {
     let token = try await s.app().database(.private).syncToken(of: .test)
     for suffix in ["", "-wal", "-shm"] { try Files.remove(s.state + "/inbox.sqlite" + suffix) }
     let database = try Database(path: s.state + "/inbox.sqlite")

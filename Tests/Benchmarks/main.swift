@@ -17,6 +17,7 @@ let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figu
   ("items", { try await $0.manyItems() }),
   ("photos", { try await $0.photos() }),
   ("topics", { try await $0.topics() }),
+  ("window", { try await $0.window() }),
   ("serve", { try await $0.heldPolls() }),
 ]
 

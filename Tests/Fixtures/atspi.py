@@ -8,12 +8,14 @@ The last two exit 1 while there is no such control.
 """
 import json
 import sys
+import warnings
 
 import gi
 
 gi.require_version("Atspi", "2.0")
 from gi.repository import Atspi, GLib
 
+warnings.simplefilter("ignore", DeprecationWarning)
 State = Atspi.StateType
 
 
@@ -36,11 +38,17 @@ def walk(node):
         return  # It went away meanwhile.
 
 
-def controls():
-    """Those of the newest window come first."""
+def is_called(node, name):
+    """A dialog's button says its label twice, once with the mark of its access key."""
+    return node.get_name().replace("_", "") in (name, f"{name} {name}")
+
+
+def controls(only_in_front):
     for application in children(Atspi.get_desktop(0)):
         for window in reversed(children(application)):
             yield from walk(window)
+            if only_in_front:
+                break
 
 
 def describe(node, states):
@@ -55,13 +63,13 @@ def describe(node, states):
 
 
 def main(verb, name=None, text=None):
-    for node, states in controls():
+    for node, states in controls(only_in_front=verb != "read"):
         if verb == "read":
             try:
                 print(json.dumps(describe(node, states)))
             except GLib.Error:
                 continue
-        elif node.get_name() != name:
+        elif not is_called(node, name):
             continue
         elif verb == "press" and node.get_role_name() in ("push button", "button"):
             if states.contains(State.SENSITIVE) and node.do_action(0):

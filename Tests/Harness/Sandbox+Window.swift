@@ -21,9 +21,12 @@ extension Sandbox {
     try start([folder + "/at-spi-bus-launcher", "--launch-immediately"])
     try await waitForOwner(of: "org.a11y.Bus")
     let launcher = BusObject("org.a11y.Bus", path: "/org/a11y/bus")
-    let accessibility = try Bus(address: await bus().call(launcher, "GetAddress").first?.string ?? "")
+    let accessibility = try Bus(
+      address: await bus().call(launcher, "GetAddress").first?.string ?? "")
     try start([folder + "/at-spi2-registryd"])
-    try await until("the registry") { await accessibility.owner(of: "org.a11y.atspi.Registry") != nil }
+    try await until("the registry") {
+      await accessibility.owner(of: "org.a11y.atspi.Registry") != nil
+    }
   }
 
   @discardableResult
@@ -57,7 +60,8 @@ extension Sandbox {
       }
     } catch {
       try await keepScreenshot("window-failure-\(server?.port ?? 0)")
-      throw HarnessError("\(error). It shows \(shown[each: "name"].filter { !$0.isEmpty }.prefix(90))")
+      throw HarnessError(
+        "\(error). It shows \(shown[each: "name"].filter { !$0.isEmpty }.prefix(90))")
     }
     return shown
   }

@@ -19,6 +19,7 @@ enum Login {
   static func run(_ body: @escaping @MainLoop (Sandbox) async throws -> Void) async throws {
     try await Sandbox.run { s in
       try await s.joinDesktop()
+      s.environment["CKBELL_VIEWER"] = "browser"
       if unitAtLogin == nil { unitAtLogin = unit(of: try await s.agentProcess()) }
       try await reset(s)
       try await s.serve()
@@ -45,6 +46,7 @@ enum Login {
     try await s.ckbell("quit")
     try await s.execute(["systemctl", "--user", "stop", "ckbell"])
     try await s.attempt(["systemctl", "--user", "reset-failed", "ckbell"])
+    try await s.execute(["systemctl", "--user", "set-environment", "CKBELL_VIEWER=browser"])
     try Files.remove(s.state)
   }
 

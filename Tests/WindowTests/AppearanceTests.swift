@@ -37,7 +37,8 @@ struct AppearanceTests {
         "The photos load slowly on my old phone", "Search forgets my filters", "Found our home!",
       ]
       for (stars, text) in zip([1, 4, 3, 2, 5], texts) {
-        try await s.ckbell("record", "save", "Feedback", "--zone", "Zone", "stars=\(stars)", "text=\(text)")
+        try await s.ckbell(
+          "record", "save", "Feedback", "--zone", "Zone", "stars=\(stars)", "text=\(text)")
       }
       try await s.history(count: 5)
       try await s.ckbell(
@@ -62,7 +63,8 @@ struct AppearanceTests {
       try await s.execute(["xdotool", "getactivewindow", "windowsize", "370", "680"])
       try await s.see("Back")
       try await until("a width of 360") {
-        try await s.execute(["xdotool", "getactivewindow", "getwindowgeometry"]).output.contains(" 370x")
+        try await s.execute(["xdotool", "getactivewindow", "getwindowgeometry"]).output.contains(
+          " 370x")
       }
       try await keep("list")
       try await s.keys("Return")

@@ -43,7 +43,8 @@ struct RecordPaneTests {
       try await s.setUp(notes + actions)
       try await s.save(["a"])
       let id = try await s.history(count: 1)[each: "id"][0]
-      let key = try await s.banner("a").message.strings.first { $0.hasPrefix("do-") } ?? ""
+      let key = "do-" + "reply".utf8.hexadecimal
+      #expect(try await s.banner("a").message.text.contains(key))
       try await s.bus().call(
         BusObject("org.ckbell.Agent", interface: "org.freedesktop.Application"), "ActivateAction",
         [.string(key), .array(type: "v", [.boxed(.string(id))]), .dictionary([:])])
@@ -56,7 +57,8 @@ struct RecordPaneTests {
     try await onDesktop { s in
       try await s.setUp(notes)
       try await s.save(
-        Record(name: "u", type: "User", fields: ["name": .string("tester"), "city": .string("York")]))
+        Record(
+          name: "u", type: "User", fields: ["name": .string("tester"), "city": .string("York")]))
       let author = FieldValue.reference(Reference(recordName: "u", zone: .test))
       for stars in 1...2 {
         try await s.save(.note("a", ["author": author, "stars": .int64(Int64(stars))]))
@@ -67,7 +69,9 @@ struct RecordPaneTests {
       try await s.keys("j")
       let shown = try await s.see("What Changed", "1 → 2", "author: tester")
       let controls = ["push button", "toggle button", "check box", "text", "entry", "combo box"]
-      #expect(shown.filter { controls.contains($0["role"].string ?? "") && $0["name"].string == "" } == [])
+      // GTK calls a control that has no name by its class.
+      let names = shown.filter { controls.contains($0["role"].string ?? "") }[each: "name"]
+      #expect(names.filter { $0.isEmpty || $0.hasPrefix("Gtk") || $0.hasPrefix("Adw") } == [])
       try await s.press("author: tester")
       try await s.see("York")
       try await s.keys("alt+Left")
@@ -81,7 +85,9 @@ struct RecordPaneTests {
       let markup = "<b>bold</b> &amp; <a href='x'>"
       let picture = try Files.read(repository + "/Sources/Demo/house.png")
       try Files.write(Array(picture.prefix(40)), to: s.root + "/corrupt.png")
-      try await s.execute(["/usr/bin/python3", repository + "/Tests/Fixtures/huge-png.py", s.root + "/huge.png"])
+      try await s.execute([
+        "/usr/bin/python3", repository + "/Tests/Fixtures/huge-png.py", s.root + "/huge.png",
+      ])
       try await s.ckbell(
         "record", "save", "Note", "--zone", "Zone", "title=\(markup)", "note=<i>\(markup)",
         "corrupt:asset=\(s.root)/corrupt.png", "huge:asset=\(s.root)/huge.png",

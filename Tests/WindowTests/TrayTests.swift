@@ -21,7 +21,8 @@ struct TrayTests {
       }
       #expect(try await bus.claim("org.kde.StatusNotifierWatcher"))
       let name = try await eventually("the icon") { registered }
-      let icon = BusObject(name, path: "/StatusNotifierItem", interface: "org.kde.StatusNotifierItem")
+      let icon = BusObject(
+        name, path: "/StatusNotifierItem", interface: "org.kde.StatusNotifierItem")
       #expect(await bus.property("Status", of: icon)?.string == "Passive")
       try await s.save(["a", "b"])
       try await until("the count") { await bus.property("Title", of: icon)?.string == "ckbell (2)" }
@@ -33,7 +34,8 @@ struct TrayTests {
         layout[1].elements[2].elements.map(\.elements).first {
           $0[1]["label"]?.string == "Mark All as Read"
         })
-      try await bus.call(menu, "Event", [entry[0], .string("clicked"), .boxed(.int32(0)), .uint32(0)])
+      try await bus.call(
+        menu, "Event", [entry[0], .string("clicked"), .boxed(.int32(0)), .uint32(0)])
       try await s.waitForUnread(0)
 
       try s.configure(agent: "secrets = file\ntray = false", notes)

@@ -134,7 +134,9 @@ final class Tray {
     case "GetGroupProperties":
       let ids = call[0].elements
       let entries = state.menu.filter { ids.isEmpty || ids.contains(.int32($0.id)) }
-      return [.array(type: "(ia{sv})", entries.map { .tuple([.int32($0.id), properties(of: $0)]) })]
+      return [
+        .array(type: "(ia{sv})", entries.map { .tuple([.int32($0.id), properties(of: $0)]) })
+      ]
     case "AboutToShow": return [.bool(false)]
     case "Event":
       if call[1].string == "clicked", case .int32(let id) = call[0],

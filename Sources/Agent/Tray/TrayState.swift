@@ -21,9 +21,13 @@ package struct TrayState: Sendable, Equatable {
     unread = status["unread"].integer ?? 0
     isMuted = status["mutedUntil"].present != nil
     func problem(_ subject: JSON) -> String? {
-      let words = ["offline": "is out of reach", "signed-out": "is signed out", "blocked": "needs attention"]
+      let words = [
+        "offline": "is out of reach", "signed-out": "is signed out", "blocked": "needs attention",
+      ]
       let name = subject["name"].string ?? ""
-      if subject["state"].string == "starting", subject["detail"].string?.contains("keyring") == true {
+      if subject["state"].string == "starting",
+        subject["detail"].string?.contains("keyring") == true
+      {
         return "\(name) waits for the keyring"
       }
       return subject["state"].string.flatMap { words[$0] }.map { "\(name) \($0)" }

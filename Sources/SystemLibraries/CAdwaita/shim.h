@@ -70,6 +70,10 @@ static inline void shim_menu_append(void *menu, const char *label, const char *a
   g_object_unref(item);
 }
 
+static inline void shim_select(void *list, unsigned position) {
+  gtk_widget_activate_action(list, "list.select-item", "(ubb)", position, FALSE, FALSE);
+}
+
 static inline void shim_scroll_to(void *list, unsigned position) {
   gtk_widget_activate_action(list, "list.scroll-to-item", "u", position);
 }

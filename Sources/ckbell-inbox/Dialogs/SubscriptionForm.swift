@@ -43,7 +43,8 @@ final class SubscriptionForm {
   private func fill() {
     form["accounts"].setStrings(settings.accounts.map(\.name))
     form["account"].set("visible", settings.accounts.count > 1)
-    guard let existingName, let subscription = try? settings.subscription(named: existingName) else {
+    guard let existingName, let subscription = try? settings.subscription(named: existingName)
+    else {
       if account?.cloudKit?.usesServerKey == true { form["database"].set("selected", 1) }
       return
     }
@@ -60,7 +61,9 @@ final class SubscriptionForm {
     original = values
   }
 
-  private var account: AccountSettings? { settings.accounts.dropFirst(form["account"].selected).first }
+  private var account: AccountSettings? {
+    settings.accounts.dropFirst(form["account"].selected).first
+  }
 
   private var values: [String: String] {
     var values = Self.entries.mapValues { form[$0].text().trimmed }

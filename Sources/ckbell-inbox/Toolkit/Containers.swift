@@ -25,6 +25,18 @@ extension Widget {
     set("visible", !rows.isEmpty)
   }
 
+  /// Hides the stack's other pages too, which GTK 4.8 would still offer to a screen reader.
+  func showPage(_ name: String) {
+    let wanted = gtk_stack_get_child_by_name(cast(), name)
+    gtk_widget_set_visible(wanted, 1)
+    set("visible-child-name", name)
+    var child = gtk_widget_get_first_child(cast())
+    while let page = child {
+      if page != wanted { gtk_widget_set_visible(page, 0) }
+      child = gtk_widget_get_next_sibling(page)
+    }
+  }
+
   func selectListRow(_ row: Widget?) { gtk_list_box_select_row(cast(), row?.cast()) }
 
   /// Fills a menu with entries that hand their own text to `action`.
@@ -53,16 +65,15 @@ extension Widget {
   var selectedPositions: [Int] {
     let selection = gtk_selection_model_get_selection(cast())
     defer { gtk_bitset_unref(selection) }
-    return (0..<gtk_bitset_get_size(selection)).map { Int(gtk_bitset_get_nth(selection, guint($0))) }
+    return (0..<gtk_bitset_get_size(selection)).map {
+      Int(gtk_bitset_get_nth(selection, guint($0)))
+    }
   }
 
-  func selectOnly(_ position: Int?) {
-    guard let position else {
-      gtk_selection_model_unselect_all(cast())
-      return
-    }
-    gtk_selection_model_select_item(cast(), guint(position), 1)
-  }
+  func unselectAll() { gtk_selection_model_unselect_all(cast()) }
+
+  /// As a click does, so that Shift extends the selection from here.
+  func select(position: Int) { shim_select(raw, guint(position)) }
 
   func scroll(toPosition position: Int) { shim_scroll_to(raw, guint(position)) }
 

@@ -14,7 +14,8 @@ enum Pictures {
   private static let turnstile = Turnstile()
 
   /// A texture that fits a square of `side` pixels, and its height.
-  static func load(_ path: String, fitting side: Int) async throws -> (texture: Widget, height: Int) {
+  static func load(_ path: String, fitting side: Int) async throws -> (texture: Widget, height: Int)
+  {
     let decoded = try await decodeInTurn(path, side: side)
     defer { g_object_unref(.init(decoded.pixbuf)) }
     return (
@@ -28,7 +29,8 @@ enum Pictures {
     let whole = try await decodeInTurn(path, side: side).pixbuf
     let (width, height) = (gdk_pixbuf_get_width(whole), gdk_pixbuf_get_height(whole))
     let edge = min(width, height)
-    let square = gdk_pixbuf_new_subpixbuf(whole, (width - edge) / 2, (height - edge) / 2, edge, edge)
+    let square = gdk_pixbuf_new_subpixbuf(
+      whole, (width - edge) / 2, (height - edge) / 2, edge, edge)
     defer { for pixbuf in [whole, square] { g_object_unref(.init(pixbuf)) } }
     return Widget(taking: .init(gdk_texture_new_for_pixbuf(square)))
   }

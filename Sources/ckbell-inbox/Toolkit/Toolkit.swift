@@ -37,6 +37,8 @@ extension Widget {
 
   func present(over parent: Widget) {
     set("transient-for", object: parent)
+    let room = Int(gtk_widget_get_width(parent.cast()))
+    if room > 0, number("default-width") > room { set("default-width", room) }
     present()
   }
 

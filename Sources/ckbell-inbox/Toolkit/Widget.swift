@@ -75,7 +75,9 @@ final class Widget {
   }
 
   /// - Parameter stops: Keeps the default handler from running, for a signal that asks.
-  func receive(_ signal: String, stops: Bool = false, _ body: @escaping @MainLoop (Argument) -> Void) {
+  func receive(
+    _ signal: String, stops: Bool = false, _ body: @escaping @MainLoop (Argument) -> Void
+  ) {
     let handler = Unmanaged.passRetained(SignalHandler(stops: stops, body: body))
     shim_connect(raw, signal, deliverSignal, handler.toOpaque()) { data, _ in
       data.map { Unmanaged<SignalHandler>.fromOpaque($0).release() }

@@ -62,7 +62,12 @@ final class ListPane {
 
   func row(_ id: String) -> ItemRow? { rows.position(of: id).map { rows.all[$0] } }
   func redraw() { views.redraw() }
-  func focus() { layout["list"].focus() }
+
+  func focus() {
+    // Keys that go to a hidden widget reach no shortcut.
+    guard !isEmpty else { return }
+    if let id = selectedRows.first?.id { views.focus(id) } else { layout["list"].focus() }
+  }
 
   func focusSearch() {
     layout["search"].focus()
@@ -93,11 +98,15 @@ final class ListPane {
     }
     isUpdating = true
     defer { isUpdating = false }
-    rows.position(of: id).map(select) ?? layout["selection"].selectOnly(nil)
+    if let position = rows.position(of: id) {
+      select(position)
+    } else {
+      layout["selection"].unselectAll()
+    }
   }
 
   private func select(_ position: Int) {
-    layout["selection"].selectOnly(position)
+    layout["list"].select(position: position)
     layout["list"].scroll(toPosition: position)
     views.focus(rows.all[position].id)
   }
@@ -158,9 +167,12 @@ final class ListPane {
     while let after = next, !newest.contains(where: { known.contains($0.id) }) {
       guard newest.count < Self.mergeLimit, newest.isEmpty || !known.isEmpty else {
         cursor = after
-        return edit { [kept = Set(selectedRows.map(\.id))] in $0.replace(with: newest, keeping: kept) }
+        return edit { [kept = Set(selectedRows.map(\.id))] in
+          $0.replace(with: newest, keeping: kept)
+        }
       }
-      let page = try await page(after: after, limit: newest.isEmpty ? Self.firstPage : Self.nextPage)
+      let page = try await page(
+        after: after, limit: newest.isEmpty ? Self.firstPage : Self.nextPage)
       (newest, next) = (newest + page.rows, page.cursor)
     }
     edit { $0.merge(newest: newest) }
@@ -184,7 +196,9 @@ final class ListPane {
   }
 
   /// The cursor is `nil` after the last page.
-  private func page(after cursor: String, limit: Int) async throws -> (rows: [ItemRow], cursor: String?) {
+  private func page(after cursor: String, limit: Int) async throws -> (
+    rows: [ItemRow], cursor: String?
+  ) {
     let started = generation
     let page = try await agent.page(filter, after: cursor, limit: limit)
     guard started == generation else { throw CancellationError() }

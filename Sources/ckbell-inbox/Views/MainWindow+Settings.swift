@@ -63,7 +63,8 @@ extension MainWindow {
 
   private func askForQuietHours() async throws {
     var prompt = Prompt(heading: "Quiet Hours", accept: "Save")
-    prompt.body = "Only critical items ring at these times, such as 22:00-07:00 or Sat-Sun 23:00-09:00."
+    prompt.body =
+      "Only critical items ring at these times, such as 22:00-07:00 or Sat-Sun 23:00-09:00."
     prompt.entry = ("Times", commands.keys(ofSection: "agent", "")["quiet-hours"] ?? "")
     while let answer = await prompt.ask(over: window) {
       do { return try commands.setQuietHours(answer.text.trimmed) } catch {

@@ -104,7 +104,10 @@ final class MainWindow {
     turn(to: layout["panes"].text("visible-child-name") == "record" ? "list" : "sidebar")
   }
 
-  func turn(to pane: String) { layout["panes"].set("visible-child-name", pane) }
+  func turn(to pane: String) {
+    layout["panes"].set("visible-child-name", pane)
+    if isFolded, pane == "list" { list.focus() }
+  }
 
   private func selectionChanged(to rows: [ItemRow]) {
     guard rows.count == 1, let row = rows.first else { return record.clear(selected: rows.count) }
@@ -124,6 +127,8 @@ final class MainWindow {
     let (bus, object) = (agent.bus, agent.object)
     _ = bus.subscribe(sender: object.name, interface: object.interface) { [self] in handle($0) }
     _ = bus.watchOwner(of: object.name) { [self] owner in
+      // Another agent than the user's own, such as the demo's, does not come back.
+      if owner == nil, object.name != Locations.applicationID { Host.exit(0) }
       absence = owner == nil ? .noAgent(reason: nil) : .connecting
       statusWanted.ring()
       guard owner != nil else { return }
@@ -180,8 +185,7 @@ final class MainWindow {
   }
 
   private func showState() {
-    layout["stages"].set(
-      "visible-child-name", status != nil || commands.isSetUp ? "inbox" : "welcome")
+    layout["stages"].showPage(status != nil || commands.isSetUp ? "inbox" : "welcome")
     if list.isEmpty {
       notices.showInPlaceOfRows(
         status.map { Notice.inPlaceOfRows(in: list.place, search: list.search, status: $0) }

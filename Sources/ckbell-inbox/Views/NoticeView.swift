@@ -12,7 +12,7 @@ final class NoticeView {
 
   func showAboveRows(_ notice: Notice?) {
     remedy = notice?.remedy
-    layout["pages"].set("visible-child-name", "rows")
+    layout["pages"].showPage("rows")
     layout["notice"].set("visible", notice != nil)
     layout["noticeTitle"].show(notice?.title ?? "")
     layout["noticeDetail"].show(notice?.detail ?? "")
@@ -22,7 +22,7 @@ final class NoticeView {
 
   func showInPlaceOfRows(_ notice: Notice) {
     remedy = notice.remedy
-    layout["pages"].set("visible-child-name", "empty")
+    layout["pages"].showPage("empty")
     layout["notice"].set("visible", false)
     layout["empty"].set("icon-name", notice.icon)
     layout["empty"].set("title", notice.title)

@@ -43,7 +43,7 @@ final class RecordPane {
     (itemID, path) = (nil, [])
     layout["empty"].set("title", count > 1 ? "\(count) Items Selected" : "No Item Selected")
     layout["empty"].set("description", count > 1 ? "R marks them as read, and U as unread." : "")
-    layout["pages"].set("visible-child-name", "empty")
+    layout["pages"].showPage("empty")
     layout["unread"].set("visible", count > 1)
     onChange()
   }
@@ -86,7 +86,7 @@ final class RecordPane {
 
   private func draw(_ new: RecordContent) {
     content = new
-    layout["pages"].set("visible-child-name", "record")
+    layout["pages"].showPage("record")
     layout["unread"].set("visible", true)
     layout["title"].show(new.title)
     layout["subtitle"].show(new.subtitle)

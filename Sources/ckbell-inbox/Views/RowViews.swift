@@ -66,7 +66,8 @@ final class RowViews {
     while true {
       let lacking = views.filter { $1.id.map { thumbnails[$0] == nil } ?? false }
       guard
-        let (identity, view) = lacking.first(where: { $1.layout["row"].isOnScreen }) ?? lacking.first,
+        let (identity, view) = lacking.first(where: { $1.layout["row"].isOnScreen })
+          ?? lacking.first,
         let id = view.id
       else {
         await thumbnailWanted.wait()

@@ -52,7 +52,8 @@ final class SidebarView {
     layout["health"].setStyle("warning", isFault)
     layout["health"].setStyle("dim-label", !isFault)
     layout["health"].set(
-      "tooltip-text", (entry.health?.words ?? "") + (entry.detail.isEmpty ? "" : ": " + entry.detail))
+      "tooltip-text",
+      (entry.health?.words ?? "") + (entry.detail.isEmpty ? "" : ": " + entry.detail))
   }
 
   private func show(_ icon: String?, in image: Widget) {

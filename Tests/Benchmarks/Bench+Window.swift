@@ -1,0 +1,107 @@
+import CloudKitModel
+import Harness
+import Platform
+
+extension Bench {
+  /// The window over 250,000 unread items, timed by what reaches the screen.
+  func window() async throws -> [Figure] {
+    try await s.serve()
+    try await s.app().database(.private).createZone(.test)
+    try s.configure(agent: "secrets = file\nviewer = window\nin-background = none", notes)
+    try await s.signIn()
+    try await writeFormatOneStore(items: 250_000)
+    _ = try await timeStart()
+    try await save(0..<6)
+    let ids = try await eventually("the notes", within: .seconds(300)) {
+      // This builds the search index too.
+      let reply = try await s.bus().call(
+        BusObject("org.ckbell.Agent"), "List",
+        [.dictionary(["search": .string("note")]), .string(""), .uint32(6)], timeout: .seconds(300))
+      let ids = reply[0].json.elements[each: "id"]
+      return ids.count == 6 ? ids : nil
+    }
+    try await s.execute([
+      "sh", "-c", #"cc -O2 "$1" -o "$2" $(pkg-config --cflags --libs libadwaita-1) && sync"#, "sh",
+      repository + "/Tests/Fixtures/empty-window.c", s.root + "/empty",
+    ])
+    let empty = try await timeStarts(
+      of: ["env", "GSK_RENDERER=cairo", s.root + "/empty"], "change")
+    try await empty.program.stop()
+    let (window, start, memory) = try await timeStarts(of: [s.windowBinary], "mark")
+
+    var clicks: [Double] = []
+    for id in ids.prefix(5) {
+      clicks.append(
+        try await timeOfDrawing(in: "560 70 300 30") {
+          try await s.bus().call(BusObject("org.ckbell.Agent"), "Open", [.string(id), .string("")])
+        })
+    }
+    try await s.execute(["xdotool", "search", "--onlyvisible", "--name", "^ckbell$", "windowfocus"])
+    let lists = try s.start(["dbus-monitor", "--profile", "member=List"])
+    try await until("10,000 rows, in pages of 100", within: .seconds(300)) {
+      try await s.execute(["xdotool", "key", "ctrl+End"])
+      return lists.output.split(separator: "\n").count { $0.hasSuffix("\tList") } >= 100
+    }
+    let scrolled = try window.privateDirty
+    await pause(.seconds(8))
+    let before = window.processorTime
+    await pause(.seconds(5))
+    let idle = window.processorTime - before
+
+    try await s.keys("ctrl+f")
+    var searches: [Double] = []
+    for digit in ["a", "b", "c", "d", "e"] {
+      try await s.keys("ctrl+a")
+      searches.append(try await timeOfDrawing(in: "245 105 200 40") { try await s.keys(digit) })
+    }
+    return [
+      Figure(
+        name: "Window: start to the first rows; an empty window's start",
+        ours: "\(start.time); \(empty.time.time)", target: "1.5 times",
+        isMet: start <= empty.time * 1.5),
+      Figure(
+        name: "Window: private memory, and after 10,000 rows; an empty window's",
+        ours: "\(memory.mebibytes), \(scrolled.mebibytes); \(empty.memory.mebibytes)",
+        target: "2 times", isMet: max(memory, scrolled) <= empty.memory * 2),
+      Figure(
+        name: "Window: a key to the search's results", ours: searches.median.time, target: "100 ms",
+        isMet: searches.median <= 0.1),
+      Figure(
+        name: "Window: a click to the record's title", ours: clicks.median.time, target: "100 ms",
+        isMet: clicks.median <= 0.1),
+      Figure(name: "Window: CPU in 5 idle seconds", ours: idle.time, target: "0", isMet: idle == 0),
+    ]
+  }
+
+  /// The median of three starts. The last stays running.
+  private func timeStarts(of command: [String], _ sign: String) async throws -> (
+    program: Program, time: Double, memory: Double
+  ) {
+    var (times, program): ([Double], Program?) = ([], nil)
+    for _ in 0..<3 {
+      try await program?.stop()
+      times.append(
+        try await timeOfDrawing(in: "220 100 30 100", sign) { program = try s.start(command) })
+    }
+    await pause(.seconds(1))
+    guard let program else { throw HarnessError("nothing was started") }
+    return (program, times.median, try program.privateDirty)
+  }
+
+  private func timeOfDrawing(
+    in area: String, _ sign: String = "change", after body: @MainLoop () async throws -> Void
+  ) async throws -> Double {
+    await pause(.milliseconds(500))
+    let watcher = try s.start(
+      ["/usr/bin/python3", repository + "/Tests/Fixtures/watch-pixels.py"]
+        + area.split(separator: " ").map(String.init) + [sign])
+    try await until("the watcher") { watcher.output.contains("ready") }
+    let start = now
+    try await body()
+    try await watcher.finish()
+    guard let end = watcher.output.split(separator: "\n").last.flatMap({ Double($0) }) else {
+      throw HarnessError("the watcher failed: \(watcher.errors)")
+    }
+    return end - start
+  }
+}
