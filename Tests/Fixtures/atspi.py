@@ -55,7 +55,7 @@ def describe(node, states):
     line = {"role": node.get_role_name(), "name": node.get_name()}
     if node.get_text_iface():
         line["text"] = Atspi.Text.get_text(node, 0, min(Atspi.Text.get_character_count(node), 500))
-    if line["role"] in ("check box", "combo box"):
+    if line["role"] in ("check box", "combo box", "list item", "label"):
         box = node.get_extents(Atspi.CoordType.WINDOW)
         line["x"], line["y"] = box.x + box.width // 2, box.y + box.height // 2
     line["selected"] = states.contains(State.SELECTED) or states.contains(State.CHECKED)
