@@ -15,7 +15,7 @@ final class Widget {
 
   nonisolated(unsafe) let raw: UnsafeMutableRawPointer
 
-  init(retaining pointer: UnsafeMutableRawPointer) { raw = g_object_ref_sink(pointer) }
+  init(retaining pointer: UnsafeMutableRawPointer) { raw = g_object_ref(pointer) }
 
   init(taking pointer: UnsafeMutableRawPointer) { raw = pointer }
 
