@@ -12,7 +12,8 @@ package struct ItemRow: Sendable, Equatable {
   package init(item: JSON) {
     id = item["id"].string ?? ""
     title = (item["title"].string ?? "").shortened(to: 120).printableLine
-    text = (item["body"].string ?? "").shortened(to: 120).printableLine
+    let body = (item["body"].string ?? "").shortened(to: 120).printableLine
+    text = body == title ? "" : body
     changedAt = item["changedAt"].string.flatMap(Timestamp.init(iso8601:))
     isUnread = !item["read"].isTrue
   }

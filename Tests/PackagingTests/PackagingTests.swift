@@ -8,7 +8,9 @@ import Testing
 struct PackagingTests {
   @MainLoop
   static func package() throws -> String {
-    let name = Files.names(in: repository + "/.build").last { $0.hasPrefix("ckbell_") && $0.hasSuffix(".deb") }
+    let name = Files.names(in: repository + "/.build").last {
+      $0.hasPrefix("ckbell_") && $0.hasSuffix(".deb")
+    }
     return repository + "/.build/" + (try #require(name, "run this through make test-packaging"))
   }
 
