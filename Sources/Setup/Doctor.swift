@@ -31,6 +31,7 @@ package struct Doctor {
     }
     report(await daemon())
     report(await agent())
+    await stuckCommands().forEach(report)
     report(await StartExamination(locations: locations).finding())
     if let settings {
       await ClickExamination(locations: locations).findings(for: settings).forEach(report)
@@ -68,6 +69,22 @@ package struct Doctor {
       return .failed(
         .daemon, "no notification daemon answers: \(error)",
         remedy: "Run this in your desktop session, or restart the daemon.")
+    }
+  }
+
+  private func stuckCommands() async -> [Finding] {
+    let status = try? await AgentClient.find(locations)?.call("Status")
+    return (status?["accounts"].elements ?? []).flatMap { $0["subscriptions"].elements }.compactMap
+    { subscription in
+      let (failures, parked) = (
+        subscription["onChange"]["failures"].integer ?? 0,
+        subscription["onChange"]["parked"].integer ?? 0
+      )
+      guard failures > 0 || parked > 0 else { return nil }
+      let state = parked > 0 ? "has given up on \(parked) of its items" : "keeps failing"
+      return .warning(
+        .agent, "\(subscription["name"].string ?? ""): on-change \(state)",
+        remedy: "The agent's log says why. Mend the command, and run: ckbell retry")
     }
   }
 

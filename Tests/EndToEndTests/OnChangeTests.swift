@@ -53,4 +53,16 @@ struct OnChangeTests {
       #expect(s.calls.map { $0.field("title").string } == ["old", "marker"])
     }
   }
+
+  @Test func doctorTellsOfACommandThatFails() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.setUp(notes + "on-change = false")
+      try await s.save(["a"])
+      try await until("the warning") {
+        try await s.findings("agent").contains {
+          $0["detail"].string == "notes: on-change keeps failing"
+        }
+      }
+    }
+  }
 }

@@ -124,6 +124,16 @@ package struct SubscriptionSettings: Sendable, Equatable {
     }
     behaviour = try Behaviour(reader)
     quietHours = try reader.value("quiet-hours", QuietHours.init(parsing:))
+    for (key, template) in templates {
+      if template.uses(.input) {
+        throw reader.mistake(
+          key, "{@input} is the answer to an action's ask. Use it in an [action] section.")
+      }
+      if template.uses(.now), ["title", "body"].contains(key) {
+        throw reader.mistake(
+          key, "{@now} is for commands, URLs and actions. Name one of the record's fields.")
+      }
+    }
   }
 
   private static func reasons(_ text: String) throws -> Set<ChangeReason> {

@@ -115,4 +115,11 @@ struct SettingsTests {
       complaint { try TextFile.decode(Self.utf16(Self.clean, bigEndian: false)) }.contains(
         "Save it as UTF-8"))
   }
+
+  @Test(arguments: ["title = {@input}", "body = {@now}", "handler = echo {@input}"])
+  func aVariableThatWouldAlwaysBeEmptyIsRefused(line: String) {
+    #expect(
+      complaint { try settings(account + "[subscription s]\nrecord-type = T\n" + line) }.contains(
+        "action"))
+  }
 }
