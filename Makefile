@@ -22,6 +22,7 @@ DEB = .build/ckbell_$(VERSION)_$(shell dpkg --print-architecture).deb
 WINDOW_DEB = $(subst ckbell_,ckbell-inbox_,$(DEB))
 SHARE = $(DESTDIR)$(PREFIX)/share
 TEST := swift test --no-parallel -Xswiftc -warnings-as-errors
+SUITE := .build/debug/ckbellPackageTests.xctest --testing-library swift-testing --no-parallel --filter
 
 .PHONY: build demo test test-window test-glib test-desktops test-wayland test-ntfy test-packaging test-sanitized fuzz bench lint format install install-window uninstall deb clean
 
@@ -46,9 +47,11 @@ else
 	@$(BINARY) demo
 endif
 
+# The simulations compute while the end-to-end tests mostly wait, so the two run side by side.
 test:
 	@scripts/need build window screen test
-	$(TEST) --skip '^(DesktopTests|NtfyTests|PackagingTests|WaylandTests|WindowTests)\.'
+	swift build --build-tests -Xswiftc -warnings-as-errors
+	$(SUITE) '^UnitTests\.' & unit=$$!; $(SUITE) '^EndToEndTests\.'; status=$$?; wait $$unit && exit $$status
 
 test-window:
 	@scripts/need build window screen test window-test
