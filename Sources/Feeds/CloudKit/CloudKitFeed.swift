@@ -29,6 +29,8 @@ package final class CloudKitFeed: Feed {
   private var nextPoll: Duration?
   private var followUps: [Duration] = []
   private var isFailing = false
+  /// A run of pushes has just begun, or gone on.
+  private var readsFirst = false
   private var isStarting = true
   private var wasAway: Bool
   private var wasEdited = false
@@ -129,7 +131,9 @@ package final class CloudKitFeed: Feed {
       }
       context.report(.status(session.status(isStarting: isStarting)))
       try await planCatchUps(of: session)
-      if !session.resolver.isIdle { try await resolvePushes(of: session) }
+      // One page brings all of a burst, where a lookup brings one change of it.
+      if !session.resolver.isIdle, !readsFirst { try await resolvePushes(of: session) }
+      readsFirst = false
       let readerIsDue = session.readers.contains { $0.dueAt.map { $0 <= clock.uptime } ?? false }
       // The pushes that came during the lookup may have asked for a catch-up that overtakes them.
       if readerIsDue { try await session.readPage() }
@@ -256,6 +260,7 @@ package final class CloudKitFeed: Feed {
   private func overtakeQueue(behind push: PushNotification, at place: Int, in session: Session) {
     if place == 1 { session.runBegan = context.ledger.serverNow - .seconds(5) }
     if place % 4 == 2 {
+      readsFirst = true
       session.request(
         .queuedPushes,
         for: place % 8 == 6 ? session.subscriptions : session.resolver.owners(of: push))
