@@ -65,6 +65,10 @@ package struct Notice: Sendable, Equatable {
       return Notice(
         icon: "network-offline-symbolic", title: "\(name) is out of reach",
         detail: "ckbell keeps trying: \(detail)", remedy: .reconnect(account: name))
+    case "blocked" where detail.contains("no topic"):
+      return Notice(
+        icon: "preferences-system-notifications-symbolic", title: "\(name) has no topic yet",
+        detail: "Choose the topic that you want to hear of.", remedy: .subscribe)
     case "blocked":
       return Notice(
         icon: "dialog-warning-symbolic", title: "\(name) needs attention", detail: detail,
