@@ -149,9 +149,9 @@ package struct RecordContent: Sendable, Equatable {
   }
 
   private static func fields(ofMessage record: Record) -> [NamedValue] {
-    let inText = ["title", "message", "tags", "contentType", "encoding"]
+    let shownElsewhere = ["title", "message", "tags", "contentType", "encoding", "actions"]
     let labels = Message(record).labels.joined(separator: ", ")
-    return record.displayFields.filter { !inText.contains($0.name) }
+    return record.displayFields.filter { !shownElsewhere.contains($0.name) }
       + (labels.isEmpty ? [] : [("tags", .string(labels))])
   }
 
