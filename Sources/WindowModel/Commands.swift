@@ -31,6 +31,8 @@ package struct Commands {
 
   /// Empty text removes the key.
   package func setQuietHours(_ text: String) throws {
+    // Checked first, so that a mistake is not reported at a line of a file that was never saved.
+    if !text.isEmpty { _ = try QuietHours(parsing: text) }
     let document = try INIDocument(contentsOf: configuration).setting(
       [("quiet-hours", text)], in: "agent", "")
     _ = try Settings(document)
