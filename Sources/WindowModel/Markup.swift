@@ -21,7 +21,8 @@ package struct Markup: Sendable, Equatable {
   }
 
   private static func source(of block: RichText.Block) -> String {
-    let words = block.spans.map(source(of:)).joined()
+    var words = block.spans.map(source(of:)).joined()
+    if block.kind == .code, words.hasSuffix("\n") { words.removeLast() }
     return switch block.kind {
     case .paragraph: words
     case .heading: "<big><b>\(words)</b></big>"
