@@ -66,6 +66,8 @@ final class Widget {
 
   func focus() { gtk_widget_grab_focus(cast()) }
 
+  func layOutAgain() { gtk_widget_queue_resize(cast()) }
+
   var parent: Widget? { gtk_widget_get_parent(cast()).map { Widget(retaining: $0) } }
 
   // MARK: Signals

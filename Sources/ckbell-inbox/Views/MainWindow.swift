@@ -50,7 +50,11 @@ final class MainWindow {
     list.onSelect = { [self] in selectionChanged(to: $0) }
     list.onActivate = { [self] in turn(to: "record") }
     record.onChange = { [self] in showFolding() }
-    layout["panes"].on("notify::folded") { [self] in showFolding() }
+    layout["panes"].on("notify::folded") { [self] in
+      showFolding()
+      // The leaflet folds in the midst of a layout, having measured the header bars as they were.
+      spawn { [self] in layout["panes"].layOutAgain() }
+    }
     window.on("notify::is-active") { [self] in tellFocus() }
     window.on("close-request") { [self] in
       spawn { [self] in
