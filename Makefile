@@ -90,9 +90,11 @@ test-sanitized:
 	swift build --product ckbell --sanitize address --scratch-path .build/sanitized
 	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(TEST) --filter '^EndToEndTests\.'
 
+# Beside a second sanitizer, the compiler adds the coverage that guides libFuzzer only when asked.
 fuzz:
 	@scripts/need build
-	CKBELL_FUZZ=1 swift build --product Fuzzer --sanitize fuzzer --sanitize address --scratch-path .build/fuzz -Xswiftc -O
+	CKBELL_FUZZ=1 swift build --product Fuzzer --sanitize fuzzer --sanitize address --scratch-path .build/fuzz -Xswiftc -O \
+		-Xswiftc -sanitize-coverage=edge,inline-8bit-counters,pc-table,trace-cmp
 	@mkdir -p .build/fuzz/corpus
 	G_DEBUG=fatal-criticals ASAN_OPTIONS=detect_leaks=0 .build/fuzz/debug/Fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
 		-dict=Tests/Fuzzer/words.dict -artifact_prefix=.build/fuzz/ .build/fuzz/corpus Tests/Fuzzer/seeds
