@@ -66,12 +66,29 @@ struct NetworkTests {
   static func makeKeys(in s: Sandbox) async throws {
     let script = """
       cd \(s.root) && openssl ecparam -name prime256v1 -genkey -out sec1.pem && openssl ec -in sec1.pem -pubout -out public.pem &&
-      openssl pkcs8 -topk8 -nocrypt -in sec1.pem -out pkcs8.pem && { printf '\\357\\273\\277'; sed 's/^/  /; s/$/\\r/' pkcs8.pem; } >pasted.pem
+      openssl pkcs8 -topk8 -nocrypt -in sec1.pem -out pkcs8.pem && { printf '\\357\\273\\277'; sed 's/^/  /; s/$/\\r/' pkcs8.pem; } >pasted.pem &&
+      tr '\\n' ' ' <sec1.pem >joined.pem && iconv -t UTF-16 pkcs8.pem >notepad.pem && head -n 5 sec1.pem >cut.pem &&
+      openssl ec -in sec1.pem -aes128 -passout pass:secret -out locked1.pem &&
+      openssl pkcs8 -topk8 -in sec1.pem -passout pass:secret -out locked8.pem &&
+      openssl ecparam -name secp384r1 -genkey -out p384.pem
       """
     try await s.execute(["sh", "-c", script])
   }
 
-  @Test(arguments: ["sec1.pem", "pkcs8.pem", "pasted.pem"])
+  @Test(arguments: [
+    ("locked1.pem", "passphrase"), ("locked8.pem", "passphrase"), ("cut.pem", "no whole PEM block"),
+    ("public.pem", "PRIVATE KEY"), ("p384.pem", "not a P-256 key"),
+  ])
+  func aKeyThatCannotSignIsRefusedWithTheCause(key: String, cause: String) async throws {
+    try await Sandbox.run { s in
+      try s.serveHere()
+      try await Self.makeKeys(in: s)
+      try s.configure(account: "key-id = K\nkey-file = \(s.root)/\(key)")
+      #expect(try await s.tryCkbell("record", "query", "Note").errors.contains(cause))
+    }
+  }
+
+  @Test(arguments: ["sec1.pem", "pkcs8.pem", "pasted.pem", "joined.pem", "notepad.pem"])
   func opensslVerifiesTheClientsSignature(key: String) async throws {
     try await Sandbox.run { s in
       var seen: HTTPRequest?

@@ -30,13 +30,4 @@ extension StringProtocol {
     }
   }
 
-  /// With everything percent-encoded but the characters that no part of a URL reserves.
-  package var percentEncoded: String {
-    replacingScalars { scalar in
-      switch scalar {
-      case "a"..."z", "A"..."Z", "0"..."9", "-", ".", "_", "~": nil
-      default: scalar.utf8.map { "%" + [$0].hexadecimal.uppercased() }.joined()
-      }
-    }
-  }
 }

@@ -1,4 +1,5 @@
 internal import CGLib
+internal import CSoup
 import CloudKitModel
 
 /// An absolute `http` or `https` URL. Its description leaves out the path and the query, where
@@ -77,16 +78,27 @@ public struct WebAddress: Sendable, Hashable, CustomStringConvertible {
 
   /// Decodes a query or a form, in which `+` is a space.
   package static func parameters(in query: String) -> [String: String] {
-    let pairs = query.split(separator: "&").map { pair in
-      let (name, value) =
-        pair.replacingScalars { $0 == "+" ? " " : nil }.halves(around: "=")
-        ?? (String(pair), "")
-      return (decoded(name), decoded(value))
+    let table = soup_form_decode(query.withoutNUL)
+    defer { g_hash_table_unref(table) }
+    var iterator = GHashTableIter()
+    g_hash_table_iter_init(&iterator, table)
+    var (name, value): (gpointer?, gpointer?)
+    var result: [String: String] = [:]
+    while g_hash_table_iter_next(&iterator, &name, &value) != 0, let name, let value {
+      result[String(cString: name.assumingMemoryBound(to: CChar.self))] = String(
+        cString: value.assumingMemoryBound(to: CChar.self))
     }
-    return Dictionary(pairs) { first, _ in first }
+    return result
   }
 
   package static func decoded(_ text: String) -> String {
     takeString(g_uri_unescape_string(text, nil)) ?? text
+  }
+}
+
+extension StringProtocol {
+  /// With everything percent-encoded but the characters that no part of a URL reserves.
+  package var percentEncoded: String {
+    takeString(g_uri_escape_bytes(Array(utf8), gsize(utf8.count), nil)) ?? ""
   }
 }

@@ -5,10 +5,14 @@ import Glibc
 /// This process and its surroundings.
 package enum Host {
   package static var home: String { String(cString: g_get_home_dir()) }
-  package static var configHome: String { directory("XDG_CONFIG_HOME", or: ".config") }
-  package static var stateHome: String { directory("XDG_STATE_HOME", or: ".local/state") }
-  package static var cacheHome: String { directory("XDG_CACHE_HOME", or: ".cache") }
-  package static var dataHome: String { directory("XDG_DATA_HOME", or: ".local/share") }
+  package static var configHome: String { String(cString: g_get_user_config_dir()) }
+  package static var stateHome: String { String(cString: g_get_user_state_dir()) }
+  package static var cacheHome: String { String(cString: g_get_user_cache_dir()) }
+  package static var dataHome: String { String(cString: g_get_user_data_dir()) }
+
+  static let folderVariables = [
+    "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME",
+  ]
 
   /// The user's directory first.
   package static var dataDirectories: [String] {
@@ -68,6 +72,8 @@ package enum Host {
   /// Adopts the user's date formats, and turns a closed pipe or a size limit into an error.
   package static func prepare() {
     SnapEnvironment.leave()
+    // The XDG specification says to ignore a relative path, which GLib does not.
+    for name in folderVariables where variable(name)?.hasPrefix("/") == false { unsetenv(name) }
     setlocale(LC_TIME, "")
     setlocale(LC_CTYPE, "")
     signal(SIGPIPE, SIG_IGN)
@@ -92,25 +98,4 @@ package enum Host {
     }
   }
 
-  private static func directory(_ name: String, or fallback: String) -> String {
-    variable(name).flatMap { $0.hasPrefix("/") ? $0 : nil } ?? "\(home)/\(fallback)"
-  }
-}
-
-extension Timestamp {
-  /// In the user's time zone, by a `strftime` pattern.
-  package func local(_ pattern: String = "%-d %b %Y, %H:%M") -> String {
-    guard let moment = g_date_time_new_from_unix_local(gint64(milliseconds / 1000)) else {
-      return iso8601
-    }
-    defer { g_date_time_unref(moment) }
-    return takeString(g_date_time_format(moment, pattern)) ?? iso8601
-  }
-}
-
-/// `text` without case or accents.
-package func foldedForSearch(_ text: String) -> String {
-  let folded = takeString(g_utf8_casefold(text.withoutNUL, -1)) ?? text
-  let decomposed = takeString(g_utf8_normalize(folded, -1, G_NORMALIZE_ALL)) ?? folded
-  return decomposed.replacingScalars { $0.properties.generalCategory == .nonspacingMark ? "" : nil }
 }

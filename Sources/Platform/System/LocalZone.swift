@@ -33,3 +33,14 @@ package final class LocalZone: @unchecked Sendable {
       milliseconds: (Int64(adjusted) - Int64(g_time_zone_get_offset(zone, interval))) * 1000)
   }
 }
+
+extension Timestamp {
+  /// In the user's time zone, by a `strftime` pattern.
+  package func local(_ pattern: String = "%-d %b %Y, %H:%M") -> String {
+    guard let moment = g_date_time_new_from_unix_local(gint64(milliseconds / 1000)) else {
+      return iso8601
+    }
+    defer { g_date_time_unref(moment) }
+    return takeString(g_date_time_format(moment, pattern)) ?? iso8601
+  }
+}

@@ -23,18 +23,20 @@ public final class SigningKey: @unchecked Sendable {
 
   /// Reads `EC PRIVATE KEY` (SEC 1) or `PRIVATE KEY` (PKCS #8).
   public init(pem: String) throws(PlatformError) {
-    guard !pem.contains("ENCRYPTED") else {
-      throw PlatformError("the key has a passphrase. Remove it with: openssl ec -in OLD -out NEW")
-    }
-    guard let block = pemBlock(in: pem, labelled: "PRIVATE KEY") else {
-      throw PlatformError("there is no PEM block that begins with BEGIN … PRIVATE KEY")
-    }
     gnutls_privkey_init(&key)
-    let status = withDatum(Array(block.utf8)) {
+    let status = withDatum(Array(pem.utf8)) {
       gnutls_privkey_import_x509_raw(key, $0, GNUTLS_X509_FMT_PEM, nil, 0)
     }
+    guard status != GNUTLS_E_DECRYPTION_FAILED else {
+      throw PlatformError("the key has a passphrase. Remove it with: openssl ec -in OLD -out NEW")
+    }
+    guard status >= 0 else {
+      throw PlatformError(
+        "there is no whole PEM block that begins with BEGIN … PRIVATE KEY. Copy the key's file again"
+      )
+    }
     var bits: UInt32 = 0
-    guard status >= 0, gnutls_privkey_get_pk_algorithm(key, &bits) == GNUTLS_PK_ECDSA.rawValue,
+    guard gnutls_privkey_get_pk_algorithm(key, &bits) == GNUTLS_PK_ECDSA.rawValue,
       bits == 256
     else {
       throw PlatformError(
@@ -62,8 +64,7 @@ package final class VerifyingKey: @unchecked Sendable {
 
   package init(pem: String) throws(PlatformError) {
     gnutls_pubkey_init(&key)
-    let block = pemBlock(in: pem, labelled: "PUBLIC KEY") ?? ""
-    guard withDatum(Array(block.utf8), { gnutls_pubkey_import(key, $0, GNUTLS_X509_FMT_PEM) }) >= 0
+    guard withDatum(Array(pem.utf8), { gnutls_pubkey_import(key, $0, GNUTLS_X509_FMT_PEM) }) >= 0
     else { throw PlatformError("this is no public key. Make one with: openssl ec -in KEY -pubout") }
   }
 
@@ -87,16 +88,6 @@ func checkKeyPair(pem: String) throws(PlatformError) {
     gnutls_certificate_set_x509_key_mem(credentials, $0, $0, GNUTLS_X509_FMT_PEM)
   }
   guard status >= 0 else { throw PlatformError(String(cString: gnutls_strerror(status))) }
-}
-
-/// The first block whose label ends in `label`, laid out afresh: pasting indents and joins lines.
-private func pemBlock(in text: String, labelled label: String) -> String? {
-  let parts = text.split(separator: "-----").map(\.trimmed)
-  guard let start = parts.firstIndex(where: { $0.hasPrefix("BEGIN ") && $0.hasSuffix(label) }),
-    start + 2 < parts.count
-  else { return nil }
-  let body = parts[start + 1].filter { !$0.isWhitespace }
-  return "-----\(parts[start])-----\n\(body)\n-----\(parts[start + 2])-----\n"
 }
 
 private func withDatum(_ bytes: [UInt8], _ body: (UnsafePointer<gnutls_datum_t>) -> Int32) -> Int32

@@ -12,11 +12,7 @@ enum SnapEnvironment {
   static func leave() {
     setenv(libnotifySwitch, "1", 1)
     let folders = ["SNAP", "SNAP_USER_DATA", "SNAP_USER_COMMON"].compactMap(Host.variable)
-    let directories = [
-      "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "GIO_MODULE_DIR",
-      "GSETTINGS_SCHEMA_DIR",
-    ]
-    for name in directories {
+    for name in Host.folderVariables + ["GIO_MODULE_DIR", "GSETTINGS_SCHEMA_DIR"] {
       guard let path = Host.variable(name) else { continue }
       if folders.contains(where: { path.hasPrefix($0 + "/") }) { unsetenv(name) }
     }

@@ -13,30 +13,27 @@ package enum TextFile {
     try read(Descriptor(reading: path), limit: limit, what: what)
   }
 
-  /// Decodes UTF-8 or UTF-16, drops a byte-order mark, and ends every line with a line feed.
-  package static func decode(_ bytes: [UInt8]) throws(PlatformError) -> String {
+  /// Decodes UTF-8, or UTF-16 with a byte-order mark. It drops every such mark, and ends every line with a line feed.
+  package static func decode(_ bytes: [UInt8]) throws -> String {
     let lines = try unicode(bytes).replacingScalars { $0 == "\u{FEFF}" ? "" : nil }
     guard lines.utf8.contains(UInt8(ascii: "\r")) else { return lines }
     return lines.split(omittingEmptySubsequences: false) { $0 == "\r\n" || $0 == "\r" }
       .joined(separator: "\n")
   }
 
-  private static func unicode(_ bytes: [UInt8]) throws(PlatformError) -> String {
-    if bytes.starts(with: [0xFE, 0xFF]) || bytes.starts(with: [0xFF, 0xFE]) {
-      guard bytes.count.isMultiple(of: 2), let text = String(bytes: bytes, encoding: .utf16),
-        !text.utf8.contains(0)
-      else {
-        throw PlatformError("the text is neither UTF-8 nor UTF-16. Save it as UTF-8")
-      }
-      return text
+  private static func unicode(_ bytes: [UInt8]) throws -> String {
+    var encoding = String.Encoding.utf8
+    // The call that reads a byte-order mark takes only a regular file, and these may be from a pipe.
+    let file = try Descriptor(holding: bytes)
+    if let text = try? String(contentsOfFile: file.name, usedEncoding: &encoding),
+      !text.utf8.contains(0)
+    {
+      return withExtendedLifetime(file) { text }
     }
-    guard !bytes.prefix(2).contains(0) else {
-      throw PlatformError("the text is not UTF-8, and has no byte-order mark. Save it as UTF-8")
-    }
-    if let text = String(validating: bytes, as: UTF8.self) { return text }
     let lines = bytes.split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
-    let line = (lines.firstIndex { String(validating: $0, as: UTF8.self) == nil } ?? 0) + 1
-    throw PlatformError("line \(line) is in an encoding other than UTF-8. Save the file as UTF-8")
+    let index = lines.firstIndex { $0.contains(0) || String(validating: $0, as: UTF8.self) == nil }
+    throw PlatformError(
+      "line \((index ?? 0) + 1) is in an encoding other than UTF-8. Save the file as UTF-8")
   }
 }
 

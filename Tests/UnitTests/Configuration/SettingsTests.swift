@@ -113,7 +113,7 @@ struct SettingsTests {
   @Test func textInAnEncodingThatIsNotStatedIsRefusedWithTheRemedy() {
     #expect(
       complaint { try TextFile.decode(Self.utf16(Self.clean, bigEndian: false)) }.contains(
-        "Save it as UTF-8"))
+        "Save the file as UTF-8"))
   }
 
   @Test(arguments: ["title = {@input}", "body = {@now}", "handler = echo {@input}"])
