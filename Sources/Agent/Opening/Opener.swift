@@ -159,6 +159,7 @@ final class Opener {
       var page = RecordPage(item: item, record: current.record, isStale: current.isStale)
       if let record = current.record {
         page.references = await records.references(through: record.links, of: record, for: item)
+        page.jpegCopies = await records.cache.jpegCopies(in: record)
       }
       if let browser = Application(defaultFor: "text/html") {
         try await page.lendFiles(to: browser)

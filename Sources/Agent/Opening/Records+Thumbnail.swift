@@ -21,8 +21,6 @@ extension Records {
       download: Connectivity.isMetered ? nil : accounts.download(for: item))
     cache.release(located)
     return RecordCache.picture(in: located[field])
-      ?? located[field]?.assets.compactMap { $0.json["path"].string }.first {
-        $0.hasSuffix(".heic")
-      }
+      ?? RecordCache.heicPicture(in: located[field])
   }
 }

@@ -16,6 +16,8 @@ package struct RecordPage {
 
   /// By field: the records that this one refers to.
   package var references: [String: Record] = [:]
+  /// By path: what is drawn in place of a picture that browsers cannot draw.
+  package var jpegCopies: [String: String] = [:]
 
   package init(item: Item, record: Record?, isStale: Bool) {
     self.item = item
@@ -27,7 +29,7 @@ package struct RecordPage {
   @MainLoop
   package mutating func lendFiles(to browser: Application) async throws {
     guard browser.sandboxID != nil, let record else { return }
-    for path in record.fields.values.flatMap(\.assets).compactMap(\.path) {
+    for path in record.assetPaths + jpegCopies.values {
       lentURLs[path] = try await browser.url(ofFile: path)
     }
   }
@@ -112,23 +114,29 @@ package struct RecordPage {
   }
 
   private func cell(_ asset: Asset, label: String, room: inout Int64) -> HTML {
-    guard let path = asset.path else {
-      let external =
-        asset.downloadURL == nil ? asset.json["url"].string.flatMap { WebAddress($0) } : nil
-      return external.map {
-        #"<a rel="noreferrer" href="\#($0.text)">\#(label)</a> <span class="quiet">at \#($0.host)</span>"#
-      }
-        ?? #"\#(label) <span class="quiet">\#(asset.hasExpired(at: SystemClock.wallTime) ? "expired" : "could not be downloaded")</span>"#
+    guard let original = asset.path else { return absent(asset, label: label) }
+    let path = jpegCopies[original] ?? original
+    guard RecordCache.isPicture(path) else {
+      return #"<a href="\#(lentURLs[original] ?? Files.url(of: original))">\#(label)</a>"#
     }
-    guard RecordCache.isPicture(path), let type = FileKind(ofCached: path).imageType
-    else { return #"<a href="\#(lentURLs[path] ?? Files.url(of: path))">\#(label)</a>"# }
     guard let size = Files.status(of: path)?.size, size <= room, let bytes = try? Files.read(path)
     else {
       return
         #"<img alt="\#(label)" loading="lazy" src="\#(lentURLs[path] ?? Files.name(of: path))">"#
     }
     room -= size
+    let type = FileKind(ofCached: path).mimeType
     return #"<img alt="\#(label)" src="data:\#(type);base64,\#(base64: bytes)">"#
+  }
+
+  /// A file that is not in the cache: a link if it is on another server, or else the reason.
+  private func absent(_ asset: Asset, label: String) -> HTML {
+    if asset.downloadURL == nil, let link = asset.json["url"].string.flatMap({ WebAddress($0) }) {
+      return
+        #"<a rel="noreferrer" href="\#(link.text)">\#(label)</a> <span class="quiet">at \#(link.host)</span>"#
+    }
+    let reason = asset.hasExpired(at: SystemClock.wallTime) ? "expired" : "could not be downloaded"
+    return #"\#(label) <span class="quiet">\#(reason)</span>"#
   }
 }
 

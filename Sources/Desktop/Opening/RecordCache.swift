@@ -11,6 +11,8 @@ package final class RecordCache {
   private static let lifetime = Duration.seconds(7 * 86_400)
   private static let sizeLimit: Int64 = 512 << 20
   private static let countLimit = 2000
+  /// How long a page waits for all of its pictures to be converted.
+  private static let conversionLimit = Duration.seconds(4)
 
   private let directory: String
   /// The files that somebody may be about to read, and since when.
@@ -82,13 +84,44 @@ package final class RecordCache {
     return path
   }
 
-  /// The first picture in a field of a record that went through ``withAssets(_:of:only:download:)``.
+  /// The first picture in a field of a record that went through ``withAssets(_:of:only:download:progress:)``.
   package static func picture(in value: FieldValue?) -> String? {
     value?.assets.compactMap(\.path).first(where: isPicture)
   }
 
   nonisolated static func isPicture(_ path: String) -> Bool {
-    FileKind(ofCached: path).imageType != nil && Files.status(of: path)?.size ?? .max <= 16 << 20
+    FileKind(ofCached: path).isCommonPicture && isSmall(path)
+  }
+
+  /// Whether a file may be drawn or read whole.
+  nonisolated fileprivate static func isSmall(_ path: String) -> Bool {
+    Files.status(of: path)?.size ?? .max <= 16 << 20
+  }
+
+  /// The first HEIC picture in such a field, which only the window can draw as it is.
+  package static func heicPicture(in value: FieldValue?) -> String? {
+    value?.assets.compactMap(\.path).first { FileKind(ofCached: $0) == .heic }
+  }
+
+  /// By path: JPEG copies of the record's HEIC pictures, as many as libheif's converter makes in time.
+  package func jpegCopies(in record: Record) async -> [String: String] {
+    let clock = SystemClock()
+    let end = clock.uptime + Self.conversionLimit
+    var copies: [String: String] = [:]
+    for path in record.assetPaths where FileKind(ofCached: path) == .heic && Self.isSmall(path) {
+      let copy = path + ".jpg"
+      do {
+        if !Files.exists(copy) {
+          try await convertHEIC(at: path, toJPEGAt: copy, within: end - clock.uptime)
+        }
+        copies[path] = copy
+        inUse[copy] = clock.now
+      } catch {
+        Log.warning("a HEIC picture stays a link: \(error)")
+      }
+      guard clock.uptime < end else { break }
+    }
+    return copies
   }
 
   /// Returns the file's path.
@@ -103,7 +136,7 @@ package final class RecordCache {
 
   /// Lets the assets of a record go when room is needed, since their reader has finished.
   package func release(_ record: Record) {
-    for path in record.fields.values.flatMap(\.assets).compactMap(\.path) { inUse[path] = nil }
+    for path in record.assetPaths { inUse[path] = nil }
   }
 
   /// Removes what has not been used for a week, and then the oldest until the rest fits.
@@ -147,12 +180,17 @@ extension Asset {
 }
 
 extension Record {
+  /// Where its downloads are, in the order of its fields' names.
+  var assetPaths: [String] {
+    fields.sorted { $0.key < $1.key }.flatMap(\.value.assets).compactMap(\.path)
+  }
+
   /// With the text that Core Data moved into an asset back in its field.
   package var withOverflowResolved: Record {
     var result = self
     for (name, value) in fields
     where name.hasPrefix(CoreData.prefix) && name.hasSuffix(CoreData.overflowSuffix) {
-      guard let path = value.assets.first?.path, Files.status(of: path)?.size ?? .max <= 16 << 20,
+      guard let path = value.assets.first?.path, RecordCache.isSmall(path),
         let bytes = try? Files.read(path), let text = String(validating: bytes, as: UTF8.self),
         !bytes.contains(0)
       else { continue }
