@@ -15,6 +15,7 @@ package final class DesktopBanners: BannerBackend {
   private let shell: ShellNotifications
   /// `nil` until the bus has been asked.
   private var hasShell: Bool?
+  private var hasReportedSilence = false
 
   package init(bus: Bus, locations: Locations) {
     self.bus = bus
@@ -70,16 +71,15 @@ package final class DesktopBanners: BannerBackend {
 
   /// Plays a sound that no daemon plays, unless the user wants quiet.
   package func play(_ sound: Sound) {
-    guard sound != .off, let command = SoundPlayer.command(for: sound) else { return }
+    guard sound != .off else { return }
     spawn { [self] in
-      guard
-        await !DoNotDisturb(bus: bus, applicationID: locations.busName).isOn(
-          for: freedesktop.daemon)
-      else { return }
+      let doNotDisturb = DoNotDisturb(bus: bus, applicationID: locations.busName)
+      guard await !doNotDisturb.isOn(for: freedesktop.daemon) else { return }
       do {
-        _ = try await Subprocess(command, output: "/dev/null", errors: "/dev/null").wait()
+        try await SoundPlayer.play(sound)
       } catch {
-        Log.warning("no sound was played: \(error)")
+        if !hasReportedSilence { Log.warning("no sound was played: \(error)") }
+        hasReportedSilence = true
       }
     }
   }

@@ -8,21 +8,14 @@ package enum Applications {
   /// wait for the application.
   package static func open(_ url: String, environment: [String: String] = [:]) async throws {
     let url = url.withoutNUL
-    if let application = Application(opening: url) {
-      return try await application.open(url, environment: environment)
-    }
-    guard Host.program(named: "xdg-open") != nil else {
-      throw PlatformError("no application opens this. Choose one in the default applications")
-    }
-    // Outside the large desktops, only xdg-open may know a browser.
-    let opener = try Subprocess(["xdg-open", url], environment: environment)
-    opener.moveToScope()
-    // There it lives as long as the browser does, so only an early end can be a failure to open.
-    let outcome = try? await SystemClock().withDeadline(.seconds(1)) { try await opener.wait() }
-    if let outcome, outcome != .exited(0) {
+    guard let application = Application(opening: url) else {
+      let scheme = takeString(g_uri_parse_scheme(url))?.lowercased() ?? "file"
+      let type = scheme == "file" ? "text/html" : "x-scheme-handler/" + scheme
       throw PlatformError(
-        "no application opens this: xdg-open \(outcome). Choose one in the default applications")
+        "no application opens this. Choose one in the desktop's settings, or with: gio mime \(type) NAME.desktop"
+      )
     }
+    try await application.open(url, environment: environment)
   }
 
   /// Reads a desktop entry; `nil` when it is invalid or its program is missing.

@@ -1,27 +1,4 @@
-import Configuration
 import Platform
-
-/// The desktop's own programs for playing a sound.
-enum SoundPlayer {
-  /// `nil` when there is no player, or no such sound.
-  static func command(for sound: Sound) -> [String]? {
-    let canberra = Host.program(named: "canberra-gtk-play")
-    let path: String?
-    switch sound {
-    case .off: return nil
-    case .file(let file): path = file
-    case .named(let name):
-      if let canberra { return [canberra, "--id=" + name] }
-      let candidates = Host.dataDirectories.flatMap { directory in
-        ["oga", "ogg", "wav"].map { "\(directory)/sounds/freedesktop/stereo/\(name).\($0)" }
-      }
-      path = candidates.first(where: Files.exists)
-    }
-    guard let path else { return nil }
-    if let canberra { return [canberra, "--file=" + path] }
-    return (Host.program(named: "pw-play") ?? Host.program(named: "paplay")).map { [$0, path] }
-  }
-}
 
 /// Each desktop's way of saying that the user wants quiet.
 @MainLoop

@@ -1,0 +1,27 @@
+import Configuration
+import Platform
+
+/// libcanberra's player, which knows the user's sound theme. As a process of its own it costs the
+/// idle agent nothing.
+@MainLoop
+package enum SoundPlayer {
+  private static let program = "canberra-gtk-play"
+
+  /// Why no sound can be played, with the remedy; `nil` when one can.
+  package static var problem: String? {
+    guard Host.program(named: program) == nil else { return nil }
+    return
+      "\(program) is not installed. Its package is gnome-session-canberra, libcanberra-gtk3 or libcanberra"
+  }
+
+  static func play(_ sound: Sound) async throws {
+    let argument: String
+    switch sound {
+    case .off: return
+    case .named(let name): argument = "--id=" + name
+    case .file(let path): argument = "--file=" + path
+    }
+    if let problem { throw PlatformError(problem) }
+    _ = try await Subprocess([program, argument], output: "/dev/null", errors: "/dev/null").wait()
+  }
+}
