@@ -115,7 +115,7 @@ place = sed 's|@CKBELL@|$(COMMAND)|' packaging/$(1) | install -Dm644 /dev/stdin 
 COMMAND = $(if $(word 2,$(PREFIX)),"$(PREFIX)/bin/ckbell",$(PREFIX)/bin/ckbell)
 remove = rm -f "$(2)"
 # $(call manual,SECTION,PAGE,SUMMARY)
-manual = scripts/markdown-to-man -v section=$(1) -v summary='$(3)' docs/$(2) | \
+manual = scripts/markdown-to-man $(1) '$(3)' docs/$(2) | \
 	install -Dm644 /dev/stdin "$(SHARE)/man/man$(1)/ckbell.$(1)"
 
 define each_file
