@@ -55,6 +55,7 @@ package struct Launch: Sendable {
     let settings = try Settings(contentsOf: launch.locations.configuration)
     let lock = try await lockState()
     defer { withExtendedLifetime(lock) {} }
+    SystemTrust.isLoadedOnDemand = true
     let agent = try RunningAgent(
       locations: launch.locations, settings: settings, flags: try Behaviour(flags: launch.flags),
       bus: bus)

@@ -51,6 +51,10 @@ public final class HTTPClient: HTTPTransport {
       self?.noteRoute(of: message, to: request.url)
     }
     defer { counter.cancel() }
+    let loan =
+      request.url.isSecure
+      ? SystemTrust.lend(to: message, mayRenegotiate: gateway?.certificate != nil) : nil
+    defer { loan?.cancel() }
     let body: Object?
     do {
       body = try await perform(

@@ -65,9 +65,16 @@ final class Object: @unchecked Sendable {
   @MainLoop
   func connect(_ signal: String, _ body: @escaping @MainLoop () -> Void) -> Registration {
     // Swapped, the user data comes first, so one callback fits signals of any arity.
+    connect(signal, unsafeBitCast(callBoxed, to: GCallback.self), data: box(body))
+  }
+
+  /// `callback` gets `data`, which is from ``box(_:)``, and then the signal's arguments.
+  @MainLoop
+  func connect(_ signal: String, _ callback: GCallback, data: UnsafeMutableRawPointer)
+    -> Registration
+  {
     let id = g_signal_connect_data(
-      raw, signal, unsafeBitCast(callBoxed, to: GCallback.self), box(body),
-      { data, _ in releaseBox(data) }, shim_connect_swapped)
+      raw, signal, callback, data, { data, _ in releaseBox(data) }, shim_connect_swapped)
     return Registration { g_signal_handler_disconnect(self.raw, id) }
   }
 }

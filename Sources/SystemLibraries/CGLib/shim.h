@@ -6,9 +6,11 @@
 #include <gio/gio.h>
 #include <gio/gunixfdlist.h>
 #include <glib-unix.h>
+#include <linux/memfd.h>
 #include <malloc.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 
 // From GLib 2.88 on, Swift imports flags as option sets, without their C names.
@@ -33,6 +35,10 @@ static inline int shim_get_int(gpointer object, const char *name) {
   return value;
 }
 
+static inline gpointer shim_new_like(gpointer object) {
+  return g_object_new(G_OBJECT_TYPE(object), NULL);
+}
+
 // A descriptor that becomes readable when the wall clock is set or the machine resumes.
 static inline int shim_clock_jump_descriptor(void) {
   int descriptor = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC);
@@ -40,6 +46,9 @@ static inline int shim_clock_jump_descriptor(void) {
   timerfd_settime(descriptor, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL);
   return descriptor;
 }
+
+// glibc declares memfd_create only under _GNU_SOURCE, which a Swift module cannot set.
+static inline int shim_memory_file(void) { return syscall(SYS_memfd_create, "ckbell", MFD_CLOEXEC); }
 
 // Runs between fork and exec, where Swift code must not.
 static inline void shim_detach_child(gpointer unused) {
@@ -74,8 +83,6 @@ static inline GPid shim_launch_detached(GDesktopAppInfo *entry, const char *uri,
   return process;
 }
 
-// glibc keeps up to seven freed chunks of each small size out of malloc_trim's reach, and after a
-// backlog each holds a page of its own. So they are traded for chunks from holes in pages that stay.
 static inline void shim_trim_heap(void) {
   for (size_t size = 24; size <= 1032; size += 16) {
     void *volatile chunks[14];
