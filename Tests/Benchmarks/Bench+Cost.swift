@@ -149,11 +149,11 @@ extension Bench {
       let (agent, time) = try await timeStart()
       migration = (time, try agent.peakMemory)
       await pause(.seconds(5))
-      let before = agent.processorTime
+      let before = try agent.processorTime
       _ = try await median(of: 101) { index in
         try await timeOfBanner { try await save(index..<index + 1) }
       }
-      costs.append((agent.processorTime - before) / 101)
+      try costs.append((agent.processorTime - before) / 101)
       if count == 25_000 { try await agent.stop() }
     }
     try await s.ckbell("read")

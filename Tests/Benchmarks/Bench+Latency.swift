@@ -95,7 +95,7 @@ extension Bench {
       try Files.remove(log)
       try await body()
       await pause(.milliseconds(60))
-      return try await eventually("the handler") { Double(text(at: log).trimmed) }
+      return try await eventually("the handler") { Double(textSoFar(at: log).trimmed) }
     }
     let warm = try await median(of: 51) { index in
       _ = try await timeOfBanner { try await save(index..<index + 1) }

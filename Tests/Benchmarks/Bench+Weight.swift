@@ -32,18 +32,20 @@ extension Bench {
     ]
   }
 
-  /// GIO loads the system's authorities, which are most of the cost, also beside a `ca-file`.
+  /// As with Apple's service: the server's authority is one of the system's.
   func idleOverHTTPS() async throws -> [Figure] {
+    try await s.serveNtfy(keepalive: "10m")
+    let peer = try await startListeningPeer()
+    s.server = nil
     try await s.makeCertificates()
     try await s.serve(
       "--tls-certificate", s.root + "/server.pem", "--tls-key", s.root + "/server.key")
-    let agent = try await startAndShowOne(
-      account: "ca-file = \(s.root)/ca.pem")
-    let memory = try agent.privateDirty
+    try s.addToSystemTrust(s.root + "/ca.pem")
+    let (ours, theirs) = (try await startAndShowOne().privateDirty, try peer.privateDirty)
     return [
       Figure(
-        name: "Idle private dirty memory, HTTPS", ours: memory.mebibytes, target: "9 MiB",
-        isMet: memory <= 9)
+        name: "Idle private dirty memory, HTTPS", ours: ours.mebibytes, peer: theirs.mebibytes,
+        target: "1/4 of ntfy's over HTTP", isMet: ours <= theirs / 4)
     ]
   }
 
@@ -95,8 +97,8 @@ extension Bench {
     ]
   }
 
-  private func startAndShowOne(account: String = "") async throws -> Program {
-    let agent = try await s.setUp(account: account, notes)
+  private func startAndShowOne() async throws -> Program {
+    let agent = try await s.setUp(notes)
     _ = try await timeOfBanner { try await save(0..<1) }
     _ = try await restingMemory(of: agent)
     return agent

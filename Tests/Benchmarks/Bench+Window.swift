@@ -44,9 +44,9 @@ extension Bench {
     }
     let scrolled = try window.privateDirty
     await pause(.seconds(8))
-    let before = window.processorTime
+    let before = try window.processorTime
     await pause(.seconds(5))
-    let idle = window.processorTime - before
+    let idle = try window.processorTime - before
 
     try await s.keys("ctrl+f")
     var searches: [Double] = []

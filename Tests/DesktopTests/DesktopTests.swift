@@ -60,13 +60,13 @@ struct DesktopTests {
       try await s.clickBanner()
       try await s.call(5)
       #expect(
-        s.calls.map {
+        try s.calls.map {
           "\($0.record["recordName"].string ?? ""): \($0.environment["CKBELL_APP_STATE"] ?? "")"
         } == [
           "background: background", "foreground: foreground", "cold-launch: cold-launch",
           "link: background", "last: background",
         ])
-      #expect(desktop == "gnome" || s.calls[0].environment["XDG_ACTIVATION_TOKEN"] != nil)
+      #expect(try desktop == "gnome" || s.calls[0].environment["XDG_ACTIVATION_TOKEN"] != nil)
     }
   }
 
@@ -81,7 +81,7 @@ struct DesktopTests {
       try await s.clickBanner(at: Self.xfceLink, keepingScreenshot: "xfce")
       #expect(try await s.call().environment["CKBELL_APP_STATE"] == "cold-launch")
       try await s.waitForState("connected")
-      #expect(s.calls.count == 1)
+      #expect(try s.calls.count == 1)
     }
   }
 
@@ -97,7 +97,7 @@ struct DesktopTests {
       try await s.clickBanner(at: position, keepingScreenshot: desktop + "-rearmed")
       #expect(try await s.call().field("title").string == "a")
       try await s.show("b")
-      #expect(s.calls.count == 1)
+      #expect(try s.calls.count == 1)
     }
   }
 
@@ -109,7 +109,7 @@ struct DesktopTests {
       try await until("the badge") { s.spy?.badge == 1 }
       try await s.clickBanner(at: position, keepingScreenshot: desktop + "-buttons")
       try await until("a clear badge") { s.spy?.badge == 0 }
-      #expect(s.calls.isEmpty)
+      #expect(try s.calls.isEmpty)
     }
   }
 
@@ -144,7 +144,7 @@ struct DesktopTests {
 
       try await s.waitForState("connected")
       try await s.show("b")
-      #expect(s.banners.map(\.title) == ["a", "b"] && s.calls.isEmpty)
+      #expect(try s.banners.map(\.title) == ["a", "b"] && s.calls.isEmpty)
       try await s.fault("drop-pushes")
       try await s.save(.note("b", title: "edited"))
       try await s.clickBanner(at: position)

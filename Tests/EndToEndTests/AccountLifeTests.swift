@@ -16,7 +16,7 @@ struct AccountLifeTests {
     try await Sandbox.run(on: "dunst") { s in
       try await s.serve()
       try await s.setUp(notes + "account = test\n" + Self.spare(in: s))
-      let whole = text(at: s.configurationPath)
+      let whole = try text(at: s.configurationPath)
       try await s.save(["a"])
       let banner = try await s.banner("a")
       try s.write("[agent]\nsecrets = file\n" + Self.spare(in: s), to: s.configurationPath)
@@ -48,7 +48,7 @@ struct AccountLifeTests {
       #expect(
         try await s.history().map { "\($0["account"].string ?? "") \($0["title"].string ?? "")" }
           == ["work a", "work b"])
-      #expect(s.calls.count == 2)
+      #expect(try s.calls.count == 2)
     }
   }
 
@@ -73,7 +73,7 @@ struct AccountLifeTests {
       try await s.ckbell("remove", "test", "--yes")
       #expect(try await traces() == "")
       #expect(try await s.app().database(.private).subscriptions().isEmpty)
-      #expect(text(at: s.configurationPath).contains("spare") != isLastAccount)
+      #expect(try text(at: s.configurationPath).contains("spare") != isLastAccount)
     }
   }
 
@@ -82,13 +82,13 @@ struct AccountLifeTests {
       let server = try await s.serve()
       try await s.setUp(notes).stop()
       try await server.stop()
-      let before = text(at: s.configurationPath)
+      let before = try text(at: s.configurationPath)
       let refusal = try await s.tryCkbell("remove", "test")
       #expect(
-        refusal.status == 1 && refusal.errors.contains("ckbell.notes")
+        try refusal.status == 1 && refusal.errors.contains("ckbell.notes")
           && text(at: s.configurationPath) == before)
       #expect(try await s.ckbell("remove", "test", "--yes").errors.contains("ckbell.notes"))
-      #expect(!text(at: s.configurationPath).contains("[account"))
+      #expect(try !text(at: s.configurationPath).contains("[account"))
     }
   }
 

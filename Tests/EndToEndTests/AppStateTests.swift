@@ -10,7 +10,7 @@ struct AppStateTests {
       try await s.setUp(notes)
       let watch = try await s.startWatching()
       try await s.save(["a"])
-      let item = try await eventually("the item") { watch.objects.first }
+      let item = try await eventually("the item") { try watch.objects.first }
       let keys = [
         "account", "subscription", "kind", "reason", "recordName", "recordType", "title", "body",
         "read",
@@ -82,7 +82,7 @@ struct AppStateTests {
       }
       if opens { try await s.call() }
       #expect(
-        s.calls.map {
+        try s.calls.map {
           [$0.environment["CKBELL_APP_STATE"], $0.environment["XDG_ACTIVATION_TOKEN"]]
         } == (opens ? [["cold-launch", "focus"]] : []))
     }

@@ -98,8 +98,8 @@ struct BannerTests {
       try await s.execute(["dunstctl", "set-paused", "false"])
       try await s.startAgent()
       try await s.save(Record(name: "b", type: "Loud"))
-      try await until("the sound") { text(at: s.root + "/played").contains("bell") }
-      #expect(text(at: s.root + "/played") == "--id=bell\n")
+      try await until("the sound") { textSoFar(at: s.root + "/played").contains("bell") }
+      #expect(try text(at: s.root + "/played") == "--id=bell\n")
     }
   }
 

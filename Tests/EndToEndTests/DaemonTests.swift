@@ -46,7 +46,7 @@ struct DaemonTests {
       try await stranger.finish()
       try await s.save(.note("a", title: "Edited"))
       let edited = try await s.banner("Edited")
-      #expect(edited.replaces == 0 && s.calls.isEmpty)
+      #expect(try edited.replaces == 0 && s.calls.isEmpty)
       let route = ["sender", "destination"]
       #expect(
         s.spy?.messages("CloseNotification").contains { close in

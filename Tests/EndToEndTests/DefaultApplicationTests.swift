@@ -50,15 +50,13 @@ struct DefaultApplicationTests {
     }
   }
 
-  @Test func nothingWaitsForAnXdgOpenThatStaysWithItsBrowser() async throws {
+  @Test func anAddressThatNoApplicationOpensIsExplainedAndStaysUnread() async throws {
     try await Sandbox.run(on: "dunst") { s in
-      try s.script(
-        "xdg-open",
-        #"echo "$1" >>"\#(s.root)/viewed"; while [ -d "\#(s.root)" ]; do sleep 0.2; done"#)
       try await s.setUp(notes + "handler-url = unclaimed:{title}")
       try await s.save(["a"])
-      try await s.openItem()
-      #expect(try await s.viewedPath() == "unclaimed:a")
+      let open = try await s.tryCkbell("open", s.history(count: 1)[each: "id"][0])
+      #expect(open.errors.contains("gio mime x-scheme-handler/unclaimed"))
+      #expect(try await s.history()[each: "read"] == ["false"])
     }
   }
 }

@@ -97,8 +97,8 @@ struct DeliveryTests {
       let agent = try await s.setUp(notes)
       #expect(try await s.titlesUpToMarker() == ["ckbell’s history was damaged"])
       #expect(
-        Files.names(in: s.state).filter { $0.contains("damaged") }.map {
-          text(at: s.state + "/" + $0)
+        try Files.names(in: s.state).filter { $0.contains("damaged") }.map {
+          try text(at: s.state + "/" + $0)
         } == [junk])
 
       try await agent.stop()

@@ -138,11 +138,11 @@ struct DoctorTests {
       try await s.signIn()
       try await ailment.cause(s)
       let doctor = try await s.tryCkbell("doctor", "--json")
-      let finding = doctor.objects.first {
+      let finding = try doctor.objects.first {
         $0["check"].string == ailment.check && $0["detail"].string?.contains(ailment.words) == true
       }
       #expect(finding?["remedy"].string?.isEmpty == false, "\(doctor.output)")
-      #expect((doctor.status == 0) == !doctor.objects[each: "result"].contains("failed"))
+      #expect(try (doctor.status == 0) == !doctor.objects[each: "result"].contains("failed"))
     }
   }
 

@@ -104,8 +104,8 @@ struct InboxTests {
       try await s.save(names)
       try await s.history(count: 1000)
       try s.write("", to: "go")
-      try await until("every item") { reader.objects.count >= 1000 }
-      #expect(reader.objects[each: "title"].sorted() == names.sorted())
+      try await until("every item") { try reader.objects.count >= 1000 }
+      #expect(try reader.objects[each: "title"].sorted() == names.sorted())
     }
   }
 
@@ -123,20 +123,22 @@ struct InboxTests {
       try await s.clickBanner()
       #expect(try await s.banner("Opening “a”").body.contains("file 1 of 2"))
       #expect(try await s.history()[each: "read"] == ["false"])
-      try await until("the handler", within: .seconds(10)) { !s.calls.isEmpty }
+      try await until("the handler", within: .seconds(10)) { try !s.calls.isEmpty }
       try await s.banner("A file of “a” is missing")
     }
   }
 
   @Test func aColdLaunchDoesNotWaitForABrowser() async throws {
     try await Sandbox.run(on: "dunst") { s in
-      let agent = try await s.setUp(notes + "handler-url = nothing://{@name}")
-      try s.script(
-        "xdg-open", "touch \(s.root)/blocked; while [ -d \(s.root) ]; do sleep 0.1; done")
+      let agent = try await s.setUp(notes + "handler-url = http://127.0.0.1/{@name}")
+      let browser = try s.script(
+        "browser", "touch \(s.root)/blocked; while [ -d \(s.root) ]; do sleep 0.1; done")
+      try s.makeDefaultBrowser("Exec=\(browser) %u")
       try await s.save(["a"])
       let id = try await s.history(count: 1)[each: "id"][0]
       try await agent.stop()
       try await s.ckbell("open", id)
+      try await until("the browser") { Files.exists(s.root + "/blocked") }
       try await s.waitForState("connected")
       try await s.ckbell("quit")
       #expect(try await s.tryCkbell("status").status == 1)

@@ -10,10 +10,12 @@ struct ManualTests {
         try await s.execute([s.binary, "complete"] + words).output.split(separator: "\n").map(
           String.init)
       }
-      func page(_ name: String) -> Set<Substring> {
-        Set(text(at: "\(repository)/docs/\(name).md").split { !$0.isLetter && $0 != "-" })
+      func page(_ name: String) throws -> Set<Substring> {
+        try Set(text(at: "\(repository)/docs/\(name).md").split { !$0.isLetter && $0 != "-" })
       }
-      let (commands, keys) = (page("commands"), page("configuration"))
+      let (commands, keys, server) = try (
+        page("commands"), page("configuration"), page("local-server")
+      )
       for command in try await offers() where !command.hasPrefix("-") {
         let missing = try await ([command] + offers(command)).filter {
           !commands.contains($0[...]) && !(command == "subscribe" && keys.contains($0.dropFirst(2)))
@@ -21,14 +23,14 @@ struct ManualTests {
         #expect(missing.isEmpty, "\(command)")
       }
       #expect(
-        try await offers("serve", "--fault").filter { !page("local-server").contains($0[...]) }
+        try await offers("serve", "--fault").filter { !server.contains($0[...]) }
           == [])
     }
   }
 
   @Test func theExampleConfigurationIsValid() async throws {
     try await Sandbox.run { s in
-      let example = text(at: repository + "/docs/configuration.md").split(separator: "```")[1]
+      let example = try text(at: repository + "/docs/configuration.md").split(separator: "```")[1]
       let local = example.dropFirst("ini".count).replacing(
         "container =", with: "server = http://127.0.0.1:1\ncontainer =")
       try s.write(String(local), to: s.configurationPath)

@@ -15,7 +15,9 @@ struct OnChangeTests {
       try await s.delete("a")
       try await s.call(4)
       #expect(
-        s.calls.map { "\($0.environment["CKBELL_REASON"] ?? "") \($0.field("title").string ?? "")" }
+        try s.calls.map {
+          "\($0.environment["CKBELL_REASON"] ?? "") \($0.field("title").string ?? "")"
+        }
           == ["created a", "created a", "created b", "deleted a"])
       #expect(s.banners.isEmpty)
     }
@@ -35,7 +37,7 @@ struct OnChangeTests {
       #expect(status.contains("on-change, 0 of 2") && status.contains("on-change has failed"))
       try s.write("", to: "mended")
       try await s.call(2)
-      #expect(s.calls.map { $0.field("title").string } == ["a", "b"])
+      #expect(try s.calls.map { $0.field("title").string } == ["a", "b"])
     }
   }
 
@@ -50,7 +52,7 @@ struct OnChangeTests {
       try await s.startAgent()
       #expect(try await s.titlesUpToMarker().isEmpty)
       try await s.call(2)
-      #expect(s.calls.map { $0.field("title").string } == ["old", "marker"])
+      #expect(try s.calls.map { $0.field("title").string } == ["old", "marker"])
     }
   }
 

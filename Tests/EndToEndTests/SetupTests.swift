@@ -27,7 +27,7 @@ struct SetupTests {
         screen.contains("Tokens & Keys") && screen.contains("ckbell login houses")
           && !screen.contains("right-token"))
       #expect(
-        text(at: s.configurationPath).contains("api-token = right-token")
+        try text(at: s.configurationPath).contains("api-token = right-token")
           && Files.status(of: s.configurationPath)?.permissions == 0o600)
     }
   }
@@ -59,9 +59,9 @@ struct SetupTests {
       try await s.ckbell(
         "subscribe", "notes", "--zone", "Zone", "--record-type", "Note", "--title", "{title}")
       try await until("the subscription to be saved") { try await states() == ["saved"] }
-      let good = text(at: s.configurationPath)
+      let good = try text(at: s.configurationPath)
       let refused = try await s.tryCkbell("subscribe", "notes", "--predicate", "a = 1 OR a = 2")
-      #expect(refused.status == 2 && text(at: s.configurationPath) == good)
+      #expect(try refused.status == 2 && text(at: s.configurationPath) == good)
 
       try s.write(good + "tilte = x\n", to: s.configurationPath)
       #expect(
@@ -70,7 +70,7 @@ struct SetupTests {
       try s.write(good, to: s.configurationPath)
       try await s.ckbell("unsubscribe", "notes")
       try await until("the subscription to be deleted") { try await states().isEmpty }
-      #expect(text(at: s.configurationPath).contains("# Mine"))
+      #expect(try text(at: s.configurationPath).contains("# Mine"))
     }
   }
 
@@ -107,8 +107,9 @@ struct SetupTests {
       ] {
         try await s.ckbell("subscribe", "notes", option)
         #expect(
-          text(at: s.configurationPath).split(separator: "\n").first { $0.hasPrefix("silent") }.map(
-            String.init) == line)
+          try text(at: s.configurationPath).split(separator: "\n").first { $0.hasPrefix("silent") }
+            .map(
+              String.init) == line)
       }
       #expect(try await s.tryCkbell("history", "--all=false").status == 2)
       let refusal = try await s.tryCkbell("subscribe", "other").errors
@@ -122,7 +123,7 @@ struct SetupTests {
       try s.configure(notes)
       #expect(try await s.tryCkbell("init", "test", "--api-token", "wrong").status == 1)
       try await s.ckbell("init", "test", "--api-token", "-", input: "newer\n")
-      let file = text(at: s.configurationPath)
+      let file = try text(at: s.configurationPath)
       #expect(file.contains("api-token = newer") && file.contains("[subscription notes]"))
     }
   }

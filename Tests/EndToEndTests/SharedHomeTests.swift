@@ -8,12 +8,7 @@ struct SharedHomeTests {
   @MainLoop
   private func moveToAnotherComputer(_ s: Sandbox) throws {
     let id = try s.write("0123456789abcdef0123456789abcdef\n", to: "machine-id")
-    s.binary = try s.script(
-      "elsewhere",
-      #"""
-      [ "$(id -u)" = 0 ] || user="--map-current-user --keep-caps"
-      exec unshare $user --mount sh -c 'mount --bind "\#(id)" /etc/machine-id && exec "$0" "$@"' "\#(s.binary)" "$@"
-      """#)
+    try s.runCkbell(with: id, inPlaceOf: "/etc/machine-id")
   }
 
   @Test func twoComputersWithOneHomeRunAtOnceWithAStateEach() async throws {
@@ -49,6 +44,16 @@ struct SharedHomeTests {
       try Files.remove(s.state + "/computer")
       try moveToAnotherComputer(s)
       #expect(try await s.history()[each: "title"] == ["a"])
+    }
+  }
+
+  @Test func aRelativeXDGFolderIsIgnored() async throws {
+    try await Sandbox.run { s in
+      try s.serveHere()
+      try s.configure(notes)
+      (s.environment["XDG_CONFIG_HOME"], s.environment["XDG_STATE_HOME"]) = ("~/.config", "state")
+      try await s.signIn()
+      #expect(Files.exists(s.state))
     }
   }
 }

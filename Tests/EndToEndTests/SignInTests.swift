@@ -110,7 +110,7 @@ struct SignInTests {
         } | "\(s.binary)" login --no-browser 2>\(s.root)/said
         """)
       #expect(try await s.execute([paster]).output.hasPrefix("Signed in to test"))
-      #expect(text(at: s.root + "/said").contains("That did not work"))
+      #expect(try text(at: s.root + "/said").contains("That did not work"))
       try await s.ckbell("record", "save", "Note", "title=private")
     }
   }

@@ -18,7 +18,7 @@ extension Sandbox {
         + arguments)
     serverProgram = program
     server = try await eventually("the server") {
-      program.objects.first?["url"].string.flatMap { WebAddress($0) }
+      try program.objects.first?["url"].string.flatMap { WebAddress($0) }
     }
     return program
   }
@@ -166,12 +166,12 @@ extension Sandbox {
     HTTPClient(proxy: .direct, caFile: Files.exists(root + "/ca.pem") ? root + "/ca.pem" : nil)
   }
 
-  /// Saves records of type `Note` with a `title` of their own name.
   /// The record as the server has it now.
   package func stored(_ name: String, in zone: ZoneID = .test) async throws -> Record? {
     try await app().database(.private).lookup([name], in: zone)[name]
   }
 
+  /// Saves records of type `Note` with a `title` of their own name.
   package func save(_ names: [String], in zone: ZoneID = .test, of scope: DatabaseScope = .private)
     async throws
   {

@@ -35,7 +35,7 @@ extension Sandbox {
       Files.exists(file) || !desktop.isRunning
     }
     guard desktop.isRunning else { throw HarnessError("\(name) did not start") }
-    environment = Self.variables(at: file)
+    environment = try Self.variables(at: file)
     spy = try await BusSpy(in: self)
   }
 
@@ -44,7 +44,7 @@ extension Sandbox {
     guard Host.variable("WITH_DESKTOP_PID") != nil else {
       throw HarnessError("this session is not from with-wayland. Run: make test-wayland")
     }
-    environment = Self.variables(at: "/proc/self/environ")
+    environment = try Self.variables(at: "/proc/self/environ")
     environment["PATH"] = "\(root)/bin:/usr/bin"
     environment["LD_LIBRARY_PATH"] = nil
     spy = try await BusSpy(in: self)
@@ -81,8 +81,8 @@ extension Sandbox {
     return try Files.read(root + "/area.png")
   }
 
-  private static func variables(at path: String) -> [String: String] {
-    Dictionary(
+  private static func variables(at path: String) throws -> [String: String] {
+    try Dictionary(
       text(at: path).split(separator: "\0").compactMap { $0.halves(around: "=") }.map {
         ($0.before, $0.after)
       }
@@ -147,7 +147,7 @@ extension Sandbox {
 
   /// What the default application was asked to open.
   package var viewed: [String] {
-    text(at: root + "/viewed").split(separator: "\n").map(String.init)
+    textSoFar(at: root + "/viewed").split(separator: "\n").map(String.init)
   }
 
   /// Waits for the default application's first page. GIO hands a `file:` URL over as a path.
@@ -156,7 +156,7 @@ extension Sandbox {
     return url.after(prefix: "file://").map(WebAddress.decoded) ?? url
   }
 
-  package func viewedPage() async throws -> String { text(at: try await viewedPath()) }
+  package func viewedPage() async throws -> String { try text(at: await viewedPath()) }
 
   /// A program that records each of its runs for ``calls``.
   package func recorder() throws -> String {
@@ -174,21 +174,23 @@ extension Sandbox {
   }
 
   package var calls: [HandlerCall] {
-    Files.names(in: root + "/calls").filter { !$0.hasPrefix(".") }.map { name in
-      let path = "\(root)/calls/\(name)/"
-      return HandlerCall(
-        arguments: text(at: path + "arguments").split(
-          separator: "\0", omittingEmptySubsequences: false
-        ).dropFirst().dropLast().map(String.init),
-        environment: Self.variables(at: path + "environment"),
-        record: (try? JSON(parsing: text(at: path + "record"))) ?? .null,
-        descriptors: text(at: path + "descriptors").split(separator: "\n").map(String.init))
+    get throws {
+      try Files.names(in: root + "/calls").filter { !$0.hasPrefix(".") }.map { name in
+        let path = "\(root)/calls/\(name)/"
+        let words = try text(at: path + "arguments").split(
+          separator: "\0", omittingEmptySubsequences: false)
+        return try HandlerCall(
+          arguments: words.dropFirst().dropLast().map(String.init),
+          environment: Self.variables(at: path + "environment"),
+          record: JSON(parsing: text(at: path + "record")),
+          descriptors: text(at: path + "descriptors").split(separator: "\n").map(String.init))
+      }
     }
   }
 
   /// Waits for the recorder's `number`th run.
   @discardableResult
   package func call(_ number: Int = 1) async throws -> HandlerCall {
-    try await eventually("run \(number) of the handler") { calls.dropFirst(number - 1).first }
+    try await eventually("run \(number) of the handler") { try calls.dropFirst(number - 1).first }
   }
 }

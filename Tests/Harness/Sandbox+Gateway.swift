@@ -25,4 +25,11 @@ extension Sandbox {
       text(at: configurationPath).replacing(
         try address().origin, with: "https://127.0.0.1:\(port)"), to: configurationPath)
   }
+
+  /// From now on ckbell finds `authority` among the system's own, in a mount namespace.
+  package func addToSystemTrust(_ authority: String) throws {
+    let bundle = "/etc/ssl/certs/ca-certificates.crt"
+    let extended = try write(text(at: bundle) + text(at: authority), to: "system-trust.pem")
+    try runCkbell(with: extended, inPlaceOf: bundle)
+  }
 }

@@ -1,64 +1,8 @@
 import CloudKitModel
-import Glibc
 import Platform
 
 /// The checkout.
 package let repository: String = Files.absolute("../../..", in: #filePath)
-
-/// A program that a test started.
-@MainLoop
-package final class Program {
-  private let process: Subprocess
-  private let stem: String
-  let name: String
-
-  fileprivate init(_ process: Subprocess, name: String, stem: String) {
-    self.process = process
-    self.name = name
-    self.stem = stem
-  }
-
-  package var id: Int32 { process.id }
-  package var isRunning: Bool { process.isRunning }
-  package var output: String { text(at: stem + ".out") }
-  package var errors: String { text(at: stem + ".err") }
-  package private(set) var status: Int32?
-
-  /// The output as JSON Lines.
-  package var objects: [JSON] {
-    output.split(separator: "\n").compactMap { try? JSON(parsing: String($0)) }
-  }
-
-  package func send(_ signal: Int32) { if isRunning { kill(id, signal) } }
-
-  /// Waits for the end. A signal counts as 128 plus its number.
-  @discardableResult
-  package func finish(within limit: Duration = .seconds(60)) async throws -> Int32 {
-    let result: Int32 =
-      switch try await SystemClock().withDeadline(limit, { try await self.process.wait() }) {
-      case .exited(let status): status
-      case .signalled(let number): 128 + number
-      }
-    status = result
-    return result
-  }
-
-  @discardableResult
-  package func stop(_ signal: Int32 = SIGTERM) async throws -> Int32 {
-    send(signal)
-    return try await finish()
-  }
-
-  fileprivate func end() async {
-    send(SIGCONT)
-    await process.end(grace: .seconds(15))
-  }
-}
-
-/// A file's text; empty when there is none.
-package func text(at path: String) -> String {
-  String(decoding: (try? Files.read(path)) ?? [], as: UTF8.self)
-}
 
 /// A home, an environment and processes that share nothing with the user's own.
 @MainLoop
@@ -188,6 +132,16 @@ package final class Sandbox {
   @discardableResult
   package func script(_ name: String, _ body: String) throws -> String {
     try write("#!/bin/sh\n\(body)\n", to: "bin/" + name, permissions: 0o755)
+  }
+
+  /// From now on ckbell runs in a mount namespace, where `file` covers the system's `original`.
+  package func runCkbell(with file: String, inPlaceOf original: String) throws {
+    binary = try script(
+      "ckbell-with-" + Files.name(of: file),
+      #"""
+      [ "$(id -u)" = 0 ] || user="--map-current-user --keep-caps"
+      exec unshare $user --mount sh -c 'mount --bind "\#(file)" "\#(original)" && exec "$0" "$@"' "\#(binary)" "$@"
+      """#)
   }
 
   /// A port that was free a moment ago.

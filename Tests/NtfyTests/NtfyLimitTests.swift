@@ -105,7 +105,8 @@ struct NtfyLimitTests {
       }
       try Files.remove(s.root + "/ntfy-files")
       try await s.openItem()
-      #expect(text(at: try await s.call().field("attachment")["path"].string ?? "") == "the file")
+      #expect(
+        try text(at: try await s.call().field("attachment")["path"].string ?? "") == "the file")
     }
   }
 

@@ -136,7 +136,8 @@ struct NtfyTests {
       try await s.publish(
         "alerts", "the file", headers: ["authorization": "Bearer \(token)", "filename": "../a.txt"])
       try await s.openItem()
-      #expect(text(at: try await s.call().field("attachment")["path"].string ?? "") == "the file")
+      #expect(
+        try text(at: try await s.call().field("attachment")["path"].string ?? "") == "the file")
       #expect(!agent.errors.contains(token) && !agent.errors.contains("pass: word"))
     }
   }
@@ -199,7 +200,7 @@ struct NtfyTests {
       try await s.startAgent()
       try await s.publish("alerts", "live")
       try await s.call(2)
-      #expect(s.calls.map(\.arguments) == [["second"], ["live"]])
+      #expect(try s.calls.map(\.arguments) == [["second"], ["live"]])
     }
   }
 

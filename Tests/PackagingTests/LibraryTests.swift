@@ -6,7 +6,8 @@ import Testing
 struct LibraryTests {
   @Test func theManualsExampleBuildsAsAnOutsidePackageAndRuns() async throws {
     try await Sandbox.run { s in
-      let blocks = text(at: repository + "/docs/library.md").split(separator: "```").compactMap {
+      let blocks = try text(at: repository + "/docs/library.md").split(separator: "```").compactMap
+      {
         $0.after(prefix: "swift\n")
       }
       try #require(blocks.count == 2)

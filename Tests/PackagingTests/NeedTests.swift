@@ -20,7 +20,7 @@ struct NeedTests {
     try await Sandbox.run { s in
       let output = try await need("test", on: release, in: s)
       #expect(output.contains("offers no package chromium."))
-      let words = text(at: s.root + "/apt").split(whereSeparator: \.isWhitespace)
+      let words = try text(at: s.root + "/apt").split(whereSeparator: \.isWhitespace)
       #expect(words.contains("gnome-keyring"))
       #expect(!words.contains("chromium"))
     }

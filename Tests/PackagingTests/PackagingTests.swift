@@ -7,35 +7,53 @@ import Testing
 /// The package that `make deb` built, and an installation from a fresh clone.
 struct PackagingTests {
   @MainLoop
-  static func package() throws -> String {
+  static func package(_ program: String = "ckbell") throws -> String {
     let name = Files.names(in: repository + "/.build").last {
-      $0.hasPrefix("ckbell_") && $0.hasSuffix(".deb")
+      $0.hasPrefix(program + "_") && $0.hasSuffix(".deb")
     }
     return repository + "/.build/" + (try #require(name, "run this through make test-packaging"))
   }
 
   /// Runs the demo, which is the main job, as a user who has neither the checkout nor a toolchain.
+  /// Returns what its clicks opened.
   @MainLoop
-  static func playDemo(with binary: String, in s: Sandbox) async throws {
-    let libraries = try await s.execute(["ldd", binary]).output
-    #expect(!libraries.contains("swift") && !libraries.contains("not found"))
+  static func playDemo(from folder: String, viewer: String, in s: Sandbox) async throws -> [String]
+  {
+    for program in Files.names(in: folder) {
+      let libraries = try await s.execute(["ldd", "\(folder)/\(program)"]).output
+      #expect(!libraries.contains("swift") && !libraries.contains("not found"))
+    }
     try await s.execute(["cp", "-r", repository + "/scripts", s.root])
     try await s.execute(["install", "-dm777", s.root + "/visitor"])
     try await s.execute(["chmod", "-R", "a+rX", s.root])
     let user =
       getuid() == 0 ? ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"] : []
-    let demo = try await s.execute(
-      user + [
-        "env", "-C", "/", "TMPDIR=\(s.root)/visitor", s.root + "/scripts/with-desktop", "dunst",
-        "--",
-      ]
-        + [s.root + "/scripts/click-through-demo", binary, s.root + "/visitor/demo"])
-    let pages = demo.output.split(separator: "\n").compactMap {
-      $0.trimmed.after(prefix: "Opened file://")
-    }.map(text(at:))
+    let desktop = [
+      "env", "-C", "/", "TMPDIR=\(s.root)/visitor", s.root + "/scripts/with-desktop", "dunst", "--",
+    ]
+    let clicks = [
+      "env", "CKBELL_VIEWER=" + viewer, s.root + "/scripts/click-through-demo", folder + "/ckbell",
+      s.root + "/visitor/demo",
+    ]
+    let demo = try await s.execute(user + desktop + clicks)
+    return demo.output.split(separator: "\n").compactMap { $0.trimmed.after(prefix: "Opened ") }
+  }
+
+  @MainLoop
+  static func checkPages(of folder: String, in s: Sandbox) async throws {
+    let opened = try await playDemo(from: folder, viewer: "browser", in: s)
+    let pages = try opened.compactMap { $0.after(prefix: "file://") }.map(text(at:))
+    try #require(pages.count == 2)
+    #expect(pages[0].contains("12 Orchard Lane"))
+    #expect(pages[0].contains("data:image/png"))
+  }
+
+  @MainLoop
+  static func checkWindow(of folder: String, in s: Sandbox) async throws {
     #expect(
-      pages.count == 2 && pages[0].contains("12 Orchard Lane")
-        && pages[0].contains("data:image/png"))
+      try await playDemo(from: folder, viewer: "auto", in: s) == ["ckbell-inbox", "ckbell-inbox"])
+    #expect(
+      Files.exists(s.root + "/visitor/demo/window.png"), "the window was still there at the end")
   }
 
   @Test func theValidatorsFindNoError() async throws {
@@ -49,7 +67,7 @@ struct PackagingTests {
         "appstreamcli", "validate", "--no-net",
         s.root + "/usr/share/metainfo/org.ckbell.Agent.metainfo.xml",
       ])
-      let unit = text(at: s.root + "/usr/lib/systemd/user/ckbell.service").replacing(
+      let unit = try text(at: s.root + "/usr/lib/systemd/user/ckbell.service").replacing(
         "=/usr/bin", with: "=\(s.root)/usr/bin")
       let verify = [
         "env", "XDG_RUNTIME_DIR=\(s.root)", "MANPATH=\(s.root)/usr/share/man", "systemd-analyze",
@@ -94,18 +112,34 @@ struct PackagingTests {
           "--force-depends,not-root,bad-path", "--refuse-downgrade", "--install", package,
         ])
       }
-      #expect(text(at: s.root + "/system" + entry).contains("Exec=/usr/bin/ckbell start\n"))
+      #expect(try text(at: s.root + "/system" + entry).contains("Exec=/usr/bin/ckbell start\n"))
     }
   }
 
-  @Test func thePackageRunsTheMainJob() async throws {
+  @Test func theManualPagesHaveTheirSectionsAndNoWarning() async throws {
     try await Sandbox.run { s in
       try await s.execute(["dpkg-deb", "-x", Self.package(), s.root])
-      try await Self.playDemo(with: s.root + "/usr/bin/ckbell", in: s)
+      for (section, heading) in [(1, "SYNOPSIS"), (1, "EXAMPLES"), (5, "APP STATES")] {
+        let page = try await s.execute([
+          "man", "--warnings", "-l", "\(s.root)/usr/share/man/man\(section)/ckbell.\(section).gz",
+        ])
+        #expect(page.output.split(separator: "\n").contains(heading[...]))
+        #expect(!page.output.contains("|---"))
+        #expect(page.errors.isEmpty)
+      }
     }
   }
 
-  @Test func aFreshCloneInstallsRunsTheMainJobAndUninstalls() async throws {
+  @Test func thePackagesRunTheMainJobAndTheWindow() async throws {
+    try await Sandbox.run { s in
+      try await s.execute(["dpkg-deb", "-x", Self.package(), s.root])
+      try await Self.checkPages(of: s.root + "/usr/bin", in: s)
+      try await s.execute(["dpkg-deb", "-x", Self.package("ckbell-inbox"), s.root])
+      try await Self.checkWindow(of: s.root + "/usr/bin", in: s)
+    }
+  }
+
+  @Test func aFreshCloneInstallsRunsTheMainJobAndTheWindowAndUninstalls() async throws {
     try await Sandbox.run { s in
       let (clone, prefix) = (s.root + "/clone", s.root + "/my prefix")
       let make = [
@@ -114,9 +148,10 @@ struct PackagingTests {
       try await s.execute(["git", "clone", "--quiet", repository, clone])
       try await s.execute(make + ["install"], within: .seconds(1800))
       try Files.remove(clone + "/.build")
-      try await Self.playDemo(with: prefix + "/bin/ckbell", in: s)
+      try await Self.checkPages(of: prefix + "/bin", in: s)
+      try await Self.checkWindow(of: prefix + "/bin", in: s)
       #expect(
-        text(at: prefix + "/share/applications/org.ckbell.Agent.desktop").contains(
+        try text(at: prefix + "/share/applications/org.ckbell.Agent.desktop").contains(
           "Exec=\"\(prefix)/bin/ckbell\" open"))
       try await s.execute(make + ["uninstall"])
       #expect(

@@ -27,9 +27,9 @@ struct DoNotDisturbTests {
     try await s.execute(off)
     try await s.startAgent()
     try await s.save(["loud"], in: .default, of: .public)
-    try await until("a sound") { text(at: s.root + "/played").contains("heard") }
+    try await until("a sound") { textSoFar(at: s.root + "/played").contains("heard") }
     try await s.ckbell("read")
-    return text(at: s.root + "/played").split(separator: "\n").map(String.init)
+    return try text(at: s.root + "/played").split(separator: "\n").map(String.init)
   }
 
   @Test func makoIsSilentInDoNotDisturb() async throws {

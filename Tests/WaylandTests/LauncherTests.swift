@@ -34,7 +34,7 @@ struct LauncherTests {
         return !s.viewed.isEmpty
       }
       #expect(try await s.viewedPage().contains("ckbell init"))
-      #expect(!text(at: s.root + "/token").trimmed.isEmpty)
+      #expect(try !text(at: s.root + "/token").trimmed.isEmpty)
     }
   }
 }

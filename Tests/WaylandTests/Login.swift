@@ -20,7 +20,7 @@ enum Login {
     try await Sandbox.run { s in
       try await s.joinDesktop()
       s.environment["CKBELL_VIEWER"] = "browser"
-      if unitAtLogin == nil { unitAtLogin = unit(of: try await s.agentProcess()) }
+      if unitAtLogin == nil { unitAtLogin = try unit(of: await s.agentProcess()) }
       try await reset(s)
       try await s.serve()
       try await s.app().database(.private).createZone(.test)
@@ -50,13 +50,13 @@ enum Login {
     try Files.remove(s.state)
   }
 
-  static func unit(of process: Int32) -> String {
-    let lines = text(at: "/proc/\(process)/cgroup").split(separator: "\n")
+  static func unit(of process: Int32) throws -> String {
+    let lines = try text(at: "/proc/\(process)/cgroup").split(separator: "\n")
     return Files.name(of: String(lines.first { $0.hasPrefix("0::") } ?? ""))
   }
 
-  static func processGroup(of process: Int32) -> Int32? {
-    let fields = text(at: "/proc/\(process)/stat").split(separator: ") ").last?.split(
+  static func processGroup(of process: Int32) throws -> Int32? {
+    let fields = try text(at: "/proc/\(process)/stat").split(separator: ") ").last?.split(
       separator: " ")
     return fields?.dropFirst(2).first.flatMap { Int32($0) }
   }
@@ -145,6 +145,6 @@ extension Sandbox {
   }
 
   func lingeringProcess() async throws -> Int32 {
-    try await eventually("the program") { Int32(text(at: root + "/lingering").trimmed) }
+    try await eventually("the program") { Int32(textSoFar(at: root + "/lingering").trimmed) }
   }
 }

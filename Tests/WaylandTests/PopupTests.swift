@@ -37,9 +37,9 @@ struct PopupTests {
         #expect(try await Login.unit(of: s.agentProcess()) == "ckbell.service")
         states.append("cold-launch")
       }
-      #expect(s.calls.map { $0.record["recordName"].string } == states)
-      #expect(s.calls.map { $0.environment["CKBELL_APP_STATE"] } == states)
-      #expect(s.calls.allSatisfy { $0.environment["XDG_ACTIVATION_TOKEN"]?.nonEmpty != nil })
+      #expect(try s.calls.map { $0.record["recordName"].string } == states)
+      #expect(try s.calls.map { $0.environment["CKBELL_APP_STATE"] } == states)
+      #expect(try s.calls.allSatisfy { $0.environment["XDG_ACTIVATION_TOKEN"]?.nonEmpty != nil })
     }
   }
 

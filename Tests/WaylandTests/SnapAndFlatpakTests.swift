@@ -34,7 +34,7 @@ struct SnapAndFlatpakTests {
       #expect(page.contains("Survey"))
       let link = try #require(page.split(separator: "href=\"file://").dropFirst().first)
       let file = try inSandbox(String(link.prefix { $0 != "\"" }), of: application)
-      #expect(text(at: file) == "The survey found no damp.")
+      #expect(try text(at: file) == "The survey found no damp.")
       #expect(Files.names(in: "\(top)by-app/\(application)").count == 2)
       #expect(try !Files.exists(inSandbox(path, of: "org.example.Other")))
       #expect(try await s.findings("browser")[each: "result"] == ["ok"])

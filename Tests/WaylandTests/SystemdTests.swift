@@ -28,9 +28,9 @@ struct SystemdTests {
       try await s.clickBanner()
       let handler = try await s.lingeringProcess()
       try await until("the handler's scope") {
-        Login.unit(of: handler) == "app-ckbell-linger-\(handler).scope"
+        try Login.unit(of: handler) == "app-ckbell-linger-\(handler).scope"
       }
-      #expect(Login.processGroup(of: handler) == handler)
+      #expect(try Login.processGroup(of: handler) == handler)
 
       let killed = try await s.agentProcess()
       kill(killed, SIGKILL)
@@ -49,10 +49,10 @@ struct SystemdTests {
       try await s.clickBanner()
       let browser = try await s.lingeringProcess()
       try await until("the browser's scope") {
-        Login.unit(of: browser) == "app-ckbell-viewer-\(browser).scope"
+        try Login.unit(of: browser) == "app-ckbell-viewer-\(browser).scope"
       }
-      #expect(Login.processGroup(of: browser) == browser)
-      #expect(!text(at: s.root + "/token").trimmed.isEmpty)
+      #expect(try Login.processGroup(of: browser) == browser)
+      #expect(try !text(at: s.root + "/token").trimmed.isEmpty)
     }
   }
 

@@ -38,7 +38,7 @@ struct WindowSetUpTests {
       try await whistle("new jazz", "Jazz")
       try await s.banner("A Jazz whistle")
       #expect(s.banners.map(\.title) == ["A Jazz whistle"])
-      #expect(text(at: s.configurationPath).contains("# A comment of mine."))
+      #expect(try text(at: s.configurationPath).contains("# A comment of mine."))
     }
   }
 
@@ -59,7 +59,7 @@ struct WindowSetUpTests {
       let signIn = try #require(page.split(separator: "\"").first { $0.contains("/sign-in?") })
       try await s.execute(["curl", "-fsL", "-d", "user=owner", String(signIn)])
       try await s.see("test, connected", "No Subscriptions")
-      #expect(text(at: s.configurationPath).contains("api-token = \(Sandbox.apiToken)"))
+      #expect(try text(at: s.configurationPath).contains("api-token = \(Sandbox.apiToken)"))
       try await s.ckbell("quit")
     }
   }
