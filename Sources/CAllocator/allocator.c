@@ -9,8 +9,7 @@ static void set_up_allocators(void) {
   // GSlice keeps its peak for good: a megabyte after one backlog.
   enum { G_SLICE_CONFIG_ALWAYS_MALLOC = 1 };
   if (g_slice_set_config) g_slice_set_config(G_SLICE_CONFIG_ALWAYS_MALLOC, 1);
-  // The agent trims its heap when it comes to rest, so each free need not.
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    // Each further arena would keep pages of its own, for threads that hardly ever run.
   mallopt(M_ARENA_MAX, 1);
 }
 

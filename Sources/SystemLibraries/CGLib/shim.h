@@ -83,6 +83,9 @@ static inline GPid shim_launch_detached(GDesktopAppInfo *entry, const char *uri,
   return process;
 }
 
+// glibc keeps up to seven freed chunks of each small size out of malloc_trim's reach, and after a
+// backlog each holds a page of its own. So they are traded for chunks from holes in pages that stay.
+// The memory target needs the 0.4 MiB that this saves. With another allocator it does no harm.
 static inline void shim_trim_heap(void) {
   for (size_t size = 24; size <= 1032; size += 16) {
     void *volatile chunks[14];
