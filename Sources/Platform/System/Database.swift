@@ -12,7 +12,7 @@ package struct DatabaseError: Error, CustomStringConvertible {
 
 /// A connection to an SQLite file.
 package final class Database {
-  private static let setUp: Void = shim_allocate_pages_singly()
+  private static let setUp: Void = shim_configure_sqlite()
 
   private var connection: OpaquePointer?
   private var prepared: [String: OpaquePointer] = [:]
