@@ -2,7 +2,7 @@ import CloudKitModel
 import Configuration
 import Platform
 
-/// The items of one subscription that wait to be announced, and that are alike in how they came.
+/// The items of one subscription that wait to be announced, and to which the same rules apply.
 package struct Backlog: Sendable, Hashable {
   let profile: Int64
   package let account: String
@@ -11,42 +11,18 @@ package struct Backlog: Sendable, Hashable {
   package let isMissed: Bool
   package let urgency: Urgency
 
+  private var stage: Item.Stage { isPostponed ? .postponed : .waiting }
+
+  /// Sorts just after this backlog in the index `items_waiting`, because of the added character.
+  fileprivate var positionAfter: SQL {
+    "(\(profile), \(subscription), \(stage.rawValue), \(isMissed), \(urgency.rawValue + "+"))"
+  }
+
   fileprivate var condition: SQL {
     """
     stage IN ('waiting', 'postponed') AND closed IS NULL AND profile = \(profile) AND subscription = \(subscription)
-    AND stage = \((isPostponed ? Item.Stage.postponed : .waiting).rawValue) AND missed = \(isMissed) AND urgency = \(urgency.rawValue)
+    AND stage = \(stage.rawValue) AND missed = \(isMissed) AND urgency = \(urgency.rawValue)
     """
-  }
-}
-
-/// A back end's own name for a banner that it has shown. Nothing else reads it.
-package struct BannerHandle: Sendable, Hashable {
-  package let text: String
-
-  package init(_ text: String) { self.text = text }
-}
-
-/// A banner that is on screen or in the desktop's list, or a summary that is on its way there.
-package struct PostedBanner: Sendable, Equatable {
-  /// What a summary has yet to do.
-  package enum Due: String, Sendable {
-    case popUp = "pop-up"
-    case redraw
-  }
-
-  /// A record's key, or a summary's.
-  package let key: String
-  /// The id of the item or the summary that a click opens.
-  package var target: String
-  /// `nil` for a summary that has not been shown yet, or was dismissed.
-  package var handle: BannerHandle?
-  package var due: Due?
-
-  package init(key: String, target: String, handle: BannerHandle?, due: Due? = nil) {
-    self.key = key
-    self.target = target
-    self.handle = handle
-    self.due = due
   }
 }
 
@@ -78,9 +54,7 @@ package struct AnnouncementQueue {
       })
     {
       if isVisible { backlogs.append(backlog) }
-      let stage: Item.Stage = backlog.isPostponed ? .postponed : .waiting
-      position =
-        "(\(backlog.profile), \(backlog.subscription), \(stage.rawValue), \(backlog.isMissed), \(backlog.urgency.rawValue + "+"))"
+      position = backlog.positionAfter
     }
     return backlogs
   }

@@ -4,7 +4,7 @@ import Platform
 
 /// One change to one record, as one subscription saw it.
 package struct Item: Sendable, Equatable {
-  /// Whose words the title and body are. Of several items for one change, the highest is shown.
+  /// Where the title and body come from. Of several items for one change, the highest is shown.
   package enum Wording: Int64, Sendable, Comparable {
     /// A push's text, standing in while its record is looked up. It is not part of the history.
     case provisional = -1

@@ -8,6 +8,8 @@ package struct Pruning {
   static let sectionGrace = Duration.seconds(3600)
   /// Unread items stay for as long as they are among the newest this many.
   private static let capacity = 250_000
+  /// Deleting an item rewrites a page of each index, so a slice is smaller here than elsewhere.
+  private static let itemsInSlice = 100
   /// A desktop that reports no closing has long dropped any banner beyond this many.
   private static let bannerLimit = 1000
 
@@ -30,18 +32,7 @@ package struct Pruning {
     if let now {
       try await deleteReceipts(before: now - Ledger.memory)
       try await forgetRecords(at: now)
-      try database.run(
-        "UPDATE watches SET name = NULL WHERE left_at < \(now - Self.sectionGrace) AND name IS NOT NULL"
-      )
-      // A short `keep` must not cost an account its place while its section is being edited.
-      let departed = try database.rows("SELECT id FROM profiles WHERE left_at < \(now - keep)") {
-        $0.integer()
-      }
-      if !departed.isEmpty { try await deleteItems(where: "profile IN \(each: departed)") }
-      try await delete(
-        profiles: database.rows(
-          "SELECT id FROM profiles WHERE left_at < \(now - max(keep, Self.sectionGrace))"
-        ) { $0.integer() })
+      try await deleteWhatLeftTheConfiguration(at: now, keeping: keep)
     }
     try await deleteNamelessWatches()
     try database.run("DELETE FROM unread_items WHERE count = 0")
@@ -65,6 +56,24 @@ package struct Pruning {
     try database.execute(script: "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
   }
 
+  private func deleteWhatLeftTheConfiguration(at now: Timestamp, keeping keep: Duration)
+    async throws
+  {
+    func profiles(goneFor duration: Duration) throws -> [Int64] {
+      try database.rows("SELECT id FROM profiles WHERE left_at < \(now - duration)") {
+        $0.integer()
+      }
+    }
+    try database.run(
+      "UPDATE watches SET name = NULL WHERE left_at < \(now - Self.sectionGrace) AND name IS NOT NULL"
+    )
+    if let expired = try profiles(goneFor: keep).nonEmpty {
+      try await deleteItems(where: "profile IN \(each: expired)")
+    }
+    // A short `keep` must not cost an account its cursors while its section is being edited.
+    try await delete(profiles: profiles(goneFor: max(keep, Self.sectionGrace)))
+  }
+
   private func delete(profiles: [Int64]) async throws {
     guard !profiles.isEmpty else { return }
     let isTheirs: SQL = "profile IN \(each: profiles)"
@@ -83,7 +92,7 @@ package struct Pruning {
     var position: Int64 = 0
     try await store.commitInSlices {
       let slice =
-        "SELECT sequence FROM items WHERE sequence > \(position) ORDER BY sequence LIMIT \(Store.sliceSize)"
+        "SELECT sequence FROM items WHERE sequence > \(position) ORDER BY sequence LIMIT \(Self.itemsInSlice)"
         as SQL
       guard
         let end = try database.first(

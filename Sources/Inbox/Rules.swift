@@ -33,7 +33,8 @@ package struct Rules: Sendable {
 
   /// How a change is announced, given where the user's attention is.
   package func presentation(in state: AppState, isMissed: Bool) -> Presentation {
-    if subscription?.isSilent == true || isMissed && onMissed == .ignore { return [] }
+    if subscription?.isSilent == true { return [] }
+    if isMissed, onMissed == .ignore { return [] }
     return state == .foreground ? inForeground : inBackground
   }
 

@@ -27,3 +27,8 @@ extension Sequence {
     return groups
   }
 }
+
+extension Sequence where Element: Hashable {
+  /// Without repeats, in order of first appearance.
+  package var distinct: [Element] { grouped(by: \.self).map(\.key) }
+}

@@ -7,7 +7,7 @@ import Platform
 /// The index is brought up to date by a search, so an agent that is never asked pays nothing for it.
 @MainLoop
 struct SearchIndex {
-  /// How much of an item's text is searched, in characters.
+  /// How much of a record's text is searched beside its item's title and body, in characters.
   private static let textLimit = 8192
 
   let store: Store
@@ -29,8 +29,9 @@ struct SearchIndex {
       guard let last = rows.last else { return true }
       for row in rows {
         let fields = (row.record?.displayFields ?? []).flatMap(\.value.members).compactMap(\.string)
-        let text = (row.text + fields).grouped(by: \.self).map(\.key).joined(separator: "\n")
-          .shortened(to: Self.textLimit)
+        let others = fields.distinct.filter { !row.text.contains($0) }
+        let text = (row.text + [others.joined(separator: "\n").shortened(to: Self.textLimit)])
+          .joined(separator: "\n")
         try store.database.run(
           "INSERT INTO search (rowid, text) VALUES (\(row.sequence), \(foldedForSearch(text)))")
       }

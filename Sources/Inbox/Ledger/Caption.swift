@@ -27,18 +27,22 @@ package struct Caption {
   package init(settings: SubscriptionSettings?, alert: Alert?, values: Template.Values) {
     // Without a copy of a deleted record, a template would be all gaps.
     let isDeletion = values.variables[.reason] == ChangeReason.deleted.rawValue
+    let hasNoFields = values.record?.fields.isEmpty ?? true
     func filled(_ template: Template?) -> String? {
-      guard let template,
-        !(isDeletion && values.record?.fields.isEmpty != false && template.namesFields)
-      else { return nil }
+      guard let template else { return nil }
+      if isDeletion, hasNoFields, template.namesFields { return nil }
       return template.text(values).trimmed.nonEmpty
     }
     let (ownTitle, ownBody) = (filled(settings?.title), filled(settings?.body))
     title = (ownTitle ?? alert?.title ?? Self.title(values)).shortened(to: 200)
     body = (ownBody ?? alert?.body ?? Self.line(values)).shortened(to: 4096)
-    wording =
-      ownTitle ?? ownBody != nil
-      ? .configured : alert?.title ?? alert?.body != nil ? .pushed : .generic
+    if ownTitle != nil || ownBody != nil {
+      wording = .configured
+    } else if alert?.title != nil || alert?.body != nil {
+      wording = .pushed
+    } else {
+      wording = .generic
+    }
   }
 
   private static func title(_ values: Template.Values) -> String {

@@ -61,7 +61,7 @@ package struct Ledger {
 
   /// The subscription's watch, unless it has no baseline yet or now watches something else.
   package func watch(for settings: SubscriptionSettings, of profile: Profile) throws -> Watch? {
-    // What is older than the ledger's memory has been dealt with. The day is to spare.
+    // The ledger forgets old records, so the baseline must move on too, a day ahead of the forgetting.
     let horizon = (Self.memory - .seconds(86_400)).milliseconds
     return try database.first(
       """
@@ -174,7 +174,7 @@ package struct Ledger {
         AND reason IS NOT 'deleted' AND address ->> '$.zoneID.zoneName' = '_defaultZone' ORDER BY sequence DESC LIMIT \(limit)
       """
     ) { RecordAddress(json: try $0.json()) }
-    return addresses.grouped(by: \.self).map(\.key)
+    return addresses.distinct
   }
 
   private func isEntry(in zone: ZoneID, of watch: Watch) -> SQL {

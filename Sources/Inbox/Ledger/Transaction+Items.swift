@@ -53,6 +53,8 @@ extension Transaction {
     let traits = circumstances.alert?.traits ?? Traits()
     let isBookkeeping =
       settings.source.recordType == nil && Self.bookkeepingTypes.contains(change.record.type)
+    let closure: Item.Closure? =
+      if isExisting { .read } else if circumstances.isRetraction { .withdrawn } else { nil }
     let item = Item(
       id: newItemID(), profile: watch.profile.id, account: watch.profile.account,
       subscription: settings.name,
@@ -64,7 +66,7 @@ extension Transaction {
       urgency: settings.urgency ?? traits.urgency ?? .normal,
       changedAt: change.time ?? store.serverNow ?? store.clock.now, receivedAt: store.clock.now,
       isSilent: settings.isSilent || isExisting || isBookkeeping, isMissed: circumstances.isMissed,
-      closure: isExisting ? .read : circumstances.isRetraction ? .withdrawn : nil, stage: .waiting)
+      closure: closure, stage: .waiting)
     let isNew = try insert(
       item, watch: watch.id, version: change.version, runsCommand: settings.onChange != nil)
     if isNew, settings.firesOnce, !isExisting, !isBookkeeping {
@@ -86,9 +88,8 @@ extension Transaction {
     let item = item(
       for: pushed, record: nil, tag: Inbox.randomID(), in: watch.profile, wording: .provisional,
       urgency: watch.settings.urgency ?? .normal)
-    guard
-      try !watch.settings.isSilent && !isSpent(watch)
-        && History(store: store).unreadItems(key: item.key).isEmpty
+    guard !watch.settings.isSilent, try !isSpent(watch),
+      try History(store: store).unreadItems(key: item.key).isEmpty
     else { return }
     try insert(item, watch: nil, version: nil)
   }
@@ -139,13 +140,7 @@ extension Transaction {
     throws -> Bool
   {
     var item = draft
-    let latest =
-      item.isSilent
-      ? nil
-      : try store.items(
-        using: "INDEXED BY items_by_record",
-        where: "key = \(item.key) AND NOT silent ORDER BY sequence DESC LIMIT 1"
-      ).first
+    let latest = item.isSilent ? nil : try latestAnnounceableItem(key: item.key)
     let twin = latest.flatMap { isSameChange($0, item) ? $0 : nil }
     if let twin {
       // One subscription's withdrawal says nothing of another's item.
@@ -175,6 +170,13 @@ extension Transaction {
     return true
   }
 
+  private func latestAnnounceableItem(key: String) throws -> Item? {
+    try store.items(
+      using: "INDEXED BY items_by_record",
+      where: "key = \(key) AND NOT silent ORDER BY sequence DESC LIMIT 1"
+    ).first
+  }
+
   private func isSameChange(_ earlier: Item, _ item: Item) -> Bool {
     let isRecent = item.receivedAt - earlier.receivedAt < .seconds(60)
     // A stand-in that nothing replaced in time must not swallow the record's next change.
@@ -184,6 +186,7 @@ extension Transaction {
       return earlier.tag == item.tag
     }
     // A deletion is tagged with the last state seen. Without one, only time tells two apart.
-    return isRecent || earlier.tag == item.tag && item.tag.trimmed != "deleted"
+    let namesLastState = item.tag.trimmed != "deleted"
+    return isRecent || (namesLastState && earlier.tag == item.tag)
   }
 }

@@ -10,20 +10,29 @@ extension Transaction {
     _ record: Record, at address: RecordAddress, for watch: Watch, _ circumstances: Circumstances
   ) throws -> ChangeReason? {
     let before = try entry(at: address, of: watch)
-    guard try before != nil || watch.source.hasType(of: record) && exists(watch) else { return nil }
+    if before == nil {
+      guard watch.source.hasType(of: record), try exists(watch) else { return nil }
+    }
     let matches = watch.source.matches(record)
     var now = LedgerEntry(
       zone: address.zone.key, type: record.type, tag: record.version, created: record.created?.time,
       modified: record.modified?.time, standing: matches ? .matched : .unmatched)
     now.isShortLived =
-      circumstances.memory == .shortLived || circumstances.memory == .matchesLast && !matches
+      switch circumstances.memory {
+      case .lasting: false
+      case .matchesLast: !matches
+      case .shortLived: true
+      }
     now.keepsCopy = matches && watch.settings.firesOn.contains(.deleted)
     let verdict = Verdict(
       seeing: now, after: before, baseline: watch.baseline, firesOn: watch.settings.firesOn,
       circumstances)
     guard verdict != .outdated, before != nil || isWorthKnowing(now, to: watch) else { return nil }
-    now.version =
-      try before.flatMap { $0.tag == now.tag ? $0.version : nil } ?? versionID(of: now, at: address)
+    if let before, before.tag == now.tag {
+      now.version = before.version
+    } else {
+      now.version = try versionID(of: now, at: address)
+    }
     guard now != before else { return nil }
     try write(now, at: address, of: watch, replacing: before)
     if now.keepsCopy { try keepCopy(of: record, as: now.version) }
@@ -53,8 +62,8 @@ extension Transaction {
     if let before {
       // After a move, the deletion from the old zone is no news.
       guard before.standing != .reportedGone, before.zone == address.zone.key else { return nil }
-    } else if try !didMatch || !exists(watch) {
-      return nil
+    } else {
+      guard didMatch, try exists(watch) else { return nil }
     }
     let isReported = didMatch || before?.standing == .matched
     var now =
@@ -97,8 +106,8 @@ extension Transaction {
   private func isWorthKnowing(_ entry: LedgerEntry, to watch: Watch) -> Bool {
     guard entry.standing == .unmatched, let modified = entry.modified, modified < watch.baseline
     else { return true }
-    return watch.source.recordType.map { ![$0, CoreData.prefixed($0)].contains(entry.type) }
-      ?? false
+    guard let wanted = watch.source.recordType else { return false }
+    return entry.type != wanted && entry.type != CoreData.prefixed(wanted)
   }
 
   private func entry(at address: RecordAddress, of watch: Watch) throws -> LedgerEntry? {

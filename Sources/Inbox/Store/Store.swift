@@ -25,7 +25,7 @@ final class Store {
   let clock: any Timekeeper
   var onEvents: ([InboxEvent]) -> Void = { _ in }
   private var events: [InboxEvent] = []
-  /// The versions that something has let go of in this commit.
+  /// The versions that an item or a ledger entry has stopped using in this commit.
   private var released: Set<Int64> = []
   private var isCommitting = false
   private var serverTime: (time: Timestamp, uptime: Duration)?
@@ -62,7 +62,7 @@ final class Store {
     let result = Result {
       try database.transaction {
         let value = try body()
-        for version in released { try collect(version: version) }
+        for version in released { try deleteIfUnused(version: version) }
         return value
       }
     }
@@ -85,7 +85,7 @@ final class Store {
     if let version { released.insert(version) }
   }
 
-  private func collect(version: Int64) throws {
+  private func deleteIfUnused(version: Int64) throws {
     let needs = try database.first(
       """
       SELECT record, EXISTS (SELECT 1 FROM items WHERE version = \(version)) OR EXISTS (SELECT 1 FROM items WHERE fetched = \(version)),
@@ -93,9 +93,11 @@ final class Store {
       FROM versions WHERE id = \(version)
       """
     ) { (record: $0.integer(), hasItem: $0.bool(), keepsCopy: $0.optionalInteger()) }
-    guard let needs, !needs.hasItem, needs.keepsCopy != 1 else { return }
+    guard let needs else { return }
+    let (isInLedger, ledgerKeepsCopy) = (needs.keepsCopy != nil, needs.keepsCopy == 1)
+    guard !needs.hasItem, !ledgerKeepsCopy else { return }
     try database.run("DELETE FROM copies WHERE version = \(version)")
-    guard needs.keepsCopy == nil else { return }
+    guard !isInLedger else { return }
     try database.run("DELETE FROM versions WHERE id = \(version)")
     try database.run(
       "DELETE FROM records WHERE id = \(needs.record) AND NOT EXISTS (SELECT 1 FROM versions WHERE record = \(needs.record))"

@@ -125,6 +125,18 @@ struct StoreTests {
     }
   }
 
+  @Test func aBodyThatRepeatsAFieldTakesNothingFromWhatIsSearched() async throws {
+    try await World.run { world in
+      try await world.start(notes + "body = {text}")
+      try await world.save(
+        .note("a", ["text": .string(String(repeating: "word ", count: 1600) + "needle")]))
+      var filter = History.Filter(includesRead: true)
+      filter.search = "needle"
+      try await world.inbox.history.prepareSearch()
+      #expect(try world.inbox.history.oldest(filter, limit: 10).count == 1)
+    }
+  }
+
   @Test func aMereReadAfterARestAsksForTheMemoryToBeReleasedAgain() async throws {
     try await World.run { world in
       var uses = 0

@@ -1,0 +1,39 @@
+import CloudKitModel
+
+/// What a watch last knew about one record.
+package struct LedgerEntry: Sendable, Equatable {
+  package enum Standing: Int64, Sendable {
+    case unmatched, matched
+    /// Deleted, with no sign so far that it matched.
+    case gone
+    /// Deleted, and dealt with.
+    case reportedGone
+  }
+
+  var zone: String
+  var type: String?
+  package internal(set) var tag: String
+  var created: Timestamp?
+  package internal(set) var modified: Timestamp?
+  package internal(set) var standing: Standing
+  /// It is forgotten a month after it was written.
+  package internal(set) var isShortLived: Bool = false
+  var keepsCopy = false
+  /// A fresh scan has begun, and has not shown the record yet.
+  var isDoubted = false
+  var version: Int64 = 0
+
+  package var isGone: Bool { standing == .gone || standing == .reportedGone }
+
+  /// False when either time is unknown.
+  func isOlder(than other: LedgerEntry) -> Bool {
+    guard let modified, let otherModified = other.modified else { return false }
+    return modified < otherModified
+  }
+
+  /// False when the server gave no time.
+  func hasChanged(since time: Timestamp) -> Bool {
+    guard let latest = modified ?? created else { return false }
+    return latest >= time
+  }
+}
