@@ -16,6 +16,9 @@ package final class CloudKitFeed: Feed {
   /// Queries trail writes, so a catch-up that a push prompted is repeated after these delays.
   private static let followUpDelays: [Duration] = [.seconds(3), .seconds(20)]
 
+  /// The courier's queue may have dropped pushes from a run this long.
+  private static let overflowingRun = 50
+
   private var context: FeedContext
   private let settings: CloudKitSettings
   private let container: Container
@@ -29,7 +32,7 @@ package final class CloudKitFeed: Feed {
   private var nextPoll: Duration?
   private var followUps: [Duration] = []
   private var isFailing = false
-  /// A run of pushes has just begun, or gone on.
+  /// Pushes are queueing, and one page brings all their changes where a lookup brings one.
   private var readsFirst = false
   private var isStarting = true
   private var wasAway: Bool
@@ -66,7 +69,7 @@ package final class CloudKitFeed: Feed {
     if isFailing {
       supervisor.retryNow()
     } else if let session {
-      context.report(.status(session.status(isStarting: isStarting)))
+      reportStatus(of: session)
     }
     wakeUp.ring()
   }
@@ -121,29 +124,29 @@ package final class CloudKitFeed: Feed {
 
   private func work() async throws {
     let session = try await start()
+    var wasWokenByPush = false
     while true {
       try Task.checkCancellation()
       try session.endFinishedWork()
-      if !session.needsReconciling, session.channel.state != .starting,
-        session.subscriptions.allSatisfy({ $0.work == nil })
-      {
-        isStarting = false
-      }
-      context.report(.status(session.status(isStarting: isStarting)))
+      if session.hasSettled { isStarting = false }
+      // With many subscriptions the status takes long enough to delay a banner.
+      if !wasWokenByPush { reportStatus(of: session) }
+      wasWokenByPush = false
       try await planCatchUps(of: session)
-      // One page brings all of a burst, where a lookup brings one change of it.
       if !session.resolver.isIdle, !readsFirst { try await resolvePushes(of: session) }
       readsFirst = false
-      let readerIsDue = session.readers.contains { $0.dueAt.map { $0 <= clock.uptime } ?? false }
-      // The pushes that came during the lookup may have asked for a catch-up that overtakes them.
-      if readerIsDue { try await session.readPage() }
+      let hasRead = try await session.readPageIfDue()
       supervisor.noteProgress()
-      guard !readerIsDue, session.resolver.isIdle, !wasEdited, !session.needsReconciling else {
-        continue
-      }
-      context.report(.status(session.status(isStarting: isStarting)))
+      let hasMoreToDo = hasRead || !session.resolver.isIdle || wasEdited || session.needsReconciling
+      if hasMoreToDo { continue }
+      reportStatus(of: session)
       await wakeUp.wait(atMost: nextDeadline(of: session) - clock.uptime, on: clock)
+      wasWokenByPush = !session.resolver.isIdle
     }
+  }
+
+  private func reportStatus(of session: Session) {
+    context.report(.status(session.status(isStarting: isStarting)))
   }
 
   /// Finds out who is signed in, sets the baselines that are missing, and asks for what was missed.
@@ -198,9 +201,7 @@ package final class CloudKitFeed: Feed {
       try await session.reconcile()
       session.request(.check, for: session.subscriptions)
       try await session.resolver.reviewUnread()
-    } else if session.needsReconciling
-      || session.reconcileAgainAt.map({ $0 <= clock.uptime }) == true
-    {
+    } else if session.isReconcilingDue {
       try await session.reconcile()
       session.request(.routine, for: session.subscriptions)
     }
@@ -224,6 +225,8 @@ package final class CloudKitFeed: Feed {
     let prompted = try await session.resolver.step()
     session.request(.push, for: prompted)
     if prompted.contains(where: \.source.readsDefaultZone) { planFollowUps() }
+    // The new items go on their way to the screen before any bookkeeping.
+    await MainLoop.yield()
   }
 
   private func planFollowUps() { followUps = Self.followUpDelays.map { clock.uptime + $0 } }
@@ -259,13 +262,14 @@ package final class CloudKitFeed: Feed {
   /// once pushes follow each other closely, reading the records is both faster and safer.
   private func overtakeQueue(behind push: PushNotification, at place: Int, in session: Session) {
     if place == 1 { session.runBegan = context.ledger.serverNow - .seconds(5) }
+    // From the second push on, every fourth has its own subscriptions read, and every eighth all.
     if place % 4 == 2 {
-      readsFirst = true
+      let isForAll = place % 8 == 6
       session.request(
-        .queuedPushes,
-        for: place % 8 == 6 ? session.subscriptions : session.resolver.owners(of: push))
+        .queuedPushes, for: isForAll ? session.subscriptions : session.owners(of: push))
+      readsFirst = true
     }
-    if place >= 50 { planFollowUps() }
+    if place >= Self.overflowingRun { planFollowUps() }
   }
 
   /// The user's record name; `nil` for a server key or an API token alone.

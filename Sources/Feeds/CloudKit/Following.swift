@@ -35,6 +35,9 @@ final class Following {
   var source: Source { watch.source }
   var settings: SubscriptionSettings { watch.settings }
 
+  /// Core Data keeps nothing in a private default zone, so the plain name is the one to ask for there.
+  var typeInDefaultZone: String { (source.zone == nil ? nil : realType) ?? source.recordType ?? "" }
+
   /// Tries again after a delay that grows to `cap`.
   func planRetry(upTo cap: Duration, on clock: any Timekeeper) {
     var backoff = Backoff(cap: cap, failures: failures)
@@ -51,6 +54,14 @@ final class Following {
   func clearObstacle(in zone: ZoneID?) {
     obstacles[zone] = nil
     if obstacles.isEmpty { failures = 0 }
+  }
+}
+
+extension PushNotification {
+  /// A push that does not name its database may be about any.
+  @MainLoop
+  func mayConcern(_ subscription: Following) -> Bool {
+    database == nil || database == subscription.source.database
   }
 }
 

@@ -22,7 +22,18 @@ final class PushResolver {
     case seen
     case unknown
 
+    var record: Record? { if case .exists(let record) = self { record } else { nil } }
     var isUnknown: Bool { if case .unknown = self { true } else { false } }
+  }
+
+  /// A push in the batch that is being resolved.
+  private struct Entry {
+    let hint: Hint
+    let address: RecordAddress?
+    /// What the lookup for an earlier push of the same change found, so that this one needs none.
+    let earlier: Finding?
+
+    var addressToLookUp: RecordAddress? { earlier == nil ? address : nil }
   }
 
   /// After this long, the banner shows the push's own text.
@@ -30,6 +41,8 @@ final class PushResolver {
   /// Beyond this many waiting pushes, a catch-up is left to find their changes.
   private static let hintLimit = 10_000
   private static let batchSize = 200
+  /// How many of the latest lookups are remembered.
+  private static let resolvedLimit = 64
   /// The pauses after a failed lookup in a default zone, where no catch-up may find the change.
   private static let retryDelays: [Duration] = [10, 30, 90, 300, 900].map { .seconds($0) }
 
@@ -56,7 +69,8 @@ final class PushResolver {
     var hint = Hint(push: push)
     if push.alert.hasText {
       hint.timer = session.clock.schedule(after: Self.patience) { [weak self] in
-        self?.showUnresolved(push)
+        guard let self else { return }
+        session.pushedAlerts.showUnresolved(push, at: address(of: push))
       }
     }
     hints.append(hint)
@@ -71,28 +85,27 @@ final class PushResolver {
   func step() async throws -> [Following] {
     // One record that is refused fails its whole request, so a second try goes alone.
     let taken = hints.prefix(Self.batchSize).prefix { $0.failures == 0 }.nonEmpty ?? hints.prefix(1)
-    let batch = taken.map { (push: $0.push, address: address(of: $0.push)) }
-    let earlier = batch.map { earlierFinding(for: $0.push, at: $0.address) }
-    let found = try await lookUp(zip(batch, earlier).compactMap { $1 == nil ? $0.address : nil })
+    let batch = taken.map { hint in
+      let address = address(of: hint.push)
+      return Entry(
+        hint: hint, address: address, earlier: earlierFinding(for: hint.push, at: address))
+    }
+    let found = try await lookUp(batch.compactMap(\.addressToLookUp))
     try await session.references.prepare(
-      for: found.compactMap { address, finding in
-        if case .exists(let record) = finding { (address, record) } else { nil }
-      })
+      for: found.compactMap { address, finding in finding.record.map { (address, $0) } })
     var prompted: [Following] = []
     var applied: Set<RecordAddress> = []
-    try await session.commit(
-      Array(zip(batch, earlier)), seenBy: max(1, session.subscriptions.count / 10)
-    ) { entry, recorder in
-      let (push, address) = entry.0
-      let finding = entry.1 ?? address.flatMap { found[$0] } ?? .unknown
-      let isFirst = entry.1 == nil && address.map { applied.insert($0).inserted } == true
-      prompted += try apply(push, at: address, finding, toAll: isFirst, recorder)
+    try await session.commit(batch, seenBy: max(1, session.subscriptions.count / 10)) {
+      entry, recorder in
+      let finding = entry.earlier ?? entry.address.flatMap { found[$0] } ?? .unknown
+      let isFirst = entry.addressToLookUp.map { applied.insert($0).inserted } ?? false
+      prompted += try apply(entry.hint.push, at: entry.address, finding, toAll: isFirst, recorder)
     }
-    for (push, address) in batch { remember(push, at: address, found) }
-    for (index, hint) in taken.enumerated() {
-      hint.timer?.cancel()
-      if let address = batch[index].address, earlier[index] == nil, found[address] == nil {
-        retryLater(hint, at: address)
+    for entry in batch {
+      entry.hint.timer?.cancel()
+      remember(entry.hint.push, at: entry.address, found)
+      if let address = entry.addressToLookUp, found[address] == nil {
+        retryLater(entry.hint, at: address)
       }
     }
     hints.removeFirst(batch.count)
@@ -103,11 +116,8 @@ final class PushResolver {
     guard address.zone.isDefault, hint.push.query?.reason != .deleted,
       hint.failures < Self.retryDelays.count, deferred.count < Self.batchSize
     else { return }
-    deferred.append(
-      (
-        Hint(push: hint.push, failures: hint.failures + 1),
-        session.clock.uptime + Self.retryDelays[hint.failures]
-      ))
+    let due = session.clock.uptime + Self.retryDelays[hint.failures]
+    deferred.append((Hint(push: hint.push, failures: hint.failures + 1), due))
   }
 
   /// Looks the newest unread records of the default zones up, so that a deleted one's banner goes
@@ -153,10 +163,8 @@ final class PushResolver {
           break
         } catch {
           try await session.confine(error)
-          guard
-            attempt == tries || error is DeadlineError
-              || (error as? CloudKitError)?.isRefusal == true
-          else { continue }
+          let isFinal = error is DeadlineError || (error as? CloudKitError)?.isRefusal == true
+          guard isFinal || attempt == tries else { continue }
           Log.warning(
             "\(session.context.account.name): a pushed record cannot be looked up: \(error)")
           break
@@ -167,11 +175,12 @@ final class PushResolver {
   }
 
   private func earlierFinding(for push: PushNotification, at address: RecordAddress?) -> Finding? {
-    guard let address, !isMirrored(push),
+    guard let address, !session.pushedAlerts.isMirrored(push),
       let earlier = resolved.last(where: { $0.id == push.id && $0.address == address })
     else { return nil }
     guard !earlier.exists else { return .seen }
-    let mayBeBack = owners(of: push).contains {
+    // The record may have been created again since that lookup.
+    let mayBeBack = session.owners(of: push).contains {
       (try? session.ledger.entries(at: address, in: session.profile)[$0.id]?.isGone) == false
     }
     return mayBeBack ? nil : .gone
@@ -181,12 +190,8 @@ final class PushResolver {
     _ push: PushNotification, at address: RecordAddress?, _ found: [RecordAddress: Finding]
   ) {
     guard let id = push.id, let address, let finding = found[address] else { return }
-    if case .gone = finding {
-      resolved.append((id, address, false))
-    } else {
-      resolved.append((id, address, true))
-    }
-    resolved.removeFirst(max(0, resolved.count - 64))
+    resolved.append((id, address, exists: finding.record != nil))
+    resolved.removeFirst(max(0, resolved.count - Self.resolvedLimit))
   }
 
   /// - Parameter toAll: Whether the subscriptions that did not send this push have yet to see the finding.
@@ -194,7 +199,7 @@ final class PushResolver {
     _ push: PushNotification, at address: RecordAddress?, _ looked: Finding, toAll: Bool,
     _ recorder: Recorder
   ) throws -> [Following] {
-    let owners = owners(of: push)
+    let owners = session.owners(of: push)
     let concerned = owners.nonEmpty ?? session.subscriptions.filter(push.mayConcern)
     var finding = looked
     if case .unknown = looked, push.query?.reason == .deleted, address?.zone.isDefault == true {
@@ -204,10 +209,9 @@ final class PushResolver {
       // Only the change feed tells a deletion from a move to a share's zone.
       finding = .unknown
     }
-    var record: Record?
-    if case .exists(let found) = finding { record = found }
+    let record = finding.record
     guard let address, !finding.isUnknown else {
-      try mirror(push, at: address, record: nil, recorder)
+      try session.pushedAlerts.mirror(push, at: address, record: nil, recorder)
       if case .gone = looked, let address {
         try recorder.transaction.retireStandIn(at: address, in: session.profile)
       }
@@ -233,66 +237,8 @@ final class PushResolver {
     if push.alert.hasText {
       try recorder.transaction.retireStandIn(at: address, in: session.profile)
     }
-    try mirror(push, at: address, record: record, recorder)
+    try session.pushedAlerts.mirror(push, at: address, record: record, recorder)
     return push.isPruned || owners.isEmpty ? concerned : []
-  }
-
-  private func showUnresolved(_ push: PushNotification) {
-    let address = address(of: push)
-    do {
-      try session.commit { recorder in
-        try mirror(push, at: address, record: nil, recorder)
-        guard address != nil, let owner = owners(of: push).first(where: { !$0.settings.isSilent })
-        else { return }
-        var alert = pushedAlert(push, at: address)
-        alert.subscription = owner.settings.name
-        try recorder.transaction.standIn(alert, for: owner.watch)
-      }
-    } catch {
-      _ = session.context.reportOutage(error)
-    }
-  }
-
-  /// An alert of one of the app's own subscriptions is shown, unless a section speaks for it.
-  private func isMirrored(_ push: PushNotification) -> Bool {
-    push.alert.hasText && session.context.account.cloudKit?.mirrorsOtherSubscriptions == true
-      && owners(of: push).allSatisfy {
-        $0.settings.isSilent && $0.settings.serverID != push.subscriptionID
-      }
-  }
-
-  private func mirror(
-    _ push: PushNotification, at address: RecordAddress?, record: Record?, _ recorder: Recorder
-  ) throws {
-    guard isMirrored(push) else { return }
-    // One change fans out to several subscriptions under the same notification id.
-    let identity =
-      push.id.map { "\($0) \(push.subscriptionID ?? "")" }
-      ?? "\(push.json.serialized) \(session.clock.now.milliseconds / 60_000)"
-    guard
-      try recorder.transaction.claim(receipt: "push \(session.profile.id) \(fingerprint(identity))")
-    else { return }
-    var pushed = pushedAlert(push, at: address)
-    pushed.alert.title = pushed.alert.title ?? session.context.account.name
-    pushed.alert.traits.isQuiet = push.alert.sound == nil
-    try recorder.transaction.mirror(pushed, record: record, in: session.profile)
-  }
-
-  private func pushedAlert(_ push: PushNotification, at address: RecordAddress?) -> PushedAlert {
-    let kind =
-      switch push.kind {
-      case .query: "query"
-      case .recordZone: "zone"
-      case .database: "database"
-      case .unknown: "unknown"
-      }
-    return PushedAlert(
-      subscription: push.subscriptionID ?? "", kind: kind, reason: push.query?.reason,
-      address: address, alert: session.alert(from: push.alert))
-  }
-
-  func owners(of push: PushNotification) -> [Following] {
-    (push.subscriptionID.flatMap { session.served[$0] } ?? []).filter(push.mayConcern)
   }
 
   private func subscriptions(covering address: RecordAddress) -> [Following] {
@@ -301,18 +247,10 @@ final class PushResolver {
 
   /// What the push leaves out, its subscription may tell.
   private func address(of push: PushNotification) -> RecordAddress? {
-    let source = owners(of: push).first?.source
+    let source = session.owners(of: push).first?.source
     guard let name = push.query?.recordName, let database = push.database ?? source?.database,
       let zone = push.zone ?? source?.zone
     else { return nil }
     return RecordAddress(database: database, zone: zone, name: name)
-  }
-}
-
-extension PushNotification {
-  /// A push that does not name its database may be about any.
-  @MainLoop
-  fileprivate func mayConcern(_ subscription: Following) -> Bool {
-    database == nil || database == subscription.source.database
   }
 }

@@ -31,7 +31,7 @@ extension Session {
     let state: AccountStatus.State =
       if isStarting {
         .starting
-      } else if states == [.blocked] || states.isEmpty && channel.state.isRefused {
+      } else if states == [.blocked] || (states.isEmpty && channel.state.isRefused) {
         .blocked
       } else {
         hasPush && states.isDisjoint(with: [.polling, .blocked]) ? .connected : .polling
@@ -57,6 +57,7 @@ extension Session {
   private func status(of subscription: Following) -> SubscriptionStatus {
     let isCoreData =
       subscription.source.zone == nil && subscription.realType?.hasPrefix(CoreData.prefix) == true
+    // Core Data keeps its records in custom zones, so the default zone's route says nothing of them.
     let route = isCoreData ? nil : subscription.route
     let mayGetPush = !channel.state.isRefused && subscription.enrolment?.subscription != nil
     // A query without a zone still has the change feeds of the custom zones.
@@ -74,8 +75,8 @@ extension Session {
     var status = SubscriptionStatus(
       name: subscription.settings.name, state,
       (problems(of: subscription) + [summary].compactMap(\.self)).joined(separator: "; "))
-    status.route =
-      route?.kind ?? (subscription.source.readsDefaultZone && !isCoreData ? nil : .changeFeed)
+    let needsQuery = subscription.source.readsDefaultZone && !isCoreData
+    status.route = route?.kind ?? (needsQuery ? nil : .changeFeed)
     status.progress = subscription.work.map { Progress($0, done: subscription.recordsRead) }
     status.isCatchingUp = subscription.work == .backlog
     return status

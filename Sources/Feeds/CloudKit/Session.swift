@@ -7,7 +7,8 @@ import Platform
 /// A feed's state for as long as one user is signed in: the subscriptions, and what reads for them.
 @MainLoop
 final class Session {
-  /// An unprompted catch-up under a held poll, whose finds say that the courier kept quiet.
+  /// The counts at the start of a catch-up that no push asked for. If it finds changes while a poll
+  /// is held, their pushes were not delivered.
   struct Round {
     fileprivate let pushes: Int
     fileprivate let items: Int
@@ -16,7 +17,7 @@ final class Session {
   /// The server's time, which it tells to the second only.
   struct ServerTime {
     let second: Timestamp
-    /// The local clock adds the rest if it agrees, and else the second's end serves.
+    /// The local time if that is within the server's second, and otherwise that second's end.
     let estimate: Timestamp
 
     @MainLoop
@@ -36,10 +37,11 @@ final class Session {
   let channel: PushChannel
   let isUser: Bool
   private(set) lazy var resolver = PushResolver(session: self)
+  private(set) lazy var pushedAlerts = PushedAlerts(session: self)
   private(set) lazy var references = CaptionReferences(session: self)
   private(set) var subscriptions: [Following] = []
   /// The subscriptions that each of the server's serves, by its id.
-  private(set) var served: [String: [Following]] = [:]
+  private var served: [String: [Following]] = [:]
   private(set) var readers: [any Reader] = []
   private(set) var silence = SilenceMeter()
   /// Something has changed that the server's subscriptions depend on.
@@ -60,6 +62,18 @@ final class Session {
 
   var ledger: Ledger { context.ledger }
   var clock: any Timekeeper { context.clock }
+
+  /// Whether the server has the subscriptions, and no first scan or backlog is under way.
+  var hasSettled: Bool {
+    !needsReconciling && channel.state != .starting && subscriptions.allSatisfy { $0.work == nil }
+  }
+
+  var isReconcilingDue: Bool { needsReconciling || isDue(reconcileAgainAt) }
+
+  private func isDue(_ time: Duration?) -> Bool {
+    guard let time else { return false }
+    return time <= clock.uptime
+  }
 
   /// - Parameter checkAccount: Throws if the account as a whole is out of service.
   init(
@@ -168,6 +182,11 @@ final class Session {
     regroup()
   }
 
+  /// The subscriptions for which the server sent this push.
+  func owners(of push: PushNotification) -> [Following] {
+    (push.subscriptionID.flatMap { served[$0] } ?? []).filter(push.mayConcern)
+  }
+
   /// Drops what the readers were in the middle of.
   func forgetReaders() {
     zoneReaders = []
@@ -201,13 +220,13 @@ final class Session {
     for reader in readers { reader.request(occasion, for: wanted) }
   }
 
-  /// Gives the next reader that has something to do its turn.
-  func readPage() async throws {
-    guard let index = readers.firstIndex(where: { $0.dueAt.map { $0 <= clock.uptime } ?? false })
-    else { return }
+  /// Gives the next reader that has something to do its turn. Returns whether there was one.
+  func readPageIfDue() async throws -> Bool {
+    guard let index = readers.firstIndex(where: { isDue($0.dueAt) }) else { return false }
     let reader = readers.remove(at: index)
     readers.append(reader)
     try await reader.step()
+    return true
   }
 
   /// Notes the first scans and the backlogs that have come to an end.
@@ -297,9 +316,4 @@ final class Session {
       by: reader, foundChanges: pushableItems > round.items, pushesAtStart: round.pushes)
     if silence.isSilent, !wasSilent { channel.renewToken() }
   }
-}
-
-extension Following {
-  /// Core Data keeps nothing in a private default zone, so the plain name is the one to ask for there.
-  var typeInDefaultZone: String { (source.zone == nil ? nil : realType) ?? source.recordType ?? "" }
 }

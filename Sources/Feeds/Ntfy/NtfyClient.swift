@@ -12,12 +12,12 @@ package struct NtfyClient {
     package let description: String
 
     /// Whether ntfy itself answered, and not something in front of it.
-    var isNtfys = true
+    var isFromNtfy = true
 
-    package var wantsSignIn: Bool { isNtfys && (status == 401 || status == 403) }
+    package var wantsSignIn: Bool { isFromNtfy && (status == 401 || status == 403) }
 
     /// One forbidden or reserved topic fails a whole request.
-    package var mayBeAboutATopic: Bool { isNtfys && [400, 403, 404].contains(status) }
+    package var mayBeAboutATopic: Bool { isFromNtfy && [400, 403, 404].contains(status) }
   }
 
   static let lineLimit = 1 << 20
@@ -89,10 +89,11 @@ package struct NtfyClient {
   /// Puts back the text of the newest messages that the server made files of, as far as that takes
   /// under 2 s. The others keep their files.
   func withLongTexts(_ messages: [NtfyMessage], since: Timestamp?) async -> [NtfyMessage] {
+    guard let since else { return messages }
     var result = messages
     let deadline = clock.uptime + .seconds(2)
-    let long = messages.indices.filter { index in
-      since.map { messages[index].time >= $0 } == true && messages[index].longText != nil
+    let long = messages.indices.filter {
+      messages[$0].time >= since && messages[$0].longText != nil
     }
     for index in long.suffix(3) {
       guard let url = messages[index].longText else { continue }
@@ -118,7 +119,7 @@ package struct NtfyClient {
     return Refusal(
       status: head.status, retryAfter: head.retryAfter,
       description: "\(server.text) answered with status \(head.status): \(reason ?? other)",
-      isNtfys: reason != nil)
+      isFromNtfy: reason != nil)
   }
 
   private func open(
@@ -135,27 +136,5 @@ package struct NtfyClient {
       throw refusal(stream.head, body: try await clock.withDeadline(patience, stream.read))
     }
     return NtfyStream(stream, from: server, clock: clock)
-  }
-}
-
-/// Cuts a stream into lines, however its reads fall.
-package struct LineSplitter {
-  private let limit: Int
-  private var partial: [UInt8] = []
-
-  /// A line longer than `limit` comes out cut short, and the rest of it is not kept.
-  package init(limit: Int) { self.limit = limit }
-
-  /// The lines that `piece` completes. An empty piece is the end of the stream.
-  package mutating func split(_ piece: [UInt8]) -> [[UInt8]] {
-    var lines: [[UInt8]] = []
-    let parts = piece.split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
-    for (index, part) in parts.enumerated() {
-      partial += part.prefix(limit - partial.count)
-      guard index < parts.count - 1 || piece.isEmpty else { break }
-      if partial.contains(where: { $0 > 32 }) { lines.append(partial) }
-      partial = []
-    }
-    return lines
   }
 }

@@ -17,14 +17,14 @@ final class NtfyFeed: Feed {
   private static let replayPause = Duration.milliseconds(100)
   /// A server with the default limits grants one more request after this long.
   private static let refill = Duration.seconds(5)
-  private static let refusedNote = "refused topics"
+  /// A long replay is stored in parts of this many messages.
+  private static let replayBatch = 5000
 
   private var context: FeedContext
   private let transport: any HTTPTransport
   private let supervisor: Supervisor
   private var watches: [Watch] = []
-  /// Why each of the topics that are left out of the stream was refused.
-  private var refused: [String: String]?
+  private let refused: RefusedTopics
   /// The topics whose cached messages were sent while nobody listened.
   private var missedTopics: Set<String>
   private var isConnected = false
@@ -37,6 +37,7 @@ final class NtfyFeed: Feed {
     self.context = context
     transport = try context.makeTransport()
     supervisor = Supervisor(clock: context.clock)
+    refused = RefusedTopics(context)
     missedTopics = context.wasAway ? Set(context.subscriptions.map(\.source.topic)) : []
   }
 
@@ -83,7 +84,7 @@ final class NtfyFeed: Feed {
   func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {
     var latest = lastCopy
     try await client(secret: context.secrets?.read()).poll(
-      [address.zone.name], since: Self.since(lastCopy?.modified?.time)
+      [address.zone.name], since: NtfyClient.since(lastCopy?.modified?.time)
     ) { messages in
       for message in messages where message.address == address && message.event != .clear {
         latest = message.event == .message ? message.record : nil
@@ -123,16 +124,16 @@ final class NtfyFeed: Feed {
       return profile
     }
     watches = try context.subscriptions.compactMap { try ledger.watch(for: $0, of: profile) }
-    let wasRefused =
-      try refused
-      ?? (ledger.note(Self.refusedNote, of: profile).object ?? [:]).compactMapValues(\.string)
-    let isRemembered = refused == nil
-    refused = wasRefused.filter { topics.contains($0.key) }
-    let retries = spawn {
-      await self.retryRefusedTopics(of: profile, client: client, atOnce: isRemembered)
+    try refused.load(for: profile, among: topics)
+    let retries = spawn { [self] in
+      guard let retried = await refused.waitForAccess(client: client, profile: profile) else {
+        return
+      }
+      missedTopics.formUnion(retried)
+      supervisor.restart()
     }
     defer { retries.cancel() }
-    let allowed = topics.filter { refused?[$0] == nil }.sorted()
+    let allowed = topics.subtracting(refused.reasons.keys).sorted()
     guard !allowed.isEmpty else {
       report()
       await Alarm().wait()
@@ -142,10 +143,7 @@ final class NtfyFeed: Feed {
       try await listen(
         to: allowed, client: client, recorder: NtfyRecorder(ledger: ledger, profile: profile))
     } catch let refusal as NtfyClient.Refusal where refusal.mayBeAboutATopic {
-      var access = TopicAccess(client: client, budget: 24)
-      try await access.examine(allowed, refusedWith: refusal)
-      guard !access.refused.isEmpty else { throw refusal }
-      try setRefused((refused ?? [:]).merging(access.refused.mapValues(advice)) { $1 }, of: profile)
+      try await refused.add(causesOf: refusal, among: allowed, client: client, profile: profile)
     }
   }
 
@@ -156,10 +154,7 @@ final class NtfyFeed: Feed {
       !watches.contains { $0.settings.name == settings.name }
     }
     let start = try recorder.start(for: watches.filter { topics.contains($0.source.topic) })
-    // A watch that is only seconds old starts later than a new one must look back.
-    let since =
-      fresh.contains(where: \.deliversExisting)
-      ? "all" : start.map { Self.since($0 - .seconds(fresh.isEmpty ? 0 : 10)) } ?? "10s"
+    let since = Self.since(start, adding: fresh)
     // Behind a proxy that buffers, a stream never opens, but a poll still delivers.
     var look = spawn {
       await self.lookAgain(
@@ -190,10 +185,11 @@ final class NtfyFeed: Feed {
         do {
           pending += try await next(of: stream, within: Self.replayPause)
         } catch is DeadlineError { isReplayOver = true }
-        isReplayOver = isReplayOver || pending.last.map { $0.time > opened } == true
-        guard isReplayOver || pending.count >= 5000 else { continue }
-        let replayed = await client.withLongTexts(
-          inSentOrder(pending.filter(\.isChange), among: topics, client: client), since: start)
+        if let last = pending.last, last.time > opened { isReplayOver = true }
+        guard isReplayOver || pending.count >= Self.replayBatch else { continue }
+        var replayed = pending.filter(\.isChange)
+        if topics.count > 1 { replayed = await client.inSentOrder(replayed) }
+        replayed = await client.withLongTexts(replayed, since: start)
         cached += replayed.filter { message in fresh.contains { $0.source.topic == message.topic } }
         try await recorder.store(replayed, for: watches) {
           $0.time <= opened && missedTopics.contains($0.topic)
@@ -239,31 +235,17 @@ final class NtfyFeed: Feed {
     return try await stream.next(within: limit)
   }
 
-  /// The server orders several topics by the second only. Where that leaves the edits of one message
-  /// in doubt, their topic is asked for alone.
-  private func inSentOrder(_ messages: [NtfyMessage], among topics: [String], client: NtfyClient)
-    async -> [NtfyMessage]
-  {
-    guard topics.count > 1 else { return messages }
-    let ties = messages.indices.grouped { [messages[$0].address.json, messages[$0].time.json] }.map(
-      \.members
-    ).filter { $0.count > 1 }
-    var ordered = messages
-    for (topic, groups) in ties.grouped(by: { messages[$0[0]].topic }).prefix(3) {
-      var places: [String: Int] = [:]
-      // Without an answer, the order of the replay is the best there is.
-      try? await client.poll([topic], since: Self.since(messages[groups[0][0]].time)) { alone in
-        for message in alone { places[message.id] = places.count }
-      }
-      for group in groups {
-        let sorted = group.map { messages[$0] }.sorted { places[$0.id] ?? 0 < places[$1.id] ?? 0 }
-        for (index, message) in zip(group, sorted) { ordered[index] = message }
-      }
-    }
-    return ordered
+  /// Where a stream's replay starts. A new subscription must see the last few seconds, to know
+  /// which of their messages are older than itself.
+  private static func since(_ start: Timestamp?, adding fresh: [SubscriptionSettings]) -> String {
+    if fresh.contains(where: \.deliversExisting) { return NtfyClient.since(nil) }
+    guard let start else { return "10s" }
+    return NtfyClient.since(fresh.isEmpty ? start : start - .seconds(10))
   }
 
-  /// - Parameter opened: When the stream opened, up to which a whole reply vouches for everything.
+  /// Polls once for what the stream may have missed.
+  ///
+  /// - Parameter opened: When the stream opened. After a whole reply, the cursors move there.
   private func lookAgain(
     at topics: [String], since start: Timestamp?, opened: Timestamp?, client: NtfyClient,
     recorder: NtfyRecorder
@@ -273,7 +255,7 @@ final class NtfyFeed: Feed {
     await clock.sleep(for: Self.secondLookDelay)
     while !Task.isCancelled {
       do {
-        try await client.poll(topics, since: Self.since(start)) { messages in
+        try await client.poll(topics, since: NtfyClient.since(start)) { messages in
           try await recorder.store(messages.filter(\.isChange), for: watches, movingCursors: false)
           { missedTopics.contains($0.topic) }
         }
@@ -285,44 +267,6 @@ final class NtfyFeed: Feed {
           for: max(backoff.next(on: clock), (error as? NtfyClient.Refusal)?.retryAfter ?? .zero))
       }
     }
-  }
-
-  private static func since(_ time: Timestamp?) -> String {
-    time.map { String($0.milliseconds / 1000) } ?? "all"
-  }
-
-  // MARK: Refused topics
-
-  private func retryRefusedTopics(of profile: Profile, client: NtfyClient, atOnce: Bool) async {
-    var backoff = Backoff(first: context.account.pollInterval, cap: context.account.checkInterval)
-    var round = 0
-    while let topics = refused?.keys.sorted().nonEmpty {
-      if round > 0 || !atOnce { await clock.sleep(for: backoff.next(on: clock)) }
-      guard !Task.isCancelled else { return }
-      // The budget may not reach every topic, so each round starts at another.
-      let start = round % topics.count
-      round += 1
-      var access = TopicAccess(client: client, budget: 6)
-      guard (try? await access.examine(Array(topics[start...] + topics[..<start]))) != nil,
-        access.refused.count < topics.count
-      else { continue }
-      do { try setRefused(access.refused.mapValues(advice), of: profile) } catch {
-        _ = context.reportOutage(error)
-      }
-      missedTopics.formUnion(topics)
-      return supervisor.restart()
-    }
-  }
-
-  private func setRefused(_ new: [String: String], of profile: Profile) throws {
-    refused = new
-    try ledger.commit { try $0.setNote(Self.refusedNote, of: profile, to: new.json) }
-  }
-
-  private func advice(for refusal: NtfyClient.Refusal) -> String {
-    refusal.wantsSignIn
-      ? "\(refusal). Ask for read access to it, or run: ckbell login \(context.account.name)"
-      : "\(refusal). The name may be one of the server's own, so choose another"
   }
 
   // MARK: Status
@@ -337,7 +281,7 @@ final class NtfyFeed: Feed {
     let started = Set(watches.map(\.settings.name))
     let statuses = context.subscriptions.map { settings in
       let topic = settings.source.topic
-      if let reason = refused?[topic] {
+      if let reason = refused.reasons[topic] {
         return SubscriptionStatus(
           name: settings.name, .blocked, "the topic \(topic) is refused: \(reason)")
       }
@@ -351,7 +295,7 @@ final class NtfyFeed: Feed {
       "\($0.name): \($0.detail)"
     }
     guard statuses.contains(where: { $0.state != .blocked }) else {
-      let wantsSignIn = refused?.values.contains { $0.contains("ckbell login") } == true
+      let wantsSignIn = refused.reasons.values.contains { $0.contains("ckbell login") }
       return AccountStatus(wantsSignIn ? .signedOut : .blocked, problems.joined(separator: "; "))
     }
     let notes = ["last heard from at \(clock.now.local("%T"))", context.proxyNote].compactMap(
@@ -373,7 +317,7 @@ final class NtfyFeed: Feed {
     let silence = PlatformError(
       "\(error), not even a keepalive. If a reverse proxy is in between, turn its buffering off")
     let retry = context.reportOutage(error is DeadlineError ? silence : error)
-    return (refusal?.retryAfter ?? (refusal?.status == 429 ? Self.refill : nil)).map(
-      Retry.notBefore) ?? retry
+    if let wait = refusal?.retryAfter { return .notBefore(wait) }
+    return refusal?.status == 429 ? .notBefore(Self.refill) : retry
   }
 }

@@ -74,7 +74,12 @@ package struct NtfyMessage: Sendable {
   /// Nothing in a message may run a command, so other actions get no button.
   package var alert: Alert {
     var traits = Traits()
-    traits.urgency = priority <= 2 ? .low : priority >= 5 ? .critical : .normal
+    traits.urgency =
+      switch priority {
+      case ...2: .low
+      case 5: .critical
+      default: .normal
+      }
     traits.isQuiet = priority <= 2
     traits.hasAttachment = attachment?.downloadURL != nil
     traits.link = json["click"].string.flatMap(RichText.safeLink)
@@ -82,7 +87,11 @@ package struct NtfyMessage: Sendable {
       .map(\.self)
     let isPicture =
       traits.hasAttachment && json["attachment"]["type"].string?.hasPrefix("image/") == true
-    traits.picture = isPicture ? "attachment" : icon?.downloadURL == nil ? nil : "icon"
+    if isPicture {
+      traits.picture = "attachment"
+    } else if icon?.downloadURL != nil {
+      traits.picture = "icon"
+    }
     let message = Message(record)
     return Alert(
       title: message.title ?? topic, body: json["message"].string.map { _ in message.text.plain },

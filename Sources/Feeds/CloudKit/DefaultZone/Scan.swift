@@ -27,9 +27,9 @@ final class Scan {
   private let database: CloudDatabase
   private let query: RecordQuery
   private let timeCursor: String
-  /// Whether this only overtakes queued pushes, and so vouches for nothing.
+  /// Whether this reads just the last seconds, to overtake queued pushes. It then moves no cursor.
   private let isGlance: Bool
-  /// Those whose first listing this is, and that must know what exists to report its deletion.
+  /// The watches that need old records too: to deliver them, or to report their deletion later.
   private var takingStock: Set<Int64> = []
   private var continuation: String?
   private var listed: Set<Int> = []
@@ -54,13 +54,10 @@ final class Scan {
       let deliversExisting = cursor == nil && watch.settings.deliversExisting
       let isFirstListing =
         try route.kind == .listing && session.ledger.cursor(Self.listedCursor, of: watch) == .null
-      if deliversExisting || isFirstListing && watch.settings.firesOn.contains(.deleted) {
-        takingStock.insert(watch.id)
-      }
-      starts.append(
-        deliversExisting
-          ? Timestamp(milliseconds: 0)
-          : max(cursor.map { $0 - Self.overlap } ?? watch.baseline, watch.baseline))
+      let reportsDeletions = watch.settings.firesOn.contains(.deleted)
+      if deliversExisting || (isFirstListing && reportsDeletions) { takingStock.insert(watch.id) }
+      let resumption = cursor.map { max($0 - Self.overlap, watch.baseline) } ?? watch.baseline
+      starts.append(deliversExisting ? Timestamp(milliseconds: 0) : resumption)
     }
     query = route.query(type: type, since: glanceFrom ?? starts.min())
   }

@@ -9,7 +9,7 @@ final class TypeReader: Reader {
   /// With more predicates than this, one listing of everything is tried before one for each.
   private static let ownListingLimit = 3
 
-  /// What a subscription waits for. Beside a query by time, a listing finds its deletions.
+  /// A scan that a subscription waits for. Beside a query by time, a listing finds its deletions.
   private struct Errand: Hashable {
     let subscription: Int64
     let isForDeletions: Bool
@@ -33,7 +33,7 @@ final class TypeReader: Reader {
   private var tooLong: Set<DefaultZoneRoute> = []
   private var lastListings: [DefaultZoneRoute: (uptime: Duration, time: Timestamp, pages: Int)] =
     [:]
-  /// The newest change that a query has shown, from which the next glance starts.
+  /// The newest change that a query has shown, from which a scan for queued pushes starts.
   private var newestChange: Timestamp?
 
   init(session: Session, type: String) {
@@ -140,7 +140,8 @@ final class TypeReader: Reader {
     // Until a query by time is known to work, the listing for deletions may have to serve for both.
     let ready = due.filter { entry in
       let main = Errand(subscription: entry.subscription.id, isForDeletions: false)
-      return !running.contains(main) && mainRoutes[main.subscription] ?? entry.route == entry.route
+      let mainRoute = mainRoutes[main.subscription] ?? entry.route
+      return !running.contains(main) && mainRoute == entry.route
     }
     for (route, entries) in ready.grouped(by: \.route) {
       for (_, group) in entries.grouped(by: { $0.subscription.work == .firstScan }) {

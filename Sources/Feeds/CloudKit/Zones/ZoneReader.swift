@@ -7,6 +7,7 @@ import Platform
 @MainLoop
 final class ZoneReader: Reader {
   private static let batchLimit = 200
+  private static let stallsBeforeFreshScan = 4
 
   private unowned let session: Session
   private let scope: DatabaseScope
@@ -16,7 +17,7 @@ final class ZoneReader: Reader {
   private var pending: [Int64: Set<ZoneID>] = [:]
   /// Requests that came since the last step.
   private var requested: Set<Int64> = []
-  private var lastAsked = false
+  private var lastStepAskedDatabase = false
   /// Halved after a request has failed as a whole, to find the zone that is to blame.
   private var batchSize = batchLimit
   /// How often in a row a zone has been "try again later".
@@ -52,8 +53,8 @@ final class ZoneReader: Reader {
   func step() async throws {
     try takeRequests()
     // The two take turns, so that a stream of pushes keeps no zone from being read.
-    let batch = lastAsked || asking.isEmpty ? try nextBatch() : []
-    lastAsked = batch.isEmpty
+    let batch = lastStepAskedDatabase || asking.isEmpty ? try nextBatch() : []
+    lastStepAskedDatabase = batch.isEmpty
     if !batch.isEmpty {
       try await read(batch)
     } else if !asking.isEmpty {
@@ -187,7 +188,7 @@ final class ZoneReader: Reader {
     let isStall = error.code == .tryAgainLater && error.zone != nil && error.retryAfter == nil
     guard isStall || error.isRefusedSyncToken else { return false }
     stalls[zone, default: 0] += 1
-    return isStall ? stalls[zone] == 4 : true
+    return !isStall || stalls[zone] == Self.stallsBeforeFreshScan
   }
 
   private func remove(_ feed: ZoneFeed) {

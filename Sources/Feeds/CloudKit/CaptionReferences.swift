@@ -1,0 +1,64 @@
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+/// Looks up the records that titles and bodies refer to, just before their items are made.
+@MainLoop
+final class CaptionReferences {
+  /// A banner waits no longer than this for them.
+  private static let patience = Duration.milliseconds(1700)
+  /// Requests take turns, so after one was too slow the next banners go without for a while.
+  private static let pause = Duration.seconds(10)
+
+  private unowned let session: Session
+  private var found: [RecordAddress: Record] = [:]
+  private var pausedUntil = Duration.zero
+
+  init(session: Session) { self.session = session }
+
+  /// Replaces what was looked up before.
+  func prepare(for sightings: [(address: RecordAddress, record: Record)]) async throws {
+    found = [:]
+    let referring = session.subscriptions.filter { !$0.settings.captionLinks.isEmpty }
+    guard !referring.isEmpty, session.clock.uptime >= pausedUntil else { return }
+    var targets: [RecordAddress] = []
+    for (address, record) in sightings {
+      let entries = try session.ledger.entries(at: address, in: session.profile)
+      for subscription in referring
+      where subscription.source.covers(address.zone, in: address.database) {
+        let isOld = record.modified.map { $0.time < subscription.watch.baseline } ?? false
+        guard !isOld, entries[subscription.id]?.tag != record.version,
+          subscription.source.matches(record)
+        else { continue }
+        targets += subscription.settings.captionLinks.compactMap {
+          record.target(of: $0, from: address)
+        }
+      }
+    }
+    guard !targets.isEmpty else { return }
+    do {
+      found = try await session.clock.withDeadline(Self.patience) {
+        [container = session.container, targets] in try await container.lookUp(targets)
+      }
+    } catch {
+      try Task.checkCancellation()
+      if error is DeadlineError { pausedUntil = session.clock.uptime + Self.pause }
+      Log.warning(
+        "\(session.context.account.name): a referred record cannot be looked up: \(error)")
+    }
+  }
+
+  /// By field.
+  func records(
+    referredToBy record: Record, at address: RecordAddress, for settings: SubscriptionSettings
+  ) -> [String: Record] {
+    guard !found.isEmpty else { return [:] }
+    return Dictionary(
+      settings.captionLinks.compactMap { link in
+        record.target(of: link, from: address).flatMap { found[$0] }.map { (link, $0) }
+      }
+    ) { $1 }
+  }
+}

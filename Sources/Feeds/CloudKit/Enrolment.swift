@@ -1,0 +1,55 @@
+import CloudKitModel
+
+/// How a subscription stands with the server.
+package enum Enrolment: Sendable {
+  /// The server has it, under our id or as an equivalent one under another.
+  case active(Subscription)
+  /// `register = false`, or a predicate that matches nothing.
+  case unregistered
+  case absent
+  /// The server has something else under our id.
+  case different(Subscription)
+  case refused(CloudKitError)
+
+  /// Compares what is `wanted` with what the server has.
+  package init(of wanted: Subscription?, among existing: [Subscription]) {
+    guard let wanted else {
+      self = .unregistered
+      return
+    }
+    if let namesake = existing.first(where: { $0.id == wanted.id }) {
+      self = namesake.isEquivalent(to: wanted) ? .active(namesake) : .different(namesake)
+    } else {
+      self =
+        existing.first { $0.trigger.isEquivalent(to: wanted.trigger) }.map(Enrolment.active)
+        ?? .absent
+    }
+  }
+
+  /// The subscription whose pushes stand for ours.
+  package var subscription: Subscription? {
+    if case .active(let subscription) = self { subscription } else { nil }
+  }
+
+  /// Whether the server was only busy, so that it is worth asking again soon.
+  var mayPass: Bool {
+    if case .refused(let error) = self { error.isTransient } else { false }
+  }
+
+  package var problem: String? {
+    switch self {
+    case .active: nil
+    case .unregistered: "polling, with nothing saved on the server"
+    case .absent: "the server does not have this subscription"
+    case .different:
+      "polling, because the server has another subscription of this name, probably another computer's. Make the two agree, or rename this one"
+    case .refused(let error) where error.code == .authenticationRequired:
+      "polling, because subscribing needs a sign-in"
+    case .refused(let error) where error.reason.contains("production"):
+      "polling, because production refuses a new kind of subscription: \(error). Run it once in development, then deploy the schema"
+    case .refused(let error) where error.reason.contains("could not find subscription"):
+      "polling, because the server takes this subscription for a duplicate of another: \(error)"
+    case .refused(let error): "polling, because the server refuses the subscription: \(error)"
+    }
+  }
+}
