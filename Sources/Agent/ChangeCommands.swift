@@ -13,7 +13,7 @@ final class ChangeCommands {
   private static let argumentLimit = 128 << 10
 
   /// A failure that no further try can mend.
-  private struct Hopeless: Error, CustomStringConvertible {
+  private struct PermanentFailure: Error, CustomStringConvertible {
     let description: String
   }
 
@@ -90,7 +90,7 @@ final class ChangeCommands {
     let tries = try queue.countFailure(of: item)
     Log.warning(
       "\(item.subscription): on-change failed, try \(tries) of \(Self.tryLimit): \(failure)")
-    guard tries >= Self.tryLimit || failure is Hopeless else {
+    guard tries >= Self.tryLimit || failure is PermanentFailure else {
       var backoff = Backoff(cap: .seconds(300), failures: tries - 1)
       return await clock.sleep(for: backoff.next(on: clock))
     }
@@ -107,7 +107,7 @@ final class ChangeCommands {
       references: await records.references(command.parameters, of: record, for: item), cache: cache)
     let sizes = command.arguments(handover.values).map(\.utf8.count)
     if sizes.contains(where: { $0 >= Self.argumentLimit }) {
-      throw Hopeless(
+      throw PermanentFailure(
         description:
           "a field is too long to be an argument, which has at most 128 KiB. Read it from {@file} instead"
       )
@@ -128,5 +128,4 @@ final class ChangeCommands {
     }
     guard outcome == .exited(0) else { throw PlatformError("\(command.program) \(outcome)") }
   }
-
 }

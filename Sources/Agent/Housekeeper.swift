@@ -8,7 +8,7 @@ final class Housekeeper {
   /// Gathers a run of changes into one round.
   private static let delay = Duration.milliseconds(100)
   private static let pruningInterval = Duration.seconds(3600)
-  /// The statements of a longer run of changes are not worth their memory afterwards.
+  /// After this long without work, caches are dropped and their memory is given back.
   private static let restDelay = Duration.seconds(3)
 
   /// The first thing done in each round.
@@ -61,13 +61,16 @@ final class Housekeeper {
     return clock.uptime < end
   }
 
+  /// A pruning does not count once a server has told the time, since nothing expired before that.
+  private var hasPrunedRecently: Bool {
+    guard let lastPruning, lastPruning.knewTime == inbox.pruning.knowsTime else { return false }
+    return clock.uptime - lastPruning.time
+      < min(preferences.settings.agent.keep, Self.pruningInterval)
+  }
+
   private func pruneIfDue() throws {
     let settings = preferences.settings
-    let isRecent =
-      lastPruning.map {
-        clock.uptime - $0.time < min(settings.agent.keep, Self.pruningInterval)
-          && $0.knewTime == inbox.pruning.knowsTime
-      } ?? false
+    let isRecent = hasPrunedRecently
     roundsSincePruning += 1
     if !isRecent || roundsSincePruning >= 1000 {
       try cache.prune(at: clock.now)

@@ -42,12 +42,12 @@ package struct Launch: Sendable {
     }
     let bus = try Bus.session()
     let service = try AgentService(bus: bus, name: locations.busName)
-    guard try await bus.claim(locations.busName) else { return try await yield() }
+    guard try await bus.claim(locations.busName) else { return try await leaveToRunningAgent() }
     // GNOME Shell starts the process first, and sends the click only once it holds its name.
     if isAutomatic, click == nil { await service.waitForCall(atMost: .seconds(1)) }
     let isCold = isAutomatic && (click != nil || !service.earlyClicks.isEmpty)
     let launch = isCold ? asLastRun : self
-    guard !isAutomatic || launch.isSetUp else {
+    if isAutomatic, !launch.isSetUp {
       guard let launcher = click ?? service.earlyClicks.first, launcher.id == nil else { return }
       try await launch.offerSetUp(activationToken: launcher.activationToken)
       return await bus.flush()
@@ -98,9 +98,8 @@ package struct Launch: Sendable {
   /// A file that cannot be read counts, so that its mistake is reported.
   package var isSetUp: Bool {
     guard Files.exists(locations.configuration) else { return false }
-    return (try? INIDocument(contentsOf: locations.configuration)).map {
-      $0.sections.contains { $0.kind != "agent" }
-    } ?? true
+    guard let document = try? INIDocument(contentsOf: locations.configuration) else { return true }
+    return document.sections.contains { $0.kind != "agent" }
   }
 
   /// Whether an agent is using the state, in this session or in another.
@@ -150,9 +149,8 @@ package struct Launch: Sendable {
     }
   }
 
-  /// Leaves the work to the agent that holds the name.
   @MainLoop
-  private func yield() async throws {
+  private func leaveToRunningAgent() async throws {
     let holder = try await AgentClient.require(locations)
     if let click {
       try await holder.call("Open", .string(click.reference), .string(click.activationToken ?? ""))

@@ -28,12 +28,11 @@ package final class RunningAgent {
   private let housekeeper: Housekeeper
   private let commands: ChangeCommands
   private let tray: Tray
+  private let configuration: ConfigurationFile
   private let attachments = Turnstile()
   private let stopping = Alarm()
   private var isFollowing = false
   private var badge: Int?
-  private var configurationWatches: [Registration] = []
-  private var configurationProblem: String?
 
   package init(
     locations: Locations, settings: Settings, flags: Behaviour, bus: Bus,
@@ -72,6 +71,8 @@ package final class RunningAgent {
     }
     presenter = Presenter(surveyor: surveyor, backend: screen, failures: failures)
     tray = Tray(bus: bus, agentName: locations.busName)
+    configuration = ConfigurationFile(
+      path: locations.configuration, settings: settings, notices: notices, clock: clock)
 
     connectParts()
     if let damaged { tellOfDamage(setAsideAt: damaged) }
@@ -84,6 +85,7 @@ package final class RunningAgent {
     screen.onEvent = { [weak self] in self?.handle($0) }
     accounts.onEvent = { [weak self] in self?.handle($1, of: $0) }
     failures.onStoreFailure = { [weak self] in self?.storeFailed($0) }
+    configuration.onChange = { [weak self] in self?.apply($0) }
     housekeeper.onRound = { [weak self] in try self?.tidyScreen() }
     presenter.onStep = housekeeper.wake
     presenter.picture = { [preferences, records] item in
@@ -117,11 +119,11 @@ package final class RunningAgent {
       spawn { await self.notices.run() }, spawn { await self.presenter.run() },
       spawn { await self.housekeeper.run() },
     ]
-    watchConfiguration()
+    configuration.startWatching()
     watchConnectivity()
     await stopping.wait()
 
-    for watch in configurationWatches { watch.cancel() }
+    configuration.stopWatching()
     accounts.stop()
     await commands.stop()
     // A banner in flight is recorded, and a web token in flight is saved.
@@ -151,31 +153,13 @@ package final class RunningAgent {
   package func status() throws -> JSON {
     var status = try statusReport.json()
     status["configuration"] = locations.configuration.json
-    status["configurationError"] = configurationProblem?.json ?? .null
+    status["configurationError"] = configuration.problem?.json ?? .null
     return status
   }
 
   // MARK: Configuration
 
-  /// Reads the file again. A broken one leaves the running configuration in place.
-  func reload() throws {
-    do {
-      let settings = try Settings(contentsOf: locations.configuration)
-      configurationProblem = nil
-      notices.clear("configuration")
-      guard settings != preferences.settings else { return }
-      Log.info("the configuration has changed")
-      defer { if isFollowing { watchConfiguration() } }
-      apply(settings)
-    } catch {
-      if configurationProblem != "\(error)" {
-        Log.error("keeping the running configuration: \(error)")
-        notices.tell("configuration", "The configuration has a mistake", "\(error)")
-      }
-      configurationProblem = "\(error)"
-      throw error
-    }
-  }
+  func reload() throws { try configuration.reload() }
 
   private func apply(_ settings: Settings) {
     preferences.settings = settings
@@ -184,23 +168,6 @@ package final class RunningAgent {
     housekeeper.pruneSoon()
     resumeWork()
     signals?.configurationChanged()
-  }
-
-  /// The schema files are read with the configuration, so they are watched with it.
-  private func watchConfiguration() {
-    for watch in configurationWatches { watch.cancel() }
-    // An editor saves in several steps, and the problem has been reported by the time it is thrown.
-    let changed = clock.debounced(by: .milliseconds(100)) { [weak self] in try? self?.reload() }
-    let path = locations.configuration
-    let schemas = preferences.settings.accounts.compactMap(\.cloudKit?.schema)
-    configurationWatches = Set([path, Files.followingLinks(path)] + schemas).compactMap { path in
-      do {
-        return try Files.watch(path, changed)
-      } catch {
-        Log.warning("edits to \(path) will need a restart: \(error)")
-        return nil
-      }
-    }
   }
 
   private func watchConnectivity() {
@@ -297,6 +264,7 @@ package final class RunningAgent {
   private func subject(for account: RunningAccount) -> AccountNotices.Subject {
     var subject = AccountNotices.Subject(name: account.settings.name, status: account.status)
     subject.isSignedOutOnPurpose = account.status.state != .offline && account.secrets.wasSignedOut
+    subject.hasSubscriptions = !account.subscriptions.isEmpty
     subject.isLocal = account.settings.server.isLoopback
     guard case .cloudKit = account.settings.service else { return subject }
     let command = [

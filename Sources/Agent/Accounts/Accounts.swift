@@ -74,14 +74,14 @@ final class Accounts {
       let secrets =
         (keepsSecrets ? running?.secrets : nil)
         ?? SecretStore(account: wanted, storage: settings.agent.secrets, locations: locations)
-      // A renamed account too was in service until now.
-      let wasServing =
-        (running
-        ?? old.first { $0.settings.identity == wanted.identity && isDropped($0, from: settings) })?
-        .isServing
+      // An account with the same server that has just left the file is this one, renamed.
+      let predecessor =
+        running
+        ?? old.first { $0.settings.identity == wanted.identity && isDropped($0, from: settings) }
+      let wasServing = predecessor?.isServing ?? false
       let account = RunningAccount(
         wanted, subscriptions: subscriptions, secrets: secrets, ledger: ledger, clock: clock,
-        wasAway: wasServing != true)
+        wasAway: !wasServing)
       account.onEvent = { [weak self, unowned account] in self?.onEvent(account, $0) }
       return account
     }
@@ -101,7 +101,7 @@ final class Accounts {
     }
   }
 
-  /// Returns once the server has been cleared of an account that has left, or that has failed.
+  /// Waits a moment for the subscriptions of an account that has left to be deleted on the server.
   func finishRetiring(_ name: String) async {
     guard let task = retirements.removeValue(forKey: name) else { return }
     _ = try? await clock.withDeadline(.seconds(5)) { await task.valueForwardingCancellation }
@@ -139,7 +139,8 @@ final class Accounts {
       var backoff = Backoff(first: .seconds(10), cap: .seconds(900))
       for _ in 0..<10 where !Task.isCancelled {
         do {
-          return try await account.feed?.retire() ?? ()
+          try await account.feed?.retire()
+          return
         } catch {
           failures.report(
             error,

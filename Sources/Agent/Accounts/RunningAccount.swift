@@ -37,7 +37,7 @@ final class RunningAccount {
 
   var isServing: Bool { status.state == .connected || status.state == .polling }
 
-  /// Until the feed has had its say, what an earlier run left waiting may be part of a backlog.
+  /// Until the feed has first reported, what an earlier run left waiting may be part of a backlog.
   func isCatchingUp(subscription name: String) -> Bool {
     guard !status.subscriptions.isEmpty else {
       return status == AccountStatus(.starting) && wasAway
@@ -72,7 +72,7 @@ final class RunningAccount {
   /// Reads the account's files and its secret again.
   func restart() {
     guard task != nil else { return }
-    wasAway = status.state == .starting ? wasAway : !isServing
+    if status.state != .starting { wasAway = !isServing }
     stop()
     handle(.status(AccountStatus(.starting)))
     makeFeed()
@@ -120,7 +120,8 @@ final class RunningAccount {
   private func handle(_ event: FeedEvent) {
     if case .status(let new) = event {
       guard new != status else { return }
-      if new.state != status.state || new.state != .connected && new.detail != status.detail {
+      let hasNewProblem = new.state != .connected && new.detail != status.detail
+      if new.state != status.state || hasNewProblem {
         Log.info(
           "\(settings.name): \(new.state.rawValue)\(new.detail.isEmpty ? "" : ": " + new.detail)")
       }

@@ -5,60 +5,6 @@ import Desktop
 import Inbox
 import Platform
 
-/// Something that an item offers to do: an `[action NAME]`, or one of a message's own buttons.
-enum Offer {
-  case configured(ActionSettings)
-  case button(Traits.Button, index: Int)
-
-  /// The user's own come first.
-  @MainLoop
-  static func all(for item: Item, preferences: Preferences) -> [Offer] {
-    guard let subscription = preferences.rules(for: item).subscription else { return [] }
-    // A deleted record cannot be written, and a stand-in has no record yet.
-    let actions = preferences.settings.actions(offeredBy: subscription.name).filter { action in
-      switch action.effect {
-      case .set, .delete: item.reason != .deleted && item.wording != .provisional
-      case .run, .url: item.wording != .provisional
-      }
-    }
-    let buttons = item.traits.buttons.enumerated().filter {
-      subscription.messageActions.contains($1.kind)
-    }
-    return actions.map(Offer.configured) + buttons.map { Offer.button($1, index: $0) }
-  }
-
-  var action: BannerAction {
-    switch self {
-    case .configured(let settings): .custom(name: settings.name)
-    case .button(_, let index): .link(index)
-    }
-  }
-
-  var name: String {
-    if case .configured(let settings) = self { settings.name } else { action.key }
-  }
-
-  var label: String {
-    switch self {
-    case .configured(let settings): settings.label
-    case .button(let button, _): button.label
-    }
-  }
-
-  var json: JSON {
-    var json: JSON = ["name": name, "label": label]
-    if case .configured(let settings) = self {
-      (json["ask"], json["deletes"]) = (
-        settings.question?.json ?? .null, .bool(settings.effect == .delete)
-      )
-    }
-    if case .button(let button, _) = self, case .copy(let text) = button.effect {
-      json["copy"] = .string(text)
-    }
-    return json
-  }
-}
-
 /// Carries out an offer. Success marks the item as read, and a failure leaves it unread.
 @MainLoop
 struct ActionRunner {
@@ -96,11 +42,11 @@ struct ActionRunner {
       let offer = offers.first(where: { $0.name.lowercased() == name.lowercased() })
         ?? offers.first(where: { $0.label.lowercased() == name.lowercased() })
     else {
-      let names = offers.map(\.name)
       let described = offers.map { $0.label == $0.name ? $0.name : "\($0.name) (\($0.label))" }
+      let list = described.isEmpty ? "" : " It offers: \(described.joined(separator: ", "))."
       throw ValueError(
-        "This item offers no action '\(name)'.\(name.suggestion(among: names) ?? described.nonEmpty.map { " It offers: \($0.joined(separator: ", "))." } ?? "")"
-      )
+        "This item offers no action '\(name)'."
+          + (name.suggestion(among: offers.map(\.name)) ?? list))
     }
     return offer
   }
@@ -121,8 +67,8 @@ struct ActionRunner {
       throw NeedsInput(description: "\(action.name) asks: \(question)")
     }
     switch action.effect {
-    case .set(let assignments): try await write(assignments, to: item, request)
-    case .delete: try await write(nil, to: item, request)
+    case .set(let assignments): try await write(.update, assignments, to: item, request)
+    case .delete: try await write(.delete, [], to: item, request)
     case .url(let template):
       let handover = try await handover(for: action, on: item, request)
       try await records.clock.launching { try await handover.open(template) }
@@ -150,23 +96,37 @@ struct ActionRunner {
       input: request.input, cache: records.cache)
   }
 
-  /// - Parameter assignments: `nil` deletes the record.
-  private func write(_ assignments: [ActionSettings.Assignment]?, to item: Item, _ request: Request)
-    async throws
-  {
+  private func write(
+    _ kind: RecordOperation.Kind, _ assignments: [ActionSettings.Assignment], to item: Item,
+    _ request: Request
+  ) async throws {
     guard let address = item.address, let shown = try records.history.shownCopy(of: item) else {
       throw Records.Gone()
     }
+    let edit = try await edit(of: shown, by: assignments, for: item, request)
+    guard var saved = try await send(RecordOperation(kind, edit), to: address, for: item) else {
+      return
+    }
+    // The user knows of this version, so a second action must not conflict with it.
+    saved.fields.merge(shown.fields.filter { edit.fields[$0.key] == nil }) { newer, _ in newer }
+    records.failures.attempt("keeping a copy") { try records.history.keep(saved, for: item) }
+  }
+
+  /// A record that has only the assigned fields, each of the type that the container has for it.
+  private func edit(
+    of shown: Record, by assignments: [ActionSettings.Assignment], for item: Item,
+    _ request: Request
+  ) async throws -> Record {
     var record = Record(name: shown.name, type: shown.type)
     record.changeTag = request.changeTag ?? shown.changeTag
     var values = item.templateValues(
       record: shown,
-      references: await records.references(assignments?.map(\.template) ?? [], of: shown, for: item)
+      references: await records.references(assignments.map(\.template), of: shown, for: item)
     )
     (values.variables[.input], values.variables[.now]) = (request.input, records.clock.now.iso8601)
     let seen = ContainerSchema(
       sampling: [shown] + (try records.history.copies(of: item.account, limit: 200)))
-    for assignment in assignments ?? [] {
+    for assignment in assignments {
       let isCoreData = shown.type?.hasPrefix(CoreData.prefix) == true
       let name = isCoreData ? CoreData.prefixed(assignment.field.name) : assignment.field.name
       let known =
@@ -178,18 +138,18 @@ struct ActionRunner {
         record.encryptedFields.insert(name)
       }
     }
-    let (feed, operation) = (
-      try records.accounts.feed(for: item),
-      RecordOperation(assignments == nil ? .delete : .update, record)
-    )
+    return record
+  }
+
+  /// Any failure says whether something may have been written.
+  private func send(_ operation: RecordOperation, to address: RecordAddress, for item: Item)
+    async throws -> Record?
+  {
+    let feed = try records.accounts.feed(for: item)
     do {
-      guard
-        var saved = try await records.clock.withDeadline(
-          Self.patience, { try await feed.write(operation, at: address) })
-      else { return }
-      // The user knows of this version, so a second action must not conflict with it.
-      saved.fields.merge(shown.fields.filter { record.fields[$0.key] == nil }) { newer, _ in newer }
-      records.failures.attempt("keeping a copy") { try records.history.keep(saved, for: item) }
+      return try await records.clock.withDeadline(Self.patience) {
+        try await feed.write(operation, at: address)
+      }
     } catch let error as CloudKitError {
       if error.isNotFound { throw Records.Gone() }
       throw error.code == .conflict

@@ -10,6 +10,8 @@ final class AccountNotices {
     let status: AccountStatus
     /// The user has signed out, and knows it.
     var isSignedOutOnPurpose = false
+    /// An account that is still being set up has nothing that could go unheard.
+    var hasSubscriptions = true
     /// Starts a sign-in, for an account that needs no terminal for one.
     var signIn: Notices.Button?
     /// A server on this machine needs no network.
@@ -88,13 +90,13 @@ final class AccountNotices {
 
   private func complaint(about subject: Subject) -> Complaint? {
     let (name, status) = (subject.name, subject.status)
-    let isWaiting =
-      status.waitsForKeyring || status.state == .offline && (subject.isLocal || isNetworkUp())
+    let isOutOfReach = status.state == .offline && (subject.isLocal || isNetworkUp())
+    let isWaiting = status.waitsForKeyring || isOutOfReach
     // An attempt to start again is neither a recovery nor a new fault.
     guard status.state != .starting || isWaiting else { return complaints[name] }
     guard isWaiting else {
       waitingSince[name] = nil
-      return status.state == .offline ? complaints[name] : standingComplaint(about: subject)
+      return status.state == .offline ? complaints[name] : requestForHelp(from: subject)
     }
     if waitingSince[name]?.isForKeyring != status.waitsForKeyring {
       waitingSince[name] = (clock.uptime, status.waitsForKeyring)
@@ -129,9 +131,10 @@ final class AccountNotices {
   }
 
   /// What only the user can mend.
-  private func standingComplaint(about subject: Subject) -> Complaint? {
+  private func requestForHelp(from subject: Subject) -> Complaint? {
     let (name, status) = (subject.name, subject.status)
     if status.state == .signedOut, subject.isSignedOutOnPurpose { return nil }
+    if status.state == .blocked, !subject.hasSubscriptions { return nil }
     if status.state == .signedOut, let signIn = subject.signIn {
       return Complaint(
         title: "Sign in to \(name)", body: "Changes wait on the server until you do.",

@@ -33,11 +33,12 @@ final class Notices {
   /// Needs no store and waits for no other banner, since a notice may be about either.
   func run() async {
     while !Task.isCancelled {
-      await alarm.wait(atMost: await post() ? nil : .seconds(10), on: clock)
+      let hasSucceeded = await post()
+      await alarm.wait(atMost: hasSucceeded ? nil : .seconds(10), on: clock)
     }
   }
 
-  /// Tells of a state, unless that has been done.
+  /// Tells of a lasting fault, unless this key already has a notice with this title.
   func raise(_ key: String, _ title: String, _ body: String, button: Button? = nil) {
     guard notices[key]?.banner.title != Banner(title: title, body: "").title else { return }
     tell(key, title, body, button: button)
@@ -58,7 +59,7 @@ final class Notices {
     notices[key]?.banner.survivesAgent = true
   }
 
-  /// Tells how long work is going. Only the first word of it pops up.
+  /// Shows the progress of long work. Only the first report pops up, and later ones redraw it.
   func update(_ key: String, _ title: String, _ body: String) {
     let hasPoppedUp = notices[key].map { $0.due != .popUp } ?? false
     tell(key, title, body)

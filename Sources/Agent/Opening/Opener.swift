@@ -7,6 +7,7 @@ import Platform
 /// Answers a click: with the record, with its last copy, or with a notice that says why not.
 @MainLoop
 final class Opener {
+  /// The same click within this time is taken for a second delivery of the first.
   private static let echoWindow = Duration.seconds(2)
   /// A download that takes longer than this is shown.
   private static let progressDelay = Duration.seconds(2)
@@ -79,7 +80,7 @@ final class Opener {
     }
   }
 
-  /// Tells the user itself of whatever goes wrong.
+  /// Throws nothing, since each failure gets a notice in its own words.
   private func act(_ click: Click, on item: Item, in state: AppState) async {
     guard
       let offer = Offer.all(for: item, preferences: preferences).first(where: {

@@ -34,6 +34,7 @@ struct Records: RecordSource {
   }
 
   private static let fetchPatience = Duration.seconds(5)
+  private static let referenceLimit = 50
   /// A larger attachment is not fetched before it is wanted.
   private static let attachmentLimit: Int64 = 15 << 20
 
@@ -76,11 +77,11 @@ struct Records: RecordSource {
   func references(
     through fields: [String], of record: Record, at origin: RecordAddress? = nil, for item: Item
   ) async -> [String: Record] {
-    guard let address = origin ?? item.address,
-      let targets = fields.prefix(50).compactMap({ field in
-        record.target(of: field, from: address).map { (field, $0) }
-      }).nonEmpty
-    else { return [:] }
+    guard let address = origin ?? item.address else { return [:] }
+    let targets = fields.prefix(Self.referenceLimit).compactMap { field in
+      record.target(of: field, from: address).map { (field, $0) }
+    }
+    guard !targets.isEmpty else { return [:] }
     do {
       let found = try await clock.withDeadline(.seconds(2)) {
         try await accounts.feed(for: item).lookUp(targets.map(\.1))
@@ -116,7 +117,7 @@ struct Records: RecordSource {
     return (Current(record: located, assetFailure: failure), address)
   }
 
-  /// Its assets' URLs expire, and then a fresh copy has to do.
+  /// Once the URLs of its assets have expired, the record as it is now takes its place.
   func recordAsChanged(of item: Item) async throws -> Record {
     let copy =
       try history.copy(of: item) ?? Record(name: item.address?.name ?? "", type: item.recordType)

@@ -34,7 +34,7 @@ struct BannerComposer {
     let counts =
       parts.prefix(4).map { "\($0.count) in \($0.subscription)" } + (parts.count > 4 ? ["…"] : [])
     let newest =
-      titles.grouped(by: \.self).map(\.key).joined(separator: " · ")
+      titles.distinct.joined(separator: " · ")
       + (total > titles.count ? " …" : "")
     var banner = Banner(
       title: Self.headline(count: total, isCritical: summary == .critical),

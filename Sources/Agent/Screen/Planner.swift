@@ -26,8 +26,9 @@ struct Planner {
   }
 
   private mutating func nextStep() -> Step? {
-    step(for: .critical) ?? step(showing: .critical) ?? step(showing: .ordinary) ?? step(
-      for: .normal) ?? step(for: .low) ?? rearming()
+    if let step = step(for: .critical) ?? step(showing: .critical) { return step }
+    if let step = step(showing: .ordinary) { return step }
+    return step(for: .normal) ?? step(for: .low) ?? rearming()
   }
 
   // MARK: Queues
@@ -107,7 +108,7 @@ struct Planner {
     let canRedraw = situation.screen?.redrawsInPlace == true && memory.isShowing(key, at: now)
     let isNews = first.twin.map { queue.urgency > $0.urgency } ?? true
     let hasBetterWords = first.twin.map { best.wording > $0.wording } ?? false
-    guard isNews || hasBetterWords && canRedraw else { return .join(key: key) }
+    guard isNews || (hasBetterWords && canRedraw) else { return .join(key: key) }
     if let drawn = memory.drawings[key]?.drawn, now - drawn < Self.redrawPause {
       lookAgain(at: drawn + Self.redrawPause)
       return nil
@@ -127,9 +128,9 @@ struct Planner {
 
   private func folding(from urgency: Urgency) -> Step {
     let summary: Summary = urgency == .critical ? .critical : .ordinary
-    let queues = openQueues {
-      !isNeverFolded($0) && (urgency == .critical ? $0.urgency == .critical : $0.urgency <= urgency)
-    }
+    // A summary also takes what is less urgent, but the critical one takes nothing else.
+    let lowest: Urgency = urgency == .critical ? .critical : .low
+    let queues = openQueues { !isNeverFolded($0) && (lowest...urgency).contains($0.urgency) }
     let isGrowing = memory.lastFolds[summary].map { now - $0 < ScreenMemory.window } ?? false
     let hasMissed = queues.contains { situation.queues[$0].isMissed }
     return .fold(
@@ -153,7 +154,7 @@ struct Planner {
 
   /// Critical items have room of their own, and low ones never use up that of normal ones.
   private static func competes(_ other: Urgency, with urgency: Urgency) -> Bool {
-    other == urgency || urgency == .low && other == .normal
+    other == urgency || (urgency == .low && other == .normal)
   }
 
   private func competitors(of urgency: Urgency) -> [Duration] {
@@ -187,7 +188,8 @@ struct Planner {
     }
     let drawing = memory.drawings[summary.key]
     let isShowing = memory.isShowing(summary.key, at: now)
-    if state.presence == .shown, due == .redraw || isShowing && screen.redrawsInPlace {
+    let needsNoPopUp = due == .redraw || (isShowing && screen.redrawsInPlace)
+    if state.presence == .shown, needsNoPopUp {
       var time = drawing.map { $0.drawn + Self.summaryPause } ?? now
       // Where a redraw would take the popup away, the popup gets its time first.
       if !screen.redrawsInPlace, isShowing, let poppedUp = drawing?.poppedUp {
@@ -209,7 +211,7 @@ struct Planner {
 
   private func rearming() -> Step? {
     guard situation.hasUnarmedBanners, let screen = situation.screen else { return nil }
-    return screen.rearmsUnseen || situation.hold == nil && hasRoom(for: .low)
-      ? .rearm : .stopRearming
+    let mayPopUp = situation.hold == nil && hasRoom(for: .low)
+    return screen.rearmsUnseen || mayPopUp ? .rearm : .stopRearming
   }
 }

@@ -7,6 +7,13 @@ import Platform
 /// Carries out the planner's steps, one at a time, and remembers what they did.
 @MainLoop
 final class Presenter {
+  private enum Picture {
+    case file(String)
+    case unavailable
+
+    var path: String? { if case .file(let path) = self { path } else { nil } }
+  }
+
   /// A banner waits no longer than this for its picture.
   private static let picturePatience = Duration.seconds(2)
   private static let rearmLimit = 50
@@ -26,8 +33,8 @@ final class Presenter {
   private var screen = ScreenTraits()
   /// Counts what may have made a plan stale.
   private var changes = 0
-  /// By record. An entry without a path says that none could be had.
-  private var pictures: [String: String?] = [:]
+  /// By record, from the end of a fetch until the banner is drawn.
+  private var pictures: [String: Picture] = [:]
   private var summarySounds: [Summary: Sound] = [:]
   private var unarmed: [PostedBanner] = []
   /// xfce reports the closing before the click.
@@ -111,7 +118,7 @@ final class Presenter {
     }
   }
 
-  /// A summary stays on record, so that it can grow unseen.
+  /// Notes that a banner has left the screen. A summary stays in the store, so that it can grow unseen.
   private func takeDown(_ banner: PostedBanner) throws {
     memory.noteClosing(of: banner.key)
     guard Summary(rawValue: banner.key) != nil else { return try announcements.forget(banner) }
@@ -149,9 +156,9 @@ final class Presenter {
     let entries = try surveyor.entries()
     var situation = Situation(
       now: clock.uptime, burst: preferences.settings.agent.burst, screen: screen)
-    (situation.queues, situation.memory, situation.hasUnarmedBanners) = (
-      entries.map(\.queue), memory, !unarmed.isEmpty
-    )
+    situation.queues = entries.map(\.queue)
+    situation.memory = memory
+    situation.hasUnarmedBanners = !unarmed.isEmpty
     for summary in Summary.allCases {
       guard let banner = try announcements.banner(key: summary.key) else { continue }
       let presence: Summary.State.Presence =
@@ -219,7 +226,7 @@ final class Presenter {
     }
     var banner = composer.banner(for: item)
     banner.urgency = urgency
-    banner.image = pictures[item.key] ?? nil
+    banner.image = pictures[item.key]?.path
     let audible = waiting.lazy.map { self.preferences.rules(for: $0.item).sound(for: $0.item) }
       .first { $0 != .off }
     banner.sound = sounds ? audible ?? .off : .off
@@ -239,11 +246,16 @@ final class Presenter {
   ) {
     memory.awaitingPicture[item.key] = urgency
     spawn { [self] in
-      pictures[item.key] = .some(
-        (try? await clock.withDeadline(Self.picturePatience, fetch)) ?? nil)
+      pictures[item.key] = await load(fetch, within: Self.picturePatience)
       memory.awaitingPicture[item.key] = nil
       wake()
     }
+  }
+
+  private func load(_ fetch: @escaping @MainLoop () async -> String?, within limit: Duration) async
+    -> Picture
+  {
+    (try? await clock.withDeadline(limit, fetch)).map(Picture.file) ?? .unavailable
   }
 
   private func fold(_ entries: [Surveyor.Entry], into summary: Summary, isNews: Bool) async throws {
@@ -304,10 +316,10 @@ final class Presenter {
     }
     if let item = try surveyor.history.item(id: old.target), !item.isRead {
       if pictures[item.key] == nil, let fetch = picture(item) {
-        pictures[item.key] = .some((try? await clock.withDeadline(.milliseconds(50), fetch)) ?? nil)
+        pictures[item.key] = await load(fetch, within: .milliseconds(50))
       }
       banner = composer.banner(for: item)
-      banner?.image = pictures.removeValue(forKey: item.key) ?? nil
+      banner?.image = pictures.removeValue(forKey: item.key)?.path
     }
     guard let banner else { return }
     var posted = old

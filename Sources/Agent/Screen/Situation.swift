@@ -77,29 +77,3 @@ enum Summary: String, CaseIterable {
   var key: String { rawValue }
   var urgency: Urgency { self == .critical ? .critical : .normal }
 }
-
-/// The one thing to do next. A queue is named by its place in the situation.
-enum Step: Equatable {
-  /// Nothing is due before this delay has passed, or something has changed.
-  case rest(Duration?)
-  /// Settles a queue that gets no banner.
-  case pass(queue: Int, sounds: Bool)
-  case postpone(queue: Int)
-  /// Notes that a record's waiting items have been announced through a twin.
-  case join(key: String)
-  case show(Candidate, urgency: Urgency, as: Appearance, sounds: Bool)
-  /// - Parameter isNews: The summary must pop up, as opposed to merely growing.
-  case fold(queues: [Int], into: Summary, isNews: Bool)
-  case showSummary(Summary, as: Appearance)
-  /// Lets a summary that was dismissed grow unseen.
-  case leaveDismissed(Summary)
-  case rearm
-  case stopRearming
-
-  var needsScreen: Bool {
-    switch self {
-    case .show, .fold, .showSummary, .rearm, .stopRearming: true
-    case .rest, .pass, .postpone, .join, .leaveDismissed: false
-    }
-  }
-}

@@ -27,7 +27,7 @@ struct Surveyor {
   func entries() throws -> [Entry] {
     let backlogs = try announcements.backlogs()
     let inForce = backlogs.isEmpty ? [] : try mutes.inForce()
-    var quiet: [QuietHours: Duration?] = [.none: nil]
+    let quietTimes = quietTimesLeft(for: backlogs)
     return try backlogs.map { backlog in
       let rules = preferences.rules(forSubscription: backlog.subscription)
       var queue = Queue(urgency: rules.subscription?.urgency ?? backlog.urgency)
@@ -36,11 +36,9 @@ struct Surveyor {
       queue.cues = rules.presentation(in: preferences.appState, isMissed: queue.isMissed)
       queue.onMissed = rules.onMissed
       queue.isCatchingUp = isCatchingUp(backlog)
-      if quiet[rules.quietHours] == nil {
-        quiet[rules.quietHours] = .some(rules.quietHours.remaining(at: clock.now, in: zone()))
-      }
       queue.hold =
-        hold(of: inForce, on: backlog.subscription) ?? quiet[rules.quietHours]?.map(Hold.quietHours)
+        hold(of: inForce, on: backlog.subscription)
+        ?? quietTimes[rules.quietHours].map(Hold.quietHours)
       let staysHeld = queue.isPostponed && queue.hold != nil && queue.urgency != .critical
       let items = staysHeld ? [] : try announcements.oldest(of: backlog, limit: Self.depth)
       queue.candidates = try items.map { item in
@@ -50,6 +48,16 @@ struct Surveyor {
       }
       return Entry(backlog: backlog, queue: queue, items: items)
     }
+  }
+
+  /// For the quiet hours that are in force. Each is worked out once, since that reads the time zone.
+  private func quietTimesLeft(for backlogs: [Backlog]) -> [QuietHours: Duration] {
+    let all = backlogs.map { preferences.rules(forSubscription: $0.subscription).quietHours }
+    var timesLeft: [QuietHours: Duration] = [:]
+    for hours in Set(all) where hours != .none {
+      timesLeft[hours] = hours.remaining(at: clock.now, in: zone())
+    }
+    return timesLeft
   }
 
   /// The mute on everything, or else the agent's own quiet hours.

@@ -8,7 +8,7 @@ package struct OlderAgent: Error, CustomStringConvertible {
   package init() {}
 
   package var description: String {
-    "an agent of an older release is still running. Restart it: ckbell quit && ckbell install --now"
+    "an agent of an older release is still running. Restart it: ckbell quit && ckbell start"
   }
 }
 
@@ -63,10 +63,9 @@ package struct AgentClient {
     while clock.uptime - last.time < .seconds(10) {
       let accounts = try await call("Status")["accounts"].elements
       let subscriptions = accounts.flatMap { $0["subscriptions"].elements }
-      let starting =
-        (name.map { name in subscriptions.filter { $0["name"].string == name } } ?? subscriptions
-        + accounts)
-        .filter { AccountStatus.State(named: $0["state"]) == .starting }
+      let awaited =
+        name == nil ? subscriptions + accounts : subscriptions.filter { $0["name"].string == name }
+      let starting = awaited.filter { AccountStatus.State(named: $0["state"]) == .starting }
       guard let first = starting.first else { return }
       if starting != last.state { last = (starting, clock.uptime) }
       progress(first)
@@ -105,8 +104,10 @@ package struct AgentClient {
       let next = try? await page(
         ["all": .bool(true), "oldestFirst": .bool(true)], after: cursor, limit: 200)
       if next == nil, await bus.owner(of: object.name) == nil { leave() }
-      if next?.items.isEmpty != false {
-        await news.wait(atMost: next == nil ? .seconds(1) : nil, on: SystemClock())
+      if next == nil {
+        await news.wait(atMost: .seconds(1), on: SystemClock())
+      } else if next?.items.isEmpty == true {
+        await news.wait()
       }
       signals.cancel()
       next?.items.forEach(handler)

@@ -82,9 +82,8 @@ final class AgentMethods {
     do {
       current = try await agent.records.current(of: item)
     } catch is Records.Gone {
-      (current, isGone) = (
-        Records.Current(record: try history.lastCopy(of: item), isStale: true), true
-      )
+      current = Records.Current(record: try history.lastCopy(of: item), isStale: true)
+      isGone = true
     }
     var reply = await reply(with: current, at: item.address, for: item)
     reply["gone"] = .bool(isGone && current.isStale)
@@ -124,13 +123,8 @@ final class AgentMethods {
   }
 
   private func offers(_ call: BusMessage) throws -> [Variant] {
-    [
-      Variant(
-        json: .array(
-          Offer.all(
-            for: try history.existingItem(id: call[0].string ?? ""), preferences: agent.preferences
-          ).map(\.json)))
-    ]
+    let item = try history.existingItem(id: call[0].string ?? "")
+    return [Variant(json: .array(Offer.all(for: item, preferences: agent.preferences).map(\.json)))]
   }
 
   private func act(_ call: BusMessage) async throws {
@@ -160,10 +154,10 @@ final class AgentMethods {
         "there is no filter '\(stranger)'. Choose from \(known.joined(separator: ", "))")
     }
     var filter = History.Filter(includesRead: options["all"]?.bool == true)
-    (filter.account, filter.subscription) = (
-      options["account"]?.string, options["subscription"]?.string
-    )
-    (filter.summary, filter.search) = (options["summary"]?.string, options["search"]?.string)
+    filter.account = options["account"]?.string
+    filter.subscription = options["subscription"]?.string
+    filter.summary = options["summary"]?.string
+    filter.search = options["search"]?.string
     if let since = options["since"] {
       filter.since = since.string.flatMap(Timestamp.init(iso8601:))
       guard filter.since != nil else { throw Self.invalid("since is a time in ISO 8601") }

@@ -5,7 +5,7 @@ import Inbox
 import Packaging
 import Platform
 
-/// The agent's face on the session bus. It is there before the agent is, so that the call which
+/// The agent's object on the session bus. It is exported before the agent is made, so that the call which
 /// started the process can be told from the ones that follow.
 @MainLoop
 final class AgentService {

@@ -94,7 +94,7 @@ package final class RecordCache {
   }
 
   /// Whether a file may be drawn or read whole.
-  nonisolated fileprivate static func isSmall(_ path: String) -> Bool {
+  nonisolated static func isSmall(_ path: String) -> Bool {
     Files.status(of: path)?.size ?? .max <= 16 << 20
   }
 
@@ -171,32 +171,5 @@ package final class RecordCache {
 
   private func path(of name: String, for item: Item?) -> String {
     "\(directory)/\(item.map { "\($0.profile)-" } ?? "")\(name)"
-  }
-}
-
-extension Asset {
-  /// Where the download is.
-  var path: String? { json["path"].string }
-}
-
-extension Record {
-  /// Where its downloads are, in the order of its fields' names.
-  var assetPaths: [String] {
-    fields.sorted { $0.key < $1.key }.flatMap(\.value.assets).compactMap(\.path)
-  }
-
-  /// With the text that Core Data moved into an asset back in its field.
-  package var withOverflowResolved: Record {
-    var result = self
-    for (name, value) in fields
-    where name.hasPrefix(CoreData.prefix) && name.hasSuffix(CoreData.overflowSuffix) {
-      guard let path = value.assets.first?.path, RecordCache.isSmall(path),
-        let bytes = try? Files.read(path), let text = String(validating: bytes, as: UTF8.self),
-        !bytes.contains(0)
-      else { continue }
-      result.fields[String(name.dropLast(CoreData.overflowSuffix.count))] = .string(text)
-      result.fields[name] = nil
-    }
-    return result
   }
 }

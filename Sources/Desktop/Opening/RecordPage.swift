@@ -139,38 +139,3 @@ package struct RecordPage {
     return #"\#(label) <span class="quiet">\#(reason)</span>"#
   }
 }
-
-/// The page that lists a summary's items, or all that are unread.
-package struct ListPage {
-  package static let limit: Int = 1000
-
-  private let title: String
-  private let items: [Item]
-  private let total: Int
-
-  package init(title: String, items: [Item], total: Int) {
-    self.title = title
-    self.items = items
-    self.total = total
-  }
-
-  package var html: HTML {
-    let rows = items.map { item -> HTML in
-      """
-      <tr><td><a dir="auto" href="\(ItemLink.url(for: item.id))">\(item.title)</a>
-      <div class="text">\(item.body.shortened(to: 300))</div></td>
-      <td class="quiet"><time>\(item.receivedAt.local())</time><br>\(item.subscription)</td></tr>
-
-      """
-    }
-    let rest: HTML? =
-      total > items.count
-      ? "\(total - items.count) more are listed by <code>ckbell history --all</code>." : nil
-    return .page(
-      title: title,
-      """
-      <p class="quiet">ckbell</p><h1>\(title)</h1>
-      \(html: rows.isEmpty ? nil : "<table>\n\(html: rows)</table>")<footer>\(html: rest)</footer>
-      """)
-  }
-}

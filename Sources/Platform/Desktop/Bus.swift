@@ -155,7 +155,8 @@ package final class Bus {
 
   /// Returns whether this connection now holds `name`. It does not queue for it.
   package func claim(_ name: String) async throws -> Bool {
-    try await call(.daemon, "RequestName", [.string(name), .uint32(4)]).first?.uint32 == 1
+    let (doNotQueue, primaryOwner) = (Variant.uint32(4), Variant.uint32(1))
+    return try await call(.daemon, "RequestName", [.string(name), doNotQueue]).first == primaryOwner
   }
 
   package func emit(_ signal: String, from object: BusObject, _ arguments: [Variant]) {

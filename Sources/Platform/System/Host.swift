@@ -69,7 +69,8 @@ package enum Host {
     takeString(g_find_program_in_path(name))
   }
 
-  /// Adopts the user's date formats, and turns a closed pipe or a size limit into an error.
+  /// Cleans the environment, adopts the user's date formats, and turns a closed pipe or a size limit
+  /// into an error. It must come before any other use of GLib, which reads its variables once.
   package static func prepare() {
     SnapEnvironment.leave()
     // The XDG specification says to ignore a relative path, which GLib does not.

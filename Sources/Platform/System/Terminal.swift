@@ -1,4 +1,3 @@
-internal import CGLib
 import CloudKitModel
 import Glibc
 import Synchronization
@@ -39,8 +38,8 @@ package enum Terminal {
     let isStyled =
       showsOutput && Host.variable("NO_COLOR") == nil && Host.variable("TERM") != "dumb"
     let line = parts.map { text, style in
-      style.flatMap { isStyled ? "\u{1B}[\($0.rawValue)m\(text.printable)\u{1B}[0m" : nil }
-        ?? text.printable
+      guard isStyled, let style else { return text.printable }
+      return "\u{1B}[\(style.rawValue)m\(text.printable)\u{1B}[0m"
     }
     clearTransient()
     do {
@@ -51,7 +50,7 @@ package enum Terminal {
     }
   }
 
-  /// Writes a line of JSON, which escapes for itself.
+  /// Writes a line of JSON. What could steer a terminal is escaped, so that the value stays the same.
   package static func print(json: some JSONRepresentable) {
     print(
       json.json.serialized.replacingScalars { scalar in
@@ -88,24 +87,5 @@ package enum Terminal {
       line.append(byte)
     }
     return String(decoding: line, as: UTF8.self).trimmed
-  }
-}
-
-/// The agent's log: one line for each event, on standard error.
-package enum Log {
-  package static func info(_ message: String) { write(message, priority: 6, label: "") }
-  package static func warning(_ message: String) { write(message, priority: 4, label: "warning: ") }
-  package static func error(_ message: String) { write(message, priority: 3, label: "error: ") }
-
-  /// Set by a simulation, whose thousands of faults nobody reads.
-  @TaskLocal package static var isMuted: Bool = false
-
-  private static let isJournal = g_log_writer_is_journald(STDERR_FILENO) != 0
-
-  /// The journal adds the time and the name itself, and reads the priority from a prefix.
-  private static func write(_ message: String, priority: Int, label: String) {
-    guard !isMuted else { return }
-    let line = message.shortened(to: 2000).printableLine
-    Terminal.printError(isJournal ? "<\(priority)>\(line)" : "ckbell: \(label)\(line)")
   }
 }

@@ -107,4 +107,18 @@ struct NoticeTests {
           && world.inbox.commands.length(of: "notes").due == 1)
     }
   }
+
+  @Test func anAccountThatFollowsNothingYetRaisesNoNotice() async throws {
+    try await Self.run { accounts, _, stage in
+      var account = AccountNotices.Subject(name: "a", status: AccountStatus(.blocked, "the cause"))
+      account.hasSubscriptions = false
+      accounts.update([account])
+      await stage.advance(1)
+      #expect(stage.screen.calls.isEmpty)
+      account.hasSubscriptions = true
+      accounts.update([account])
+      await stage.advance(1)
+      #expect(stage.screen.poppedTitles == ["a needs attention"])
+    }
+  }
 }

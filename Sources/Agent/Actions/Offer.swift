@@ -1,0 +1,59 @@
+import CloudKitModel
+import Configuration
+import Desktop
+import Inbox
+import Platform
+
+/// Something that an item offers to do: an `[action NAME]`, or one of a message's own buttons.
+enum Offer {
+  case configured(ActionSettings)
+  case button(Traits.Button, index: Int)
+
+  /// The user's own come first.
+  @MainLoop
+  static func all(for item: Item, preferences: Preferences) -> [Offer] {
+    guard let subscription = preferences.rules(for: item).subscription else { return [] }
+    // A deleted record cannot be written, and a stand-in has no record yet.
+    let actions = preferences.settings.actions(offeredBy: subscription.name).filter { action in
+      switch action.effect {
+      case .set, .delete: item.reason != .deleted && item.wording != .provisional
+      case .run, .url: item.wording != .provisional
+      }
+    }
+    let buttons = item.traits.buttons.enumerated().filter {
+      subscription.messageActions.contains($1.kind)
+    }
+    return actions.map(Offer.configured) + buttons.map { Offer.button($1, index: $0) }
+  }
+
+  var action: BannerAction {
+    switch self {
+    case .configured(let settings): .custom(name: settings.name)
+    case .button(_, let index): .link(index)
+    }
+  }
+
+  var name: String {
+    if case .configured(let settings) = self { settings.name } else { action.key }
+  }
+
+  var label: String {
+    switch self {
+    case .configured(let settings): settings.label
+    case .button(let button, _): button.label
+    }
+  }
+
+  var json: JSON {
+    var json: JSON = ["name": name, "label": label]
+    if case .configured(let settings) = self {
+      (json["ask"], json["deletes"]) = (
+        settings.question?.json ?? .null, .bool(settings.effect == .delete)
+      )
+    }
+    if case .button(let button, _) = self, case .copy(let text) = button.effect {
+      json["copy"] = .string(text)
+    }
+    return json
+  }
+}
