@@ -1,16 +1,12 @@
 /// Turns one comparison into the filters that mean the same.
 extension PredicateParser {
-  private static let relations: [String: QueryFilter.Comparator] = [
-    "==": .equals, "!=": .notEquals, "<": .lessThan, "<=": .lessThanOrEquals, ">": .greaterThan,
-    ">=": .greaterThanOrEquals,
-  ]
   private static let mirrored: [String: String] = ["<": ">", "<=": ">=", ">": "<", ">=": "<="]
   private static let listOperators: Set<String> = ["IN", "CONTAINS", "BEGINSWITH", "BETWEEN"]
 
   mutating func comparison() throws(PredicateError) -> [QueryFilter] {
     if current.spelling == "ALL" || current.spelling == "NONE" {
       throw refusal(
-        "CloudKit has no \(current.source). Write list CONTAINS a AND list CONTAINS b, "
+        "\(dialect.subject) has no \(current.source). Write list CONTAINS a AND list CONTAINS b, "
           + "or NOT (ANY list IN {a, b}).")
     }
     let isAny = take("ANY")
@@ -21,7 +17,7 @@ extension PredicateParser {
     let name = try operatorName()
     let right = try operand()
     guard let filters = Self.filters(isAny: isAny, left, name, right) else {
-      throw PredicateError(at: position, Self.advice(left, name, right))
+      throw PredicateError(at: position, advice(left, name, right))
     }
     return filters.map(Self.withSystemFieldTypes)
   }
@@ -29,16 +25,17 @@ extension PredicateParser {
   private mutating func operatorName() throws(PredicateError) -> String {
     let name = current.spelling ?? ""
     if ["ENDSWITH", "LIKE", "MATCHES"].contains(name) {
-      throw refusal("CloudKit has no \(name). Use BEGINSWITH 'text', or self CONTAINS 'word'.")
+      throw refusal(
+        "\(dialect.subject) has no \(name). Use BEGINSWITH 'text', or \(dialect.textSearch).")
     }
     if name == "NOT" { throw refusal("NOT goes first. Write NOT (field IN {a, b}).") }
-    guard Self.relations[name] != nil || Self.listOperators.contains(name) else {
+    guard QueryFilter.Comparator(symbol: name) != nil || Self.listOperators.contains(name) else {
       throw unexpected("an operator such as ==, <, IN, BEGINSWITH or CONTAINS")
     }
     advance()
     if current.spelling == "[" {
       throw refusal(
-        "CloudKit compares text exactly. Remove the modifier, or write self CONTAINS 'word', "
+        "\(dialect.subject) has nothing like [cd]. Remove the modifier, or write \(dialect.textSearch), "
           + "which ignores case and accents.")
     }
     return name
@@ -76,26 +73,26 @@ extension PredicateParser {
       (true, .key(let key), "==", .value(let member)) where member.type != nil:
       return one(key, .listContains, member)
     case (false, .key(let key), _, .value(let value)) where value.type != nil:
-      return relations[name].map { one(key, $0, value) }
+      return QueryFilter.Comparator(symbol: name).map { one(key, $0, value) }
     case (false, .value(let value), _, .key(let key)) where value.type != nil:
-      return relations[mirrored[name] ?? name].map { one(key, $0, value) }
+      return QueryFilter.Comparator(symbol: mirrored[name] ?? name).map { one(key, $0, value) }
     default: return nil
     }
   }
 
-  private static func advice(_ left: PredicateOperand, _ name: String, _ right: PredicateOperand)
+  private func advice(_ left: PredicateOperand, _ name: String, _ right: PredicateOperand)
     -> String
   {
     switch (left, name, right) {
     case (.key, _, .key(let key)):
-      "CloudKit cannot compare two fields. For text, write '\(key.schemaName)' in quotes."
+      "\(dialect.subject) cannot compare two fields. For text, write '\(key.schemaName)' in quotes."
     case (.value, _, .value): "One side must be a field. Write its name without quotes."
     case (.wholeRecord, _, _): "self only searches for words. Write self CONTAINS 'word'."
     case (_, "BETWEEN", _): "BETWEEN takes two ends. Write field BETWEEN {1, 9}."
     case (_, "BEGINSWITH", _):
       "BEGINSWITH takes a text field and text. Write field BEGINSWITH 'text'."
     default:
-      "CloudKit has no such comparison. For lists, write field IN {a, b}, list CONTAINS a "
+      "\(dialect.subject) has no such comparison. For lists, write field IN {a, b}, list CONTAINS a "
         + "or ANY list IN {a, b}."
     }
   }
@@ -105,7 +102,8 @@ extension PredicateParser {
     -> QueryFilter
   {
     guard take("<") || take("<=") else {
-      throw refusal("CloudKit only finds what is nearer than a distance. Write < and kilometres.")
+      throw refusal(
+        "\(dialect.subject) only finds what is nearer than a distance. Write < and kilometres.")
     }
     let kilometres = try number(in: 0...1e9, "a distance in kilometres")
     return QueryFilter(key, .near, origin, distance: kilometres * 1000)

@@ -50,8 +50,8 @@ extension PredicateParser {
       ?? QueryKey.SystemField.allCases.first { $0.rawValue == name || $0.schemaName == name }
     guard system != nil || !name.isEmpty && !name.contains(where: ".:@#".contains) else {
       throw refusal(
-        "CloudKit cannot follow the key path \(name). Compare a field of this record, "
-          + "such as owner == REFERENCE('name').")
+        "\(dialect.subject) cannot follow the key path \(name). Compare a field of this record, "
+          + "such as \(dialect.sampleComparison).")
     }
     advance()
     return system.map(QueryKey.system) ?? .field(name)
@@ -83,7 +83,7 @@ extension PredicateParser {
     if take("TRUE") { return .int64(1) }
     if take("FALSE") { return .int64(0) }
     switch current.spelling {
-    case "NIL": throw refusal("CloudKit cannot compare with nil. Compare with a value.")
+    case "NIL": throw refusal("\(dialect.subject) cannot compare with nil. Compare with a value.")
     case "%", "$":
       throw refusal(
         "Nothing is substituted here. Write the value: 'text', a number, REFERENCE('name'), "
@@ -112,7 +112,8 @@ extension PredicateParser {
     case "NOW":
       throw refusal("now() would freeze when it is saved. Write DATE('2030-01-02T03:04:05Z').")
     default:
-      throw refusal("CloudKit has no function \(name.source). Use REFERENCE, DATE or LOCATION.")
+      throw refusal(
+        "\(dialect.subject) has no function \(name.source). Use REFERENCE, DATE or LOCATION.")
     }
     try ahead.expect(")")
     self = ahead

@@ -1,10 +1,14 @@
 /// Reads the logic of a predicate: AND, NOT, parentheses, and the OR that CloudKit lacks.
 struct PredicateParser {
+  let dialect: PredicateDialect
   private let tokens: [PredicateToken]
   private var index = 0
   private var depth = 0
 
-  init(tokens: [PredicateToken]) { self.tokens = tokens }
+  init(tokens: [PredicateToken], dialect: PredicateDialect) {
+    self.tokens = tokens
+    self.dialect = dialect
+  }
 
   var current: PredicateToken { tokens[index] }
 
@@ -30,14 +34,14 @@ struct PredicateParser {
     }
     if take("TRUEPREDICATE") { return .always }
     if take("FALSEPREDICATE") { return .never }
-    if take("NOT") { return try Self.negation(of: try term(), at: start.position) }
+    if take("NOT") { return try negation(of: try term(), at: start.position) }
     guard take("(") else { return .all(try comparison()) }
     let inner = try conjunction()
     try expect(")")
     return inner
   }
 
-  static func negation(of predicate: RecordPredicate, at position: Int) throws(PredicateError)
+  private func negation(of predicate: RecordPredicate, at position: Int) throws(PredicateError)
     -> RecordPredicate
   {
     guard let filters = predicate.filters else { return .always }
@@ -45,12 +49,14 @@ struct PredicateParser {
     guard filters.count == 1 else {
       throw PredicateError(
         at: position,
-        "CloudKit cannot negate AND or BETWEEN. Write one subscription for each negated part.")
+        "\(dialect.subject) cannot negate AND or BETWEEN. Write one subscription for each negated part."
+      )
     }
     guard let opposite = filter.comparator.negated else {
       throw PredicateError(
         at: position,
-        "CloudKit cannot negate a token search or a distance. Say what should match instead.")
+        "\(dialect.subject) cannot negate a token search or a distance. Say what should match instead."
+      )
     }
     filter.comparator = opposite
     return .all([filter])
@@ -84,10 +90,12 @@ struct PredicateParser {
     else {
       return PredicateError(
         at: position,
-        "CloudKit has no OR. Write field IN {a, b}, or one subscription for each alternative.")
+        "\(dialect.subject) has no OR. Write field IN {a, b}, or one subscription for each alternative."
+      )
     }
     return PredicateError(
-      at: position, "CloudKit has no OR. Write \(name) IN {\(values.joined(separator: ", "))}.")
+      at: position,
+      "\(dialect.subject) has no OR. Write \(name) IN {\(values.joined(separator: ", "))}.")
   }
 
   // MARK: Tokens

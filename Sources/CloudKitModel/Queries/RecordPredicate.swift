@@ -12,10 +12,14 @@ public enum RecordPredicate: Sendable, Hashable {
   /// Parses `text`, with `REFERENCE('name')`, `DATE('ISO 8601')` and `LOCATION(lat, lon)` where
   /// an app would pass `%@`.
   public init(parsing text: String) throws(PredicateError) {
+    try self.init(parsing: text, for: .cloudKit)
+  }
+
+  package init(parsing text: String, for dialect: PredicateDialect) throws(PredicateError) {
     guard text.utf8.count <= Self.sizeLimit else {
       throw PredicateError(at: 1, "The predicate passes the limit of 8 KiB. Shorten it.")
     }
-    var parser = PredicateParser(tokens: try PredicateToken.scan(text))
+    var parser = PredicateParser(tokens: try PredicateToken.scan(text), dialect: dialect)
     self = try parser.predicate()
   }
 

@@ -42,8 +42,13 @@ package struct Source: Sendable, Equatable {
   }
 
   init(_ reader: SectionReader, account: AccountSettings) throws(ConfigurationError) {
-    let written = try reader.value("predicate", RecordPredicate.init(parsing:)) ?? .always
-    predicate = account.service == .ntfy ? written.forMessages : written
+    predicate =
+      try reader.value("predicate") { text in
+        switch account.service {
+        case .cloudKit: try RecordPredicate(parsing: text)
+        case .ntfy: try RecordPredicate(parsing: text, for: .topic).forMessages
+        }
+      } ?? .always
     recordType = try reader.word("record-type")
     guard let cloudKit = account.cloudKit else {
       try reader.refuse(
