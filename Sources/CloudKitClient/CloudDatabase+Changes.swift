@@ -84,7 +84,7 @@ extension CloudDatabase {
       throw error
     }
     let moreComing = body["moreComing"].isTrue
-    // More of the same token would be a loop without end.
+    // If more were coming under the same token, the caller would ask for this page for ever.
     guard let token = body["syncToken"].string?.nonEmpty, !moreComing || token != old else {
       throw container.unexpectedReply
     }

@@ -36,7 +36,8 @@ public final class Container {
   /// Sources disagree on how a GET is signed, so the other way is tried after a refusal.
   private var hashesEmptyBody = true
   private let authentication: Authentication
-  private var clockError = Duration.zero
+  /// How far the server's clock is ahead of this computer's.
+  private var clockOffset = Duration.zero
   private var throttle: (error: CloudKitError, until: Duration)?
 
   public init(
@@ -77,21 +78,23 @@ public final class Container {
     var retries = 2
     while true {
       try await respectThrottle()
-      let errorBefore = clockError
+      let offsetBefore = clockOffset
       do {
-        return try read(try await receive(try await openToTheEnd(request), isPage: isPage))
+        let stream = try await openOutlastingCancellation(request)
+        return try read(try await receive(stream, isPage: isPage))
       } catch let error as CloudKitError {
         if let wait = error.retryAfter { throttle = (error, clock.uptime + wait) }
-        let signedWithWrongTime = error.code == .authenticationFailed && clockError != errorBefore
-        var isSignedAnew = signedWithWrongTime
-        if case .serverKey = authentication, error.code == .authenticationFailed, body == nil,
-          !signedWithWrongTime, retries > 0
-        {
-          hashesEmptyBody.toggle()
-          isSignedAnew = true
-        }
-        guard retries > 0, error.retryAfter != nil || isSignedAnew else { throw error }
+        guard retries > 0 else { throw error }
         retries -= 1
+        if error.code == .authenticationFailed {
+          // The reply showed that this computer's clock is wrong, which the next signature allows for.
+          if clockOffset != offsetBefore { continue }
+          if case .serverKey = authentication, body == nil {
+            hashesEmptyBody.toggle()
+            continue
+          }
+        }
+        guard error.retryAfter != nil else { throw error }
       }
     }
   }
@@ -108,17 +111,20 @@ public final class Container {
   }
 
   private func respectThrottle() async throws {
-    guard var (error, until) = throttle, until > clock.uptime else { return }
-    until -= clock.uptime
-    error.retryAfter = until
-    guard until <= Self.longestRetryWait else { throw error }
-    await clock.sleep(for: until)
+    guard let throttle, throttle.until > clock.uptime else { return }
+    let wait = throttle.until - clock.uptime
+    guard wait <= Self.longestRetryWait else {
+      var error = throttle.error
+      error.retryAfter = wait
+      throw error
+    }
+    await clock.sleep(for: wait)
     try Task.checkCancellation()
   }
 
   /// A cancelled caller returns at once, but its request gets a moment to finish, since the reply
   /// may carry the only web token that still works.
-  private func openToTheEnd(_ request: HTTPRequest) async throws -> HTTPStream {
+  private func openOutlastingCancellation(_ request: HTTPRequest) async throws -> HTTPStream {
     try Task.checkCancellation()
     var outcome: Result<HTTPStream, any Error>?
     let done = Alarm()
@@ -140,7 +146,7 @@ public final class Container {
     switch authentication {
     case .serverKey(let id, let key):
       try request.sign(
-        keyID: id, key: key, at: clock.now + clockError, hashesEmptyBody: hashesEmptyBody)
+        keyID: id, key: key, at: clock.now + clockOffset, hashesEmptyBody: hashesEmptyBody)
       return try await open(request)
     case .apiToken(let apiToken, let user):
       request.url = request.url.appending("", query: ["ckAPIToken": apiToken])
@@ -171,10 +177,10 @@ public final class Container {
       throw error
     }
     serverTime = stream.head.date
-    if let error = stream.head.date.map({ $0 - clock.now }),
-      abs((error - clockError).milliseconds) > 60_000
+    if let offset = stream.head.date.map({ $0 - clock.now }),
+      abs((offset - clockOffset).milliseconds) > 60_000
     {
-      clockError = error
+      clockOffset = offset
     }
     return stream
   }
@@ -210,9 +216,14 @@ public final class Container {
     }
     let unexpected = UnexpectedReply(
       server: server, status: response.status, advice: response.gatewayAdvice(for: server))
-    guard response.isSuccess, response.body.first(where: { $0 > 32 }) == UInt8(ascii: "{") else {
+    guard response.isSuccess, response.firstVisibleByte == UInt8(ascii: "{") else {
       throw unexpected
     }
     return try json.get()
   }
+}
+
+extension HTTPResponse {
+  /// The body's first byte after any white space, which tells JSON from a web page.
+  var firstVisibleByte: UInt8? { body.first { $0 > UInt8(ascii: " ") } }
 }

@@ -93,7 +93,7 @@ public struct Courier {
 
   private static func reply(in response: HTTPResponse, from server: WebAddress) throws -> Reply {
     if response.isSuccess {
-      guard let first = response.body.first(where: { $0 > 32 }) else { return .empty }
+      guard let first = response.firstVisibleByte else { return .empty }
       if first == UInt8(ascii: "<") {
         throw Container.UnexpectedReply(server: server, status: response.status)
       }

@@ -29,6 +29,12 @@ extension JSON {
     var parser = JSONParser(bytes: Array(text.utf8), refusesRepeatedKeys: true)
     self = try parser.document()
   }
+
+  /// Parses values that follow one another: JSON Lines, or what `jq` prints.
+  package static func values(in text: String) throws(JSONError) -> [JSON] {
+    var parser = JSONParser(bytes: Array(text.utf8), refusesRepeatedKeys: true)
+    return try parser.documents()
+  }
 }
 
 private struct JSONParser {
@@ -46,6 +52,17 @@ private struct JSONParser {
     skipSpace()
     guard next == nil else { throw error("expected one JSON value, but more text follows") }
     return result
+  }
+
+  mutating func documents() throws(JSONError) -> [JSON] {
+    var documents: [JSON] = []
+    skipSpace()
+    while next != nil {
+      valueCount = 0
+      documents.append(try value(depth: 0))
+      skipSpace()
+    }
+    return documents
   }
 
   private mutating func value(depth: Int) throws(JSONError) -> JSON {
@@ -181,12 +198,16 @@ private struct JSONParser {
   }
 
   private func expected(_ what: String) -> JSONError {
+    let ahead = String(decoding: bytes[offset...].prefix(8), as: UTF8.self)
     let found: String =
-      switch String(decoding: bytes[offset...].prefix(4), as: UTF8.self).first {
+      switch ahead.first {
       case nil: "the end of the text"
       case "/", "#": "a comment, which JSON does not allow"
       case "}", "]": "a closing bracket; is there a trailing comma?"
       case "'", "“", "”", "‘": "another kind of quote; use straight double quotes"
+      case "`": "a backquote; remove the code fence around the JSON"
+      case _ where ahead.hasPrefix("NaN") || ahead.hasPrefix("Infinity"):
+        "a number that JSON does not allow; write a finite one, or null"
       case let other?: JSON.string(String(other)).serialized
       }
     return error("expected \(what), found \(found)")

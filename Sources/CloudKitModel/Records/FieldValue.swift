@@ -67,16 +67,20 @@ extension FieldValue: JSONRepresentable {
     }
   }
 
+  /// `nil` when the type is unknown, or the value does not fit it.
   private static func read(_ value: JSON, typeName: String?) -> FieldValue? {
     guard let elements = value.array else {
-      return typeName.map(FieldType.init(rawValue:), or: FieldType(guessing: value))?.read(value)
+      guard let typeName else { return FieldType(guessing: value)?.read(value) }
+      return FieldType(rawValue: typeName)?.read(value)
     }
-    let named = typeName.flatMap { $0.hasSuffix("_LIST") ? String($0.dropLast(5)) : nil }
-    guard named != nil || typeName == nil || typeName == "LIST",
-      let type = named.map(FieldType.init(rawValue:), or: FieldType(guessing: value[0]))
-    else { return nil }
-    let values = elements.compactMap(type.read)
-    return values.count == elements.count ? .list(type, values) : nil
+    let elementType: FieldType? =
+      switch typeName {
+      case nil, "LIST": FieldType(guessing: value[0])
+      case let name?: FieldType.allCases.first { $0.rawValue + "_LIST" == name }
+      }
+    guard let elementType else { return nil }
+    let values = elements.compactMap(elementType.read)
+    return values.count == elements.count ? .list(elementType, values) : nil
   }
 
   /// `{value, type}`.
@@ -142,12 +146,5 @@ extension FieldValue: JSONRepresentable {
       .list(.asset, try values.map { try $0.mappingAssets(transform) })
     default: self
     }
-  }
-}
-
-extension Optional {
-  /// The transformed value if there is one, even when that is `nil`; otherwise the fallback.
-  fileprivate func map<Result>(_ transform: (Wrapped) -> Result?, or fallback: Result?) -> Result? {
-    if let self { transform(self) } else { fallback }
   }
 }

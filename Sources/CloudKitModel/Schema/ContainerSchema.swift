@@ -20,7 +20,7 @@ package struct ContainerSchema: Sendable, Equatable {
     }
 
     package init(name: String, _ type: FieldType, isList: Bool = false) {
-      let word = type == .asset ? "ASSET" : type.rawValue
+      let word = type.schemaSpelling
       self.init(name: name, spelling: isList ? "LIST<\(word)>" : word, type: type, isList: isList)
     }
 
@@ -40,8 +40,11 @@ package struct ContainerSchema: Sendable, Equatable {
       guard let sent = Field(name: name, holding: value), sent.isList == isList else {
         return false
       }
-      return sent.type == type || sent.isNumber && (type == .double || type == nil && isNumber)
-        || type == nil && !isNumber
+      switch type {
+      case .double: return sent.isNumber
+      case nil: return sent.isNumber || !isNumber
+      default: return sent.type == type
+      }
     }
   }
 
@@ -58,32 +61,28 @@ package struct ContainerSchema: Sendable, Equatable {
 
     /// The first key of `query` that lacks its index, and what it would have to be.
     package func missingIndex(for query: RecordQuery) -> (field: String, need: String)? {
-      func indexed(_ key: QueryKey) -> Field? { fields.first { $0.name == key.schemaName } }
-      if query.filters.isEmpty, indexed(.system(.recordName))?.isQueryable != true {
-        return ("___recordID", "queryable")
+      if query.filters.isEmpty, field(for: .system(.recordName))?.isQueryable != true {
+        return (QueryKey.SystemField.recordName.schemaName, "queryable")
       }
-      for filter in query.filters {
-        guard let key = filter.key else {
-          if fields.contains(where: \.isSearchable) {
-            continue
-          } else {
-            return ("self", "searchable")
-          }
-        }
-        let isRange = [.lessThan, .lessThanOrEquals, .greaterThan, .greaterThanOrEquals].contains(
-          filter.comparator)
-        if filter.comparator.searchesTokens {
-          if indexed(key)?.isSearchable != true { return (key.schemaName, "searchable") }
-        } else if indexed(key)?.isQueryable != true {
-          return (key.schemaName, "queryable")
-        } else if isRange, indexed(key)?.isSortable != true {
-          return (key.schemaName, "sortable")
-        }
-      }
-      return query.sorts.first { indexed($0.key)?.isSortable != true }.map {
-        ($0.key.schemaName, "sortable")
-      }
+      if let missing = query.filters.compactMap(missingIndex(for:)).first { return missing }
+      let unsortable = query.sorts.first { field(for: $0.key)?.isSortable != true }
+      return unsortable.map { ($0.key.schemaName, "sortable") }
     }
+
+    /// The index that `filter` needs, if the type lacks it.
+    package func missingIndex(for filter: QueryFilter) -> (field: String, need: String)? {
+      guard let key = filter.key else {
+        return fields.contains(where: \.isSearchable) ? nil : ("self", "searchable")
+      }
+      let field = field(for: key)
+      if filter.comparator.searchesTokens {
+        return field?.isSearchable == true ? nil : (key.schemaName, "searchable")
+      }
+      guard let field, field.isQueryable else { return (key.schemaName, "queryable") }
+      return filter.comparator.isRange && !field.isSortable ? (key.schemaName, "sortable") : nil
+    }
+
+    private func field(for key: QueryKey) -> Field? { fields.first { $0.name == key.schemaName } }
 
     /// `filters` with each number sent as its field's type.
     package func typed(_ filters: [QueryFilter]) -> [QueryFilter] {
@@ -139,4 +138,8 @@ package struct ContainerSchema: Sendable, Equatable {
   package func type(named name: String) -> RecordType? {
     types.first { $0.name == name } ?? types.first { $0.name == CoreData.prefixed(name) }
   }
+}
+
+extension FieldType {
+  var schemaSpelling: String { self == .asset ? "ASSET" : rawValue }
 }

@@ -45,12 +45,12 @@ private struct SchemaParser {
       } else if try take("RECORD") {
         try expect("TYPE")
         let line = current.line
-        types.append(try recordType())
-        guard names.insert(types[types.count - 1].name).inserted else {
+        let type = try recordType()
+        guard names.insert(type.name).inserted else {
           throw SchemaError(
-            line: line,
-            problem: "the record type \(types[types.count - 1].name) is defined twice. Remove one")
+            line: line, problem: "the record type \(type.name) is defined twice. Remove one")
         }
+        types.append(type)
       } else if try !take(";") {
         throw expected("RECORD TYPE or CREATE ROLE")
       }
@@ -126,9 +126,8 @@ private struct SchemaParser {
       }
       throw expected("INT64 or DOUBLE")
     }
-    for type in FieldType.allCases {
-      let word = type == .asset ? "ASSET" : type.rawValue
-      if try take(word) { return (word, type) }
+    for type in FieldType.allCases where try take(type.schemaSpelling) {
+      return (type.schemaSpelling, type)
     }
     throw expected("a type such as STRING, INT64, TIMESTAMP or LIST<STRING>")
   }
@@ -176,13 +175,14 @@ private struct SchemaParser {
       guard rest[inside.endIndex...].first == "\"" else {
         throw SchemaError(line: line, problem: "this quote is never closed")
       }
-      (current, rest) = (
-        Token(kind: .quoted, text: String(inside), line: line), rest[inside.endIndex...].dropFirst()
-      )
+      current = Token(kind: .quoted, text: String(inside), line: line)
+      rest = rest[inside.endIndex...].dropFirst()
     } else if word.isEmpty {
-      (current, rest) = (Token(kind: .mark, text: String(first), line: line), rest.dropFirst())
+      current = Token(kind: .mark, text: String(first), line: line)
+      rest = rest.dropFirst()
     } else {
-      (current, rest) = (Token(kind: .word, text: String(word), line: line), rest[word.endIndex...])
+      current = Token(kind: .word, text: String(word), line: line)
+      rest = rest[word.endIndex...]
     }
   }
 
