@@ -1,3 +1,4 @@
+import CloudKitClient
 import CloudKitModel
 import Harness
 import Platform
@@ -33,12 +34,94 @@ struct BrowserTests {
 
       try await browser.visit(console)
       for (table, text) in [
-        ("subscriptions", "ckbell.notes"), ("devices", "polling"), ("pushes", #""fo":3"#),
+        ("subscriptions", "ckbell.notes"), ("devices", "polling"), ("pushes", "deleted in Zone"),
       ] {
         #expect(try await browser.text(of: "#" + table).contains(text))
       }
+      try await browser.click("#pushes summary")
+      #expect(try await browser.text(of: "#pushes").contains(#""fo":3"#))
       try await browser.screenshot("console")
+
+      try await browser.type("DELETED", into: "[name=search]")
+      try await browser.click(".filter button")
+      try await until("the filter") { try await browser.text(of: "#zones") == "None matches." }
+      #expect(
+        try await browser.evaluate("document.querySelectorAll('#pushes summary').length").integer
+          == 1)
     }
+  }
+
+  @Test func theConsoleFiltersRecordsBeyondItsFirstPage() async throws {
+    try await Sandbox.run { s in
+      let browser = try await openZone(in: s) {
+        try await s.save(Record(name: "first", type: "House", fields: ["city": .string("Zürich")]))
+        try await s.save((1...150).map { "note \($0)" })
+      }
+      @MainLoop func waitForRecords(_ count: Int) async throws {
+        try await until("\(count) records") {
+          try await browser.evaluate("document.querySelectorAll('#records a').length").integer
+            == Int64(count)
+        }
+      }
+      try await browser.type("zurich", into: "[name=search]")
+      try await browser.click(".filter button")
+      try await waitForRecords(1)
+      #expect(try await browser.text(of: "#records dd") == "Zürich")
+
+      try await browser.type("", into: "[name=search]")
+      try await browser.click("option[value=Note]")
+      try await browser.click(".filter button")
+      try await waitForRecords(100)
+      try await browser.click("#older")
+      try await waitForRecords(50)
+    }
+  }
+
+  @Test func theConsoleBreaksNoWordAndShowsTextAsText() async throws {
+    try await Sandbox.run { s in
+      let browser = try await openZone(in: s) {
+        let fields: [String: FieldValue] = [
+          "description": .string(
+            String(repeating: "An unconventional <b>farmhouse</b>. ", count: 4)),
+          "neighbourhood": .string("Clementhorpe"), "price": .int64(385_000),
+          "listed": .timestamp(Timestamp(milliseconds: 1_893_456_000_000)),
+        ]
+        try await s.save(
+          Record(name: "6F9619FF8B86D011B42D00C04FC964FF", type: "PropertyListing", fields: fields))
+        try await s.save(["Shopping"])
+      }
+      try await browser.screenshot("console-records")
+      #expect(try await browser.text(of: "#records").contains("<b>farmhouse</b>"))
+      #expect(try await browser.evaluate(Self.brokenWords).elements == [])
+    }
+  }
+
+  /// A script that lists the words of a page that are drawn on more than one line.
+  private static let brokenWords = #"""
+    [...document.querySelectorAll('main :not(style)')].flatMap(element => [...element.childNodes])
+      .filter(node => node.nodeType == Node.TEXT_NODE)
+      .flatMap(node => [...node.data.matchAll(/\w+/g)].filter(word => {
+        const range = new Range();
+        range.setStart(node, word.index);
+        range.setEnd(node, word.index + word[0].length);
+        return range.getClientRects().length > 1;
+      }).map(word => word[0]))
+    """#
+
+  /// Shows the console's page of `Zone`, once `fill` has saved its records.
+  @MainLoop
+  private func openZone(in s: Sandbox, fill: @MainLoop () async throws -> Void) async throws
+    -> Browser
+  {
+    try await s.serve()
+    try await s.app().database(.private).createZone(.test)
+    try await fill()
+    let browser = try await Browser(in: s)
+    try await browser.visit(try s.address().origin)
+    let link = try await browser.evaluate(
+      "[...document.links].find(link => link.text == 'Zone').href")
+    try await browser.visit(link.string ?? "")
+    return browser
   }
 
   @Test func aPageOnAnotherOriginCannotDriveTheServer() async throws {

@@ -12,10 +12,14 @@ struct Console {
     let parameters = request.url.parameters
     let zone = try path.count > 1 ? Int64(path[1]).flatMap(cloud.store.zone(row:)) : nil
     switch (request.method, path.first, zone, path.dropFirst(2).first) {
-    case ("GET", nil, _, _): return try pages.overview()
+    case ("GET", nil, _, _):
+      return try pages.overview(matching: ConsoleSearch(parameters["search"]))
     case ("POST", "zones", nil, nil): return try addZone(request.form)
     case ("GET", "zones", let zone?, nil):
-      return try pages.records(in: zone, before: parameters["before"].flatMap { Int64($0) } ?? .max)
+      return try pages.records(
+        in: zone, ofType: parameters["record-type"]?.nonEmpty,
+        matching: ConsoleSearch(parameters["search"]),
+        before: parameters["before"].flatMap { Int64($0) } ?? .max)
     case ("GET", "zones", let zone?, "record"):
       let record = try parameters["name"].flatMap {
         try cloud.store.record(named: $0, in: zone)?.record
@@ -62,50 +66,5 @@ struct Console {
       return ConsolePages(cloud: cloud).editor(
         form, in: zone, problem: "Nothing was saved: \(error)")
     }
-  }
-}
-
-/// A record as the console's editor holds it.
-struct RecordForm {
-  var name = ""
-  var type = ""
-  /// Empty for a new record.
-  var changeTag = ""
-  var fields = "{\n  \"title\": \"Hello\"\n}"
-  var isDeletion = false
-
-  init(_ record: Record?) {
-    guard let record else { return }
-    (name, type, changeTag) = (record.name, record.type ?? "", record.changeTag ?? "")
-    let lines = record.fields.sorted { $0.key < $1.key }.map { name, value in
-      let isPlain =
-        FieldValue(json: ["value": value.bareValue]) == value && value.bareValue.object == nil
-      return "  \(name.json.serialized): \((isPlain ? value.bareValue : value.json).serialized)"
-    }
-    fields = "{\n\(lines.joined(separator: ",\n"))\n}"
-  }
-
-  init(submitted form: [String: String]) {
-    (name, type) = (form["name"] ?? "", form["type"]?.trimmed ?? "")
-    (changeTag, fields) = (form["tag"] ?? "", form["fields"] ?? "")
-    isDeletion = form["delete"] != nil
-  }
-
-  /// Sends only what differs from `old`, so that untouched assets need no new receipt.
-  func operation(on old: Record?) throws -> JSON {
-    var record: JSON = [
-      "recordName": name.nonEmpty, "recordType": type, "recordChangeTag": changeTag.nonEmpty,
-    ]
-    guard !isDeletion else { return ["operationType": "delete", "record": record] }
-    guard let entered = try JSON(parsing: fields).object else {
-      throw CloudKitError(.badRequest, "the fields must be a JSON object")
-    }
-    for name in Set(entered.keys).union(old?.fields.keys.map(\.self) ?? []) {
-      let content = entered[name] ?? .null
-      var field = content["value"] == .null ? .object(["value": content]) : content
-      if old?.encryptedFields.contains(name) == true { field["isEncrypted"] = .bool(true) }
-      if FieldValue(json: field) != old?.fields[name] { record["fields"][name] = field }
-    }
-    return ["operationType": changeTag.isEmpty ? "create" : "update", "record": record]
   }
 }

@@ -18,13 +18,12 @@ extension LocalCloud {
       guard let field = type.fields.first(where: { $0.name == name }) else {
         throw CloudKitError(.badRequest, "Unknown field '\(name)'")
       }
-      let isForLists = filter.comparator.rawValue.contains("LIST_")
       let element = ContainerSchema.Field(
         name: name, spelling: field.spelling, type: field.type, isList: false)
-      guard
-        filter.comparator.searchesTokens
-          || isForLists == field.isList && filter.value.members.allSatisfy(element.accepts)
-      else {
+      let fits =
+        filter.comparator.isForLists == field.isList
+        && filter.value.members.allSatisfy(element.accepts)
+      guard fits || filter.comparator.searchesTokens else {
         throw CloudKitError(
           .badRequest,
           "Invalid predicate: the filter on '\(name)' does not fit its type \(field.spelling)")

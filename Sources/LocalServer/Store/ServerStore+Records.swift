@@ -30,13 +30,21 @@ extension ServerStore {
     )
   }
 
-  func newestRecords(in zone: StoredZone, before sequence: Int64, limit: Int) throws
+  func recordTypes(in zone: StoredZone) throws -> [String] {
+    try database.rows(
+      "SELECT DISTINCT type FROM records WHERE zone = \(zone.row) AND content IS NOT NULL ORDER BY type"
+    ) { $0.text() }
+  }
+
+  /// - Parameter type: `nil` for every type.
+  func newestRecords(in zone: StoredZone, ofType type: String?, before sequence: Int64, limit: Int)
+    throws
     -> [StoredRecord]
   {
     try records(
       where: """
         zone = \(zone.row) AND content IS NOT NULL AND sequence < \(sequence)
-        ORDER BY sequence DESC LIMIT \(limit)
+        AND type = coalesce(\(type), type) ORDER BY sequence DESC LIMIT \(limit)
         """)
   }
 
