@@ -12,18 +12,11 @@ package struct AppStrings: Sendable {
   /// Reads a `.strings`, `.stringsdict` or `.xcstrings` file, or a folder with those or with `.lproj` folders.
   /// Each key takes the best of `languages` that has it.
   package init(contentsOf path: String, languages: [String] = Host.languages) throws {
-    let tags = languages.flatMap(Self.appleTags) + ["base", "en"]
-    var files = [path]
-    if Files.status(of: path)?.isDirectory == true {
-      let folders = Files.names(in: path).filter { $0.hasSuffix(".lproj") }
-      let preferred = tags.flatMap { tag in folders.filter { Self.tag($0) == tag + ".lproj" } }
-      files =
-        (preferred.map { "\(path)/\($0)" } + [path]
-        + (preferred.isEmpty ? folders.prefix(1).map { "\(path)/\($0)" } : []))
-        .flatMap(Self.tables(in:))
-      guard !files.isEmpty else {
-        throw ValueError("\(path) holds no .strings or .xcstrings file. Name the app's own.")
-      }
+    let tags = languages.flatMap(Self.appleTags)
+    let isFolder = Files.status(of: path)?.isDirectory == true
+    let files = isFolder ? Self.tables(under: path, tags: tags) : [path]
+    guard !files.isEmpty else {
+      throw ValueError("\(path) holds no .strings or .xcstrings file. Name the app's own.")
     }
     for file in files {
       let bytes = try Descriptor(reading: file).read(limit: Self.fileLimit, what: "a strings file")
@@ -32,6 +25,10 @@ package struct AppStrings: Sendable {
       } catch {
         throw ValueError("\(file): \(error)")
       }
+    }
+    // A catalog that has only its source language may list keys and no text.
+    guard !table.isEmpty || files.contains(where: Self.isCatalog) else {
+      throw ValueError("\(path) holds no strings. Copy or export it again.")
     }
   }
 
@@ -51,8 +48,8 @@ package struct AppStrings: Sendable {
     // Xcode compiles the tables of a built app to binary property lists, under the same names.
     if bytes.starts(with: "bplist".utf8) { return try entries(in: PropertyList(bytes)) }
     let text = try TextFile.decode(bytes)
-    if file.hasSuffix(".xcstrings") { return try catalog(text, tags: tags) }
-    if text.hasPrefix("<") { return try entries(in: PropertyList(bytes)) }
+    if isCatalog(file) { return try catalog(text, tags: tags) }
+    if text.trimmed.hasPrefix("<") { return try entries(in: PropertyList(bytes)) }
     return try StringsFile.parse(text).mapValues { FormatString($0) }
   }
 
@@ -60,14 +57,28 @@ package struct AppStrings: Sendable {
     (list.json.object ?? [:]).compactMapValues(FormatString.init(listed:))
   }
 
-  /// `Localizable` first, since iOS looks there, and plurals before the plain strings.
+  private static func isCatalog(_ file: String) -> Bool {
+    file.lowercased().hasSuffix(".xcstrings")
+  }
+
+  /// The tables of an app's folder, best first. With none of the wanted languages, any one will do.
+  private static func tables(under path: String, tags: [String]) -> [String] {
+    let languages = Files.names(in: path).filter { $0.lowercased().hasSuffix(".lproj") }
+    let preferred = (tags + ["base", "en"]).flatMap { wanted in
+      languages.filter { tag($0) == wanted + ".lproj" }
+    }
+    let fallback = preferred.isEmpty ? languages.prefix(1) : []
+    let folders = preferred.map { "\(path)/\($0)" } + [path] + fallback.map { "\(path)/\($0)" }
+    return folders.flatMap(tables(in:))
+  }
+
+  /// Only `Localizable` if it is there, since iOS looks there. Plurals come before plain strings.
   private static func tables(in folder: String) -> [String] {
     let names = [".stringsdict", ".strings", ".xcstrings"].flatMap { ending in
-      Files.names(in: folder).filter { $0.hasSuffix(ending) }
+      Files.names(in: folder).filter { $0.lowercased().hasSuffix(ending) }
     }
-    return (names.filter { $0.hasPrefix("Localizable.") }.nonEmpty ?? names).map {
-      "\(folder)/\($0)"
-    }
+    let localizable = names.filter { $0.lowercased().hasPrefix("localizable.") }
+    return (localizable.nonEmpty ?? names).map { "\(folder)/\($0)" }
   }
 
   private static func catalog(_ text: String, tags: [String]) throws -> [String: FormatString] {
@@ -75,10 +86,10 @@ package struct AppStrings: Sendable {
     guard let strings = catalog["strings"].object else {
       throw ValueError(#"there is no "strings" object"#)
     }
-    let wanted = tags.dropLast(2) + [tag(catalog["sourceLanguage"].string ?? "en"), "en"]
+    let wanted = tags + [tag(catalog["sourceLanguage"].string ?? "en"), "en"]
     return strings.compactMapValues { entry in
-      let units = Dictionary((entry["localizations"].object ?? [:]).map { (tag($0.key), $0.value) })
-      { first, _ in first }
+      let localizations = (entry["localizations"].object ?? [:]).map { (tag($0.key), $0.value) }
+      let units = Dictionary(localizations) { first, _ in first }
       return wanted.lazy.compactMap { units[$0] }.compactMap(FormatString.init(catalogued:)).first
     }
   }
@@ -87,10 +98,10 @@ package struct AppStrings: Sendable {
 
   /// Apple names Chinese by its script, where POSIX names the region, and older apps have `no` for Norwegian.
   private static func appleTags(_ language: String) -> [String] {
-    let scripts = [
+    let aliases = [
       "zh-cn": "zh-hans", "zh-sg": "zh-hans", "zh-tw": "zh-hant", "zh-hk": "zh-hant", "nb": "no",
       "nn": "no", "no": "nb",
     ]
-    return [tag(language), scripts[tag(language)]].compactMap(\.self)
+    return [tag(language), aliases[tag(language)]].compactMap(\.self)
   }
 }
