@@ -10,11 +10,10 @@ extension Authentication {
     switch settings.credential {
     case .apiToken(let token): self = .apiToken(token, user: user)
     case .apiTokenFile(let path):
-      let token = try secretText(at: path, key: "api-token-file").trimmed
-      guard !token.isEmpty, !token.contains(where: \.isWhitespace) else {
-        throw ConfigurationError("api-token-file: \(path) must hold the token and nothing else.")
+      let text = try secretText(at: path, key: "api-token-file")
+      do { self = .apiToken(try parseToken(text), user: user) } catch {
+        throw ConfigurationError("api-token-file: \(path): \(error)")
       }
-      self = .apiToken(token, user: user)
     case .serverKey(let id, let path):
       let pem = try secretText(at: path, key: "key-file")
       do { self = .serverKey(id: id, try SigningKey(pem: pem)) } catch {

@@ -50,10 +50,7 @@ package final class BrowserSignIn {
 
   /// Takes a token, or the whole address at which the browser ended up, if the server accepts it.
   package func offer(_ text: String) async throws {
-    guard let candidate = Self.token(in: text) else {
-      throw PlatformError("that holds no ckWebAuthToken")
-    }
-    let user = TransientWebToken(candidate)
+    let user = TransientWebToken(try Self.token(in: text))
     _ = try await Container(account: account, user: user).currentUser()
     token = user.token
     finished.ring()
@@ -69,16 +66,19 @@ package final class BrowserSignIn {
     return token
   }
 
-  /// A token as the header has it, from either that, its encoded form or a callback's address.
-  package static func token(in text: String) -> String? {
-    let text = text.trimmed
-    guard text.contains("ckWebAuthToken=") || text.contains("ckSession=") || text.contains("://")
-    else {
-      return text.contains(where: \.isWhitespace) ? nil : WebAddress.decoded(text).nonEmpty
-    }
-    let query = (text.halves(around: "?")?.after ?? text).prefix { $0 != "#" }
+  /// Finds the web token in a callback's address, or takes the text itself, percent-encoded or not.
+  package static func token(in text: String) throws(ValueError) -> String {
+    let isAddress = ["ckWebAuthToken=", "ckSession=", "://"].contains { text.contains($0) }
+    guard isAddress else { return WebAddress.decoded(try parseToken(text)) }
+    let address = text.trimmed.unquoted
+    let query = (address.halves(around: "?")?.after ?? address).prefix { $0 != "#" }
+    // A + in a token is no space.
     let parameters = WebAddress.parameters(in: String(query).replacing("+", with: "%2B"))
-    return (parameters["ckWebAuthToken"] ?? parameters["ckSession"])?.nonEmpty
+    guard let token = (parameters["ckWebAuthToken"] ?? parameters["ckSession"])?.nonEmpty else {
+      throw ValueError(
+        "This address has no ckWebAuthToken. Give the one at which the sign-in ends.")
+    }
+    return token
   }
 
   private var origins: [String] { Self.appleOrigins + [url.origin] }

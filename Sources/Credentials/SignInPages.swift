@@ -31,7 +31,7 @@ enum SignInPages {
     }
     return HTTPResponse(
       status: 400, title: "Not signed in", script: landingScript,
-      "<h1>Not signed in</h1><p>The sign-in failed: \(failure).</p>")
+      "<h1>Not signed in</h1><p>The sign-in failed: \(failure)</p>")
   }
 
   private static let openerScript: HTML = """

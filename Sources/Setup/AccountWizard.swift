@@ -19,6 +19,7 @@ package struct AccountWizard {
   package var installs: Bool?
 
   private let locations: Locations
+  private let input = SecretInput()
   private var asks: Bool { Terminal.isInteractive && !readsToken }
 
   package init(locations: Locations) { self.locations = locations }
@@ -39,69 +40,75 @@ package struct AccountWizard {
         "\(path) has an account \(name) already. Edit it there, or pick another name: ckbell init NAME. To replace its token: ckbell init \(name) --api-token -"
       )
     }
-    for key in [
-      "api-token-file", "key-file", "ca-file", "strings", "schema", "header-file",
-      "client-certificate",
-      "client-key",
-    ] {
-      values[key] = values[key].map { Files.absolute($0) }
-    }
+    for key in AccountSettings.pathKeys { values[key] = values[key].map { Files.absolute($0) } }
     let entries = AccountSettings.keys.compactMap { key in values[key].map { (key: key, value: $0) }
     }
-    var document = try naming(soleAccountIn: old).setting(entries, in: "account", name)
-    let settings: Settings
-    do throws(ConfigurationError) { settings = try Settings(document) } catch {
-      throw error.unsaved
-    }
-    let account = try settings.account(named: name)
-    if checks { try await check(account, in: settings) }
-    try document.save()
+    let document = try naming(soleAccountIn: old).setting(entries, in: "account", name)
+    let settings = try await save(document, over: old, checking: name)
     Terminal.print("Added the account \(name) to \(path).")
-    var nextSteps = [
-      "subscribe NAME " + (account.cloudKit == nil ? "--topic TOPIC" : "--record-type TYPE")
-    ]
-    if account.cloudKit?.usesServerKey != true {
-      if try await !signIn(to: account, in: settings) {
-        nextSteps.insert(
-          "login \(name)" + (account.cloudKit == nil ? "    (if the server wants it)" : ""),
-          at: 0)
-      } else if checks, account.cloudKit != nil,
-        try await wantsCoreDataSubscription(account, in: settings)
-      {
-        document = try document.setting(
-          [("account", name), ("kind", "database")], in: "subscription", name + "-changes")
-        try document.save()
-        Terminal.print("Added the subscription \(name)-changes.")
-        nextSteps = []
-      }
-    }
+    var nextSteps = try await offerSignInAndSubscription(
+      for: settings.account(named: name), in: settings, document: document)
     let isInstalling = await confirms(installs, "Start ckbell now, and at each login?")
-    let starts = isInstalling && installs == nil
-    if !starts { nextSteps.append("install --now") }
+    let otherPath = path == Locations.standard.configuration ? nil : path
     if isInstalling {
-      _ = try await Installation.install(
-        configuration: path == Locations.standard.configuration ? nil : path)
+      _ = try await Installation.install(configuration: otherPath)
       Terminal.print("ckbell now starts at each login.")
     }
-    let command =
-      path == Locations.standard.configuration ? "ckbell" : "ckbell --config \"\(path)\""
+    // Like `ckbell install`, the flag alone starts nothing.
+    let starts = isInstalling && installs == nil
+    if !starts { nextSteps.append("install --now") }
+    let command = otherPath.map { "ckbell --config \"\($0)\"" } ?? "ckbell"
     if !nextSteps.isEmpty {
       Terminal.print("Next:" + nextSteps.map { "\n  \(command) \($0)" }.joined())
     }
     return starts
   }
 
-  private func replaceToken(of name: String, in old: INIDocument) async throws {
-    let token =
-      values["api-token"] == "-" ? await Terminal.ask("", hidingInput: true) : values["api-token"]
-    let document = try old.setting([("api-token", token ?? "")], in: "account", name)
+  /// Returns the commands that are left for the user to run.
+  private func offerSignInAndSubscription(
+    for account: AccountSettings, in settings: Settings, document: INIDocument
+  ) async throws -> [String] {
+    let isNtfy = account.service == .ntfy
+    let subscribe = "subscribe NAME " + (isNtfy ? "--topic TOPIC" : "--record-type TYPE")
+    if account.cloudKit?.usesServerKey == true { return [subscribe] }
+    guard try await signIn(to: account, in: settings) else {
+      return ["login \(account.name)" + (isNtfy ? "    (if the server wants it)" : ""), subscribe]
+    }
+    guard checks, !isNtfy, try await wantsCoreDataSubscription(account, in: settings) else {
+      return [subscribe]
+    }
+    let name = account.name + "-changes"
+    try document.setting(
+      [("account", account.name), ("kind", "database")], in: "subscription", name
+    ).save()
+    Terminal.print("Added the subscription \(name).")
+    return []
+  }
+
+  private mutating func replaceToken(of name: String, in old: INIDocument) async throws {
+    try await readTokenIfAsked()
+    let document = try old.setting([("api-token", values["api-token"] ?? "")], in: "account", name)
+    _ = try await save(document, over: old, checking: name)
+    Terminal.print("Replaced the API token of \(name).")
+  }
+
+  /// `--api-token -` stands for the token on standard input.
+  private mutating func readTokenIfAsked() async throws {
+    guard values["api-token"] == "-" else { return }
+    values["api-token"] = try await input.token(prompt: "API token (not shown): ")
+  }
+
+  /// Saves the file once it is valid and the server takes the account.
+  private func save(_ document: INIDocument, over old: INIDocument, checking name: String)
+    async throws -> Settings
+  {
     let settings: Settings
-    do throws(ConfigurationError) { settings = try Settings(document) } catch {
+    do throws(ConfigurationError) { settings = try Settings(document, editing: old) } catch {
       throw error.unsaved
     }
     if checks { try await check(settings.account(named: name), in: settings) }
     try document.save()
-    Terminal.print("Replaced the API token of \(name).")
+    return settings
   }
 
   /// With a second account, the subscriptions that left theirs out would no longer have one.
@@ -132,9 +139,7 @@ package struct AccountWizard {
       "environment", "Environment (development or production)",
       hint:
         "Apps from the App Store and TestFlight use production. Builds from Xcode use development.")
-    if values["api-token"] == "-" {
-      values["api-token"] = await Terminal.ask("", hidingInput: true)
-    }
+    try await readTokenIfAsked()
     guard ["key-id", "key-file", "api-token-file"].allSatisfy({ values[$0] == nil }) else { return }
     try await ask(
       "api-token", "API token (not shown)",
@@ -166,7 +171,7 @@ package struct AccountWizard {
 
   private func check(_ account: AccountSettings, in settings: Settings) async throws {
     var examination = AccountExamination(account: account, settings: settings, locations: locations)
-    await examination.checkAccess()
+    await waiting("Asking the server") { await examination.checkAccess() }
     guard let failure = examination.findings.first(where: { $0.outcome == .failed }) else { return }
     throw PlatformError(
       "\(failure.detail). \(failure.remedy ?? "") Nothing was saved; --no-check saves it unchecked."
@@ -175,7 +180,8 @@ package struct AccountWizard {
 
   /// Returns whether somebody is signed in now.
   private func signIn(to account: AccountSettings, in settings: Settings) async throws -> Bool {
-    let signIn = try SignIn(account: account, settings: settings, locations: locations)
+    var signIn = try SignIn(account: account, settings: settings, locations: locations)
+    signIn.input = input
     if readsToken {
       try await signIn.fromStandardInput(user: nil)
       return true

@@ -9,12 +9,17 @@ import Platform
 /// Fetches some of an account's latest records, by whatever way its indexes allow. It writes nothing.
 @MainLoop
 package struct Sampler {
-  /// How many zones, and how many types of a default zone, are looked at.
-  private static let breadth = 10
+  package typealias Sample = (address: RecordAddress, record: Record)
+
+  private static let zoneLimit = 10
+  private static let typeLimit = 20
 
   package let account: AccountSettings
   private let secrets: SecretStore
-  private let held: [Record]
+  /// The records in the history.
+  package let seen: [Record]
+  /// `nil` without a schema file, or with one that cannot be read, which `Settings` reports.
+  private let knownSchema: ContainerSchema?
 
   /// - Parameter history: Adds the records that the agent has seen.
   package init(
@@ -22,7 +27,8 @@ package struct Sampler {
   ) throws {
     self.account = account
     secrets = SecretStore(account: account, storage: settings.agent.secrets, locations: locations)
-    held = try history?.copies(of: account.name, limit: 1000) ?? []
+    knownSchema = try? account.knownSchema()
+    seen = try history?.copies(of: account.name, limit: 1000) ?? []
   }
 
   package var container: Container {
@@ -31,17 +37,29 @@ package struct Sampler {
 
   /// The schema file's types if it can be read, and else those of the records seen and of `samples`.
   package func schema(adding samples: [Record]) -> ContainerSchema {
-    (try? account.knownSchema()) ?? ContainerSchema(sampling: held + samples)
+    knownSchema ?? ContainerSchema(sampling: seen + samples)
   }
 
-  package var hasKnownSchema: Bool { (try? account.knownSchema()) != nil }
+  package var hasKnownSchema: Bool { knownSchema != nil }
 
-  package var seen: [Record] { held }
+  /// Records of these databases, for learning their types. What cannot be read adds nothing.
+  ///
+  /// - Parameter types: The ones to ask a default zone for, since it cannot list its own.
+  package func survey(_ scopes: [DatabaseScope], zone: ZoneID?, types: [String]) async -> [Record] {
+    let types = Set(types).sorted().prefix(Self.typeLimit)
+    var samples: [Sample] = []
+    for scope in scopes {
+      samples += (try? await records(in: scope, zone: zone, type: types.first)) ?? []
+      guard zone == nil else { continue }
+      for type in types.dropFirst() {
+        samples += (try? await records(in: scope, zone: .default, type: type)) ?? []
+      }
+    }
+    return samples.map(\.record)
+  }
 
   /// Records from where a subscription looks, newest first, whether or not they match it.
-  package func records(around subscription: SubscriptionSettings) async throws -> [(
-    address: RecordAddress, record: Record
-  )] {
+  package func records(around subscription: SubscriptionSettings) async throws -> [Sample] {
     let source = subscription.source
     var coreDataTypes = CoreDataTypes()
     let query = source.query(realType: try await coreDataTypes.name(for: source, in: container))
@@ -55,21 +73,17 @@ package struct Sampler {
   ///   - type: A default zone can be read only by type.
   package func records(
     in scope: DatabaseScope, zone: ZoneID?, type: String?, filters: [QueryFilter] = []
-  ) async throws -> [(address: RecordAddress, record: Record)] {
+  ) async throws -> [Sample] {
     let database = try container.database(scope)
     var found: [(zone: ZoneID, records: [Record])] = []
     if scope != .public, zone?.isDefault != true {
       let zones = try await ifAllowed { try await database.zones() } ?? zone.map { [$0] } ?? []
-      for custom in zones.filter({ !$0.isDefault && $0.name == zone?.name ?? $0.name }).prefix(
-        Self.breadth)
-      {
-        found.append(
-          (
-            custom,
-            try await ifAllowed {
-              try await database.latestRecords(in: custom.canonical(in: scope))
-            } ?? []
-          ))
+      let wanted = zones.filter { !$0.isDefault && (zone == nil || $0.name == zone?.name) }
+      for custom in wanted.prefix(Self.zoneLimit) {
+        let records = try await ifAllowed {
+          try await database.latestRecords(in: custom.canonical(in: scope))
+        }
+        found.append((custom, records ?? []))
       }
     }
     if let type, scope != .shared, zone?.isDefault != false {

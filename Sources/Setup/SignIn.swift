@@ -17,6 +17,8 @@ package struct SignIn {
 
   private let account: AccountSettings
   private let secrets: SecretStore
+  /// `init` may have taken the API token from the same input.
+  var input = SecretInput()
 
   package init(account: AccountSettings, settings: Settings, locations: Locations)
     throws(ConfigurationError)
@@ -35,38 +37,54 @@ package struct SignIn {
     try await store(try await readSecret(user: user))
   }
 
+  /// For ntfy, a password is kept as `USER:PASSWORD`.
   private func readSecret(user: String?) async throws -> String {
-    let text =
-      Terminal.isInteractive
-      ? await Terminal.ask(user == nil ? "Token: " : "Password: ", hidingInput: true) ?? ""
-      : try TextFile.read(.standardInput, limit: 64 << 10, what: "a secret")
-    let line = text.split(separator: "\n").first.map(String.init)
-    let secret =
-      account.cloudKit == nil
-      ? user == nil ? line?.trimmed.nonEmpty : line : BrowserSignIn.token(in: text)
-    guard let secret else {
-      throw ConfigurationError("Standard input holds no token. Send the token, on one line.")
+    if account.cloudKit != nil {
+      return try SecretInput.parse(
+        try await input.remainder(prompt: "Token: "), with: BrowserSignIn.token(in:))
     }
-    return user.map { "\($0):\(secret)" } ?? secret
+    guard let user else {
+      let line = try await input.line(prompt: "Token: ")
+      let isUserAndPassword = line.contains(":")
+      return isUserAndPassword ? line.trimmed : try SecretInput.parse(line, with: parseToken)
+    }
+    guard let password = try await input.line(prompt: "Password: ").nonEmpty else {
+      throw ValueError("Standard input: There is no password. Give it on one line.")
+    }
+    return "\(user):\(password)"
   }
 
   /// CloudKit signs in through the browser, and ntfy asks.
   package func interactively(user: String?, opensBrowser: Bool, limit: Duration?) async throws {
-    guard let cloudKit = account.cloudKit else {
-      let asked =
-        user == nil && Terminal.isInteractive
-        ? await Terminal.ask("User name, or nothing for an access token: ") : nil
-      let secret = try await readSecret(user: user ?? asked?.nonEmpty)
-      let client = NtfyClient(
-        server: account.server, secret: secret, transport: try account.makeTransport(),
-        clock: SystemClock())
-      do { try await client.checkHealth() } catch {
-        throw PlatformError(
-          "\(error). Nothing was saved. Try again; --token-stdin saves it unchecked")
-      }
-      return try await store(secret)
+    switch account.service {
+    case .ntfy: try await withNtfy(user: user)
+    case .cloudKit(let cloudKit):
+      try await throughBrowser(cloudKit, opensBrowser: opensBrowser, limit: limit)
     }
-    let signIn = try await BrowserSignIn(account: account)
+  }
+
+  private func withNtfy(user given: String?) async throws {
+    var user = given
+    if user == nil, Terminal.isInteractive {
+      user = await Terminal.ask("User name, or nothing for an access token: ")?.nonEmpty
+    }
+    let secret = try await readSecret(user: user)
+    let client = NtfyClient(
+      server: account.server, secret: secret, transport: try account.makeTransport(),
+      clock: SystemClock())
+    do { try await waiting("Asking the server") { try await client.checkHealth() } } catch {
+      throw PlatformError(
+        "\(error). Nothing was saved. Try again; --token-stdin saves it unchecked")
+    }
+    try await store(secret)
+  }
+
+  private func throughBrowser(_ cloudKit: CloudKitSettings, opensBrowser: Bool, limit: Duration?)
+    async throws
+  {
+    let signIn = try await waiting("Asking the server") {
+      try await BrowserSignIn(account: account)
+    }
     let page: WebAddress
     do {
       page = try signIn.listen(on: cloudKit.callbackPort)
@@ -89,13 +107,13 @@ package struct SignIn {
         \(signIn.url.text)
       and paste the address at which the browser ends up:
       """)
-    let helpers = [
-      spawn { await acceptPastes(for: signIn) },
-      spawn { if opensBrowser { await openBrowser(at: page) } },
-    ]
+    let pasting = spawn { await acceptPastes(for: signIn) }
+    let opening = spawn { if opensBrowser { await openBrowser(at: page) } }
     let token = await signIn.wait(atMost: limit ?? BrowserSignIn.lifetime)
-    for helper in helpers { helper.cancel() }
-    await helpers[0].value
+    pasting.cancel()
+    opening.cancel()
+    // It turns the terminal's echo back on as it ends.
+    await pasting.value
     guard let token else {
       throw PlatformError(
         "the sign-in was not finished. \(Self.tokenAdvice) \(Self.dataProtection)"
@@ -111,7 +129,7 @@ package struct SignIn {
       do {
         if !line.isEmpty { return try await signIn.offer(line) }
       } catch {
-        Terminal.printError("That did not work: \(error). Paste the whole address:")
+        Terminal.printError("That did not work: \(error)\nPaste the whole address:")
       }
     }
   }
@@ -122,9 +140,11 @@ package struct SignIn {
       let token = Host.variable("XDG_ACTIVATION_TOKEN")
       try await Applications.open(
         url.text, environment: Handover.environment(activationToken: token))
-    } catch  where !(error is CancellationError) {
+    } catch is CancellationError {
+      // The sign-in has ended meanwhile.
+    } catch {
       Terminal.printError("No browser could be opened, so open the address yourself.")
-    } catch {}
+    }
   }
 
   private func store(_ secret: String) async throws {

@@ -114,10 +114,12 @@ package struct INIDocument: Sendable {
 
   /// Removes a section's header and keys. Comments stay, since they may be about something else.
   package func removing(_ section: Section) throws(ConfigurationError) -> INIDocument {
-    var doomed = Set(section.entries.map(\.line) + [section.line])
-    if section.line > 1, lines[section.line - 2].trimmed.isEmpty { doomed.insert(section.line - 1) }
+    var removed = Set(section.entries.map(\.line) + [section.line])
+    if section.line > 1, lines[section.line - 2].trimmed.isEmpty {
+      removed.insert(section.line - 1)
+    }
     var edited = self
-    edited.lines = zip(1..., lines).filter { !doomed.contains($0.0) }.map(\.1)
+    edited.lines = zip(1..., lines).filter { !removed.contains($0.0) }.map(\.1)
     return try INIDocument(edited.text, path: path)
   }
 

@@ -12,17 +12,17 @@ struct SectionReader {
   {
     self.section = section
     file = document.path
-    guard let stranger = section.entries.first(where: { !keys.contains($0.key) })?.key else {
+    guard let unknown = section.entries.first(where: { !keys.contains($0.key) })?.key else {
       return
     }
     let homes = [
       ("[agent]", AgentSettings.keys), ("[account NAME]", AccountSettings.keys),
       ("[subscription NAME]", SubscriptionSettings.keys), ("[action NAME]", ActionSettings.keys),
     ]
-    let home = homes.first { $0.1.contains(stranger) }.map { " It belongs under \($0.0)." }
+    let home = homes.first { $0.1.contains(unknown) }.map { " It belongs under \($0.0)." }
     throw mistake(
-      stranger,
-      "There is no such key here.\(home ?? stranger.suggestion(among: keys) ?? " See man 5 ckbell.")"
+      unknown,
+      "There is no such key here.\(home ?? unknown.suggestion(among: keys) ?? " See man 5 ckbell.")"
     )
   }
 
@@ -62,17 +62,18 @@ struct SectionReader {
 
   func text(_ key: String) throws(ConfigurationError) -> String? { try value(key) { $0 } }
 
-  /// Text in which something that looks like a comment is more likely one than not.
+  /// A name or a path. An unquoted ` #` or ` ;` in it is refused, since it is probably a comment.
   func name(_ key: String) throws(ConfigurationError) -> String? {
     try value(key) { text in
-      guard !Self.endsInComment(text) || entry(key)?.value != text else {
+      let isQuoted = entry(key)?.value != text
+      guard isQuoted || !Self.endsInComment(text) else {
         throw ValueError("Put the value in quotes if all of it is meant.")
       }
       return text
     }
   }
 
-  /// One word, which is never quoted back.
+  /// One word. A refusal does not repeat it, since it may be a token.
   func word(_ key: String) throws(ConfigurationError) -> String? {
     try value(key) { text in
       guard text.allSatisfy({ $0.isASCII && !$0.isWhitespace && $0 != "\"" }),

@@ -62,7 +62,7 @@ package struct Message {
     tags.compactMap(Self.emoji(for:)).prefix(8).joined().nonEmpty.map { $0 + " " } ?? ""
   }
 
-  /// Halves the table's own text, so that it is never copied into memory.
+  /// A binary search in the table's sorted lines, which spares building a dictionary of them.
   static func emoji(for code: String) -> String? {
     let (table, newline) = (emojiTable.utf8, UInt8(ascii: "\n"))
     var rest = table[...]

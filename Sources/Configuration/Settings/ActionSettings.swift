@@ -61,7 +61,7 @@ package struct ActionSettings: Sendable, Equatable {
     question = try reader.text("ask")
     let named = try reader.require(
       "subscriptions", reader.list("subscriptions").nonEmpty, example: all.first?.name ?? "NAME")
-    // One that has just been unsubscribed must not break the file, so a stranger is only warned of.
+    // An unknown name is only a warning, so that `unsubscribe` cannot break the file.
     let offering = all.filter { subscription in
       named.contains { $0.lowercased() == subscription.name.lowercased() }
     }
@@ -93,17 +93,18 @@ package struct ActionSettings: Sendable, Equatable {
         "An action has exactly one of set, delete, run and url. Write one such as: set = status=done"
       )
     }
+    let key = effects[0].key
     effect = effects[0].effect
-    if ["set", "delete"].contains(effects[0].key),
+    if key == "set" || key == "delete",
       let topic = offering.first(where: { $0.source.kind == .topic })
     {
       throw reader.mistake(
-        effects[0].key,
+        key,
         "\(topic.name) follows an ntfy topic, whose messages cannot be changed. Use run or url.")
     }
     if question == nil, templates.contains(where: { $0.uses(.input) }) {
       throw reader.mistake(
-        effects[0].key, "{@input} is the answer to a question. Add: ask = Your reply")
+        key, "{@input} is the answer to a question. Add: ask = Your reply")
     }
   }
 

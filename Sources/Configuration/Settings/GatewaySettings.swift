@@ -3,7 +3,6 @@ import Platform
 
 /// The keys with which an account gets past a gateway in front of its server.
 struct GatewaySettings: Sendable, Equatable {
-
   private let headerFile: String?
   private let certificateFile: String?
   private let keyFile: String?
@@ -34,15 +33,16 @@ struct GatewaySettings: Sendable, Equatable {
       func mistake(_ message: String) -> ConfigurationError {
         ConfigurationError("header-file: \(path):\(number): \(message)")
       }
-      guard let (written, value) = line.halves(around: ":"),
-        case let name = written.trimmed.lowercased(),
-        !value.isEmpty, value.trimmed == value.trimmed.printableLine
-      else { throw mistake("This is not a header. Write one on each line, as Name: value") }
+      guard let (before, after) = line.halves(around: ":"), !after.isEmpty else {
+        throw mistake("This is not a header. Write one on each line, as Name: value")
+      }
+      let (name, value) = (before.trimmed.lowercased(), after.trimmed)
+      guard !(name + value).hasInvisibleCharacter else { throw mistake(invisibleCharacterAdvice) }
       guard HTTPRequest.maySet(header: name), name != "content-type" else {
         throw mistake(
           "This is not a header that a file can set. Write one on each line, as Name: value")
       }
-      guard headers.updateValue(value.trimmed, forKey: name) == nil else {
+      guard headers.updateValue(value, forKey: name) == nil else {
         throw mistake("This header is on an earlier line too. Remove one.")
       }
     }
@@ -76,14 +76,5 @@ struct GatewaySettings: Sendable, Equatable {
         "client-key: \(keyPath) does not go with \(certificateFile) (\(error)). Name the key that the certificate was issued for."
       )
     }
-  }
-}
-
-/// The text of the file that the account's `key` names.
-package func secretText(at path: String, key: String) throws(ConfigurationError) -> String {
-  do {
-    return try TextFile.read(path, limit: 64 << 10, what: "a secret")
-  } catch {
-    throw ConfigurationError("\(key): \(error). Correct the path or the file.")
   }
 }

@@ -47,8 +47,8 @@ package struct QuietHours: Sendable, Hashable {
     }
   }
 
-  /// How long it stays quiet from `time` on; `nil` when it is not quiet then. Hours without a gap
-  /// count as a week.
+  /// How long it stays quiet from `time` on; `nil` when it is not quiet then. If it is always quiet,
+  /// the answer is a week.
   package func remaining(at time: Timestamp, in zone: LocalZone) -> Duration? {
     guard isQuiet(at: time, in: zone) else { return nil }
     // Going by minutes needs no arithmetic on days that have 23 or 25 hours.

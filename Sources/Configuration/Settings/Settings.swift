@@ -18,25 +18,12 @@ package struct Settings: Sendable, Equatable {
     var agent = AgentSettings()
     var accounts: [AccountSettings] = []
     for section in document.sections {
-      func mistake(_ message: String) -> ConfigurationError {
-        ConfigurationError(file: document.path, line: section.line, place: section.title, message)
-      }
-      switch (section.kind, section.name.count) {
-      case ("agent", 0):
+      try Self.checkHeading(of: section, in: document)
+      if section.kind == "agent" {
         agent = try AgentSettings(SectionReader(section, in: document, keys: AgentSettings.keys))
-      case ("account", 1...100):
+      } else if section.kind == "account" {
         accounts.append(
           try AccountSettings(SectionReader(section, in: document, keys: AccountSettings.keys)))
-      case ("subscription", 1...100), ("action", 1...100): continue
-      case ("agent", _): throw mistake("This section has no name. Write [agent].")
-      case ("account", _), ("subscription", _), ("action", _):
-        throw mistake(
-          "This section needs a name of up to 100 characters. Write [\(section.kind) NAME].")
-      default:
-        throw mistake(
-          "A section is [agent], [account NAME], [subscription NAME] or [action NAME]."
-            + (section.kind.suggestion(among: ["agent", "account", "subscription", "action"]) ?? "")
-        )
       }
     }
     guard !accounts.isEmpty else {
@@ -48,7 +35,8 @@ package struct Settings: Sendable, Equatable {
       let reader = try SectionReader(section, in: document, keys: SubscriptionSettings.keys)
       subscriptions.append(try SubscriptionSettings(reader, accounts: accounts))
     }
-    var (schemas, schemaProblems): ([String: ContainerSchema], [String: String]) = ([:], [:])
+    var schemas: [String: ContainerSchema] = [:]
+    var schemaProblems: [String: String] = [:]
     for account in accounts {
       do { schemas[account.name] = try account.knownSchema() } catch {
         schemaProblems[account.name] = "schema: \(error)"
@@ -66,10 +54,42 @@ package struct Settings: Sendable, Equatable {
       subscriptions[index].problems = SchemaCheck(schema).problems(
         of: subscription, actions: actions)
     }
-    (self.actions, self.schemaProblems) = (actions, schemaProblems)
     self.agent = agent
     self.accounts = accounts
     self.subscriptions = subscriptions
+    self.actions = actions
+    self.schemaProblems = schemaProblems
+  }
+
+  /// Reads a command's edit of the file `saved`. A mistake that the file has already is reported at
+  /// its line there. One that the edit brings is on no line of any file.
+  package init(_ edited: INIDocument, editing saved: INIDocument) throws(ConfigurationError) {
+    do { try self.init(edited) } catch let mistake {
+      do { _ = try Settings(saved) } catch {
+        if error.message == mistake.message { throw error }
+      }
+      throw ConfigurationError(mistake.message)
+    }
+  }
+
+  private static func checkHeading(of section: INIDocument.Section, in document: INIDocument)
+    throws(ConfigurationError)
+  {
+    let kinds = ["agent", "account", "subscription", "action"]
+    func mistake(_ message: String) -> ConfigurationError {
+      ConfigurationError(file: document.path, line: section.line, place: section.title, message)
+    }
+    guard kinds.contains(section.kind) else {
+      throw mistake(
+        "A section is [agent], [account NAME], [subscription NAME] or [action NAME]."
+          + (section.kind.suggestion(among: kinds) ?? ""))
+    }
+    if section.kind == "agent" {
+      guard section.name.isEmpty else { throw mistake("This section has no name. Write [agent].") }
+    } else if !(1...100).contains(section.name.count) {
+      throw mistake(
+        "This section needs a name of up to 100 characters. Write [\(section.kind) NAME].")
+    }
   }
 
   /// The account called `name`, which may be left out when there is only one.
@@ -80,9 +100,7 @@ package struct Settings: Sendable, Equatable {
   package func subscription(named name: String) throws(ValueError) -> SubscriptionSettings {
     guard let found = subscriptions.first(where: { $0.name.lowercased() == name.lowercased() })
     else {
-      throw ValueError(
-        "There is no subscription '\(name)'.\(name.suggestion(among: subscriptions.map(\.name)) ?? " See: ckbell subscriptions")"
-      )
+      throw ValueError(noSubscription: name, among: subscriptions.map(\.name))
     }
     return found
   }
@@ -112,5 +130,12 @@ extension [AccountSettings] {
     if let found = first(where: { $0.name.lowercased() == name?.lowercased() }) { return found }
     let problem = name.map { "There is no account '\($0)'." } ?? "There are several accounts."
     throw ValueError("\(problem) Name one of: \(map(\.name).joined(separator: ", ")).")
+  }
+}
+
+extension ValueError {
+  package init(noSubscription name: String, among names: [String]) {
+    let advice = name.suggestion(among: names) ?? " See: ckbell subscriptions"
+    self.init("There is no subscription '\(name)'." + advice)
   }
 }

@@ -14,7 +14,7 @@ package struct CommandTemplate: Sendable, Equatable {
 
   /// Quotes group words, and backslashes are literal. A program's relative path starts at `directory`.
   package init(_ text: String, in directory: String) throws {
-    let words = try Self.split(text)
+    let words = try Self.words(in: text, isCommand: true)
     guard let first = words.first?.nonEmpty,
       try Template(first).argument(.init(record: nil, variables: [:])) == first
     else {
@@ -23,11 +23,8 @@ package struct CommandTemplate: Sendable, Equatable {
     }
     program = first.contains("/") ? Files.absolute(first, in: directory) : first
     parameters = try words.dropFirst().map(Template.init)
-    let afterShell = words.indices.drop { !Self.shells.contains(Files.name(of: words[$0])) }
-    let script = afterShell.first {
-      words[$0].hasPrefix("-") && !words[$0].hasPrefix("--") && words[$0].contains("c")
-    }
-    if let script, script < parameters.count, parameters[script].holdsRecordText {
+    // The first word is the program, so a word's parameter has the index before its own.
+    if let script = Self.indexOfShellScript(in: words), parameters[script - 1].holdsRecordText {
       throw ValueError(
         #"The shell would run a stranger's text. Pass it as an argument: sh -c 'echo "$1"' sh {field}"#
       )
@@ -38,8 +35,13 @@ package struct CommandTemplate: Sendable, Equatable {
     [program] + parameters.map { $0.argument(values) }
   }
 
-  private static func split(_ text: String) throws -> [String] {
-    try words(in: text, isCommand: true)
+  /// The word after a shell's `-c`, which may be one of several letters, as in `-ec`.
+  private static func indexOfShellScript(in words: [String]) -> Int? {
+    let fromShell = words.indices.drop { !shells.contains(Files.name(of: words[$0])) }
+    let option = fromShell.dropLast().first { index in
+      words[index].hasPrefix("-") && !words[index].hasPrefix("--") && words[index].contains("c")
+    }
+    return option.map { $0 + 1 }
   }
 
   /// Quotes group words. In a command, a shell's operators are refused and `~` is the home folder.

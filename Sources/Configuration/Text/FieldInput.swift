@@ -72,7 +72,21 @@ package struct FieldInput: Sendable, Equatable {
 }
 
 extension FieldValue {
+  /// Reads a plain JSON value, or `{"value": …, "type": …}`, as a person writes them: the type in
+  /// any letter case, a date in ISO 8601, and whole numbers in a list of fractions.
   package init(bareOrTyped json: JSON) {
-    self.init(json: json.object?["value"] == nil ? ["value": json] : json)
+    var field: JSON = json.object?["value"] == nil ? ["value": json] : json
+    let value = field["value"]
+    if let type = field["type"].string?.uppercased() {
+      field["type"] = type.json
+      if type == FieldType.timestamp.rawValue,
+        let time = value.string.flatMap(Timestamp.init(iso8601:))
+      {
+        field["value"] = time.json
+      }
+    } else if case .integer = value[0], value.elements.contains(where: { $0.integer == nil }) {
+      field["type"] = "DOUBLE_LIST".json
+    }
+    self.init(json: field)
   }
 }
