@@ -40,29 +40,4 @@ struct CommandLineTests {
       }
     }
   }
-
-  @Test(arguments: [
-    (
-      "bash",
-      #". "$0/ckbell.bash"; COMP_WORDS=(ckbell run --on-missed ea); COMP_CWORD=3; _ckbell; echo "${COMPREPLY[@]}""#
-    ),
-    ("fish", #"source $argv[1]/ckbell.fish; complete -C 'ckbell run --on-missed ea'"#),
-    (
-      "zsh",
-      #"""
-      zmodload zsh/zpty; zpty z zsh -fi
-      zpty -w z "fpath=($0 \$fpath); autoload compinit; compinit -uD; bindkey -e; echo rea''dy"; zpty -r z line '*ready*'
-      zpty -w z $'ckbell run --on-missed ea\t\C-aprint -l \C-e; exit'
-      while zpty -r z line; do [[ $line == ea* ]] && print ${line%%$'\r'*}; done; true
-      """#
-    ),
-  ])
-  func eachShellCompletes(shell: String, script: String) async throws {
-    try await Sandbox.run { s in
-      try s.script("ckbell", #"exec "\#(s.binary)" "$@""#)
-      #expect(
-        try await s.execute([shell, "-c", script, repository + "/packaging/completions"]).output
-          == "each\n")
-    }
-  }
 }

@@ -36,6 +36,11 @@ struct Command {
     self.action = action
   }
 
+  var operandCounts: ClosedRange<Int> {
+    let words = operands.split(separator: " ")
+    return words.count { !$0.hasPrefix("[") }...(operands.contains("…") ? .max : words.count)
+  }
+
   /// Returns the exit status: 0 for success, 1 for failure, 2 for a mistake in usage or configuration.
   static func main(_ arguments: [String]) async -> Int32 {
     do {
@@ -50,12 +55,8 @@ struct Command {
   }
 
   private static func dispatch(_ arguments: [String]) async throws {
-    // Options that every command takes may come before it.
-    let position = arguments.indices.first {
-      !arguments[$0].hasPrefix("-") && ($0 == 0 || arguments[$0 - 1] != "--config")
-    }
-    var rest = arguments
-    switch position.map({ rest.remove(at: $0) }) {
+    let (name, rest) = separatingName(from: arguments)
+    switch name {
     case "version",
       nil where rest == ["--version"]:
       Terminal.print("ckbell \(version)")
@@ -74,11 +75,21 @@ struct Command {
     }
   }
 
+  /// Takes out the command's name. The options that every command has may come before it.
+  static func separatingName(from arguments: [String]) -> (name: String?, rest: [String]) {
+    let position = arguments.indices.first { index in
+      let isConfigurationPath = index > 0 && arguments[index - 1] == "--config"
+      return !arguments[index].hasPrefix("-") && !isConfigurationPath
+    }
+    var rest = arguments
+    let name = position.map { rest.remove(at: $0) }
+    return (name, rest)
+  }
+
   private static func named(_ name: String) throws -> Command {
     guard let command = all.first(where: { $0.name == name }) else {
-      throw ValueError(
-        "There is no command '\(name)'.\(name.suggestion(among: all.map(\.name)) ?? " See: ckbell --help")"
-      )
+      let advice = name.suggestion(among: all.map(\.name)) ?? " See: ckbell --help"
+      throw ValueError("There is no command '\(name)'." + advice)
     }
     return command
   }
@@ -123,38 +134,7 @@ struct Command {
   }
 }
 
-struct Option: Sendable {
-  static let config = Option("config", "FILE", "Use this configuration file")
-  static let json = Option("json", "Print JSON, one object on each line")
-
-  let name: String
-  /// What the help calls the value, with `|` between its choices; `nil` for a flag.
-  let value: String?
-  let summary: String
-
-  init(_ name: String, _ value: String?, _ summary: String) {
-    self.name = name
-    self.value = value
-    self.summary = summary
-  }
-
-  init(_ name: String, _ summary: String) { self.init(name, nil, summary) }
-}
-
 /// Ends a command that has said all there is to say.
 struct Exit: Error {
   let status: Int32
-}
-
-/// Lines up columns. Each cell stays on its line, whoever wrote it.
-func table(_ rows: [[String]]) -> String {
-  let cells = rows.map { $0.map(\.printableLine) }
-  let widths = (0..<(cells.map(\.count).max() ?? 0)).map { column in
-    cells.map { $0.dropFirst(column).first?.count ?? 0 }.max() ?? 0
-  }
-  return cells.map { row in
-    let line = zip(row, widths).map { $0 + String(repeating: " ", count: $1 - $0.count) }.joined(
-      separator: "  ")
-    return String(line.dropLast(line.reversed().prefix { $0 == " " }.count))
-  }.joined(separator: "\n")
 }

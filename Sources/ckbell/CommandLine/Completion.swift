@@ -1,56 +1,96 @@
+import CloudKitModel
 import Configuration
 import Inbox
 import LocalServer
 import Platform
 
-/// `ckbell complete WORD…`, which the shells' completion scripts call.
+/// `ckbell complete WORD…`, which the shells' completion scripts call. A configuration or a store
+/// that is missing or broken has no names to offer, and no error is printed into the user's line.
 @MainLoop
-enum Completion {
+struct Completion {
+  private let command: Command
+  /// What has been typed so far, without the command's name.
+  private let words: [String]
+  private let settings: Settings?
+
   /// What may follow `words`. With none, the shell offers files.
   static func candidates(after words: [String]) -> [String] {
-    guard let command = Command.all.first(where: { $0.name == words.first }) else {
+    guard words.last != "--config" else { return [] }
+    let (name, rest) = Command.separatingName(from: words)
+    guard let command = Command.all.first(where: { $0.name == name }) else {
       return Command.all.map(\.name) + ["--help", "--version"]
     }
-    // A broken or missing configuration has no names to offer.
-    let settings = try? Settings(contentsOf: Locations.standard.configuration)
-    let accounts = settings?.accounts.map(\.name) ?? []
-    let subscriptions = settings?.subscriptions.map(\.name) ?? []
-    let types = Set(settings?.subscriptions.compactMap(\.source.recordType) ?? []).sorted()
-    if let option = command.options.first(where: { "--" + $0.name == words.last }),
-      let value = option.value
-    {
-      let cues = ["none"] + Cue.allCases.map(\.rawValue)
-      let named = [
-        "account": accounts, "subscription": subscriptions, "record-type": types,
-        "fault": Faults.names,
-        "fires-on": ["create", "update", "delete"],
-        "message-actions": MessageAction.allCases.map(\.rawValue), "in-foreground": cues,
-        "in-background": cues,
-      ]
-      return named[option.name] ?? choices(in: value)
+    return Completion(command: command, words: rest).candidates
+  }
+
+  private init(command: Command, words: [String]) {
+    self.command = command
+    self.words = words
+    let named = zip(words, [""] + words).compactMap { word, previous in
+      previous == "--config" ? word : word.after(prefix: "--config=")
     }
-    let operands =
-      switch command.name {
-      case "login", "logout", "remove": accounts
-      case "subscribe", "unsubscribe", "preview": subscriptions
-      case "schema": types
-      case "act" where words.count == 2: settings?.actions.map(\.name) ?? []
-      case "open", "read", "act": newestIDs(includesRead: false)
-      case "unread": newestIDs(includesRead: true)
-      case "record" where words.count == 2: types
-      case "record" where words.count == 1: choices(in: command.operands.prefix { $0 != " " })
-      default: [String]()
-      }
-    return operands + command.options.map { "--" + $0.name }
+    settings = try? Settings(
+      contentsOf: named.last.map { Files.absolute($0) } ?? Locations.standard.configuration)
   }
 
-  private static func newestIDs(includesRead: Bool) -> [String] {
+  private var candidates: [String] {
+    if let option = words.last.flatMap(optionWithValue) { return values(of: option) }
+    return nextOperands + command.options.map { "--" + $0.name }
+  }
+
+  private func optionWithValue(_ word: String) -> Option? {
+    command.options.first { "--" + $0.name == word && $0.value != nil }
+  }
+
+  private func values(of option: Option) -> [String] {
+    switch option.name {
+    case "account": accounts
+    case "subscription": subscriptions
+    case "record-type": recordTypes
+    case "zone": zones
+    case "fault": Faults.names
+    case "fires-on": ChangeReason.allCases.map(\.verb)
+    case "message-actions": ["none"] + MessageAction.allCases.map(\.rawValue)
+    case "in-foreground", "in-background": ["none"] + Cue.allCases.map(\.rawValue)
+    default: Self.choices(in: option.value ?? "")
+    }
+  }
+
+  private var nextOperands: [String] {
+    let typed = zip(words, [""] + words).filter { word, previous in
+      !word.hasPrefix("-") && optionWithValue(previous) == nil
+    }.map(\.0)
+    guard typed.count < command.operandCounts.upperBound else { return [] }
+    return switch (command.name, typed.count) {
+    case ("login", _), ("logout", _), ("remove", _): accounts
+    case ("subscribe", _), ("unsubscribe", _), ("preview", _): subscriptions
+    case ("schema", _): recordTypes
+    case ("act", 1): settings?.actions.map(\.name) ?? []
+    case ("open", _), ("read", _), ("act", _): newestIDs(includesRead: false)
+    case ("unread", _): newestIDs(includesRead: true)
+    case ("record", 0): RecordTool.Verb.allCases.map(\.rawValue)
+    case ("record", 1) where typed[0] == "save" || typed[0] == "query": recordTypes
+    default: []
+    }
+  }
+
+  private var accounts: [String] { settings?.accounts.map(\.name) ?? [] }
+  private var subscriptions: [String] { settings?.subscriptions.map(\.name) ?? [] }
+  private var sources: [Source] { settings?.subscriptions.map(\.source) ?? [] }
+  private var recordTypes: [String] { Set(sources.compactMap(\.recordType)).sorted() }
+
+  private var zones: [String] {
+    let named = sources.filter { $0.kind != .topic }.compactMap(\.zone).filter { !$0.isDefault }
+    return Set(named.map(\.name)).sorted()
+  }
+
+  private func newestIDs(includesRead: Bool) -> [String] {
     let history = try? Invocation(of: .history, arguments: []).inbox()?.history
-    return (try? history?.newest(History.Filter(includesRead: includesRead), limit: 50).map(\.id))
-      ?? []
+    let items = try? history?.newest(History.Filter(includesRead: includesRead), limit: 50)
+    return items?.map(\.id) ?? []
   }
 
-  private static func choices(in text: some StringProtocol) -> [String] {
-    text.contains("|") ? text.split(separator: "|").map { String($0) } : []
+  private static func choices(in text: String) -> [String] {
+    text.contains("|") ? text.split(separator: "|").map(String.init) : []
   }
 }

@@ -3,6 +3,7 @@ import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Setup
 
 /// A command's options and operands.
 @MainLoop
@@ -28,15 +29,11 @@ struct Invocation {
     } catch {
       // A mistyped option's value may be a secret.
       let problem = "\(error)".halves(around: "=")?.before ?? "\(error)"
-      let stranger = problem.after(prefix: "Unknown option ")
-      throw ValueError(
-        "\(problem).\(stranger?.suggestion(among: command.options.map { "--" + $0.name }) ?? " " + usage)"
-      )
+      let suggestion = problem.after(prefix: "Unknown option ")?.suggestion(
+        among: command.options.map { "--" + $0.name })
+      throw ValueError("\(problem)." + (suggestion ?? " " + usage))
     }
-    let words = command.operands.split(separator: " ")
-    guard parsed.operands.count >= words.count(where: { !$0.hasPrefix("[") }),
-      parsed.operands.count <= words.count || command.operands.contains("…")
-    else {
+    guard command.operandCounts.contains(parsed.operands.count) else {
       throw ValueError(
         "\(command.name) takes \(command.operands.nonEmpty ?? "no operands"). \(usage)")
     }
@@ -72,6 +69,19 @@ struct Invocation {
 
   func settings() throws -> Settings { try Settings(contentsOf: locations.configuration) }
 
+  /// The one that `--account` names, or the only one.
+  func account(in settings: Settings) throws -> AccountSettings {
+    do { return try settings.account(named: self["account"]) } catch {
+      throw ValueError("--account: \(error)")
+    }
+  }
+
+  /// A store that cannot be read only leaves the sampler without the records seen.
+  func sampler(for account: AccountSettings, in settings: Settings) throws -> Sampler {
+    try Sampler(
+      account: account, settings: settings, locations: locations, history: (try? inbox())?.history)
+  }
+
   /// The store, unless there is none yet.
   func inbox() throws -> Inbox? { Files.exists(locations.store) ? try makeInbox() : nil }
 
@@ -89,40 +99,15 @@ struct Invocation {
     }
   }
 
+  /// Whether a person reads the output, who also gets headings and a line for an empty result.
+  var isForPerson: Bool { Terminal.showsOutput && !has("json") }
+
+  func warn(_ warnings: [String]) {
+    for warning in warnings { Terminal.printError("ckbell: warning: " + warning) }
+  }
+
   /// Prints JSON under `--json`, and otherwise the text.
   func report(_ json: some JSONRepresentable, _ text: @autoclosure () -> String) {
     if has("json") { Terminal.print(json: json) } else { Terminal.print(text()) }
-  }
-}
-
-extension Timestamp {
-  /// Reads a local `07:00`, `2030-01-02` or `2030-01-02 07:00`, or ISO 8601 with an offset. A time
-  /// of day alone is its next occurrence, or with `isPast` its last.
-  init?(typed text: String, now: Timestamp, isPast: Bool) {
-    let (zone, day) = (LocalZone(), Int64(86_400))
-    if text.contains(":"), let minute = minuteOfDay(text) {
-      let today = zone.wallSeconds(at: now) / day * day + Int64(minute) * 60
-      let candidates = [today - day, today, today + day].map(zone.time(atWallSeconds:))
-      guard
-        let found = isPast
-          ? candidates.last(where: { $0 <= now }) : candidates.first(where: { $0 > now })
-      else { return nil }
-      self = found
-    } else if let date = Timestamp(iso8601: String(text.prefix(10))), text.count >= 10,
-      let minute = text.count == 10 ? 0 : minuteOfDay(String(text.dropFirst(11)))
-    {
-      self = zone.time(atWallSeconds: date.milliseconds / 1000 + Int64(minute) * 60)
-    } else {
-      self.init(iso8601: text)
-    }
-  }
-}
-
-extension Duration {
-  init(argument text: String) throws {
-    guard let duration = Duration(parsing: text), duration >= .seconds(1) else {
-      throw ValueError("'\(text)' is not a duration. Write one such as 30s, 5m or 1h30m.")
-    }
-    self = duration
   }
 }

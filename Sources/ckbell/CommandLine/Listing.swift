@@ -7,24 +7,20 @@ struct Listing {
   var rows: [[String]]
 
   func print(ifEmpty remark: String) {
-    guard Terminal.showsOutput else { return rows.isEmpty ? () : Terminal.print(table(rows)) }
+    guard Terminal.showsOutput else {
+      if !rows.isEmpty { Terminal.print(table(rows)) }
+      return
+    }
     guard !rows.isEmpty else { return Terminal.print(remark) }
-    let lines = table([headings] + rows).split(separator: "\n", omittingEmptySubsequences: false)
-      .map(String.init)
-    Terminal.print([(lines[0], .bold)])
-    let stateColumn = headings.firstIndex(of: "STATE")
-    let offset =
-      lines[0].firstRange(of: "STATE").map {
-        lines[0].distance(from: lines[0].startIndex, to: $0.lowerBound)
-      } ?? 0
-    for (row, line) in zip(rows, lines.dropFirst()) {
-      let state = stateColumn.map { row[$0] } ?? ""
-      let rest = line.dropFirst(offset)
-      Terminal.print([
-        (String(line.prefix(offset)), nil),
-        (String(rest.prefix(state.count)), Self.style(of: state)),
-        (String(rest.dropFirst(state.count)), nil),
-      ])
+    let lines = aligned([headings] + rows)
+    Terminal.print([(lines[0].joined(), .bold)])
+    for cells in lines.dropFirst() {
+      Terminal.print(
+        zip(headings, cells).flatMap { heading, cell -> [(String, Terminal.Style?)] in
+          guard heading == "STATE" else { return [(cell, nil)] }
+          let state = cell.trimmed
+          return [(state, Self.style(of: state)), (String(cell.dropFirst(state.count)), nil)]
+        })
     }
   }
 
@@ -38,24 +34,23 @@ struct Listing {
   }
 }
 
-/// Runs `body`, with a spinner on a terminal once it has taken a moment.
-@MainLoop
-func waiting<Value>(_ what: String, _ body: @MainLoop () async throws -> Value) async rethrows
-  -> Value
-{
-  var isShown = false
-  let spinner = spawn {
-    await SystemClock().sleep(for: .milliseconds(400))
-    for frame in 0... {
-      guard !Task.isCancelled else { return }
-      isShown = true
-      Terminal.showTransient("\(Array("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")[frame % 10]) \(what)")
-      await SystemClock().sleep(for: .milliseconds(100))
+/// Lines up columns. Each cell stays on its line, whoever wrote it.
+func table(_ rows: [[String]]) -> String {
+  aligned(rows).map { $0.joined() }.joined(separator: "\n")
+}
+
+/// Pads each cell to the start of the next column. No row ends in spaces.
+private func aligned(_ rows: [[String]]) -> [[String]] {
+  let cells = rows.map { $0.map(\.printableLine) }
+  var widths: [Int: Int] = [:]
+  for row in cells {
+    for (column, cell) in row.enumerated() { widths[column] = max(widths[column] ?? 0, cell.count) }
+  }
+  return cells.map { row in
+    guard let last = row.lastIndex(where: { $0.contains { $0 != " " } }) else { return [] }
+    let padded = row[..<last].enumerated().map { column, cell in
+      cell + String(repeating: " ", count: widths[column, default: 0] - cell.count + 2)
     }
+    return padded + [String(row[last].dropLast(row[last].reversed().prefix { $0 == " " }.count))]
   }
-  defer {
-    spinner.cancel()
-    if isShown { Terminal.showTransient("") }
-  }
-  return try await body()
 }

@@ -10,10 +10,8 @@ final class ProgressBar {
 
   /// Such as `first scan, 4200 records`, for the `progress` of a subscription's status.
   static func text(for progress: JSON, withBar: Bool, frame: Int = 0) -> String {
-    let (work, done) = (
-      (progress["work"].string ?? "").replacing("first-", with: "first "),
-      progress["done"].integer ?? 0
-    )
+    let work = (progress["work"].string ?? "").replacing("first-", with: "first ")
+    let done = progress["done"].integer ?? 0
     guard let total = progress["total"].integer, total > 0 else {
       // Without a total, a block travels to show that the work goes on.
       let start = frame % width

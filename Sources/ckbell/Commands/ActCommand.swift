@@ -3,6 +3,7 @@ import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Setup
 
 extension Command {
   static let act = Command(
@@ -19,10 +20,9 @@ extension Command {
     }
     let agent = try await AgentClient.require(call.locations)
     let offers = try await agent.call("Actions", .string(id)).elements
-    let offer =
-      offers.first { $0["name"].string?.lowercased() == name.lowercased() } ?? offers.first {
-        $0["label"].string == name
-      } ?? .null
+    let byName = offers.first { $0["name"].string?.lowercased() == name.lowercased() }
+    // The agent refuses a name that it does not offer.
+    let offer = byName ?? offers.first { $0["label"].string == name } ?? .null
     var options: [String: Variant] = [:]
     options["input"] = try await answer(to: offer["ask"].string, given: call["input"]).map(
       Variant.string)
@@ -30,10 +30,7 @@ extension Command {
       guard Terminal.isInteractive else {
         throw ValueError("\(name) deletes the record. To confirm that, add --yes.")
       }
-      guard
-        await Terminal.ask("Delete the record for good? [y/N] ")?.lowercased().hasPrefix("y")
-          == true
-      else {
+      guard await confirms("Delete the record for good?") else {
         throw PlatformError("nothing was deleted")
       }
     }
@@ -49,7 +46,7 @@ extension Command {
         Record(json: try JSON(parsing: $0))
       }
       throw PlatformError(
-        "\(error). It is now as below. To act on that, run this again.\n\(newer.map(text(of:)) ?? "")"
+        "\(error). It is now as below. To act on that, run this again.\n\(newer?.terminalText ?? "")"
       )
     }
   }
@@ -60,14 +57,5 @@ extension Command {
       throw ValueError("This action asks: \(question). Give the answer with --input TEXT.")
     }
     return answer
-  }
-
-  /// A record's type and name, and a line for each of its fields.
-  static func text(of record: Record) -> String {
-    let fields = record.displayFields.map {
-      ["  " + $0.name, $0.value.readableText.shortened(to: 200)]
-    }
-    return "\(record.displayType ?? "") \(record.name)".printableLine
-      + (fields.isEmpty ? "" : "\n" + table(fields))
   }
 }

@@ -2,7 +2,6 @@ import Agent
 import CloudKitModel
 import Configuration
 import Demo
-import Inbox
 import Platform
 
 extension Command {
@@ -18,6 +17,18 @@ extension Command {
     guard !call.has("data") else { return }
     await SystemClock().sleep(for: .seconds(3))
     try Files.remove(directory)
+  }
+
+  static let start = Command("start", "", "Start the agent in the background, unless it runs") {
+    call in
+    // The package's autostart entry runs this for every user, also for one who has no use for it.
+    let launch = Launch(locations: call.locations)
+    guard launch.isSetUp else {
+      return Terminal.printError("There is no account yet. To add one, run: ckbell init")
+    }
+    guard await AgentClient.find(call.locations) == nil else { return }
+    _ = try call.settings()
+    try await launch.startDetached()
   }
 
   static let run = Command(
@@ -40,51 +51,6 @@ extension Command {
       Click(reference: $0, activationToken: Host.takeVariable(Launch.tokenVariable))
     }
     try await launch.perform()
-  }
-
-  static let status = Command("status", "", "Show what each account is doing", options: [.json]) {
-    call in
-    let status = try await AgentClient.require(call.locations).call("Status")
-    let accounts = status["accounts"].elements.flatMap { account in
-      [["name", "environment", "state", "detail"].map { account[$0].string ?? "" }]
-        + account["subscriptions"].elements.map {
-          ["  " + ($0["name"].string ?? ""), "", $0["state"].string ?? "", remarks(on: $0)]
-        }
-    }
-    guard !call.has("json") else { return Terminal.print(json: status) }
-    Terminal.print(
-      "In the \(status["appState"].string ?? ""), \(status["unread"].integer ?? 0) unread\(muteText(in: status).map { ", " + $0 } ?? "")"
-    )
-    Listing(headings: ["NAME", "ENVIRONMENT", "STATE", "DETAIL"], rows: accounts).print(
-      ifEmpty: "There are no accounts.")
-    let notes = [
-      call.otherConfiguration(in: status),
-      status["configurationError"].string.map { "The configuration was not reloaded: \($0)" },
-    ]
-    for note in notes.compactMap(\.self) { Terminal.print(note) }
-  }
-
-  private static func muteText(in status: JSON) -> String? {
-    status["mutedUntil"].string.map { end in
-      end == Mute.End.whenLifted.iso8601
-        ? "muted" : "muted until \(Timestamp(iso8601: end)?.local() ?? end)"
-    }
-  }
-
-  private static func remarks(on subscription: JSON) -> String {
-    func count(_ json: JSON, _ text: (Int64) -> String) -> String? {
-      json.integer.flatMap { $0 > 0 ? text($0) : nil }
-    }
-    let remarks = [
-      subscription["progress"].present.map {
-        ProgressBar.text(for: $0, withBar: Terminal.showsOutput)
-      },
-      count(subscription["unread"]) { "\($0) unread" }, muteText(in: subscription),
-      count(subscription["onChange"]["failures"]) { "on-change has failed \($0) of 10 tries" },
-      count(subscription["onChange"]["parked"]) { "\($0) parked. Run: ckbell retry" },
-      subscription["detail"].string?.nonEmpty,
-    ]
-    return remarks.compactMap(\.self).joined(separator: "; ")
   }
 
   static let watch = Command(

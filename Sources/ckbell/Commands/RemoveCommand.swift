@@ -14,25 +14,23 @@ extension Command {
     @MainLoop func leftOver(because error: any Error) throws -> String {
       "These subscriptions stay on the server (\(error)): \(try removal.savedSubscriptions.joined(separator: ", "))."
     }
-    var isServerGivenUp = call.has("yes")
+    var mayLeaveSubscriptions = call.has("yes")
     if !call.has("yes") {
-      do { try await removal.checkServer() } catch {
+      do { try await waiting("Asking the server", removal.checkServer) } catch {
         Terminal.printError(try leftOver(because: error))
-        isServerGivenUp = true
+        mayLeaveSubscriptions = true
       }
       guard Terminal.isInteractive else {
         let advice =
-          "Nothing was removed. To remove \(name)\(isServerGivenUp ? " all the same" : "") with its history, add --yes."
-        throw isServerGivenUp ? PlatformError(advice) as any Error : ValueError(advice)
+          "Nothing was removed. To remove \(name)\(mayLeaveSubscriptions ? " all the same" : "") with its history, add --yes."
+        throw mayLeaveSubscriptions ? PlatformError(advice) as any Error : ValueError(advice)
       }
-      let answer = await Terminal.ask(
-        "Remove \(name), with its subscriptions, sign-in and history? [y/N] ")
-      guard answer?.lowercased().hasPrefix("y") == true else {
+      guard await confirms("Remove \(name), with its subscriptions, sign-in and history?") else {
         throw PlatformError("nothing was removed")
       }
     }
-    do { try await removal.clearServer() } catch {
-      guard isServerGivenUp else {
+    do { try await waiting("Asking the server", removal.clearServer) } catch {
+      guard mayLeaveSubscriptions else {
         throw PlatformError(
           "\(try leftOver(because: error)) Nothing else was removed. Try again, or add --yes")
       }

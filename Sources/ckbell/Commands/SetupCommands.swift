@@ -112,59 +112,13 @@ extension Command {
   static let uninstall = Command(
     "uninstall", "", "Undo install, keeping the configuration and the history"
   ) { _ in
-    for path in try await Installation.uninstall() { Terminal.print("Removed \(path)") }
+    let paths = try await Installation.uninstall()
+    for path in paths { Terminal.print("Removed \(path)") }
+    if paths.isEmpty, Terminal.showsOutput {
+      Terminal.print("Nothing was installed for this user.")
+    }
     if let entry = Installation.autostartEntry {
       Terminal.print("\(entry) belongs to the system, and still starts ckbell.")
-    }
-  }
-
-  static let doctor = Command(
-    "doctor", "", "Check every link of the chain, and say what to do", options: [.json]
-  ) { call in
-    var status: Int32 = 0
-    await waiting("Checking") {
-      await Doctor(locations: call.locations).examine { finding in
-        if call.has("json") { Terminal.print(json: finding) } else { print(finding) }
-        if finding.outcome == .failed {
-          status = max(status, finding.check == .configuration ? 2 : 1)
-        }
-      }
-    }
-    throw Exit(status: status)
-  }
-
-  private static func print(_ finding: Finding) {
-    let outcome = finding.outcome.rawValue
-    let subject = [finding.account, finding.check.rawValue].compactMap(\.self).joined(
-      separator: " ")
-    let padding = String(repeating: " ", count: 9 - outcome.count)
-    Terminal.print([
-      (outcome, Listing.style(of: outcome)),
-      (padding + "\(subject): \(finding.detail)".printableLine, nil),
-    ])
-    if let remedy = finding.remedy { Terminal.print("         " + remedy) }
-  }
-}
-
-extension Invocation {
-  /// Says so if the agent with this status does not follow this command's file.
-  func otherConfiguration(in status: JSON) -> String? {
-    guard let path = status["configuration"].string, path != locations.configuration else {
-      return nil
-    }
-    return "The running agent follows \(path). To change that, stop it first: ckbell quit"
-  }
-
-  /// Has a running agent take up a change now.
-  func tellAgent(_ method: String, _ arguments: Variant...) async {
-    guard let agent = await AgentClient.find(locations) else { return }
-    do {
-      do { _ = try await agent.reply(to: method, arguments) } catch let error as OlderAgent {
-        try await agent.call("Reload")
-        throw error
-      }
-    } catch {
-      Terminal.printError("ckbell: the running agent says: \(error)")
     }
   }
 }

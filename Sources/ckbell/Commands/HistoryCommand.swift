@@ -1,0 +1,122 @@
+import Agent
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+import Setup
+
+extension Command {
+  static let history = Command(
+    "history", "", "List the unread items, oldest first",
+    options: [
+      Option("all", "List the read ones too"),
+      Option("search", "TEXT", "Only those with all these words, read or not"),
+      Option("subscription", "NAME", "Only this subscription's"),
+      Option(
+        "since", "WHEN",
+        "Only changes since a time such as 09:00 or 2030-01-02, or within the last 2h"),
+      Option("limit", "N", "Only the newest N"), .json,
+    ]
+  ) { call in
+    var filter = History.Filter(includesRead: call.has("all") || call.has("search"))
+    filter.search = call["search"]
+    filter.subscription = call["subscription"]
+    filter.since = try call["since"].map(time(since:))
+    let limit = try call.count("limit")
+    let inbox: Inbox?
+    do { inbox = try call.inboxAsConfigured() } catch let error as OlderAgent {
+      // An older agent can list its items, but not filter them.
+      guard !["search", "subscription", "since", "limit"].contains(where: call.has) else {
+        throw error
+      }
+      return try await listThroughAgent(call)
+    }
+    if let history = inbox?.history, try await list(history, filter: filter, limit: limit, call) {
+      return
+    }
+    if call.isForPerson {
+      Terminal.print(
+        filter.includesRead
+          ? "No item was found." : "Nothing is unread. --all lists the read items too.")
+    }
+  }
+
+  private static func time(since text: String) throws -> Timestamp {
+    let now = SystemClock().now
+    if let duration = Duration(parsing: text) { return now - duration }
+    guard let time = Timestamp(typed: text, now: now, isPast: true) else {
+      throw ValueError(
+        "--since: '\(text)' is not a time. Write one such as 2h, 09:00, 2030-01-02 or \"2030-01-02 09:00\"."
+      )
+    }
+    return time
+  }
+
+  /// Returns whether there was any item.
+  private static func list(
+    _ history: History, filter: History.Filter, limit: Int?, _ call: Invocation
+  ) async throws -> Bool {
+    if let name = filter.subscription {
+      var anyOfItsItems = History.Filter(includesRead: true)
+      anyOfItsItems.subscription = name
+      // A name that neither the history nor the configuration has is a mistake.
+      if try history.newest(anyOfItsItems, limit: 1).isEmpty { _ = try call.subscriptionName() }
+    }
+    if let search = filter.search {
+      try await waiting("Indexing the history") {
+        // A running agent builds the index between its own writes, which ours would hold up.
+        _ = try? await AgentClient.find(call.locations)?.call(
+          "List", .dictionary(["search": .string(search)]), .string(""), .uint32(1))
+        try await history.prepareSearch()
+      }
+    }
+    var hasItems = false
+    var last = try limit.map { try history.sequence(before: $0, newestOf: filter) } ?? 0
+    while let page = try history.oldest(filter, after: last, limit: 500).nonEmpty {
+      if !hasItems, call.isForPerson {
+        Terminal.print([
+          ("  ID                        RECEIVED          SUBSCRIPTION AND TEXT", .bold)
+        ])
+      }
+      hasItems = true
+      for item in page { call.report(item, line(for: item.json)) }
+      last = page[page.count - 1].sequence
+    }
+    return hasItems
+  }
+
+  private static func listThroughAgent(_ call: Invocation) async throws {
+    let agent = try await AgentClient.require(call.locations)
+    var last = ""
+    while let page = try await agent.call("Items", .bool(call.has("all")), .string(last)).elements
+      .nonEmpty
+    {
+      for item in page { call.report(item, line(for: item)) }
+      last = page[page.count - 1]["id"].string ?? ""
+    }
+  }
+
+  /// An item on one line, with a star if it is unread.
+  static func line(for item: JSON) -> String {
+    let time = item["receivedAt"].string.flatMap(Timestamp.init(iso8601:))?.local("%F %H:%M") ?? ""
+    let text = [item["title"].string, item["body"].string?.nonEmpty].compactMap(\.self).joined(
+      separator: ": ")
+    return
+      "\(item["read"].isTrue ? " " : "*") \(item["id"].string ?? "")  \(time)  \(item["subscription"].string ?? "")  \(text.shortened(to: 200))"
+      .printableLine
+  }
+}
+
+extension Invocation {
+  /// The store, without the accounts that have left the configuration while no agent ran.
+  fileprivate func inboxAsConfigured() throws -> Inbox? {
+    let launch = Launch(locations: locations)
+    guard let inbox = try inbox() else { return nil }
+    if !launch.isStateInUse,
+      let settings = try? Settings(contentsOf: launch.asLastRun.locations.configuration)
+    {
+      try inbox.profiles.retain(settings.accounts)
+    }
+    return inbox
+  }
+}

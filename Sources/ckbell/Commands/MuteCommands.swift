@@ -1,0 +1,64 @@
+import Agent
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+extension Command {
+  static let mute = Command(
+    "mute", "[DURATION]", "Postpone banners and sounds, for a while or until unmute",
+    options: [
+      Option("until", "TIME", "Such as 07:00 or \"2030-01-02 07:00\""),
+      Option("subscription", "NAME", "Only this subscription"),
+    ]
+  ) { call in
+    let now = SystemClock().now
+    let duration = try call.operands.first.map(Duration.init(argument:))
+    guard duration == nil || !call.has("until") else {
+      throw ValueError("Give either a duration or --until, not both.")
+    }
+    let end =
+      try duration.map { now + $0 }
+      ?? call["until"].map { text in
+        guard let time = Timestamp(typed: text, now: now, isPast: false), time > now else {
+          throw ValueError(
+            "--until: '\(text)' is not a time to come. Write one such as 07:00 or \"2030-01-02 07:00\"."
+          )
+        }
+        return time
+      }
+    let name = try call.subscriptionName()
+    if let agent = await AgentClient.find(call.locations) {
+      if name == nil, !call.has("until") {
+        try await agent.call("Mute", .uint32(UInt32(clamping: duration?.components.seconds ?? 0)))
+      } else {
+        // The text has whole seconds, so the time is rounded up.
+        let until = end.map { ($0 + .milliseconds(999)).iso8601 }
+        try await agent.call("MuteUntil", .string(name ?? ""), .string(until ?? ""))
+      }
+    } else {
+      try call.makeInbox().mutes.set(
+        Mute(subscription: name, end: end.map(Mute.End.at) ?? .whenLifted))
+    }
+    Terminal.print(
+      "Muted\(name.map { " " + $0 } ?? "") until \(end?.local() ?? "ckbell unmute"). Items still reach the history."
+    )
+  }
+
+  static let unmute = Command(
+    "unmute", "", "End every mute, and announce what is still unread",
+    options: [Option("subscription", "NAME", "End only this subscription's")]
+  ) { call in
+    let name = try call.subscriptionName()
+    guard let agent = await AgentClient.find(call.locations) else {
+      try call.inbox()?.mutes.lift(subscription: name)
+      return
+    }
+    if let name {
+      try await agent.call("UnmuteSubscription", .string(name))
+    } else {
+      try await agent.call("Unmute")
+    }
+  }
+
+}

@@ -1,0 +1,62 @@
+import Agent
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Credentials
+import Platform
+import Setup
+
+extension Command {
+  static let subscriptions = Command(
+    "subscriptions", "", "List the subscriptions beside the server's", options: [.json]
+  ) { call in
+    let settings = try call.settings()
+    let document = try INIDocument(contentsOf: call.locations.configuration)
+    let agentStatus = try? await AgentClient.find(call.locations)?.call("Status")
+    let live = (agentStatus?["accounts"].elements ?? []).flatMap { $0["subscriptions"].elements }
+    var rows: [[String]] = []
+    var status: Int32 = 0
+    for account in settings.accounts {
+      let own = settings.subscriptions(of: account)
+      var reports = own.map { SubscriptionReport($0, .local, "the topic \($0.source.topic)") }
+      do {
+        if account.cloudKit != nil {
+          let user = SecretStore(
+            account: account, storage: settings.agent.secrets, locations: call.locations)
+          reports = try await waiting("Asking the server") {
+            try await SubscriptionReport.survey(own, in: Container(account: account, user: user))
+          }
+        }
+      } catch {
+        reports = own.map { SubscriptionReport($0, .unknown, "\(error)") }
+        Terminal.printError("ckbell: \(account.name): \(error). See: ckbell doctor")
+        status = 1
+      }
+      for var report in reports {
+        report.account = account.name
+        if report.state != .other {
+          report.keys = document.section("subscription", report.name).map {
+            Dictionary(uniqueKeysWithValues: $0.entries.map { ($0.key, $0.value) })
+          }
+        }
+        report.add(live.first { $0["name"].string == report.name })
+        if call.has("json") { Terminal.print(json: report) }
+        rows.append([
+          account.name, report.name, report.database?.rawValue ?? "", report.kind,
+          report.state.rawValue, report.detail,
+        ])
+        if Terminal.showsOutput, let predicate = report.keys?["predicate"] {
+          rows.append(["", "", "", "", "", "where " + predicate])
+        }
+      }
+    }
+    if !call.has("json") {
+      // Unlike the other tables' remarks, this one goes to a pipe too.
+      let remark = "There are no subscriptions."
+      let listing = Listing(
+        headings: ["ACCOUNT", "NAME", "DATABASE", "KIND", "STATE", "DETAIL"], rows: rows)
+      if rows.isEmpty { Terminal.print(remark) } else { listing.print(ifEmpty: remark) }
+    }
+    throw Exit(status: status)
+  }
+}

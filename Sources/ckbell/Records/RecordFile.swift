@@ -1,0 +1,73 @@
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Platform
+
+/// The JSON that `record save --file` reads: records, arrays of them or a server's replies, one after another.
+enum RecordFile {
+  /// One record, whose fields are plain values or `{"value": …, "type": …}`.
+  struct Entry {
+    let name: String?
+    let type: String
+    let changeTag: String?
+    let fields: [String: JSON]
+  }
+
+  static func records(at path: String) throws -> [Entry] {
+    let file = try Descriptor.input(path)
+    let text = try TextFile.read(file, limit: Container.replyLimit, what: "the input")
+    guard !text.trimmed.isEmpty else {
+      throw PlatformError("\(file.name) is empty. Nothing was saved")
+    }
+    let values: [JSON]
+    do { values = try JSON.values(in: text) } catch {
+      throw PlatformError("\(file.name): \(error)")
+    }
+    let records = values.flatMap { $0.array ?? $0["records"].array ?? [$0] }
+    return try zip(1..., records).map { number, json in
+      do { return try entry(json) } catch {
+        throw PlatformError("\(file.name): record \(number): \(error). Nothing was saved")
+      }
+    }
+  }
+
+  private static func entry(_ json: JSON) throws(PlatformError) -> Entry {
+    guard let type = json["recordType"].string, let fields = json["fields"].object else {
+      throw PlatformError(#"a record is an object with "recordType" and "fields""#)
+    }
+    guard !type.isEmpty, !type.contains(where: \.isWhitespace) else {
+      throw PlatformError("\(type.json.serialized) is not a record type. Write one word")
+    }
+    for (name, content) in fields.sorted(by: { $0.key < $1.key }) {
+      // A type that is not known here is for the server to judge, and null removes a field.
+      guard case .unrecognized(let typeName?, let value) = FieldValue(bareOrTyped: content),
+        FieldType.allCases.contains(where: {
+          [$0.rawValue, $0.rawValue + "_LIST"].contains(typeName)
+        }),
+        value != .null, value != .array([])
+      else { continue }
+      throw PlatformError(
+        "\(name): \(value.serialized.shortened(to: 60)) is not of type \(typeName). Correct the value or the type"
+      )
+    }
+    return Entry(
+      name: json["recordName"].scalarText, type: type, changeTag: json["recordChangeTag"].string,
+      fields: fields)
+  }
+}
+
+extension FieldValue {
+  /// A value that names no type takes that of its field where it can be read as one, such as `"3"`
+  /// or `3.0` in a field of whole numbers.
+  init(bareOrTyped content: JSON, known field: ContainerSchema.Field?) {
+    self.init(bareOrTyped: content)
+    guard content["type"] == .null, let field, let type = field.type else { return }
+    let value = content.object?["value"] ?? content
+    let typed = FieldValue(bareOrTyped: [
+      "value": value, "type": type.rawValue + (field.isList ? "_LIST" : ""),
+    ])
+    if case .unrecognized = typed { return }
+    // Any text of the right length would pass for base64.
+    if type != .bytes { self = typed }
+  }
+}

@@ -1,0 +1,127 @@
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Feeds
+import FoundationEssentials
+import Platform
+
+extension RecordTool {
+  /// A record type as it was typed, under the server's names and in its zone.
+  private struct Destination {
+    let type: String
+    let zone: ZoneID
+    let known: ContainerSchema.RecordType?
+    /// Whether Core Data's prefix was left out of the type, and so of its fields.
+    let addsPrefix: Bool
+
+    func name(ofField typed: String) -> String {
+      known?.field(named: typed)?.name ?? (addsPrefix ? CoreData.prefixed(typed) : typed)
+    }
+  }
+
+  /// `record save TYPE FIELD=VALUE…`
+  func save(type: String, fields inputs: [FieldInput]) async throws {
+    let destination = await destination(of: type)
+    var record = Record(name: call["name"] ?? UUID().uuidString, type: destination.type)
+    for input in inputs {
+      let name = destination.name(ofField: input.name)
+      let field = destination.known?.field(named: name)
+      if input.type == .asset {
+        let file = try Descriptor(reading: Files.expandingHome(input.text))
+        let bytes = try file.read(limit: Container.replyLimit, what: "the asset")
+        record.fields[name] = .asset(
+          try await database.upload(
+            bytes, field: name, recordType: destination.type, in: destination.zone))
+      } else {
+        record.fields[name] = try input.value(of: input.text, known: field, guessesNumbers: true)
+      }
+      if field?.isEncrypted == true { record.encryptedFields.insert(name) }
+    }
+    try await save([(record, destination)])
+  }
+
+  /// `record save --file FILE`
+  func save(_ entries: [RecordFile.Entry]) async throws {
+    var destinations: [String: Destination] = [:]
+    for type in Set(entries.map(\.type)) { destinations[type] = await destination(of: type) }
+    let records = entries.compactMap { entry in
+      destinations[entry.type].map { (record(from: entry, for: $0), $0) }
+    }
+    try await save(records)
+    if entries.isEmpty, call.isForPerson { Terminal.print("The file holds no record.") }
+  }
+
+  private func destination(of type: String) async -> Destination {
+    let known = await schema(for: type, sampling: zone).type(named: type)
+    let addsPrefix = isCoreData(type, known: known) && !type.hasPrefix(CoreData.prefix)
+    return Destination(
+      type: addsPrefix ? CoreData.prefixed(type) : type,
+      zone: addsPrefix && isZoneOpen ? CoreData.zone : zone, known: known, addsPrefix: addsPrefix)
+  }
+
+  private func record(from entry: RecordFile.Entry, for destination: Destination) -> Record {
+    var record = Record(name: entry.name ?? UUID().uuidString, type: destination.type)
+    record.changeTag = entry.changeTag
+    for (typed, content) in entry.fields {
+      let name = destination.name(ofField: typed)
+      let field = destination.known?.field(named: name)
+      record.fields[name] = FieldValue(bareOrTyped: content, known: field)
+      if content["isEncrypted"].isTrue || field?.isEncrypted == true {
+        record.encryptedFields.insert(name)
+      }
+    }
+    return record
+  }
+
+  private func save(_ records: [(record: Record, destination: Destination)]) async throws {
+    var hasFailed = false
+    for (zone, members) in records.grouped(by: \.destination.zone) {
+      let inDoubt = members.filter { $0.record.changeTag != nil || $0.destination.addsPrefix }
+      let existing = try await database.lookup(inDoubt.map(\.record.name), in: zone)
+      let operations = members.map { sent, destination in
+        var record = sent
+        if existing[record.name] == nil {
+          // A change tag from another database guards nothing here.
+          record.changeTag = nil
+          // Core Data needs the entity's name, which in a record that exists may be a subclass's.
+          if destination.addsPrefix, record.fields[CoreData.entityField] == nil {
+            record.fields[CoreData.entityField] = .string(CoreData.plain(destination.type))
+          }
+        }
+        return RecordOperation(record.changeTag == nil ? .forceUpdate : .update, record)
+      }
+      if try await !write(operations, in: zone) { hasFailed = true }
+    }
+    if hasFailed { throw Exit(status: 1) }
+  }
+
+  /// Reports on each operation, and returns whether all succeeded.
+  func write(_ operations: [RecordOperation], in zone: ZoneID) async throws -> Bool {
+    var hasFailed = false
+    let place =
+      "the \(database.scope.rawValue) database" + (zone.isDefault ? "" : ", zone \(zone.name)")
+    for batch in operations.batches(of: 200) {
+      let results =
+        if let ledger {
+          try await OwnWrite.perform(batch, in: zone, of: database, noting: ledger)
+        } else {
+          try await database.modify(batch, in: zone)
+        }
+      for (operation, result) in zip(batch, results) {
+        switch result {
+        case .success(.saved(let record)):
+          let verb = record.created == record.modified ? "created" : "updated"
+          let detail = call.isForPerson ? ": \(verb) in \(place)" : ""
+          call.report(record, "Saved \(record.name)\(detail)".printableLine)
+        case .success(.deleted(let name)):
+          call.report(
+            ["recordName": name, "deleted": true] as JSON, "Deleted \(name)".printableLine)
+        case .failure(let error):
+          Terminal.printError("ckbell: \(operation.record.name): \(error)")
+          hasFailed = true
+        }
+      }
+    }
+    return !hasFailed
+  }
+}

@@ -1,0 +1,117 @@
+import CloudKitClient
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+
+struct RecordSaveTests {
+  @Test(arguments: [
+    ["Task", "--name", "new", "name=2.10", "note=Soon"],
+    ["Task", "--name", "new", "name=2.10", "note=Soon", "--zone", CoreData.zone.name],
+    ["--file", "-"],
+  ])
+  func aSwiftDataTypeIsSavedAsTheAppWould(arguments: [String]) async throws {
+    try await Sandbox.run { s in
+      try await s.setUpWithATask()
+      try await s.execute(
+        [s.binary, "record", "save"] + arguments,
+        input: #"{"recordType":"Task","recordName":"new","fields":{"name":"2.10","note":"Soon"}}"#)
+      let saved = try #require(try await s.stored("new", in: CoreData.zone))
+      #expect(saved.type == "CD_Task")
+      #expect(
+        saved.fields == [
+          "CD_name": .string("2.10"), "CD_note": .string("Soon"), "CD_entityName": .string("Task"),
+        ])
+    }
+  }
+
+  @Test func anUpdateKeepsASubclasssEntity() async throws {
+    try await Sandbox.run { s in
+      try await s.setUpWithATask()
+      try await s.ckbell("record", "save", "Task", "--name", "old", "name=Rake")
+      #expect(
+        try await s.stored("old", in: CoreData.zone)?.fields == [
+          "CD_name": .string("Rake"), "CD_entityName": .string("Chore"),
+        ])
+    }
+  }
+
+  @Test func anotherTypeStaysInTheDefaultZoneUnderItsOwnNames() async throws {
+    try await Sandbox.run { s in
+      try await s.setUpWithATask()
+      try await s.ckbell("record", "save", "Note", "--name", "n", "title=n")
+      #expect(try await s.stored("n", in: .default)?.fields == ["title": .string("n")])
+    }
+  }
+
+  @Test func recordsAreReadAsJqPrintsThem() async throws {
+    try await Sandbox.run { s in
+      try await s.setUpWithATask()
+      let input = ["a", "b"].map {
+        "{\n  \"recordName\": \"\($0)\",\n  \"recordType\": \"T\",\n  \"fields\": {}\n}\n"
+      }
+      #expect(
+        try await s.ckbell("record", "save", "--file", "-", input: input.joined()).output
+          == "Saved a\nSaved b\n")
+    }
+  }
+
+  @Test func aValueIsReadAsAPersonWritesIt() async throws {
+    try await Sandbox.run { s in
+      try await s.setUpWithATask()
+      let time = Timestamp(milliseconds: 1_893_456_000_000)
+      let fields: [String: FieldValue] = [
+        "quoted": .int64(3), "pointed": .int64(3), "whole": .double(3), "day": .timestamp(time),
+      ]
+      try await s.save(Record(name: "known", type: "T", fields: fields), in: .default)
+      try await s.ckbell(
+        "record", "save", "--file", "-",
+        input: """
+          {"recordName": "a", "recordType": "T", "fields": {"quoted": "3", "pointed": 3.0, "whole": 3, "day": "2030-01-01",
+            "mixed": [1, 2.5], "typed": {"type": "timestamp", "value": "2030-01-01T00:00:00Z"}}}
+          """)
+      let others: [String: FieldValue] = [
+        "mixed": .list(.double, [.double(1), .double(2.5)]), "typed": .timestamp(time),
+      ]
+      #expect(try await s.stored("a", in: .default)?.fields == fields.merging(others) { $1 })
+    }
+  }
+
+  @Test(arguments: [
+    (
+      #"{"recordType":"T","fields":{"n":{"type":"INT64","value":"n/a"}}}"#,
+      #"record 2: n: "n/a" is not of type INT64"#
+    ),
+    (#"{"recordType":" T ","fields":{}}"#, #"record 2: " T " is not a record type"#),
+    (
+      #"{"recordType":"T","fields":{"n":NaN}}"#,
+      "line 2, column 33: expected a JSON value, found a number that JSON does not allow"
+    ),
+    ("```", "remove the code fence"),
+  ])
+  func aMistakeInAFileIsNamedAndNothingIsSaved(line: String, cause: String) async throws {
+    try await Sandbox.run { s in
+      try await s.setUpWithATask()
+      let run = try await s.tryCkbell(
+        "record", "save", "--file", "-",
+        input: #"{"recordName":"a","recordType":"T","fields":{}}"# + "\n" + line)
+      #expect(run.status == 1)
+      #expect(run.errors.contains(cause))
+      #expect(try await s.stored("a", in: .default) == nil)
+    }
+  }
+}
+
+extension Sandbox {
+  /// A container with Core Data's zone, and in it a task of the subclass `Chore`.
+  fileprivate func setUpWithATask() async throws {
+    try await serve()
+    try configure()
+    try await signIn()
+    try await app().database(.private).createZone(CoreData.zone)
+    let fields: [String: FieldValue] = [
+      "CD_name": .string("Mow"), "CD_entityName": .string("Chore"),
+    ]
+    try await save(Record(name: "old", type: "CD_Task", fields: fields), in: CoreData.zone)
+  }
+}
