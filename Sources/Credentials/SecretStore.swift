@@ -3,23 +3,6 @@ import CloudKitModel
 import Configuration
 import Platform
 
-/// The keyring is locked or not there yet. That is something to wait for, never a sign-out.
-package struct KeyringUnavailable: Error, CustomStringConvertible {
-  package let isLocked: Bool
-  package let description: String
-
-  static let locked = KeyringUnavailable(
-    isLocked: true, description: "the keyring is locked. Unlock it")
-
-  static func failed(_ reason: String) -> KeyringUnavailable {
-    KeyringUnavailable(
-      isLocked: false,
-      description:
-        "the keyring is out of reach (\(reason)). Start it, or set secrets = file and run ckbell login"
-    )
-  }
-}
-
 /// One account's secret, in the keyring or in a file that only the user can read.
 ///
 /// The agent and any command may use it at once. They take turns through a lock file, which also
@@ -161,16 +144,16 @@ package final class SecretStore: WebTokenStore {
     -> Value
   {
     try await turnstile.pass {
-      // That task holds the lock until it is done.
+      // A save in the background keeps the last call's lock until it is done.
       await saving?.value
       if known == nil || !Files.exists(path + ".lock") {
         try locations.makeState()
         try Files.makeDirectory(Files.parent(of: path))
       }
       let lock = try Descriptor(updating: path + ".lock")
-      let patience = clock.uptime + .seconds(90)
+      let deadline = clock.uptime + .seconds(90)
       while !lock.tryLock() {
-        guard clock.uptime < patience else {
+        guard clock.uptime < deadline else {
           throw PlatformError("another ckbell holds \(lock.name). End it")
         }
         await clock.sleep(for: .milliseconds(5))
@@ -185,7 +168,7 @@ package final class SecretStore: WebTokenStore {
     let stamp = try Stamp(reading: lock)
     if let known, known.stamp == stamp { return known.secret }
     if let known, known.stamp.session != stamp.session {
-      // Told once, even if the new secret cannot be read yet.
+      // Forgetting it first keeps the call from being repeated while the keyring is locked.
       self.known = nil
       onSignInChange()
     }

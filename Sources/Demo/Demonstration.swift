@@ -98,19 +98,22 @@ package final class Demonstration {
 
   /// Waits for a click on the banner of the record called `name`.
   func click(on name: String) async throws {
-    try await until("the banner") { items.contains { $0.address?.name == name } }
-    guard let item = items.first(where: { $0.address?.name == name }) else { return }
-    Terminal.print("   Click the banner “\(item.title)”.")
-    try await until("a click", limit: .seconds(120)) { opened[item.id] != nil }
-    Terminal.print("   Opened \(opened[item.id] ?? "")")
+    let opened = try await click(on: name, instruction: "Click")
+    Terminal.print("   Opened \(opened)")
   }
 
-  /// Waits for a button on that banner. A desktop that draws none can still open it.
+  /// Waits for a button on that banner. On a desktop that draws none, a click on the banner will do.
   func press(_ label: String, on name: String) async throws {
+    _ = try await click(on: name, instruction: "Press \(label) on")
+  }
+
+  /// Returns what the click opened or ran.
+  private func click(on name: String, instruction: String) async throws -> String {
     try await until("the banner") { items.contains { $0.address?.name == name } }
-    guard let item = items.first(where: { $0.address?.name == name }) else { return }
-    Terminal.print("   Press \(label) on the banner “\(item.title)”.")
+    guard let item = items.first(where: { $0.address?.name == name }) else { return "" }
+    Terminal.print("   \(instruction) the banner “\(item.title)”.")
     try await until("a click", limit: .seconds(120)) { opened[item.id] != nil }
+    return opened[item.id] ?? ""
   }
 
   func until(_ what: String, limit: Duration = .seconds(20), _ isDone: () throws -> Bool)

@@ -52,7 +52,7 @@ package struct AccountRemoval {
     let secrets = identities.map {
       SecretStore(account: name, identity: $0, storage: storage, locations: locations)
     }
-    // A locked keyring must fail this while the account can still be named.
+    // The secrets go first. If the keyring is locked, the account stays in the file for another try.
     for secret in secrets { try await secret.remove() }
     try removeSections()
     let agent = await AgentClient.find(locations)
@@ -86,9 +86,8 @@ package struct AccountRemoval {
   private func removeSections() throws {
     guard let account, let settings else { return }
     var edited = try INIDocument(contentsOf: locations.configuration)
-    for (kind, name) in settings.subscriptions(of: account).map({ ("subscription", $0.name) }) + [
-      ("account", name)
-    ] {
+    let subscriptions = settings.subscriptions(of: account).map { ("subscription", $0.name) }
+    for (kind, name) in subscriptions + [("account", name)] {
       if let section = edited.section(kind, name) { edited = try edited.removing(section) }
     }
     try edited.save()

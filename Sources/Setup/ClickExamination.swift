@@ -24,6 +24,7 @@ struct ClickExamination {
     let shown = settings.subscriptions.filter { !$0.isSilent }.map {
       $0.handler ?? settings.agent.handler
     }
+    // A `nil` opens the record page. With no subscription, the app's own alerts are clicked.
     let clicks = shown + (settings.subscriptions.isEmpty ? [settings.agent.handler] : [])
     let all =
       clicks.compactMap(\.self) + settings.subscriptions.compactMap(\.onChange).map(Handler.command)
@@ -64,9 +65,11 @@ struct ClickExamination {
 
   private func missingDisplay() -> Finding? {
     let names = ["WAYLAND_DISPLAY", "DISPLAY"].filter { Host.variable($0) != nil }
-    guard let environment, !names.isEmpty,
-      environment["WAYLAND_DISPLAY"]?.nonEmpty ?? environment["DISPLAY"]?.nonEmpty == nil
-    else { return nil }
+    guard let environment, !names.isEmpty else { return nil }
+    let agentHasDisplay = ["WAYLAND_DISPLAY", "DISPLAY"].contains {
+      environment[$0]?.isEmpty == false
+    }
+    guard !agentHasDisplay else { return nil }
     return .failed(
       .agent, "the agent has no display, so a click can open no window",
       remedy:

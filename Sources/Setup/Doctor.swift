@@ -31,7 +31,7 @@ package struct Doctor {
     }
     report(await daemon())
     report(await agent())
-    await stuckCommands().forEach(report)
+    await failingOnChangeCommands().forEach(report)
     report(await StartExamination(locations: locations).finding())
     if let settings {
       await ClickExamination(locations: locations).findings(for: settings).forEach(report)
@@ -72,14 +72,14 @@ package struct Doctor {
     }
   }
 
-  private func stuckCommands() async -> [Finding] {
+  private func failingOnChangeCommands() async -> [Finding] {
     let status = try? await AgentClient.find(locations)?.call("Status")
-    return (status?["accounts"].elements ?? []).flatMap { $0["subscriptions"].elements }.compactMap
-    { subscription in
-      let (failures, parked) = (
-        subscription["onChange"]["failures"].integer ?? 0,
-        subscription["onChange"]["parked"].integer ?? 0
-      )
+    let subscriptions = (status?["accounts"].elements ?? []).flatMap {
+      $0["subscriptions"].elements
+    }
+    return subscriptions.compactMap { subscription in
+      let failures = subscription["onChange"]["failures"].integer ?? 0
+      let parked = subscription["onChange"]["parked"].integer ?? 0
       guard failures > 0 || parked > 0 else { return nil }
       let state = parked > 0 ? "has given up on \(parked) of its items" : "keeps failing"
       return .warning(

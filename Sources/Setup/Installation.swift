@@ -42,9 +42,7 @@ package enum Installation {
       )
     }
     for (path, file, quote) in files {
-      let command = words.map {
-        $0.percentEncoded == $0.replacing("/", with: "%2F") ? $0 : quote($0)
-      }.joined(separator: " ")
+      let command = words.map { needsQuotes($0) ? quote($0) : $0 }.joined(separator: " ")
       try Files.write(
         Array(file.text.replacing("@CKBELL@", with: command).utf8), to: path, permissions: 0o644)
     }
@@ -68,6 +66,10 @@ package enum Installation {
     guard let bus = try? Bus.session() else { return }
     _ = try? await bus.call(.daemon, "ReloadConfig")
     await ServiceManager.reload(on: bus)
+  }
+
+  private static func needsQuotes(_ word: String) -> Bool {
+    !word.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber) || "/-._~".contains($0) }
   }
 
   /// Escaped twice: once as an argument, and once as a key file's string.

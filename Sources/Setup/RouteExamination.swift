@@ -12,11 +12,15 @@ struct RouteExamination {
     case failed(CloudKitError)
   }
 
+  private struct ZoneList {
+    /// `nil` where the server does not list them.
+    let names: [String]?
+  }
+
   private let account: AccountSettings
   private let container: Container
   private var coreDataTypes = CoreDataTypes()
-  /// `nil` where the server does not list them.
-  private var zones: [DatabaseScope: [ZoneID]?] = [:]
+  private var zoneLists: [DatabaseScope: ZoneList] = [:]
   private var answers: [DatabaseScope: [RecordQuery: Answer]] = [:]
   private let now: Timestamp
 
@@ -35,13 +39,11 @@ struct RouteExamination {
   {
     let scope = subscription.source.database
     guard let zone = subscription.source.zone, !zone.isDefault else { return nil }
-    if zones[scope] == nil {
-      zones[scope] = .some(
-        try await ifAllowed { [container] in try await container.database(scope).zones() })
+    if zoneLists[scope] == nil {
+      let zones = try await ifAllowed { [container] in try await container.database(scope).zones() }
+      zoneLists[scope] = ZoneList(names: zones?.map(\.name))
     }
-    guard case let listed?? = zones[scope], !listed.contains(where: { $0.name == zone.name }) else {
-      return nil
-    }
+    guard let names = zoneLists[scope]?.names, !names.contains(zone.name) else { return nil }
     return .warning(
       .subscriptions, "\(subscription.name): the zone \(zone.name) does not exist",
       remedy: "Check its name. ckbell waits for it.")
@@ -53,6 +55,7 @@ struct RouteExamination {
     let source = subscription.source
     guard source.readsDefaultZone, let plain = source.recordType else { return nil }
     let coreData = try await coreDataTypes.name(for: source, in: container)
+    // Core Data keeps nothing in a private default zone.
     guard source.zone != nil || coreData == nil else { return nil }
     let type = coreData ?? plain
     for route in DefaultZoneRoute.candidates(for: subscription, realType: coreData) {

@@ -11,7 +11,7 @@ package struct SignIn {
   private static let dataProtection =
     "An account with Advanced Data Protection cannot sign in to other developers' containers. For public data, a server key needs no sign-in."
 
-  /// Holds for production too, where a redirect to this machine may be refused.
+  /// These settings work in production too, where Apple may refuse a redirect to this machine.
   package static let tokenAdvice: String =
     "In Apple's console, leave the API token's sign-in callback at Post Message, and its Allowed Origins at any domain."
 
@@ -148,7 +148,7 @@ package struct SignIn {
   }
 
   private func store(_ secret: String) async throws {
-    var hasSaidSo = false
+    var hasAnnouncedWait = false
     while true {
       do {
         let place = try await secrets.write(secret)
@@ -156,8 +156,8 @@ package struct SignIn {
           "Signed in to \(account.name). The secret is in \(place == .keyring ? "the keyring" : "a file that only you can read")."
         )
       } catch let error as KeyringUnavailable where error.isLocked {
-        if !hasSaidSo { Terminal.printError("Waiting: \(error).") }
-        hasSaidSo = true
+        if !hasAnnouncedWait { Terminal.printError("Waiting: \(error).") }
+        hasAnnouncedWait = true
         // Each try would prompt again, so the next waits for the unlocking.
         repeat {
           await SystemClock().sleep(for: .milliseconds(500))

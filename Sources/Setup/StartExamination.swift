@@ -5,7 +5,7 @@ import Platform
 /// Checks that something starts the agent at login.
 @MainLoop
 struct StartExamination {
-  /// One that runs no autostart entries by itself.
+  /// A Wayland compositor that runs no autostart entries by itself.
   private struct Compositor {
     let name: String
     /// Set in its sessions.

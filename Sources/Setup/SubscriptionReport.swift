@@ -64,12 +64,12 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
   package static func survey(_ subscriptions: [SubscriptionSettings], in container: Container)
     async throws -> [SubscriptionReport]
   {
-    var (ours, others): ([SubscriptionReport], [SubscriptionReport]) = ([], [])
+    var ours: [SubscriptionReport] = []
+    var others: [SubscriptionReport] = []
     var coreDataTypes = CoreDataTypes()
     for scope in DatabaseScope.allCases {
-      let (database, here) = (
-        container.database(scope), subscriptions.filter { $0.source.database == scope }
-      )
+      let database = container.database(scope)
+      let here = subscriptions.filter { $0.source.database == scope }
       let existing: [Subscription]
       do {
         existing = try await database.subscriptions(
