@@ -94,11 +94,11 @@ package final class LocalCloud {
   /// The server asks for no password, so a web page must not be able to drive it: neither from
   /// another origin, nor through a host name that it points at this machine.
   private func refuseOtherOrigins(_ request: HTTPRequest, isLinkAllowed: Bool) throws {
-    let isForeign =
-      request.headers["origin"].map { $0 != request.url.origin } ?? false
-      || ["cross-site", "same-site"].contains(request.headers["sec-fetch-site"])
+    let hasOtherOrigin = request.headers["origin"].map { $0 != request.url.origin } ?? false
+    let isFromOtherSite = ["cross-site", "same-site"].contains(request.headers["sec-fetch-site"])
     let isLink = request.method == "GET" && request.headers["sec-fetch-dest"] == "document"
-    guard request.url.isLoopback, !isForeign || isLink && isLinkAllowed else {
+    let isAllowed = !(hasOtherOrigin || isFromOtherSite) || (isLink && isLinkAllowed)
+    guard request.url.isLoopback, isAllowed else {
       throw CloudKitError(.accessDenied, "other web origins may not use this server")
     }
   }

@@ -73,7 +73,7 @@ struct ConsolePages {
         return [
           .name(entry.time.local("%T")), .name(push.subscriptionID ?? ""),
           .name(Self.short(entry.token)),
-          .name(entry.fate), .summary(push.consoleText, of: entry.push),
+          .name(entry.delivery), .summary(push.consoleText, of: entry.push),
         ]
       })
   }

@@ -13,6 +13,7 @@ struct RecordForm {
     guard let record else { return }
     (name, type, changeTag) = (record.name, record.type ?? "", record.changeTag ?? "")
     let lines = record.fields.sorted { $0.key < $1.key }.map { name, value in
+      // The type is left out where the plain value reads back the same.
       let isPlain =
         FieldValue(json: ["value": value.bareValue]) == value && value.bareValue.object == nil
       return "  \(name.json.serialized): \((isPlain ? value.bareValue : value.json).serialized)"

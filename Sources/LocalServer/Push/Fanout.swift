@@ -46,7 +46,7 @@ extension LocalCloud {
     case .database: return zone.id.isDefault ? [] : [nil]
     case .zone(let watched): return watched.name == zone.name ? [nil] : []
     case .query(let query, let watched, let reasons, let once):
-      guard watched?.name ?? zone.name == zone.name else { return [] }
+      guard watched == nil || watched?.name == zone.name else { return [] }
       let fired = writes.indices.filter {
         reasons.contains(writes[$0].reason) && query.matches(writes[$0].record)
       }

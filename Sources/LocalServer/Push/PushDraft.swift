@@ -16,6 +16,9 @@ struct PushDraft {
     "aps alert", "aps badge",
   ]
 
+  /// The start of 2001, from which a push counts its dates in seconds.
+  private static let appleEpoch: Int64 = 978_307_200
+
   private let dictionary: JSON
 
   init(for stored: StoredSubscription, zone: StoredZone, write: Write?, id: String, badge: Int64?) {
@@ -83,7 +86,7 @@ struct PushDraft {
     return switch value {
     case .string(let text): .string(String(text.prefix(100)))
     case .reference(let target): .string(target.recordName)
-    case .timestamp(let time): .integer(time.milliseconds / 1000 - 978_307_200)
+    case .timestamp(let time): .integer(time.milliseconds / 1000 - appleEpoch)
     case .int64, .double, .location: value.bareValue
     default: nil
     }

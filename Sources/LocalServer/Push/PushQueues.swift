@@ -9,7 +9,7 @@ final class PushQueues {
     let time: Timestamp
     let token: String
     let push: JSON
-    let fate: String
+    let delivery: String
   }
 
   /// Beyond this, the oldest pushes go.
@@ -32,7 +32,8 @@ final class PushQueues {
     let copies = isDropped ? 0 : clock.chance() < faults.duplicatePushes ? 2 : 1
     log.append(
       LogEntry(
-        time: clock.now, token: token, push: push, fate: ["dropped", "sent", "sent twice"][copies]))
+        time: clock.now, token: token, push: push,
+        delivery: ["dropped", "sent", "sent twice"][copies]))
     log = log.suffix(50)
     for _ in 0..<copies {
       guard faults.delayPushes > .zero else {

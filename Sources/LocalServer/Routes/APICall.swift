@@ -18,7 +18,7 @@ struct APICall {
   var store: ServerStore { cloud.store }
   var clientID: String? { request.url.parameters["clientId"] ?? body["clientId"].string }
 
-  /// The world role may only read.
+  /// Throws for an API token alone, which may only read the public database.
   func signedInUser() throws -> String {
     guard let user = caller.user else { throw cloud.signInRequired(request, in: space) }
     return user
@@ -46,15 +46,20 @@ struct APICall {
       case .private: try signedInUser()
       case .shared: zone.owner ?? "nobody"
       }
-    guard scope != .shared || !zone.isDefault,
+    let isSharedDefaultZone = scope == .shared && zone.isDefault
+    guard !isSharedDefaultZone,
       let found = try store.zone(named: zone.name, owner: owner, in: space),
-      try scope != .shared || store.participants(of: found).contains(signedInUser())
+      try mayRead(found)
     else {
       var error = CloudKitError(.zoneNotFound, "Zone does not exist")
       error.zone = zone
       throw error
     }
     return found
+  }
+
+  private func mayRead(_ zone: StoredZone) throws -> Bool {
+    try scope != .shared || store.participants(of: zone).contains(signedInUser())
   }
 
   /// One entry of a reply: what `body` returns, or its error with `identity` added.
@@ -92,9 +97,9 @@ extension LocalCloud {
   /// `/database/1/{container}/{environment}/{database}/…` and `/device/1/{container}/{environment}/…`.
   func callAPI(_ request: HTTPRequest, path: [String]) throws -> HTTPResponse {
     let isDevice = path[0] == "device"
-    // The token routes are also asked for, in vain, below /database with no database named.
-    let action = path.dropFirst(path.dropFirst(4).first == "tokens" || isDevice ? 4 : 5).joined(
-      separator: "/")
+    // Some clients ask for the token routes below /database, with no database named. Apple answers 405.
+    let namesDatabase = !isDevice && path.dropFirst(4).first != "tokens"
+    let action = path.dropFirst(namesDatabase ? 5 : 4).joined(separator: "/")
     let wrongMethod = HTTPResponse(
       status: 405, json: CloudKitError(.badRequest, "method not allowed"))
     if action.hasPrefix("tokens/"), !isDevice || request.method != "POST" { return wrongMethod }

@@ -77,7 +77,7 @@ extension LocalCloud {
     asset["referenceChecksum"] = .string(store.signature(of: "reference " + checksum))
   }
 
-  /// A query that opens `subject` for 15 minutes.
+  /// A signed query string that allows the upload, or one asset's download, for 15 minutes.
   fileprivate func permit(for subject: String) -> String {
     let expiry = now.milliseconds / 1000 + 900
     return "e=\(expiry)&s=\(store.signature(of: "\(subject) \(expiry)"))"

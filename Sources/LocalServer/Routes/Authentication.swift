@@ -31,7 +31,7 @@ extension LocalCloud {
       return .serverKey(user: Self.userRecordName(of: "key " + keyID))
     }
     guard let apiToken = parameters["ckAPIToken"]?.nonEmpty,
-      apiToken == options.apiToken ?? apiToken
+      options.apiToken == nil || options.apiToken == apiToken
     else {
       throw CloudKitError(.authenticationFailed, "Authentication failed, check the API token")
     }
@@ -44,14 +44,24 @@ extension LocalCloud {
       let user = Self.userRecordName(of: webToken)
       return .user(user, session: try startSession(for: user, binding: binding))
     }
-    let numbers = webToken.split(separator: "_").prefix(2).compactMap { Int64($0) }
-    guard numbers.count == 2, webToken == self.webToken(session: numbers[0], serial: numbers[1]),
-      let (user, serial) = try store.database.first(
-        "SELECT user, serial FROM sessions WHERE id = \(numbers[0]) AND binding = \(binding)",
-        { ($0.text(), $0.integer()) }),
-      serial == numbers[1] || !faults.singleUseTokens
-    else { throw signInRequired(request, in: space) }
-    return .user(user, session: numbers[0])
+    guard let caller = try caller(with: webToken, binding: binding) else {
+      throw signInRequired(request, in: space)
+    }
+    return caller
+  }
+
+  /// `nil` for a web token that is forged, expired or used up.
+  private func caller(with token: String, binding: String) throws -> Caller? {
+    let numbers = token.split(separator: "_").prefix(2).compactMap { Int64($0) }
+    guard numbers.count == 2 else { return nil }
+    let (session, serial) = (numbers[0], numbers[1])
+    guard token == webToken(session: session, serial: serial),
+      let (user, latestSerial) = try store.database.first(
+        "SELECT user, serial FROM sessions WHERE id = \(session) AND binding = \(binding)",
+        { ($0.text(), $0.integer()) })
+    else { return nil }
+    let isUsedUp = faults.singleUseTokens && serial != latestSerial
+    return isUsedUp ? nil : .user(user, session: session)
   }
 
   func signInRequired(_ request: HTTPRequest, in space: Space) -> CloudKitError {

@@ -1,19 +1,5 @@
 import CloudKitModel
 
-/// A position in a change feed.
-struct SyncToken {
-  /// The feed of a database, as opposed to that of the zone with this row.
-  static let databaseFeed: Int64 = 0
-
-  let epoch: String
-  let feed: Int64
-  var sequence: Int64
-  /// Makes a token differ from another for the same position.
-  var salt = ""
-
-  var text: String { "\(epoch) \(feed) \(sequence) \(salt)".utf8.base64 }
-}
-
 extension APICall {
   func databaseChanges() throws -> JSON {
     try requireChangeFeeds()
@@ -23,8 +9,9 @@ extension APICall {
     }
     let page = changed.prefix(startsEmpty(token) ? 0 : resultsLimit(in: body))
     token.sequence = page.last?.sequence ?? token.sequence
-    token.salt =
-      (startsEmpty(token) && page.isEmpty ? "empty" : "") + [UInt8].random(count: 4).hexadecimal
+    token.note =
+      (startsEmpty(token) && page.isEmpty ? SyncToken.emptyPageNote : "")
+      + [UInt8].random(count: 4).hexadecimal
     return [
       "zones": page.map { ["zoneID": $0, "deleted": $0.isDeleted ? true : nil] as JSON },
       "syncToken": token.text, "moreComing": page.count < changed.count,
@@ -57,19 +44,19 @@ extension APICall {
     let page = changed.prefix(limit)
     let moreComing = page.count < changed.count
     token.sequence = moreComing ? page.last?.sequence ?? token.sequence : zone.sequence
-    token.salt = moreComing && page.isEmpty ? "empty" : ""
+    token.note = moreComing && page.isEmpty ? SyncToken.emptyPageNote : ""
     return [
       "zoneID": zone, "records": entries(for: page, in: zone, options: options),
       "syncToken": token.text, "moreComing": moreComing,
     ]
   }
 
-  /// Pages run from the newest change back to the token's position. The salt keeps where they have
+  /// Pages run from the newest change back to the token's position. The note keeps where they have
   /// got to, and the change at which they began, which is the position after the last page.
   private func newestChanges(in zone: StoredZone, from start: SyncToken, options: JSON) throws
     -> JSON
   {
-    let marks = start.salt.split(separator: "-").compactMap { Int64($0) }
+    let marks = start.note.split(separator: "-").compactMap { Int64($0) }
     let (newest, before) =
       marks.count == 2 ? (marks[0], marks[1]) : (zone.sequence, zone.sequence + 1)
     let limit = resultsLimit(in: options)
@@ -77,8 +64,8 @@ extension APICall {
       in: zone, after: start.sequence, before: before, limit: limit + 1)
     let (page, moreComing) = (changed.prefix(limit), changed.count > limit)
     var token = start
-    (token.sequence, token.salt) =
-      moreComing ? (start.sequence, "\(newest)-\(changed[limit - 1].sequence)") : (newest, "")
+    token.sequence = moreComing ? start.sequence : newest
+    token.note = moreComing ? "\(newest)-\(changed[limit - 1].sequence)" : ""
     return [
       "zoneID": zone, "records": entries(for: page, in: zone, options: options),
       "syncToken": token.text, "moreComing": moreComing,
@@ -100,7 +87,7 @@ extension APICall {
 
   /// Under the `empty-pages` fault, every other page is empty.
   private func startsEmpty(_ token: SyncToken) -> Bool {
-    cloud.faults.emptyPages && !token.salt.hasPrefix("empty")
+    cloud.faults.emptyPages && !token.note.hasPrefix(SyncToken.emptyPageNote)
   }
 
   private func requireChangeFeeds() throws {
@@ -114,14 +101,13 @@ extension APICall {
       return SyncToken(epoch: store.epoch, feed: feed, sequence: 0)
     }
     guard !text.isEmpty else { throw CloudKitError(.internalError, "the sync token is empty") }
-    let parts = String(decoding: [UInt8](base64: text) ?? [], as: UTF8.self)
-      .split(separator: " ", omittingEmptySubsequences: false)
-    guard parts.count == 4, let sentFeed = Int64(parts[1]), let sequence = Int64(parts[2]),
-      (sentFeed == SyncToken.databaseFeed) == (feed == SyncToken.databaseFeed)
-    else { throw CloudKitError(.badRequest, "Unknown sync continuation type") }
-    guard parts[0] == store.epoch, sentFeed == feed else {
+    guard let token = SyncToken(text: text), token.isOfDatabase == (feed == SyncToken.databaseFeed)
+    else {
+      throw CloudKitError(.badRequest, "Unknown sync continuation type")
+    }
+    guard token.epoch == store.epoch, token.feed == feed else {
       throw CloudKitError(.changeTokenExpired, "the sync token has expired")
     }
-    return SyncToken(epoch: store.epoch, feed: feed, sequence: sequence, salt: String(parts[3]))
+    return token
   }
 }

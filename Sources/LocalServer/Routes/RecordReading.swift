@@ -20,37 +20,29 @@ extension APICall {
     let zones =
       try body["zoneWide"].isTrue && scope != .public
       ? store.zones(of: signedInUser(), scope: scope, in: space) : [zone(body["zoneID"])]
-    let marker = try body["continuationMarker"].string.map { text in
-      let numbers = String(decoding: [UInt8](base64: text) ?? [], as: UTF8.self).split(
-        separator: " ")
-      guard numbers.count == 2, let first = Int64(numbers[0]), let second = Int64(numbers[1]),
-        second >= 0
-      else {
-        throw CloudKitError(.badRequest, "invalid continuation marker")
-      }
-      return (first, second)
-    }
+    let marker = try body["continuationMarker"].string.map(QueryMarker.init(text:))
     let limit = resultsLimit(in: body)
-    var page: [StoredRecord]
-    var next: (Int64, Int64)?
-    if query.sorts.allSatisfy({ $0 == .init(.system(.modifiedTimestamp)) }) {
+    let page: [StoredRecord]
+    var next: QueryMarker?
+    let isInIndexOrder = query.sorts.allSatisfy { $0 == .init(.system(.modifiedTimestamp)) }
+    if isInIndexOrder {
       page = try matches(of: query, in: zones, after: marker, limit: limit + 1)
-      if page.count > limit {
-        next = (page[limit - 1].modified.milliseconds, page[limit - 1].sequence)
-      }
+      if page.count > limit { next = QueryMarker(after: page[limit - 1]) }
     } else {
-      let skipped = marker?.1 ?? 0
-      page = try matches(of: query, in: zones, after: nil, limit: .max)
+      let skipped = marker?.position ?? 0
+      let all = try matches(of: query, in: zones, after: nil, limit: .max)
       page = Array(
-        page.sorted { query.orders($0.record, before: $1.record) }.dropFirst(Int(skipped)))
-      if page.count > limit { next = (0, skipped + Int64(limit)) }
+        all.sorted { query.orders($0.record, before: $1.record) }.dropFirst(Int(skipped)))
+      if page.count > limit {
+        next = QueryMarker(modified: Timestamp(milliseconds: 0), position: skipped + Int64(limit))
+      }
     }
     let records = page.prefix(limit).compactMap { stored in
       zones.first { $0.row == stored.zoneRow }.flatMap { zone in
         stored.record.map { present($0, in: zone) }
       }
     }
-    return ["records": records, "continuationMarker": next.map { "\($0) \($1)".utf8.base64 }]
+    return ["records": records, "continuationMarker": next?.text]
   }
 
   func validatedQuery(_ json: JSON) throws -> RecordQuery {
@@ -79,17 +71,18 @@ extension APICall {
 
   /// In order of modification.
   private func matches(
-    of query: RecordQuery, in zones: [StoredZone], after marker: (Int64, Int64)?, limit: Int
+    of query: RecordQuery, in zones: [StoredZone], after marker: QueryMarker?, limit: Int
   )
     throws -> [StoredRecord]
   {
-    let floor = query.filters.compactMap { filter in
-      filter.key == .system(.modifiedTimestamp)
-        && [.greaterThan, .greaterThanOrEquals].contains(filter.comparator)
-        ? filter.value.bareValue.integer : nil
+    // A lower bound on the modification time spares reading what is older.
+    let lowerBounds = query.filters.filter {
+      $0.key == .system(.modifiedTimestamp)
+        && [.greaterThan, .greaterThanOrEquals].contains($0.comparator)
     }
-    let start = marker ?? (floor.max() ?? .min, 0)
-    var position = (modified: Timestamp(milliseconds: start.0), sequence: start.1)
+    let earliest = Timestamp(
+      milliseconds: lowerBounds.compactMap(\.value.bareValue.integer).max() ?? .min)
+    var position = (modified: marker?.modified ?? earliest, sequence: marker?.position ?? 0)
     let lag = cloud.faults.lagQueries
     let indexed = lag > .zero ? cloud.now - lag : Timestamp(milliseconds: .max)
     var found: [StoredRecord] = []

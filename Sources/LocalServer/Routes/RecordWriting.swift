@@ -126,11 +126,13 @@ extension APICall {
       throw CloudKitError(.badRequest, "Cannot create new type \(type) in this schema")
     }
     for (name, value) in incoming.fields {
-      record.fields[name] =
-        try value.bareValue == .null
-        ? nil
-        : cloud.storable(value, in: name, ofType: type, replacing: old?.fields[name]).mappingAssets(
-          cloud.accepted)
+      if value.bareValue == .null {
+        record.fields[name] = nil
+      } else {
+        let storable = try cloud.storable(
+          value, in: name, ofType: type, replacing: old?.fields[name])
+        record.fields[name] = try storable.mappingAssets(cloud.accepted)
+      }
     }
     record.otherMembers["parent"] =
       incoming.otherMembers["parent"] ?? (keepingFields ? old?.otherMembers["parent"] : nil)
@@ -153,8 +155,8 @@ extension APICall {
 
   /// Also deletes the records that refer to it with `DELETE_SELF`.
   private func delete(_ name: String, in zone: StoredZone, writes: inout [Write]) throws {
-    var doomed = [name]
-    while let name = doomed.popLast() {
+    var pending = [name]
+    while let name = pending.popLast() {
       guard let stored = try store.record(named: name, in: zone), let record = stored.record else {
         continue
       }
@@ -162,7 +164,7 @@ extension APICall {
         nil, named: name, type: record.type ?? "", in: zone, sequence: try store.nextSequence(),
         at: time(after: stored))
       writes.append(Write(reason: .deleted, record: record))
-      doomed += try store.dependents(of: name, in: zone)
+      pending += try store.dependents(of: name, in: zone)
     }
   }
 

@@ -3,13 +3,14 @@ import CloudKitModel
 extension APICall {
   func listZones() throws -> JSON {
     let standard = scope == .shared ? [] : [try zone(.null)]
-    return ["zones": (standard + (try customZones()).filter { !$0.isDeleted }).map(describe)]
+    let custom = try customZones().filter { !$0.isDeleted }
+    return ["zones": try (standard + custom).map(describe)]
   }
 
   func lookupZones() throws -> JSON {
     [
       "zones": try batch("zones").map { id in
-        try entry(for: ["zoneID": id]) { describe(try zone(id)) }
+        try entry(for: ["zoneID": id]) { try describe(zone(id)) }
       }
     ]
   }
@@ -27,8 +28,8 @@ extension APICall {
         }
         switch operation["operationType"].string {
         case "create":
-          return describe(
-            try store.zone(named: name, owner: user, in: space)
+          return try describe(
+            store.zone(named: name, owner: user, in: space)
               ?? store.createZone(named: name, owner: user, in: space))
         case "delete":
           let zone = try zone(id)
@@ -48,10 +49,10 @@ extension APICall {
     return try store.zones(of: signedInUser(), scope: scope, in: space).filter { !$0.id.isDefault }
   }
 
-  private func describe(_ zone: StoredZone) -> JSON {
+  private func describe(_ zone: StoredZone) throws -> JSON {
     let isCustom = !zone.id.isDefault
     // The list of shared zones counts an invitation as a change; a zone's own feed does not.
-    let sequence = (try? store.zone(row: zone.row))?.sequence ?? zone.sequence
+    let sequence = try store.zone(row: zone.row)?.sequence ?? zone.sequence
     return [
       "zoneID": zone, "atomic": isCustom,
       "syncToken": isCustom
