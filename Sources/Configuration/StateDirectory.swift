@@ -13,9 +13,10 @@ struct StateDirectory: Sendable {
   /// This computer's id, if the directory is another's.
   var guest: String? {
     claim()
-    return Files.destination(ofLink: ownerLink).flatMap {
-      $0 == Host.computerID ? nil : Host.computerID
+    guard let owner = Files.destination(ofLink: ownerLink), owner != Host.computerID else {
+      return nil
     }
+    return Host.computerID
   }
 
   /// Does nothing if the directory is not there yet, or has an owner.

@@ -12,22 +12,23 @@ extension RecordPredicate {
   /// With ntfy's other names for its fields and its priorities put into those of the record.
   var forMessages: RecordPredicate {
     guard let filters else { return self }
-    return .all(
-      filters.map { written in
-        guard case .field(let name) = written.key else { return written }
-        var filter = written
-        filter.key = .field(Self.messageFields[name] ?? name)
-        let levels = filter.value.members.compactMap { value in
-          value.string.flatMap { Self.priorities[$0.lowercased()] ?? Int64($0) }.map(
-            FieldValue.int64)
-        }
-        if filter.key == .field("priority"), levels.count == filter.value.members.count,
-          let first = levels.first
-        {
-          filter.value = filter.value.type == nil ? .list(.int64, levels) : first
-        }
-        return filter
-      })
+    return .all(filters.map(Self.forMessages))
+  }
+
+  private static func forMessages(_ written: QueryFilter) -> QueryFilter {
+    guard case .field(let name) = written.key else { return written }
+    var filter = written
+    filter.key = .field(messageFields[name] ?? name)
+    guard filter.key == .field("priority") else { return filter }
+    let levels = filter.value.members.compactMap(\.string).compactMap {
+      priorities[$0.lowercased()] ?? Int64($0)
+    }
+    guard levels.count == filter.value.members.count, let first = levels.first else {
+      return filter
+    }
+    let isList = filter.value.type == nil
+    filter.value = isList ? .list(.int64, levels.map(FieldValue.int64)) : .int64(first)
+    return filter
   }
 
   /// No server has to run a message's predicate, so `CONTAINS` can find part of a text.

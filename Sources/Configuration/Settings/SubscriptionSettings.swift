@@ -59,12 +59,11 @@ package struct SubscriptionSettings: Sendable, Equatable {
   package let deliversExisting: Bool
   package let behaviour: Behaviour
   package let quietHours: QuietHours?
-
   package let messageActions: Set<MessageAction>
   /// What the schema file, or ntfy's fixed fields, prove can never match or be filled in.
   package internal(set) var problems: [String] = []
 
-  /// Each with its key.
+  /// Every template, with the key that holds it.
   package var templates: [(key: String, template: Template)] {
     let keyed: [(String, [Template])] = [
       ("title", title.map { [$0] } ?? []), ("body", body.map { [$0] } ?? []),
@@ -110,8 +109,11 @@ package struct SubscriptionSettings: Sendable, Equatable {
     body = try reader.value("body", Template.init)
     isSilent = try reader.flag("silent") ?? false
     sound = try reader.name("sound").map { text in
-      ["none": .off, "default": .standard][text.lowercased()] ?? file(text).map(Sound.file)
-        ?? .named(text)
+      switch text.lowercased() {
+      case "none": .off
+      case "default": .standard
+      default: file(text).map(Sound.file) ?? .named(text)
+      }
     }
     urgency = try reader.choice("urgency")
     icon = try reader.name("icon").map { file($0) ?? $0 }
