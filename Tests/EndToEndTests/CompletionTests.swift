@@ -84,7 +84,8 @@ extension Sandbox {
         #"source $argv[1]; for line in $argv[2..]; last-word (complete -C "ckbell $line" | cut -f1 | string join ' '); end"#
       try await execute(["fish", "-c", loop, "--", folder + "/ckbell.fish"] + lines)
     }
-    let words = text(at: root + "/words").split(separator: "\n", omittingEmptySubsequences: false)
+    let words = try text(at: root + "/words").split(
+      separator: "\n", omittingEmptySubsequences: false)
     return Dictionary(uniqueKeysWithValues: zip(lines, words.map(String.init)))
   }
 }

@@ -20,7 +20,7 @@ struct InputFileTests {
 
       try s.configure()
       try await s.ckbell("init", "test", "--api-token", "-", input: content)
-      #expect(text(at: s.configurationPath).contains("api-token = right\n"))
+      #expect(try text(at: s.configurationPath).contains("api-token = right\n"))
     }
   }
 

@@ -16,7 +16,7 @@ struct SubscribeTests {
       let run = try await s.ckbell(
         "subscribe", "shops", "--record-type", "Shop", "--predicate", predicate)
       #expect(run.errors.contains(warning))
-      #expect(text(at: s.configurationPath).contains(predicate))
+      #expect(try text(at: s.configurationPath).contains(predicate))
     }
   }
 
