@@ -27,8 +27,8 @@ extension RecordTool {
       let name = destination.name(ofField: input.name)
       let field = destination.known?.field(named: name)
       if input.type == .asset {
-        let file = try Descriptor(reading: Files.expandingHome(input.text))
-        let bytes = try file.read(limit: Container.replyLimit, what: "the asset")
+        // The server refuses a file long before this cuts it short.
+        let bytes = try Files.read(Files.expandingHome(input.text), atMost: Container.replyLimit)
         record.fields[name] = .asset(
           try await database.upload(
             bytes, field: name, recordType: destination.type, in: destination.zone))
