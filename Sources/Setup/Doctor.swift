@@ -7,6 +7,9 @@ import Platform
 /// Checks every link of the chain from the server to the handler.
 @MainLoop
 package struct Doctor {
+  /// A shorter `on-change` queue is an ordinary burst.
+  private static let longQueue = 20
+
   private let locations: Locations
 
   package init(locations: Locations) { self.locations = locations }
@@ -31,7 +34,7 @@ package struct Doctor {
     }
     report(await daemon())
     report(await agent())
-    await failingOnChangeCommands().forEach(report)
+    await onChangeQueues().forEach(report)
     report(await StartExamination(locations: locations).finding())
     if let settings {
       await ClickExamination(locations: locations).findings(for: settings).forEach(report)
@@ -72,19 +75,27 @@ package struct Doctor {
     }
   }
 
-  private func failingOnChangeCommands() async -> [Finding] {
+  /// Warns of each queue that is failing or long.
+  private func onChangeQueues() async -> [Finding] {
     let status = try? await AgentClient.find(locations)?.call("Status")
     let subscriptions = (status?["accounts"].elements ?? []).flatMap {
       $0["subscriptions"].elements
     }
     return subscriptions.compactMap { subscription in
+      let name = subscription["name"].string ?? ""
       let failures = subscription["onChange"]["failures"].integer ?? 0
       let parked = subscription["onChange"]["parked"].integer ?? 0
-      guard failures > 0 || parked > 0 else { return nil }
-      let state = parked > 0 ? "has given up on \(parked) of its items" : "keeps failing"
+      let queued = subscription["onChange"]["queued"].integer ?? 0
+      if failures > 0 || parked > 0 {
+        let state = parked > 0 ? "has given up on \(parked) of its items" : "keeps failing"
+        return .warning(
+          .agent, "\(name): on-change \(state)",
+          remedy: "The agent's log says why. Mend the command, and run: ckbell retry")
+      }
+      guard queued >= Self.longQueue else { return nil }
       return .warning(
-        .agent, "\(subscription["name"].string ?? ""): on-change \(state)",
-        remedy: "The agent's log says why. Mend the command, and run: ckbell retry")
+        .agent, "\(name): \(queued) items wait for on-change",
+        remedy: "Nothing is lost. If ckbell status shows no progress, make the command faster.")
     }
   }
 

@@ -40,4 +40,16 @@ struct CommandLineTests {
       }
     }
   }
+
+  @Test func aQueryIsSortedAndLimited() async throws {
+    try await Sandbox.run { s in
+      try await s.serve()
+      try s.configure()
+      try await s.signIn()
+      try await s.save(["b", "c", "a"], in: .default)
+      let run = try await s.ckbell(
+        "record", "query", "Note", "--sort", "-title", "--limit", "2", "--json")
+      #expect(try run.objects[each: "recordName"] == ["c", "b"])
+    }
+  }
 }

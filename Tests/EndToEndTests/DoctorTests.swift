@@ -170,4 +170,15 @@ struct DoctorTests {
         "\(findings.json.serialized)")
     }
   }
+
+  @Test(arguments: [("false", "keeps failing"), ("sleep 600", "30 items wait for on-change")])
+  func aFailingOrLongOnChangeQueueIsNamed(command: String, words: String) async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.setUp(notes + "on-change = \(command)")
+      try await s.save((1...30).map { "note \($0)" })
+      try await until("doctor to say so") {
+        try await s.findings("agent")[each: "detail"].contains { $0.contains(words) }
+      }
+    }
+  }
 }

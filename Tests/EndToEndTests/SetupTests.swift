@@ -127,4 +127,20 @@ struct SetupTests {
       #expect(file.contains("api-token = newer") && file.contains("[subscription notes]"))
     }
   }
+
+  @Test func initStartsTheAgentAfterAYes() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.serve()
+      let typist = try s.script(
+        "typist",
+        """
+        answer() { until grep -qs "$1" \(s.root)/screen; do sleep 0.02; done; echo "$2"; }
+        { answer 'Sign in now' n; answer 'each login' y; } | script -qefc '"\(s.binary)" init --server \(try s.address()) \
+          --container c --environment development --api-token t' \(s.root)/screen
+        """)
+      try await s.execute([typist])
+      #expect(try await s.tryCkbell("status").status == 0)
+      try await s.ckbell("quit")
+    }
+  }
 }
