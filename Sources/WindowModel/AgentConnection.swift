@@ -7,6 +7,17 @@ import Platform
 package struct AgentConnection {
   package typealias Filter = [String: Variant]
 
+  package struct Page: Sendable {
+    package let rows: [ItemRow]
+    /// `nil` after the last page.
+    package let nextCursor: String?
+  }
+
+  /// The most items that the agent gives in one reply.
+  package static let batchLimit: Int = 1000
+  /// A call can include downloads, or a pass over the whole history.
+  private static let timeout = Duration.seconds(600)
+
   package let bus: Bus
   package let object: BusObject
 
@@ -15,25 +26,27 @@ package struct AgentConnection {
     object = BusObject(name, interface: Locations.applicationID)
   }
 
-  /// Calls can include downloads, or a pass over the whole history.
   @discardableResult
   package func call(_ method: String, _ arguments: Variant...) async throws -> JSON {
-    try await bus.call(object, method, arguments, timeout: .seconds(600)).first?.json ?? .null
+    try await bus.call(object, method, arguments, timeout: Self.timeout).first?.json ?? .null
   }
 
-  package func page(_ filter: Filter, after cursor: String, limit: Int) async throws -> (
-    rows: [ItemRow], cursor: String
-  ) {
+  /// Newest first. An empty cursor starts at the newest item.
+  package func page(_ filter: Filter, after cursor: String, limit: Int) async throws -> Page {
     let reply = try await bus.call(
       object, "List", [.dictionary(filter), .string(cursor), .uint32(UInt32(limit))],
-      timeout: .seconds(600))
-    return (
-      (reply.first?.elements ?? []).map { ItemRow(item: $0.json) }, reply.last?.string ?? cursor
-    )
+      timeout: Self.timeout)
+    let rows = (reply.first?.elements ?? []).map { ItemRow(item: $0.json) }
+    return Page(rows: rows, nextCursor: rows.count < limit ? nil : reply.last?.string)
+  }
+
+  /// Has the agent bring its search index up to date, which an empty search does.
+  package func prepareSearch() {
+    _ = bus.send(object, "List", [.dictionary(["search": .string("")]), .string(""), .uint32(1)])
   }
 
   package func mark(_ ids: [String], asRead isRead: Bool) async throws {
-    for batch in ids.batches(of: 1000) {
+    for batch in ids.batches(of: Self.batchLimit) {
       try await call("MarkItems", .strings(batch), .bool(isRead))
     }
   }
@@ -42,14 +55,22 @@ package struct AgentConnection {
   package func markAllRead(_ filter: Filter) async throws -> [String] {
     var filter = filter
     filter["all"] = .bool(false)
-    var (marked, cursor) = ([String](), "")
-    while true {
-      let next = try await page(filter, after: cursor, limit: 1000)
-      guard !next.rows.isEmpty else { return marked }
-      let ids = next.rows.filter(\.isUnread).map(\.id)
+    var marked: [String] = []
+    var nextCursor: String? = ""
+    while let cursor = nextCursor {
+      let page = try await page(filter, after: cursor, limit: Self.batchLimit)
+      let ids = page.rows.filter(\.isUnread).map(\.id)
       try await mark(ids, asRead: true)
       marked += ids
-      cursor = next.cursor
+      nextCursor = page.nextCursor
     }
+    return marked
+  }
+}
+
+extension BusError {
+  /// No agent is on the bus, or it left before it answered.
+  package var meansNoAgent: Bool {
+    ["ServiceUnknown", "NameHasNoOwner", "NoReply"].contains { name.hasSuffix($0) }
   }
 }

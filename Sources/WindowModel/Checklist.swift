@@ -2,18 +2,16 @@ import CloudKitModel
 
 /// A text field of a record type, with the values that have been seen in it.
 package struct SchemaField: Sendable, Equatable {
-  package let recordType: String
   package let name: String
   package let isList: Bool
   package let values: [String]
 
   /// From a line of `ckbell schema --json`; `nil` for a field whose values can't be ticked.
   package init?(line: JSON) {
-    guard let type = line["recordType"].string, let field = line["field"].string,
-      let spelling = line["type"].string, spelling.contains("STRING")
+    guard let field = line["field"].string, let type = line["type"].string, type.contains("STRING")
     else { return nil }
-    (recordType, name) = (CoreData.plain(type), CoreData.plain(field))
-    isList = spelling.contains("LIST")
+    name = CoreData.plain(field)
+    isList = type.contains("LIST")
     values = line["values"].elements.compactMap(\.string)
   }
 }
@@ -24,18 +22,25 @@ package struct Checklist: Sendable, Equatable {
   package let isList: Bool
   package var ticked: Set<String> = []
 
-  package init(field: SchemaField) { (self.field, isList) = (field.name, field.isList) }
+  package init(field: SchemaField) {
+    self.field = field.name
+    isList = field.isList
+  }
 
   /// `nil` for a predicate that says more than a checklist can.
   package init?(predicate: String) {
-    guard let filters = (try? RecordPredicate(parsing: predicate))?.filters, filters.count == 1,
-      case .field(let name) = filters[0].key,
-      [.equals, .isIn, .listContains, .listContainsAny].contains(filters[0].comparator)
+    // While the user types, a predicate that does not parse is normal. The preview reports it.
+    guard let filters = (try? RecordPredicate(parsing: predicate))?.filters,
+      filters.count == 1, let filter = filters.first, case .field(let name) = filter.key
     else { return nil }
-    let members = filters[0].value.members
+    switch filter.comparator {
+    case .equals, .isIn: isList = false
+    case .listContains, .listContainsAny: isList = true
+    default: return nil
+    }
+    let members = filter.value.members
     guard members.allSatisfy({ $0.string != nil }) else { return nil }
     field = CoreData.plain(name)
-    isList = [.listContains, .listContainsAny].contains(filters[0].comparator)
     ticked = Set(members.compactMap(\.string))
   }
 

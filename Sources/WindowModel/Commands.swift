@@ -6,9 +6,15 @@ import Platform
 @MainLoop
 package struct Commands {
   package struct Output: Sendable {
+    /// The lines of standard output that are JSON, as they are with the flag `json`.
     package let objects: [JSON]
     /// What it said on standard error.
     package let remarks: String
+  }
+
+  private static var program: String {
+    let beside = Files.parent(of: Host.executable) + "/ckbell"
+    return Files.exists(beside) ? beside : "ckbell"
   }
 
   package let configuration: String
@@ -18,14 +24,15 @@ package struct Commands {
   /// `nil` while there is no file, or it has a mistake.
   package var settings: Settings? { try? Settings(contentsOf: configuration) }
 
-  /// A file that cannot be read counts, so that its mistake is reported.
+  /// Whether there is an account. A file with a mistake counts, so that the mistake gets reported.
   package var isSetUp: Bool {
-    Files.exists(configuration) && settings?.accounts.isEmpty != true
+    guard let settings else { return Files.exists(configuration) }
+    return !settings.accounts.isEmpty
   }
 
   /// A section's keys, as the file has them.
-  package func keys(ofSection kind: String, _ name: String) -> [String: String] {
-    let entries = (try? INIDocument(contentsOf: configuration))?.section(kind, name)?.entries ?? []
+  package func keys(ofSection kind: String, _ name: String) throws -> [String: String] {
+    let entries = try INIDocument(contentsOf: configuration).section(kind, name)?.entries ?? []
     return Dictionary(entries.map { ($0.key, $0.value.unquoted) }) { $1 }
   }
 
@@ -47,11 +54,10 @@ package struct Commands {
     _ command: String, _ operand: String? = nil, flags: [String] = [],
     options: [String: String] = [:], secret: String = ""
   ) async throws -> Output {
-    let beside = Files.parent(of: Host.executable) + "/ckbell"
     let folder = try Files.makeTemporaryDirectory(prefix: "ckbell-inbox")
     defer { try? Files.remove(folder) }
     try Files.write(Array(secret.utf8), to: folder + "/in")
-    var arguments = [Files.exists(beside) ? beside : "ckbell", command]
+    var arguments = [Self.program, command]
     if configuration != Locations.standard.configuration {
       arguments.append("--config=" + configuration)
     }
@@ -61,9 +67,12 @@ package struct Commands {
     let process = try Subprocess(
       arguments, input: folder + "/in", output: folder + "/out", errors: folder + "/err")
     try Files.remove(folder + "/in")
-    guard let outcome = try? await process.wait() else {
+    let outcome: Subprocess.Outcome
+    do {
+      outcome = try await process.wait()
+    } catch {
       await process.end()
-      throw CancellationError()
+      throw error
     }
     let remarks = try lines(in: folder + "/err").map { $0.after(prefix: "ckbell: ") ?? $0 }
       .joined(separator: "\n").shortened(to: 1000)

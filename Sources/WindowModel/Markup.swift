@@ -11,8 +11,7 @@ package struct Markup: Sendable, Equatable {
     var source = ""
     var wasListItem = false
     for block in text.blocks {
-      var isListItem = false
-      if case .listItem = block.kind { isListItem = true }
+      let isListItem = if case .listItem = block.kind { true } else { false }
       if !source.isEmpty { source += isListItem && wasListItem ? "\n" : "\n\n" }
       source += Self.source(of: block)
       wasListItem = isListItem

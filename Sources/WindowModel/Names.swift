@@ -1,4 +1,5 @@
-/// `stem`, or else `stem-2`, `stem-3` and so on. Sections' names ignore case.
+/// The first of `stem`, `stem-2`, `stem-3` and so on that is free. Like the configuration file,
+/// this ignores case.
 package func unusedName(_ stem: String, among names: [String]) -> String {
   let taken = Set(names.map { $0.lowercased() })
   var (name, number) = (stem, 1)

@@ -36,22 +36,22 @@ package struct Notice: Sendable, Equatable {
   }
 
   /// The faults in a status, those of whole accounts first.
-  package static func problems(in status: JSON) -> [Notice] {
+  private static func problems(in status: JSON) -> [Notice] {
     let accounts = status["accounts"].elements
     let mistake = status["configurationError"].string.map {
       Notice(icon: "dialog-warning-symbolic", title: "The configuration has a mistake", detail: $0)
     }
-    let blocked = accounts.filter { problem(of: $0) == nil }.flatMap {
-      $0["subscriptions"].elements
-    }
-    .filter { $0["state"].string == "blocked" }
-    .map { subscription in
-      let name = subscription["name"].string ?? ""
+    let blocked = accounts.filter { problem(of: $0) == nil }.flatMap(blockedSubscriptions(of:))
+    return accounts.compactMap(problem(of:)) + [mistake].compactMap(\.self) + blocked
+  }
+
+  private static func blockedSubscriptions(of account: JSON) -> [Notice] {
+    account["subscriptions"].elements.filter { $0["state"].string == "blocked" }.map {
+      let name = $0["name"].string ?? ""
       return Notice(
         icon: "dialog-warning-symbolic", title: "\(name) needs attention",
-        detail: subscription["detail"].string ?? "", remedy: .edit(subscription: name))
+        detail: $0["detail"].string ?? "", remedy: .edit(subscription: name))
     }
-    return accounts.compactMap(problem(of:)) + (mistake.map { [$0] } ?? []) + blocked
   }
 
   private static func problem(of account: JSON) -> Notice? {
@@ -81,7 +81,7 @@ package struct Notice: Sendable, Equatable {
     }
   }
 
-  /// What stands above a list that has rows, if anything does.
+  /// The notice above a list that has rows, if there is one.
   package static func aboveRows(status: JSON) -> Notice? {
     if let problem = problems(in: status).first { return problem }
     guard status["mutedUntil"].present != nil else { return nil }
@@ -90,7 +90,7 @@ package struct Notice: Sendable, Equatable {
       detail: "No banners come meanwhile.", remedy: .unmute)
   }
 
-  /// What stands in place of an empty list. A fault is never passed off as a quiet day.
+  /// The notice that fills an empty list. A fault comes first, since it may be why the list is empty.
   package static func inPlaceOfRows(in place: Place, search: String, status: JSON) -> Notice {
     if let problem = problems(in: status).first { return problem }
     guard search.isEmpty else {

@@ -27,7 +27,7 @@ package struct RecordContent: Sendable, Equatable {
       return stem + "." + (path?.split(separator: ".").last ?? "bin")
     }
 
-    /// The agent names a file by its first bytes, so a stranger never picks the decoder.
+    /// The agent picks the extension from the file's first bytes, so the sender cannot choose it.
     package var isPicture: Bool {
       [".png", ".jpg", ".gif", ".webp", ".heic"].contains { path?.hasSuffix($0) == true }
     }
@@ -46,10 +46,12 @@ package struct RecordContent: Sendable, Equatable {
   private static let valueLimit = 1000
   private static let fieldLimit = 100
   private static let fileLimit = 20
+  /// A text of more bytes than this is taken for prose, and a shorter one for a name or a label.
+  private static let proseLength = 60
 
   package private(set) var title: String
   package private(set) var subtitle: String = ""
-  package private(set) var text: RichText
+  package private(set) var text: RichText = RichText(plain: "")
   /// All of the text, if `text` is only its start.
   package private(set) var wholeText: String?
   package private(set) var warnings: [String] = []
@@ -67,67 +69,86 @@ package struct RecordContent: Sendable, Equatable {
     text = RichText(plain: row?.text ?? "")
   }
 
-  /// - Parameter isReferred: The record is one that the item's record leads to.
+  /// - Parameter isReferred: The reply is of `Follow`, so the record is not the item's own.
   package init(reply: JSON, isReferred: Bool = false) {
-    let (item, record) = (reply["item"], Self.record(in: reply["record"]))
-    title = (isReferred ? record.map(Self.title(of:)) : item["title"].string) ?? ""
-    title = title.shortened(to: 300).printableLine
+    let item = reply["item"]
+    let record = Self.record(in: reply["record"])
+    let wholeTitle = isReferred ? record.map(Self.title(of:)) : item["title"].string
+    title = (wholeTitle ?? "").shortened(to: 300).printableLine
     let time = record?.modified?.time ?? ItemRow(item: item).changedAt
     subtitle =
       [record?.displayType, item["account"].string, time?.local()].compactMap(\.self)
       .joined(separator: " · ").shortened(to: 300).printableLine
     changeTag = record?.changeTag
     hasHandler = reply["hasHandler"].isTrue
-
-    var shown = record?.displayFields ?? []
-    let body = isReferred ? "" : item["body"].string ?? ""
-    var whole: RichText
-    if let record, item["kind"].string == "topic" {
-      whole = Message(record).text
-      shown = Self.fields(ofMessage: record)
-    } else if let main = Self.mainText(among: shown, title: title, body: body) {
-      let text = shown.remove(at: main).value.readableText
-      whole = RichText(plain: text.shortened(to: Self.textLimit))
-      if text.utf8.count > Self.textLimit, text != whole.plain { wholeText = text }
-    } else {
-      whole = RichText(plain: body == title ? "" : body)
-    }
-    if wholeText == nil, whole.plain.unicodeScalars.count > Self.textLimit {
-      wholeText = whole.plain
-      whole = RichText(plain: whole.plain.shortened(to: Self.textLimit))
-    }
-    text = whole
-
+    actions = reply["actions"].elements.map(Self.action(in:))
     warnings = Self.warnings(in: reply)
-    if shown.count > Self.fieldLimit {
-      warnings.append("Only \(Self.fieldLimit) of its \(shown.count) fields are shown.")
+
+    var values = record?.displayFields ?? []
+    let body = isReferred ? "" : item["body"].string ?? ""
+    if let record, item["kind"].string == "topic" {
+      setText(Message(record).text)
+      values = Self.fields(ofMessage: record)
+    } else if let index = Self.indexOfMainText(among: values, title: title, body: body) {
+      setText(plain: values.remove(at: index).value.readableText)
+    } else if body != title {
+      setText(plain: body)
     }
-    if let record, let previous = Self.record(in: reply["previous"]),
-      item["reason"].string == "updated"
+    setFields(values, references: reply["references"])
+    setFiles(in: values)
+    if item["reason"].string == "updated", let record,
+      let previous = Self.record(in: reply["previous"])
     {
       changes = Self.changes(from: previous, to: record)
-    }
-    fields = Self.fields(Array(shown.prefix(Self.fieldLimit)), references: reply["references"])
-    let allFiles = shown.flatMap { name, value in
-      value.assets.map {
-        File(
-          field: Self.line(name), label: Self.line(FieldValue.asset($0).readableText),
-          path: $0.json["path"].string)
-      }
-    }
-    files = Array(allFiles.prefix(Self.fileLimit))
-    if files.count < allFiles.count {
-      warnings.append("Only \(files.count) of its \(allFiles.count) files are shown.")
-    }
-    actions = reply["actions"].elements.map {
-      Action(
-        name: $0["name"].string ?? "", label: Self.line($0["label"].string ?? ""),
-        question: $0["ask"].string, deletes: $0["deletes"].isTrue, textToCopy: $0["copy"].string)
     }
   }
 
   private typealias NamedValue = (name: String, value: FieldValue)
 
+  private mutating func setText(plain whole: String) {
+    let start = whole.shortened(to: Self.textLimit)
+    text = RichText(plain: start)
+    wholeText = start == whole ? nil : whole
+  }
+
+  /// Styled text that is too long loses its styles.
+  private mutating func setText(_ styled: RichText) {
+    if styled.plain.unicodeScalars.count > Self.textLimit {
+      setText(plain: styled.plain)
+    } else {
+      text = styled
+    }
+  }
+
+  private mutating func setFields(_ values: [NamedValue], references: JSON) {
+    fields = Self.fields(Array(values.prefix(Self.fieldLimit)), references: references)
+    if values.count > Self.fieldLimit {
+      warnings.append("Only \(Self.fieldLimit) of its \(values.count) fields are shown.")
+    }
+  }
+
+  private mutating func setFiles(in values: [NamedValue]) {
+    let all = values.flatMap { name, value in
+      value.assets.map { asset in
+        File(
+          field: Self.line(name), label: Self.line(FieldValue.asset(asset).readableText),
+          path: asset.json["path"].string)
+      }
+    }
+    files = Array(all.prefix(Self.fileLimit))
+    if all.count > Self.fileLimit {
+      warnings.append("Only \(Self.fileLimit) of its \(all.count) files are shown.")
+    }
+  }
+
+  private static func action(in json: JSON) -> Action {
+    Action(
+      name: json["name"].string ?? "", label: line(json["label"].string ?? ""),
+      question: json["ask"].string, deletes: json["deletes"].isTrue, textToCopy: json["copy"].string
+    )
+  }
+
+  /// The agent sends a record as JSON text of its own making, or nothing where it has no copy.
   private static func record(in text: JSON) -> Record? {
     text.string.flatMap { try? JSON(parsing: $0) }.flatMap(Record.init(json:))
   }
@@ -141,10 +162,12 @@ package struct RecordContent: Sendable, Equatable {
   }
 
   /// The longest field that reads as prose, or else the one that the banner quoted.
-  private static func mainText(among fields: [NamedValue], title: String, body: String) -> Int? {
+  private static func indexOfMainText(among fields: [NamedValue], title: String, body: String)
+    -> Int?
+  {
     func length(_ index: Int) -> Int { fields[index].value.string?.utf8.count ?? 0 }
     let candidates = fields.indices.filter { length($0) > 0 && fields[$0].value.string != title }
-    let prose = candidates.filter { length($0) > 60 }.max { length($0) < length($1) }
+    let prose = candidates.filter { length($0) > proseLength }.max { length($0) < length($1) }
     return prose ?? candidates.first { fields[$0].value.string == body }
   }
 
@@ -155,8 +178,9 @@ package struct RecordContent: Sendable, Equatable {
       + (labels.isEmpty ? [] : [("tags", .string(labels))])
   }
 
+  /// A field that the agent has followed becomes a link. Links that no shown field holds come last.
   private static func fields(_ values: [NamedValue], references: JSON) -> [Field] {
-    var unplaced = (references.object ?? [:]).compactMapValues(record(in:))
+    var unusedTargets = (references.object ?? [:]).compactMapValues(record(in:))
     func reference(_ field: String, to target: Record) -> Field {
       Field(
         name: line(CoreData.plain(field)), value: .reference(title: title(of: target), field: field)
@@ -164,11 +188,13 @@ package struct RecordContent: Sendable, Equatable {
     }
     let own = values.filter(\.value.assets.isEmpty).map { name, value -> Field in
       for field in [name, CoreData.prefixed(name)] {
-        if let target = unplaced.removeValue(forKey: field) { return reference(field, to: target) }
+        if let target = unusedTargets.removeValue(forKey: field) {
+          return reference(field, to: target)
+        }
       }
       return Field(name: line(name), value: .text(value.readableText.shortened(to: valueLimit)))
     }
-    return own + unplaced.sorted { $0.key < $1.key }.map(reference)
+    return own + unusedTargets.sorted { $0.key < $1.key }.map(reference)
   }
 
   private static func changes(from old: Record, to new: Record) -> [Field] {

@@ -21,13 +21,19 @@ package struct ItemRow: Sendable, Equatable {
   /// What a screen reader says.
   package var spokenName: String { isUnread ? "Unread: " + title : title }
 
-  /// The hour for today, the weekday for the last few days, and else the date.
+  /// The time of day for today, the weekday for the last six days, and otherwise the date.
   package func time(at now: Timestamp) -> String {
     guard let changedAt else { return "" }
     if changedAt.local("%F") == now.local("%F") { return changedAt.local("%H:%M") }
     if changedAt < now, now - changedAt < .seconds(6 * 86_400) { return changedAt.local("%a") }
-    return changedAt.local(changedAt.local("%Y") == now.local("%Y") ? "%-d %b" : "%-d %b %Y")
+    let isThisYear = changedAt.local("%Y") == now.local("%Y")
+    return changedAt.local(isThisYear ? "%-d %b" : "%-d %b %Y")
   }
+}
+
+/// What has become of an item, as the signal `ItemsChanged` says.
+package enum ItemState: String, Sendable {
+  case unread, read, superseded, withdrawn, removed
 }
 
 /// The rows that have been loaded, newest first.
@@ -42,14 +48,14 @@ package struct Rows: Sendable, Equatable {
 
   /// Adds an older page, and returns the ids that were new.
   package mutating func append(_ page: [ItemRow]) -> [String] {
-    var unknown = Set(page.map(\.id))
-    for row in all { unknown.remove(row.id) }
+    // The page is small and the list may be long, so the set is made of the page.
+    let unknown = Set(page.map(\.id)).subtracting(all.lazy.map(\.id))
     let new = page.filter { unknown.contains($0.id) }
     all += new
     return new.map(\.id)
   }
 
-  /// Takes in the newest rows. One that has been read meanwhile stays where it is.
+  /// Inserts or updates the newest rows. A row that `newest` lacks, having been read, stays.
   package mutating func merge(newest: [ItemRow]) {
     var next = 0
     for row in newest {
@@ -63,7 +69,7 @@ package struct Rows: Sendable, Equatable {
     }
   }
 
-  /// Starts again from `rows`, but for those that the user has selected.
+  /// Replaces all rows, except that a selected row stays even if `rows` lacks it.
   package mutating func replace(with rows: [ItemRow], keeping selected: Set<String>) {
     let missing = selected.subtracting(rows.map(\.id))
     let kept = all.enumerated().filter { missing.contains($1.id) }
@@ -71,17 +77,18 @@ package struct Rows: Sendable, Equatable {
     for (position, row) in kept { all.insert(row, at: min(position, all.count)) }
   }
 
-  /// Follows the signal `ItemsChanged`. A row that is read stays, so nothing moves under the user.
+  /// Applies the signal `ItemsChanged`. A row that is read stays, so nothing moves under the user.
   package mutating func change(
-    _ ids: Set<String>, to state: String, listsReadItems: Bool, selected: Set<String>
+    _ ids: Set<String>, to state: ItemState, listsReadItems: Bool, selected: Set<String>
   ) {
     for index in all.indices where ids.contains(all[index].id) {
-      all[index].isUnread = state == "unread"
+      all[index].isUnread = state == .unread
     }
-    if state == "removed" {
-      all.removeAll { ids.contains($0.id) }
-    } else if !listsReadItems, state == "superseded" || state == "withdrawn" {
-      all.removeAll { ids.contains($0.id) && !selected.contains($0.id) }
+    switch state {
+    case .unread, .read: break
+    case .removed: all.removeAll { ids.contains($0.id) }
+    case .superseded, .withdrawn:
+      if !listsReadItems { all.removeAll { ids.contains($0.id) && !selected.contains($0.id) } }
     }
   }
 }

@@ -1,7 +1,7 @@
 import CloudKitModel
 import Platform
 
-/// What the list is of.
+/// Which items the list shows.
 package enum Place: Sendable, Hashable {
   case unread, all
   case account(String)
@@ -71,12 +71,14 @@ package struct SidebarEntry: Sendable, Equatable {
           detail: account["detail"].string ?? ""))
       for subscription in account["subscriptions"].elements {
         let own = Health(named: subscription["state"])
-        let isMuted = subscription["mutedUntil"].present != nil
+        // What the account's line says already is not repeated.
+        let isWorthShowing = own != health && own != .connected
+        let muted: Health? = subscription["mutedUntil"].present == nil ? nil : .muted
         entries.append(
           SidebarEntry(
             place: .subscription(subscription["name"].string ?? ""),
             unread: Int(subscription["unread"].integer ?? 0),
-            health: own != health && own != .connected ? own : isMuted ? .muted : nil,
+            health: isWorthShowing ? own : muted,
             detail: subscription["detail"].string ?? ""))
       }
     }

@@ -1,14 +1,19 @@
-/// One step from one list of ids to another.
+/// One edit of a list of ids: at `position`, `removed` ids give way to `added`.
 package struct Splice: Sendable, Equatable {
   package let position: Int
-  package var removed: Int = 0
-  package var added: [String] = []
+  package let removed: Int
+  package let added: [String]
 
-  /// The steps, to be applied in order. An id that both lists have in the same order is untouched.
+  /// The edits that turn `old` into `new`, to be applied in order. Ids that keep their order are
+  /// left alone.
   package static func all(from old: [String], to new: [String]) -> [Splice] {
     guard old != new else { return [] }
     let newPositions = Dictionary(zip(new, new.indices)) { first, _ in first }
-    var (splices, next, removed) = ([Splice](), 0, 0)
+    var splices: [Splice] = []
+    // The first position of `new` that the edits so far do not cover.
+    var next = 0
+    // How many ids of `old` have been dropped since the last one that was kept.
+    var removed = 0
     func replace(upTo end: Int) {
       guard removed > 0 || end > next else { return }
       splices.append(Splice(position: next, removed: removed, added: Array(new[next..<end])))

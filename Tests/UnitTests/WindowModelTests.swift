@@ -24,16 +24,16 @@ struct WindowModelTests {
 
   @Test func newRowsComeOnTopAndReadOnesStay() {
     var list = Rows(rows("c", "b", "a"))
-    list.change(["b"], to: "read", listsReadItems: false, selected: [])
+    list.change(["b"], to: .read, listsReadItems: false, selected: [])
     list.merge(newest: rows("d", "c", "a"))
     #expect(list.ids == ["d", "c", "b", "a"])
   }
 
   @Test func aSelectedRowOutlivesItsSuccessorButNotItsRemoval() {
     var list = Rows(rows("b", "a"))
-    list.change(["a", "b"], to: "superseded", listsReadItems: false, selected: ["a"])
+    list.change(["a", "b"], to: .superseded, listsReadItems: false, selected: ["a"])
     #expect(list.ids == ["a"])
-    list.change(["a"], to: "removed", listsReadItems: false, selected: ["a"])
+    list.change(["a"], to: .removed, listsReadItems: false, selected: ["a"])
     #expect(list.ids.isEmpty)
   }
 

@@ -7,7 +7,7 @@ import WindowModel
 final class AccountForm {
   private let form = Form(PackageResources.account_ui)
 
-  private var isCloudKit: Bool { form["type"].number("selected") == 0 }
+  private var isCloudKit: Bool { form["type"].selected == 0 }
 
   init(
     commands: Commands, over parent: Widget,
@@ -41,12 +41,14 @@ final class AccountForm {
       }
       options["container"] = container
       options["environment"] =
-        form["environment"].number("selected") == 0 ? "development" : "production"
+        form["environment"].selected == 0 ? "development" : "production"
+      // The token itself goes to standard input.
       options["api-token"] = "-"
     } else if options["server"] == nil {
       throw PlatformError("Fill in the server.")
     }
-    let stem = isCloudKit ? container.split(separator: ".").last?.lowercased() ?? "app" : "ntfy"
+    let appName = container.split(separator: ".").last?.lowercased() ?? "app"
+    let stem = isCloudKit ? appName : "ntfy"
     let name = unusedName(stem, among: commands.settings?.accounts.map(\.name) ?? [])
     try await commands.run(
       "init", name, flags: form["install"].flag("active") ? ["install"] : [], options: options,

@@ -2,12 +2,14 @@ import CloudKitModel
 import Platform
 import WindowModel
 
-/// A field and its values to tick. The predicate's entry holds the truth, and each follows the other.
+/// A field and its values to tick. A tick rewrites the form's predicate, which is what gets saved,
+/// and typing a predicate sets the ticks.
 @MainLoop
 final class ChecklistView {
   private let form: Form
   private var fields: [SchemaField] = []
   private var checklist: Checklist?
+  /// Set while this class changes a widget, which GTK reports as if the user had.
   private var isUpdating = false
 
   init(form: Form) {
@@ -36,6 +38,7 @@ final class ChecklistView {
 
   private func fieldChosen() {
     guard !isUpdating else { return }
+    // The first choice is "Any record".
     let index = form["field"].selected - 1
     checklist = fields.indices.contains(index) ? Checklist(field: fields[index]) : nil
     writePredicate()

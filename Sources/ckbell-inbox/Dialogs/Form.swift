@@ -1,6 +1,6 @@
 import Platform
 
-/// A window of fields, which stays open with the reason when what it holds is refused.
+/// A dialog with fields to fill in. If submitting fails, it stays open and shows why.
 @MainLoop
 struct Form {
   private let layout: Layout

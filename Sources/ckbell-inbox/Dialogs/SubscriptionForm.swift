@@ -7,7 +7,7 @@ import WindowModel
 @MainLoop
 final class SubscriptionForm {
   private static let databases = ["private", "public", "shared"]
-  /// By key: the entry that holds it.
+  /// Each key of the configuration, with the id of the form's entry for it.
   private static let entries = [
     "record-type": "type", "topic": "topic", "predicate": "predicate", "zone": "zone",
     "title": "title", "body": "body", "quiet-hours": "quiet-hours",
@@ -23,10 +23,10 @@ final class SubscriptionForm {
   private var fetchingFields: Task<Void, Never>?
   private var fetchingPreview: Task<Void, Never>?
 
-  init(editing name: String?, settings: Settings, commands: Commands, over parent: Widget) {
+  init(editing name: String?, settings: Settings, commands: Commands, over parent: Widget) throws {
     (existingName, self.settings, self.commands) = (name, settings, commands)
     checklist = ChecklistView(form: form)
-    fill()
+    try fill()
     Actions(prefix: "form", of: form["window"]).add("type", takesText: true) { [weak self] in
       self?.form["type"].set("text", $0)
     }
@@ -40,7 +40,7 @@ final class SubscriptionForm {
     form["window"].present(over: parent)
   }
 
-  private func fill() {
+  private func fill() throws {
     form["accounts"].setStrings(settings.accounts.map(\.name))
     form["account"].set("visible", settings.accounts.count > 1)
     guard let existingName, let subscription = try? settings.subscription(named: existingName)
@@ -48,7 +48,7 @@ final class SubscriptionForm {
       if account?.cloudKit?.usesServerKey == true { form["database"].set("selected", 1) }
       return
     }
-    let keys = commands.keys(ofSection: "subscription", existingName)
+    let keys = try commands.keys(ofSection: "subscription", existingName)
     form["name"].set("text", existingName)
     form["name"].set("sensitive", false)
     form["account"].set(
@@ -65,6 +65,7 @@ final class SubscriptionForm {
     settings.accounts.dropFirst(form["account"].selected).first
   }
 
+  /// The keys of the configuration, as the form has them now.
   private var values: [String: String] {
     var values = Self.entries.mapValues { form[$0].text().trimmed }
     values["account"] = account?.name
@@ -78,13 +79,16 @@ final class SubscriptionForm {
     return values
   }
 
-  private var changes: [String: String] { values.filter { $0.value != original[$0.key] ?? "" } }
+  private var changes: [String: String] {
+    values.filter { key, value in value != original[key, default: ""] }
+  }
 
-  private var subject: String? { (values["record-type"] ?? values["topic"])?.nonEmpty }
+  private var typeOrTopic: String? { (values["record-type"] ?? values["topic"])?.nonEmpty }
 
   private var name: String {
     existingName ?? form["name"].text().trimmed.nonEmpty
-      ?? unusedName(subject?.lowercased() ?? "changes", among: settings.subscriptions.map(\.name))
+      ?? unusedName(
+        typeOrTopic?.lowercased() ?? "changes", among: settings.subscriptions.map(\.name))
   }
 
   private func sourceChanged() {
@@ -96,24 +100,25 @@ final class SubscriptionForm {
   }
 
   /// Starts `body` once the typing has paused. A later call cancels it.
-  private func soon(_ body: @escaping @MainLoop () async -> Void) -> Task<Void, Never> {
+  private func afterTyping(_ body: @escaping @MainLoop () async -> Void) -> Task<Void, Never> {
     spawn {
       await SystemClock().sleep(for: .milliseconds(300))
       if !Task.isCancelled { await body() }
     }
   }
 
-  /// Without a schema there is nothing to tick, and the preview says what is wrong.
+  /// Offers the record type's fields to tick, or the known types while none is chosen.
   private func fetchFields() {
     fetchingFields?.cancel()
     guard account?.cloudKit != nil else { return checklist.offer([]) }
     let options = values.filter { ["account", "database", "zone"].contains($0) && !$1.isEmpty }
-    fetchingFields = soon { [self] in
-      let output = try? await commands.run("schema", subject, flags: ["json"], options: options)
+    fetchingFields = afterTyping { [self] in
+      // If this fails there is nothing to offer, and the preview shows the reason.
+      let output = try? await commands.run("schema", typeOrTopic, flags: ["json"], options: options)
       guard !Task.isCancelled else { return }
       let lines = output?.objects ?? []
-      checklist.offer(subject == nil ? [] : lines.compactMap(SchemaField.init(line:)))
-      guard subject == nil else { return }
+      checklist.offer(typeOrTopic == nil ? [] : lines.compactMap(SchemaField.init(line:)))
+      guard typeOrTopic == nil else { return }
       let types = Set(lines.compactMap { $0["recordType"].string.map(CoreData.plain) })
       form["types"].setMenuEntries(types.sorted(), action: "form.type")
       form["typeButton"].set("visible", !types.isEmpty)
@@ -122,10 +127,10 @@ final class SubscriptionForm {
 
   private func fetchPreview() {
     fetchingPreview?.cancel()
-    guard subject != nil || existingName != nil else {
+    guard typeOrTopic != nil || existingName != nil else {
       return showPreview([], remarks: "Choose what to watch, and its latest records appear here.")
     }
-    fetchingPreview = soon { [self] in
+    fetchingPreview = afterTyping { [self] in
       do {
         let output = try await commands.run("preview", name, flags: ["json"], options: changes)
         if !Task.isCancelled { showPreview(output.objects, remarks: output.remarks) }

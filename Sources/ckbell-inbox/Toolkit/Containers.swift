@@ -2,7 +2,7 @@ import CAdwaita
 import CloudKitModel
 import Platform
 
-/// The calls of boxes, lists and their models that no property stands for.
+/// What boxes, lists and their models can do beyond their properties.
 extension Widget {
   func setBoxChildren(_ children: [Widget]) {
     while let child = gtk_widget_get_first_child(cast()) { gtk_box_remove(cast(), child) }
@@ -43,7 +43,7 @@ extension Widget {
   func setMenuEntries(_ entries: [String], action: String) {
     g_menu_remove_all(cast())
     for entry in entries.map(\.printableLine) {
-      shim_menu_append(raw, entry.replacingScalars { $0 == "_" ? "__" : nil }, action, entry)
+      shim_menu_append(raw, entry.withoutMnemonic, action, entry)
     }
   }
 

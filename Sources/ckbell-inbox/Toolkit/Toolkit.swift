@@ -5,14 +5,14 @@ import WindowModel
 
 @MainLoop
 enum Toolkit {
-  private static let choosesRenderer = Host.variable("GSK_RENDERER") == nil
+  private static let isRendererUnset = Host.variable("GSK_RENDERER") == nil
 
   static func start(styleSheet: [UInt8]) throws {
     // Desktops group a window under the launcher entry of this name.
     g_set_prgname(Locations.applicationID)
     g_set_application_name("ckbell")
     // Text and still pictures need no GPU, whose drivers would cost most of the memory.
-    if choosesRenderer { g_setenv("GSK_RENDERER", "cairo", 1) }
+    if isRendererUnset { g_setenv("GSK_RENDERER", "cairo", 1) }
     guard gtk_init_check() != 0 else {
       throw PlatformError("there is no display. Run this inside a desktop session")
     }
@@ -24,17 +24,19 @@ enum Toolkit {
       gdk_display_get_default(), styles.cast(), guint(GTK_STYLE_PROVIDER_PRIORITY_APPLICATION))
   }
 
-  /// GTK reads the variable once, for the first window. What that starts chooses for itself.
-  static func finishStart() { if choosesRenderer { g_unsetenv("GSK_RENDERER") } }
+  /// Keeps the choice of renderer from the programs that the window starts. Call it once the window
+  /// is shown, by when GTK has read the variable.
+  static func finishStart() { if isRendererUnset { g_unsetenv("GSK_RENDERER") } }
 }
 
-/// The calls of windows that no property stands for.
+/// What windows, toasts and dialogs can do beyond their properties.
 extension Widget {
   func present(activationToken token: String? = nil) {
     if let token { gtk_window_set_startup_id(cast(), token) }
     gtk_window_present(cast())
   }
 
+  /// Shows this dialog, no wider than its parent.
   func present(over parent: Widget) {
     set("transient-for", object: parent)
     let room = Int(gtk_widget_get_width(parent.cast()))
@@ -74,7 +76,7 @@ extension Widget {
 
   func configureResponse(_ id: String, label: String, isDestructive: Bool) {
     adw_message_dialog_set_response_label(
-      cast(), id, label.replacingScalars { $0 == "_" ? "__" : nil })
+      cast(), id, label.withoutMnemonic)
     adw_message_dialog_set_response_appearance(
       cast(), id, isDestructive ? ADW_RESPONSE_DESTRUCTIVE : ADW_RESPONSE_SUGGESTED)
   }
@@ -104,9 +106,12 @@ extension Widget {
   }
 }
 
-/// Blocks until the copy is made.
-func copyFile(_ path: String, to destination: String) throws {
-  guard let failure = shim_copy_file(path, destination) else { return }
-  defer { g_free(failure) }
-  throw PlatformError(String(cString: failure))
+/// Copies on the pictures' thread, so that a large file does not stall the window.
+@MainLoop
+func copyFile(_ path: String, to destination: String) async throws {
+  try await Pictures.worker.run {
+    guard let failure = shim_copy_file(path, destination) else { return }
+    defer { g_free(failure) }
+    throw PlatformError(String(cString: failure))
+  }
 }

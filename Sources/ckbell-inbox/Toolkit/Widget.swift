@@ -61,7 +61,11 @@ final class Widget {
   func setSpokenName(_ name: String) { shim_set_spoken_name(raw, name.printableLine) }
 
   func setStyle(_ name: String, _ isOn: Bool = true) {
-    isOn ? gtk_widget_add_css_class(cast(), name) : gtk_widget_remove_css_class(cast(), name)
+    if isOn {
+      gtk_widget_add_css_class(cast(), name)
+    } else {
+      gtk_widget_remove_css_class(cast(), name)
+    }
   }
 
   func focus() { gtk_widget_grab_focus(cast()) }
@@ -76,7 +80,7 @@ final class Widget {
     receive(signal) { _ in body() }
   }
 
-  /// - Parameter stops: Keeps the default handler from running, for a signal that asks.
+  /// - Parameter stops: Returns true to a signal whose result says whether it has been handled.
   func receive(
     _ signal: String, stops: Bool = false, _ body: @escaping @MainLoop (Argument) -> Void
   ) {
@@ -85,6 +89,11 @@ final class Widget {
       data.map { Unmanaged<SignalHandler>.fromOpaque($0).release() }
     }
   }
+}
+
+extension String {
+  /// For a menu or a dialog's button, where a single underscore would mark an access key.
+  var withoutMnemonic: String { replacingScalars { $0 == "_" ? "__" : nil } }
 }
 
 private final class SignalHandler: Sendable {
@@ -96,6 +105,7 @@ private final class SignalHandler: Sendable {
   }
 }
 
+/// `values` holds the object that emits the signal, and then the signal's arguments.
 private let deliverSignal: GClosureMarshal = { _, result, count, values, _, data in
   guard let data else { return }
   let handler = Unmanaged<SignalHandler>.fromOpaque(data).takeUnretainedValue()

@@ -22,7 +22,7 @@ struct FileCard {
         guard let destination = await window.choosePath(suggesting: file.suggestedName) else {
           return
         }
-        try await Pictures.worker.run { try copyFile(path, to: destination) }
+        try await copyFile(path, to: destination)
       }
     }
     guard file.isPicture else { return }

@@ -5,15 +5,16 @@ import WindowModel
 /// The list of a place's items, loaded a page at a time, and the search above it.
 @MainLoop
 final class ListPane {
-  private static let firstPage = 20
-  private static let nextPage = 100
-  /// With more new rows than this, the list starts again in place of catching up.
+  private static let firstPageSize = 20
+  private static let laterPageSize = 100
+  /// When more new rows than this arrive at once, they replace the loaded rows.
   private static let mergeLimit = 1000
 
   /// Called when the rows have changed.
   var onChange: @MainLoop () -> Void = {}
   /// Called when the user has changed the selection.
   var onSelect: @MainLoop ([ItemRow]) -> Void = { _ in }
+  /// Called when the user has clicked a row or pressed Return on it.
   var onActivate: @MainLoop () -> Void = {}
   private(set) var place: Place = .unread
   private(set) var search: String = ""
@@ -28,15 +29,17 @@ final class ListPane {
   private var cursor: String?
   /// Counts the changes of place and search, so that a late reply is dropped.
   private var generation = 0
+  /// Set while this class changes the selection, which GTK reports as if the user had.
   private var isUpdating = false
   private var isFetchingOlder = false
-  private var isNewestDue = false
+  private var isNewestFetchScheduled = false
 
   init(layout: Layout, agent: AgentConnection, toasts: Toasts) {
     (self.layout, self.agent, self.toasts) = (layout, agent, toasts)
     views = RowViews(factory: layout["factory"], agent: agent)
     views.rowAt = { [self] in rows.all.indices.contains($0) ? rows.all[$0] : nil }
     views.onClick = { [self] in
+      // GTK selects the row only after this handler has returned.
       MainLoop.post { [self] in if selectedRows.count == 1 { activate() } }
     }
     layout["selection"].on("selection-changed") { [self] in
@@ -59,6 +62,7 @@ final class ListPane {
   var isEmpty: Bool { rows.all.isEmpty }
   var filter: AgentConnection.Filter { place.filter(searching: search) }
   var selectedRows: [ItemRow] { layout["selection"].selectedPositions.compactMap(views.rowAt) }
+  private var selectedIDs: Set<String> { Set(selectedRows.map(\.id)) }
 
   func row(_ id: String) -> ItemRow? { rows.position(of: id).map { rows.all[$0] } }
   func redraw() { views.redraw() }
@@ -71,9 +75,7 @@ final class ListPane {
 
   func focusSearch() {
     layout["search"].focus()
-    // An empty search has the agent bring its index up to date.
-    _ = agent.bus.send(
-      agent.object, "List", [.dictionary(["search": .string("")]), .string(""), .uint32(1)])
+    agent.prepareSearch()
   }
 
   func setFolded(_ isFolded: Bool) {
@@ -86,11 +88,13 @@ final class ListPane {
 
   func moveSelection(by step: Int) {
     let selected = layout["selection"].selectedPositions
-    let position = (step > 0 ? selected.last : selected.first).map { $0 + step } ?? 0
+    let edge = step > 0 ? selected.last : selected.first
+    let position = edge.map { $0 + step } ?? 0
     if rows.all.indices.contains(position) { select(position) }
   }
 
-  /// Selects an item that is shown already, if it is among the newest.
+  /// Selects the row of the item that the record pane shows. If this list lacks it, All is loaded,
+  /// and if it is not on the first page there either, nothing is selected.
   func reveal(_ id: String) async {
     if rows.position(of: id) == nil {
       layout["search"].set("text", "")
@@ -124,8 +128,8 @@ final class ListPane {
     generation += 1
     layout["title"].set("title", place.title)
     return fetch { [self] in
-      let page = try await page(after: "", limit: Self.firstPage)
-      (rows, cursor) = (Rows(page.rows), page.cursor)
+      let page = try await page(after: "", limit: Self.firstPageSize)
+      (rows, cursor) = (Rows(page.rows), page.nextCursor)
       update { layout["ids"].setStrings(rows.ids) }
       layout["scroll"].scrollToTop()
     }
@@ -134,46 +138,50 @@ final class ListPane {
   /// Asks again for as many rows as there are, keeping the scroll position.
   func reload(keepingSelection: Bool) {
     fetch { [self] in
-      var (fresh, next): ([ItemRow], String?) = ([], "")
-      let count = max(rows.all.count, Self.firstPage)
+      var fresh: [ItemRow] = []
+      var next: String? = ""
+      let count = max(rows.all.count, Self.firstPageSize)
       while let after = next, fresh.count < count {
-        let page = try await page(after: after, limit: min(count - fresh.count, 1000))
-        (fresh, next) = (fresh + page.rows, page.cursor)
+        let limit = min(count - fresh.count, AgentConnection.batchLimit)
+        let page = try await page(after: after, limit: limit)
+        fresh += page.rows
+        next = page.nextCursor
       }
       cursor = next
-      let kept = keepingSelection ? Set(selectedRows.map(\.id)) : []
+      let kept = keepingSelection ? selectedIDs : []
       edit { $0.replace(with: fresh, keeping: kept) }
     }
   }
 
+  /// Waits a moment first, so that a burst of items costs one fetch.
   func fetchNewest() {
-    guard !isNewestDue else { return }
-    isNewestDue = true
+    guard !isNewestFetchScheduled else { return }
+    isNewestFetchScheduled = true
     _ = SystemClock().schedule(after: .milliseconds(100)) { [self] in
-      isNewestDue = false
+      isNewestFetchScheduled = false
       fetch { [self] in try await mergeNewest() }
     }
   }
 
-  func change(_ ids: Set<String>, to state: String) {
-    let selected = Set(selectedRows.map(\.id))
+  func change(_ ids: Set<String>, to state: ItemState) {
+    let selected = selectedIDs
     edit { $0.change(ids, to: state, listsReadItems: place != .unread, selected: selected) }
-    if state == "unread", !ids.isSubset(of: rows.ids) { reload(keepingSelection: true) }
+    if state == .unread, !ids.isSubset(of: rows.ids) { reload(keepingSelection: true) }
   }
 
+  /// Reads from the newest item down to the first one that is loaded already.
   private func mergeNewest() async throws {
-    var (newest, next): ([ItemRow], String?) = ([], "")
     let known = Set(rows.ids)
-    while let after = next, !newest.contains(where: { known.contains($0.id) }) {
-      guard newest.count < Self.mergeLimit, newest.isEmpty || !known.isEmpty else {
+    var page = try await page(after: "", limit: Self.firstPageSize)
+    var newest = page.rows
+    while let after = page.nextCursor, !page.rows.contains(where: { known.contains($0.id) }) {
+      if known.isEmpty || newest.count >= Self.mergeLimit {
         cursor = after
-        return edit { [kept = Set(selectedRows.map(\.id))] in
-          $0.replace(with: newest, keeping: kept)
-        }
+        let selected = selectedIDs
+        return edit { $0.replace(with: newest, keeping: selected) }
       }
-      let page = try await page(
-        after: after, limit: newest.isEmpty ? Self.firstPage : Self.nextPage)
-      (newest, next) = (newest + page.rows, page.cursor)
+      page = try await self.page(after: after, limit: Self.laterPageSize)
+      newest += page.rows
     }
     edit { $0.merge(newest: newest) }
   }
@@ -181,38 +189,38 @@ final class ListPane {
   private func fetchOlder() {
     guard !isFetchingOlder, cursor != nil else { return }
     isFetchingOlder = true
-    let task = fetch { [self] in
-      guard let after = cursor else { return }
-      let page = try await page(after: after, limit: Self.nextPage)
-      cursor = page.cursor
-      let count = rows.all.count
-      let added = rows.append(page.rows)
-      update { layout["ids"].splice(at: count, removing: 0, adding: added) }
-    }
+    let task = fetch { [self] in try await appendOlderPage() }
     spawn { [self] in
       await task.value
       isFetchingOlder = false
     }
   }
 
-  /// The cursor is `nil` after the last page.
-  private func page(after cursor: String, limit: Int) async throws -> (
-    rows: [ItemRow], cursor: String?
-  ) {
+  private func appendOlderPage() async throws {
+    guard let after = cursor else { return }
+    let page = try await page(after: after, limit: Self.laterPageSize)
+    cursor = page.nextCursor
+    let count = rows.all.count
+    let added = rows.append(page.rows)
+    update { layout["ids"].splice(at: count, removing: 0, adding: added) }
+  }
+
+  /// Throws `CancellationError` if the place or the search changes before the reply comes.
+  private func page(after cursor: String, limit: Int) async throws -> AgentConnection.Page {
     let started = generation
     let page = try await agent.page(filter, after: cursor, limit: limit)
     guard started == generation else { throw CancellationError() }
-    return (page.rows, page.rows.count < limit ? nil : page.cursor)
+    return page
   }
 
-  /// Runs `body` after the fetches before it, unless the list has become another meanwhile.
+  /// Runs `body` after the fetches before it, unless the place or the search has changed meanwhile.
   @discardableResult
   private func fetch(_ body: @escaping @MainLoop () async throws -> Void) -> Task<Void, Never> {
     let started = generation
     return toasts.attempt { [self] in
       do {
         try await turnstile.pass { if started == generation { try await body() } }
-      } catch let error as BusError where error.meansNoService {
+      } catch let error as BusError where error.meansNoAgent {
         // The notice says so, and the list is loaded again when the agent is back.
         onChange()
       }
@@ -224,9 +232,7 @@ final class ListPane {
   /// Tells GTK only of the rows that came or went, so that the rest keep their place and selection.
   private func edit(_ change: (inout Rows) -> Void) {
     let (old, wasAtTop) = (rows.ids, layout["scroll"].isAtTop)
-    var edited = rows
-    change(&edited)
-    rows = edited
+    change(&rows)
     let splices = Splice.all(from: old, to: rows.ids)
     update {
       for splice in splices {

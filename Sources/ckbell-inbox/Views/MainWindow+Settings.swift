@@ -49,7 +49,7 @@ extension MainWindow {
   private func edit(subscription name: String?) throws {
     guard commands.isSetUp else { return addAccount() }
     let settings = try Settings(contentsOf: commands.configuration)
-    form = SubscriptionForm(editing: name, settings: settings, commands: commands, over: window)
+    form = try SubscriptionForm(editing: name, settings: settings, commands: commands, over: window)
   }
 
   private func unsubscribe() async throws {
@@ -65,7 +65,7 @@ extension MainWindow {
     var prompt = Prompt(heading: "Quiet Hours", accept: "Save")
     prompt.body =
       "Only critical items ring at these times, such as 22:00-07:00 or Sat-Sun 23:00-09:00."
-    prompt.entry = ("Times", commands.keys(ofSection: "agent", "")["quiet-hours"] ?? "")
+    prompt.entry = ("Times", try commands.keys(ofSection: "agent", "")["quiet-hours"] ?? "")
     while let answer = await prompt.ask(over: window) {
       do { return try commands.setQuietHours(answer.text.trimmed) } catch {
         (prompt.body, prompt.entry) = ("\(error)", ("Times", answer.text))

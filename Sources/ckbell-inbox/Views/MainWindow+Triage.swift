@@ -11,15 +11,15 @@ extension MainWindow {
     actions.add("unread") { [self] in go(to: .unread) }
     actions.add("all") { [self] in go(to: .all) }
     actions.add("search") { [self] in
-      turn(to: "list")
+      turn(to: .list)
       list.focusSearch()
     }
     actions.add("mark-read") { [self] in markSelection(asRead: true) }
     actions.add("mark-unread") { [self] in markSelection(asRead: false) }
     actions.add("mark-all") { [self] in toasts.attempt(markAll) }
     actions.add("undo") { [self] in
-      let ids = markedTogether
-      markedTogether = []
+      let ids = idsToUndo
+      idsToUndo = []
       toasts.dismiss()
       toasts.attempt { [self] in
         try await agent.mark(ids, asRead: false)
@@ -32,15 +32,17 @@ extension MainWindow {
   }
 
   private func markSelection(asRead isRead: Bool) {
-    let ids = list.selectedRows.map(\.id).nonEmpty ?? record.itemID.map { [$0] } ?? []
-    toasts.attempt { [self] in try await agent.mark(ids, asRead: isRead) }
+    var ids = list.selectedRows.map(\.id)
+    // An old item that a banner opened is shown without a row.
+    if ids.isEmpty, let shown = record.itemID { ids = [shown] }
+    toasts.attempt { [self, ids] in try await agent.mark(ids, asRead: isRead) }
   }
 
   private func markAll() async throws {
     let ids = try await agent.markAllRead(list.filter)
     list.reload(keepingSelection: false)
     guard !ids.isEmpty else { return }
-    markedTogether = ids
+    idsToUndo = ids
     toasts.show(
       "Marked \(ids.count) \(ids.count == 1 ? "item" : "items") as read",
       button: ("Undo", "win.undo"))

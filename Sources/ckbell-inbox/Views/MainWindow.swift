@@ -6,6 +6,11 @@ import WindowModel
 /// The window: makes its panes, and keeps them in step with the agent and with each other.
 @MainLoop
 final class MainWindow {
+  /// A narrow window shows one of these at a time.
+  enum Pane: String {
+    case sidebar, list, record
+  }
+
   let agent: AgentConnection
   let window: Widget
   let actions: Actions
@@ -16,16 +21,18 @@ final class MainWindow {
   private(set) var commands: Commands
   /// `nil` while no agent answers.
   private(set) var status: JSON?
-  /// The form that is open over the window.
+  /// Keeps alive the form that was opened last, whose widgets refer to it only weakly.
   var form: AnyObject?
+  /// The sign-in that waits for the browser.
   var signingIn: Task<Void, Never>?
-  /// What Mark All as Read marked last.
-  var markedTogether: [String] = []
+  /// The items that Mark All as Read marked last.
+  var idsToUndo: [String] = []
 
   private let layout = Layout(PackageResources.window_ui)
   private let sidebar: SidebarView
   private let statusWanted = Alarm()
-  private var absence = Notice.connecting
+  /// Says why there is no status, while there is none.
+  private var noticeWithoutStatus = Notice.connecting
 
   init(agent: AgentConnection, commands: Commands) {
     (self.agent, self.commands) = (agent, commands)
@@ -48,14 +55,19 @@ final class MainWindow {
     sidebar.onChoose = { [self] in go(to: $0) }
     list.onChange = { [self] in showState() }
     list.onSelect = { [self] in selectionChanged(to: $0) }
-    list.onActivate = { [self] in turn(to: "record") }
+    list.onActivate = { [self] in turn(to: .record) }
     record.onChange = { [self] in showFolding() }
     layout["panes"].on("notify::folded") { [self] in
       showFolding()
-      // The leaflet folds in the midst of a layout, having measured the header bars as they were.
+      // The leaflet folds during a layout pass, after it has measured the header bars. Their
+      // buttons have just changed, so they need measuring again.
       spawn { [self] in layout["panes"].layOutAgain() }
     }
-    window.on("notify::is-active") { [self] in tellFocus() }
+    window.on("notify::is-active") { [self] in
+      reportFocus()
+      // A day may have passed, which changes how the rows give their times.
+      list.redraw()
+    }
     window.on("close-request") { [self] in
       spawn { [self] in
         await agent.bus.flush()
@@ -69,9 +81,9 @@ final class MainWindow {
     followAgent()
     let isRunning = await agent.bus.owner(of: agent.object.name) != nil
     if isRunning { await readStatus() }
-    // The agent has marked a clicked item as read.
-    await go(to: request.summary.map(Place.summary) ?? (request.item == nil ? .unread : .all)).value
-    turn(to: "list")
+    // The agent has marked a clicked item as read, so Unread would not list it.
+    let usualPlace: Place = request.item == nil ? .unread : .all
+    await go(to: request.summary.map(Place.summary) ?? usualPlace).value
     await show(request)
     if !isRunning { startAgent() }
   }
@@ -80,13 +92,13 @@ final class MainWindow {
     window.present(activationToken: request.activationToken)
     if let id = request.item {
       record.show(id, row: list.row(id), performing: request.action)
-      turn(to: "record")
+      turn(to: .record)
       await list.reveal(id)
       sidebar.select(list.place)
     } else {
       let place = request.summary.map(Place.summary) ?? .unread
       if place != list.place { await go(to: place).value }
-      turn(to: "list")
+      turn(to: .list)
     }
     list.focus()
   }
@@ -99,18 +111,19 @@ final class MainWindow {
   func go(to place: Place) -> Task<Void, Never> {
     sidebar.select(place)
     record.clear(selected: 0)
-    turn(to: "list")
+    turn(to: .list)
     return list.load(place)
   }
 
   func goBack() {
     if record.goBack() || !isFolded { return }
-    turn(to: layout["panes"].text("visible-child-name") == "record" ? "list" : "sidebar")
+    let current = Pane(rawValue: layout["panes"].text("visible-child-name"))
+    turn(to: current == .record ? .list : .sidebar)
   }
 
-  func turn(to pane: String) {
-    layout["panes"].set("visible-child-name", pane)
-    if isFolded, pane == "list" { list.focus() }
+  func turn(to pane: Pane) {
+    layout["panes"].set("visible-child-name", pane.rawValue)
+    if isFolded, pane == .list { list.focus() }
   }
 
   private func selectionChanged(to rows: [ItemRow]) {
@@ -131,19 +144,20 @@ final class MainWindow {
     let (bus, object) = (agent.bus, agent.object)
     _ = bus.subscribe(sender: object.name, interface: object.interface) { [self] in handle($0) }
     _ = bus.watchOwner(of: object.name) { [self] owner in
-      // Another agent than the user's own, such as the demo's, does not come back.
+      // Only the user's own agent comes back. The demo's does not, so its window closes.
       if owner == nil, object.name != Locations.applicationID { Host.exit(0) }
-      absence = owner == nil ? .noAgent(reason: nil) : .connecting
+      noticeWithoutStatus = owner == nil ? .noAgent(reason: nil) : .connecting
       statusWanted.ring()
       guard owner != nil else { return }
       list.reload(keepingSelection: true)
       record.refresh()
-      tellFocus()
+      reportFocus()
     }
     spawn { [self] in
       while true {
         await statusWanted.wait()
         await readStatus()
+        // A burst of signals costs at most ten calls a second.
         await SystemClock().sleep(for: .milliseconds(100))
       }
     }
@@ -153,16 +167,19 @@ final class MainWindow {
     switch signal.member {
     case "Item": list.fetchNewest()
     case "ItemsChanged":
-      let (ids, state) = (Set(signal[0].elements.compactMap(\.string)), signal[1].string ?? "")
-      list.change(ids, to: state)
-      if record.itemID.map(ids.contains) == true, state != "read", state != "unread" {
-        record.refresh()
-      }
+      guard let state = signal[1].string.flatMap(ItemState.init(rawValue:)) else { return }
+      itemsChanged(Set(signal[0].elements.compactMap(\.string)), to: state)
     case "ItemsReset":
       list.reload(keepingSelection: false)
       record.refresh()
     default: statusWanted.ring()
     }
+  }
+
+  private func itemsChanged(_ ids: Set<String>, to state: ItemState) {
+    list.change(ids, to: state)
+    let isOnlyMarked = state == .read || state == .unread
+    if let shown = record.itemID, ids.contains(shown), !isOnlyMarked { record.refresh() }
   }
 
   private func readStatus() async {
@@ -172,18 +189,19 @@ final class MainWindow {
     showState()
   }
 
-  /// The focus is the app's foreground. Without an agent there is nobody to tell.
-  private func tellFocus() {
+  /// The agent is in the foreground while the window has the focus.
+  private func reportFocus() {
     _ = agent.bus.send(agent.object, window.flag("is-active") ? "Attach" : "Detach")
-    list.redraw()
   }
 
   func startAgent() {
-    absence = .connecting
+    noticeWithoutStatus = .connecting
     showState()
     guard commands.isSetUp else { return }
     spawn { [self] in
-      do { try await commands.run("start") } catch { absence = .noAgent(reason: "\(error)") }
+      do { try await commands.run("start") } catch {
+        noticeWithoutStatus = .noAgent(reason: "\(error)")
+      }
       statusWanted.ring()
     }
   }
@@ -193,9 +211,9 @@ final class MainWindow {
     if list.isEmpty {
       notices.showInPlaceOfRows(
         status.map { Notice.inPlaceOfRows(in: list.place, search: list.search, status: $0) }
-          ?? absence)
+          ?? noticeWithoutStatus)
     } else {
-      notices.showAboveRows(status == nil ? absence : status.flatMap(Notice.aboveRows))
+      notices.showAboveRows(status == nil ? noticeWithoutStatus : status.flatMap(Notice.aboveRows))
     }
     for name in ["edit", "unsubscribe"] { actions.enable(name, list.place.subscription != nil) }
   }

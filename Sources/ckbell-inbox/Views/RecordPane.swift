@@ -5,7 +5,7 @@ import WindowModel
 /// The record of one item, and the records that its references lead to.
 @MainLoop
 final class RecordPane {
-  /// Called when there has come to be a way back, or no longer is.
+  /// Called after each redraw, which may change whether the Back button has a use.
   var onChange: @MainLoop () -> Void = {}
   private(set) var itemID: String?
 

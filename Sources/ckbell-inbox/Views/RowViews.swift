@@ -7,8 +7,17 @@ import WindowModel
 final class RowViews {
   private struct View {
     let layout: Layout
-    var position: @MainLoop () -> Int
+    /// GTK's list item, which knows its position in the list.
+    let item: Widget
+    /// Of the row that it shows; `nil` while it waits to be reused.
     var id: String?
+  }
+
+  private enum Thumbnail {
+    case absent
+    case texture(Widget)
+
+    var texture: Widget? { if case .texture(let texture) = self { texture } else { nil } }
   }
 
   private static let thumbnailLimit = 250
@@ -19,8 +28,8 @@ final class RowViews {
   private let agent: AgentConnection
   /// By the identity of GTK's list item.
   private var views: [Int: View] = [:]
-  /// By item id; `nil` for one that has no picture.
-  private var thumbnails: [String: Widget?] = [:]
+  /// By item id, for the items that have been asked about.
+  private var thumbnails: [String: Thumbnail] = [:]
   private let thumbnailWanted = Alarm()
 
   init(factory: Widget, agent: AgentConnection) {
@@ -42,11 +51,11 @@ final class RowViews {
     let layout = Layout(PackageResources.row_ui)
     item.set("child", object: layout["row"])
     layout["click"].on("released") { [self] in onClick() }
-    views[item.identity] = View(layout: layout, position: { item.number("position") })
+    views[item.identity] = View(layout: layout, item: item)
   }
 
   private func draw(_ identity: Int) {
-    guard let view = views[identity], let row = rowAt(view.position()) else { return }
+    guard let view = views[identity], let row = rowAt(view.item.number("position")) else { return }
     let layout = view.layout
     views[identity]?.id = row.id
     layout["row"].setStyle("unread", row.isUnread)
@@ -55,36 +64,52 @@ final class RowViews {
     layout["title"].set("label", row.title)
     layout["text"].show(row.text)
     layout["time"].set("label", row.time(at: SystemClock.wallTime))
-    let thumbnail = thumbnails[row.id] ?? nil
+    let thumbnail = thumbnails[row.id]?.texture
     layout["thumbnail"].set("paintable", object: thumbnail)
     layout["thumbnail"].set("visible", thumbnail != nil)
     if thumbnails[row.id] == nil { thumbnailWanted.ring() }
   }
 
-  /// One at a time, for the rows that are on the screen first.
+  // MARK: Thumbnails
+
+  /// Fetches one at a time, for as long as the window lives.
   private func fetchThumbnails() async {
     while true {
-      let lacking = views.filter { $1.id.map { thumbnails[$0] == nil } ?? false }
-      guard
-        let (identity, view) = lacking.first(where: { $1.layout["row"].isOnScreen })
-          ?? lacking.first,
-        let id = view.id
-      else {
+      guard let id = nextRowWithoutThumbnail() else {
         await thumbnailWanted.wait()
+        // Lets GTK finish its layout, which decides the rows that are on the screen.
         await SystemClock().sleep(for: .milliseconds(50))
         continue
       }
       if thumbnails.count > Self.thumbnailLimit {
-        let shown = Set(views.values.compactMap(\.id))
-        thumbnails = thumbnails.filter { shown.contains($0.key) }
+        let inUse = Set(views.values.compactMap(\.id))
+        thumbnails = thumbnails.filter { inUse.contains($0.key) }
       }
-      // A row does without a picture that cannot be had. The record pane says why.
-      var texture: Widget?
-      if let path = try? await agent.call("Picture", .string(id)).string?.nonEmpty {
-        texture = try? await Pictures.loadSquare(path, side: 80)
+      let texture = await loadThumbnail(of: id)
+      thumbnails[id] = texture.map(Thumbnail.texture) ?? .absent
+      guard texture != nil else { continue }
+      for (identity, view) in views where view.id == id { draw(identity) }
+    }
+  }
+
+  /// The rows on the screen come first.
+  private func nextRowWithoutThumbnail() -> String? {
+    let waiting = views.values.filter { view in
+      guard let id = view.id else { return false }
+      return thumbnails[id] == nil
+    }
+    return (waiting.first { $0.layout["row"].isOnScreen } ?? waiting.first)?.id
+  }
+
+  private func loadThumbnail(of id: String) async -> Widget? {
+    do {
+      guard let path = try await agent.call("Picture", .string(id)).string?.nonEmpty else {
+        return nil
       }
-      thumbnails[id] = .some(texture)
-      if texture != nil, views[identity]?.id != nil { draw(identity) }
+      return try await Pictures.loadSquare(path, side: 80)
+    } catch {
+      // The row does without. The record pane says why a picture cannot be shown.
+      return nil
     }
   }
 }

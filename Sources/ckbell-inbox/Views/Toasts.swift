@@ -1,7 +1,8 @@
 import CloudKitModel
 import Platform
+import WindowModel
 
-/// The window's passing remarks, one at a time.
+/// Shows one toast at a time: a new one replaces the last.
 @MainLoop
 final class Toasts {
   private let overlay: Widget
@@ -24,16 +25,15 @@ final class Toasts {
   @discardableResult
   func attempt(_ body: @escaping @MainLoop () async throws -> Void) -> Task<Void, Never> {
     spawn { [self] in
-      do { try await body() } catch is CancellationError {
-      } catch let error as BusError where error.meansNoService {
+      do {
+        try await body()
+      } catch is CancellationError {
+        // Something newer has taken its place.
+      } catch let error as BusError where error.meansNoAgent {
         show("ckbell is not running")
-      } catch { show("\(error)") }
+      } catch {
+        show("\(error)")
+      }
     }
-  }
-}
-
-extension BusError {
-  var meansNoService: Bool {
-    ["ServiceUnknown", "NameHasNoOwner", "NoReply"].contains { name.hasSuffix($0) }
   }
 }
