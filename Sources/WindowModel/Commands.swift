@@ -8,8 +8,8 @@ package struct Commands {
   package struct Output: Sendable {
     /// The lines of standard output that are JSON, as they are with the flag `json`.
     package let objects: [JSON]
-    /// What it said on standard error.
-    package let remarks: String
+    /// The warnings among what it said on standard error.
+    package let warnings: [String]
   }
 
   private static var program: String {
@@ -75,13 +75,13 @@ package struct Commands {
       throw error
     }
     let remarks = try lines(in: folder + "/err").map { $0.after(prefix: "ckbell: ") ?? $0 }
-      .joined(separator: "\n").shortened(to: 1000)
     guard outcome == .exited(0) else {
-      throw PlatformError(remarks.nonEmpty ?? "ckbell \(command) \(outcome)")
+      let reason = remarks.joined(separator: "\n").shortened(to: 1000)
+      throw PlatformError(reason.nonEmpty ?? "ckbell \(command) \(outcome)")
     }
     return Output(
       objects: try lines(in: folder + "/out").compactMap { try? JSON(parsing: $0) },
-      remarks: remarks)
+      warnings: remarks.compactMap { $0.after(prefix: "warning: ")?.shortened(to: 300) })
   }
 
   private func lines(in path: String) throws -> [String] {

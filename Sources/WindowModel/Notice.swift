@@ -3,7 +3,11 @@ import CloudKitModel
 /// Why nothing may be arriving, or why the list is empty, and what the user can do about it.
 package struct Notice: Sendable, Equatable {
   package enum Remedy: Sendable, Equatable {
-    case startAgent, unlock, subscribe, unmute
+    case startAgent, unlock
+    /// With no account named, the form starts at that of the list.
+    case subscribe(account: String?)
+    /// With no subscription named, it lifts every mute.
+    case unmute(subscription: String?)
     case signIn(account: String)
     case reconnect(account: String)
     case edit(subscription: String)
@@ -35,6 +39,11 @@ package struct Notice: Sendable, Equatable {
       detail: reason ?? "Changes wait on the server until it runs.", remedy: .startAgent)
   }
 
+  /// For an agent that runs but answers `Status` with an error.
+  package static func noStatus(reason: String) -> Notice {
+    Notice(icon: "dialog-warning-symbolic", title: "ckbell needs attention", detail: reason)
+  }
+
   /// The faults in a status, those of whole accounts first.
   private static func problems(in status: JSON) -> [Notice] {
     let accounts = status["accounts"].elements
@@ -54,6 +63,7 @@ package struct Notice: Sendable, Equatable {
     }
   }
 
+  /// A status has no code for a missing topic or a locked keyring, so their details are matched.
   private static func problem(of account: JSON) -> Notice? {
     let (name, detail) = (account["name"].string ?? "", account["detail"].string ?? "")
     switch account["state"].string {
@@ -68,7 +78,7 @@ package struct Notice: Sendable, Equatable {
     case "blocked" where detail.contains("no topic"):
       return Notice(
         icon: "preferences-system-notifications-symbolic", title: "\(name) has no topic yet",
-        detail: "Choose the topic that you want to hear of.", remedy: .subscribe)
+        detail: "Choose the topic that you want to hear of.", remedy: .subscribe(account: name))
     case "blocked":
       return Notice(
         icon: "dialog-warning-symbolic", title: "\(name) needs attention", detail: detail,
@@ -81,13 +91,25 @@ package struct Notice: Sendable, Equatable {
     }
   }
 
+  /// The mute of everything, or else that of the subscription which `place` lists.
+  private static func mute(of place: Place, in status: JSON) -> Notice? {
+    func notice(_ title: String, _ end: MuteEnd, subscription: String?) -> Notice {
+      Notice(
+        icon: "notifications-disabled-symbolic", title: title,
+        detail: "No banners come \(end.words).", remedy: .unmute(subscription: subscription))
+    }
+    if let end = MuteEnd(in: status) { return notice("Muted", end, subscription: nil) }
+    let subscriptions = status["accounts"].elements.flatMap { $0["subscriptions"].elements }
+    guard let name = place.subscription,
+      let report = subscriptions.first(where: { $0["name"].string == name }),
+      let end = MuteEnd(in: report)
+    else { return nil }
+    return notice("\(name) is muted", end, subscription: name)
+  }
+
   /// The notice above a list that has rows, if there is one.
-  package static func aboveRows(status: JSON) -> Notice? {
-    if let problem = problems(in: status).first { return problem }
-    guard status["mutedUntil"].present != nil else { return nil }
-    return Notice(
-      icon: "notifications-disabled-symbolic", title: "Muted",
-      detail: "No banners come meanwhile.", remedy: .unmute)
+  package static func aboveRows(in place: Place, status: JSON) -> Notice? {
+    problems(in: status).first ?? mute(of: place, in: status)
   }
 
   /// The notice that fills an empty list. A fault comes first, since it may be why the list is empty.
@@ -102,10 +124,12 @@ package struct Notice: Sendable, Equatable {
     if accounts.allSatisfy({ $0["subscriptions"].elements.isEmpty }) {
       return Notice(
         icon: "preferences-system-notifications-symbolic", title: "No Subscriptions",
-        detail: "Choose the changes that you want to hear of.", remedy: .subscribe)
+        detail: "Choose the changes that you want to hear of.", remedy: .subscribe(account: nil))
     }
+    let mute = mute(of: place, in: status)
     return Notice(
-      icon: "object-select-symbolic", title: place == .unread ? "Nothing Is Unread" : "Nothing Yet",
-      detail: "New changes appear here.")
+      icon: mute?.icon ?? "object-select-symbolic",
+      title: place == .unread ? "Nothing Is Unread" : "Nothing Yet",
+      detail: mute?.detail ?? "New changes appear here.", remedy: mute?.remedy)
   }
 }

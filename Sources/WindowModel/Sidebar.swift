@@ -1,4 +1,5 @@
 import CloudKitModel
+import Configuration
 import Platform
 
 /// Which items the list shows.
@@ -22,9 +23,23 @@ package enum Place: Sendable, Hashable {
     if case .subscription(let name) = self { name } else { nil }
   }
 
-  /// The filter for `List`. A search covers read items too.
+  /// The one account whose items this lists, if there is one.
+  package func account(in settings: Settings) -> String? {
+    switch self {
+    case .unread, .all, .summary: nil
+    case .account(let name): name
+    case .subscription(let name): settings.subscriptions.first { $0.name == name }?.account
+    }
+  }
+
+  /// A search covers read items even in Unread.
+  package func listsReadItems(searching search: String) -> Bool {
+    self != .unread || !search.isEmpty
+  }
+
+  /// The filter for `List`.
   package func filter(searching search: String) -> [String: Variant] {
-    var filter: [String: Variant] = ["all": .bool(self != .unread || !search.isEmpty)]
+    var filter: [String: Variant] = ["all": .bool(listsReadItems(searching: search))]
     if !search.isEmpty { filter["search"] = .string(search) }
     switch self {
     case .unread, .all: break
@@ -49,39 +64,53 @@ package struct SidebarEntry: Sendable, Equatable {
   package var unread: Int = 0
   /// `nil` where there is nothing to say.
   package var health: Health?
-  package var detail: String = ""
+  private var detail: String = ""
 
   package var spokenName: String {
     [place.title, unread > 0 ? "\(unread) unread" : nil, health?.words].compactMap(\.self)
       .joined(separator: ", ")
   }
 
+  /// For the icon of `health`.
+  package var tooltip: String {
+    guard let health else { return "" }
+    guard !detail.isEmpty else { return health.words }
+    return health.words + (health == .muted ? " " : ": ") + detail
+  }
+
   package static func all(in status: JSON) -> [SidebarEntry] {
-    var entries = [
-      SidebarEntry(
-        place: .unread, unread: Int(status["unread"].integer ?? 0),
-        health: status["mutedUntil"].present == nil ? nil : .muted),
-      SidebarEntry(place: .all),
-    ]
+    var entries = [entry(for: .unread, from: status), SidebarEntry(place: .all)]
     for account in status["accounts"].elements {
-      let health = Health(named: account["state"])
+      let accountHealth = Health(named: account["state"])
       entries.append(
         SidebarEntry(
-          place: .account(account["name"].string ?? ""), health: health,
+          place: .account(account["name"].string ?? ""), health: accountHealth,
           detail: account["detail"].string ?? ""))
-      for subscription in account["subscriptions"].elements {
-        let own = Health(named: subscription["state"])
-        // What the account's line says already is not repeated.
-        let isWorthShowing = own != health && own != .connected
-        let muted: Health? = subscription["mutedUntil"].present == nil ? nil : .muted
-        entries.append(
-          SidebarEntry(
-            place: .subscription(subscription["name"].string ?? ""),
-            unread: Int(subscription["unread"].integer ?? 0),
-            health: isWorthShowing ? own : muted,
-            detail: subscription["detail"].string ?? ""))
+      entries += account["subscriptions"].elements.map {
+        entry(forSubscription: $0, accountHealth: accountHealth)
       }
     }
     return entries
+  }
+
+  private static func entry(forSubscription report: JSON, accountHealth: Health?) -> SidebarEntry {
+    var entry = entry(for: .subscription(report["name"].string ?? ""), from: report)
+    let health = Health(named: report["state"])
+    // What the account's line says already is not repeated.
+    if health != accountHealth, health != .connected {
+      entry.health = health
+      entry.detail = report["detail"].string ?? ""
+    }
+    return entry
+  }
+
+  /// - Parameter report: A status or one of its subscriptions, with an unread count and a mute.
+  private static func entry(for place: Place, from report: JSON) -> SidebarEntry {
+    var entry = SidebarEntry(place: place, unread: Int(report["unread"].integer ?? 0))
+    if let end = MuteEnd(in: report) {
+      entry.health = .muted
+      entry.detail = end.words
+    }
+    return entry
   }
 }

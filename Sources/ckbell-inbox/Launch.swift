@@ -16,14 +16,14 @@ enum Launch {
     """
 
   static func main(_ arguments: [String]) async {
-    guard
-      let options = try? ParsedOptions(
-        arguments, flags: ["help"], values: ["config", "agent", "item", "summary", "action"]),
-      options.operands.isEmpty
-    else {
-      Terminal.printError(usage)
-      Host.exit(2)
+    let options: ParsedOptions
+    do {
+      options = try ParsedOptions(
+        arguments, flags: ["help"], values: ["config", "agent", "item", "summary", "action"])
+    } catch {
+      refuseArguments("\(error)")
     }
+    if let operand = options.operands.first { refuseArguments("Unexpected argument \(operand)") }
     if options.flags.contains("help") {
       Terminal.print(usage)
       Host.exit(0)
@@ -32,6 +32,11 @@ enum Launch {
       Terminal.printError("ckbell-inbox: \(error)")
       Host.exit(1)
     }
+  }
+
+  private static func refuseArguments(_ reason: String) -> Never {
+    Terminal.printError("ckbell-inbox: \(reason)\n\(usage)")
+    Host.exit(2)
   }
 
   private static func open(_ options: [String: String]) async throws {
@@ -57,6 +62,7 @@ enum Launch {
       Host.exit(0)
     }
     bus.onClose { Host.exit(0) }
+    Host.onTermination { window.quit() }
     // GTK has taken the first token from the environment, and a token works once.
     request.activationToken = nil
     await window.start(with: request)

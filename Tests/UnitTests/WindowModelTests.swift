@@ -45,6 +45,26 @@ struct WindowModelTests {
     #expect(notice.remedy == .unlock)
   }
 
+  @Test func theSidebarsMuteGivesItsEnd() throws {
+    let end = try #require(Timestamp(iso8601: "2099-01-02T03:04:00Z"))
+    let unread = try #require(SidebarEntry.all(in: ["mutedUntil": end.iso8601]).first)
+    #expect(unread.tooltip == "muted until \(end.local())")
+  }
+
+  @Test func anAccountWithoutATopicOffersToSubscribeOnThatAccount() {
+    let account: JSON = ["name": "b", "state": "blocked", "detail": "there is no topic to follow"]
+    let notice = Notice.aboveRows(in: .all, status: ["accounts": [account]])
+    #expect(notice?.remedy == .subscribe(account: "b"))
+  }
+
+  @Test(arguments: [false, true])
+  func anActionsQuestionIsShownOnce(deletes: Bool) throws {
+    let offer: JSON = ["name": "reply", "label": "Reply", "ask": "Your reply", "deletes": deletes]
+    let action = try #require(RecordContent(reply: ["actions": [offer]]).actions.first)
+    let prompt = try #require(Prompt.before(action, onRecord: "a"))
+    #expect([prompt.heading, prompt.body, prompt.placeholder].count { $0 == "Your reply" } == 1)
+  }
+
   @Test(arguments: ["STRING", "LIST<STRING>"])
   func tickedValuesSurviveTheirPredicate(type: String) throws {
     let field = try #require(

@@ -59,13 +59,7 @@ struct AppearanceTests {
       try await s.keys("Escape")
       try await s.waitForFocus(on: "ckbell")
 
-      // Without a compositor, GTK draws a border of 5 pixels on each side.
-      try await s.execute(["xdotool", "getactivewindow", "windowsize", "370", "680"])
-      try await s.see("Back")
-      try await until("a width of 360") {
-        try await s.execute(["xdotool", "getactivewindow", "getwindowgeometry"]).output.contains(
-          " 370x")
-      }
+      try await s.makeWindowNarrow()
       try await keep("list")
       try await s.keys("Return")
       try await s.see("Resolve")

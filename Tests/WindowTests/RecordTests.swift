@@ -79,6 +79,25 @@ struct RecordPaneTests {
     }
   }
 
+  @Test func aReferenceThatLeadsNowhereLeavesTheRecordUpToDate() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes + actions)
+      try await s.save(Record(name: "u", type: "User", fields: ["name": .string("tester")]))
+      try await s.save(.note("a", ["author": .reference(Reference(recordName: "u", zone: .test))]))
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.see("author: tester")
+      try await s.delete("u")
+      try await s.press("author: tester")
+      try await s.see("The record is gone: it has been deleted.")
+      try await s.press("Reply")
+      try await s.fill("Your reply", with: "Thanks")
+      try await s.press("Reply")
+      try await s.see("reply", "Thanks")
+    }
+  }
+
   @Test func badInputLeavesTheWindowResponsiveAndItsTextLiteral() async throws {
     try await onDesktop { s in
       try await s.setUp(notes)

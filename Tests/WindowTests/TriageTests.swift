@@ -3,14 +3,6 @@ import Harness
 import Platform
 import Testing
 
-/// Runs `body` on a desktop where the window can be read.
-func onDesktop(_ body: @escaping @MainLoop (Sandbox) async throws -> Void) async throws {
-  try await Sandbox.run(on: "dunst") { s in
-    try await s.prepareForWindow()
-    try await body(s)
-  }
-}
-
 struct TriageTests {
   @Test func sixtyItemsAreTriagedByKeyboardAlone() async throws {
     try await onDesktop { s in
@@ -37,6 +29,13 @@ struct TriageTests {
     }
   }
 
+  @Test func theEndOfTheSessionClosesTheWindowCleanly() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      #expect(try await s.openWindow().stop() == 0)
+    }
+  }
+
   @Test func aSearchFindsWordsAndHasNoSyntax() async throws {
     try await onDesktop { s in
       try await s.setUp(notes)
@@ -45,11 +44,7 @@ struct TriageTests {
       try await s.openWindow()
       try await s.see("Unread: Lovely app")
       try await s.keys("ctrl+f", "c", "a", "f", "e")
-      try await until("the one result") {
-        try await s.controls()[each: "name"].filter { $0.hasPrefix("Unread: ") } == [
-          "Unread: Café menu"
-        ]
-      }
+      try await until("the one result") { try await s.unreadTitles() == ["Café menu"] }
       for text in ["\"", "*"] {
         try await s.fill("Search", with: text)
         try await s.see("No Results")

@@ -23,6 +23,7 @@ struct FileCard {
           return
         }
         try await copyFile(path, to: destination)
+        toasts.show("Saved \(Files.name(of: destination))")
       }
     }
     guard file.isPicture else { return }

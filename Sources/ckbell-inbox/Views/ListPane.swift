@@ -128,11 +128,22 @@ final class ListPane {
     generation += 1
     layout["title"].set("title", place.title)
     return fetch { [self] in
-      let page = try await page(after: "", limit: Self.firstPageSize)
-      (rows, cursor) = (Rows(page.rows), page.nextCursor)
-      update { layout["ids"].setStrings(rows.ids) }
-      layout["scroll"].scrollToTop()
+      do {
+        let page = try await page(after: "", limit: Self.firstPageSize)
+        startAgain(with: page.rows, cursor: page.nextCursor)
+      } catch let error as BusError {
+        // The rows of the previous list must not pass for those of this one.
+        startAgain(with: [], cursor: nil)
+        throw error
+      }
     }
+  }
+
+  private func startAgain(with newRows: [ItemRow], cursor: String?) {
+    rows = Rows(newRows)
+    self.cursor = cursor
+    update { layout["ids"].setStrings(rows.ids) }
+    layout["scroll"].scrollToTop()
   }
 
   /// Asks again for as many rows as there are, keeping the scroll position.
@@ -165,12 +176,18 @@ final class ListPane {
 
   func change(_ ids: Set<String>, to state: ItemState) {
     let selected = selectedIDs
-    edit { $0.change(ids, to: state, listsReadItems: place != .unread, selected: selected) }
+    let listsReadItems = place.listsReadItems(searching: search)
+    edit { $0.change(ids, to: state, listsReadItems: listsReadItems, selected: selected) }
     if state == .unread, !ids.isSubset(of: rows.ids) { reload(keepingSelection: true) }
   }
 
   /// Reads from the newest item down to the first one that is loaded already.
   private func mergeNewest() async throws {
+    // The agent's list lacks the rows that have been read. If that is all of them, older items
+    // could not be told from new ones, so the next page is loaded to mark the boundary.
+    if !place.listsReadItems(searching: search), !rows.all.contains(where: \.isUnread) {
+      try await appendOlderPage()
+    }
     let known = Set(rows.ids)
     var page = try await page(after: "", limit: Self.firstPageSize)
     var newest = page.rows

@@ -9,16 +9,16 @@ extension MainWindow {
     func add(_ name: String, _ body: @escaping @MainLoop () async throws -> Void) {
       actions.add(name) { [toasts] in toasts.attempt(body) }
     }
-    add("subscribe") { [self] in try edit(subscription: nil) }
-    add("edit") { [self] in try edit(subscription: list.place.subscription) }
+    add("subscribe") { [self] in try subscribe(account: nil) }
+    add("edit") { [self] in
+      if let name = list.place.subscription { try edit(subscription: name) }
+    }
     add("unsubscribe", unsubscribe)
     add("add-account") { [self] in addAccount() }
     add("quiet-hours", askForQuietHours)
     add("mute") { [self] in try await mute(until: nil) }
     add("mute-hour") { [self] in try await mute(until: SystemClock.wallTime + .seconds(3600)) }
-    add("unmute") { [self] in
-      try await agent.call("UnmuteSubscription", .string(list.place.subscription ?? ""))
-    }
+    add("unmute") { [self] in try await unmute(subscription: list.place.subscription) }
     add("demo") { [self] in
       toasts.show("The demo is starting. Click its banners.")
       try await commands.run("demo")
@@ -32,8 +32,8 @@ extension MainWindow {
     switch remedy {
     case .startAgent: startAgent()
     case .unlock: if try await Keyring.unlock() { try await agent.call("Reload") }
-    case .subscribe: try edit(subscription: nil)
-    case .unmute: try await agent.call("Unmute")
+    case .subscribe(let account): try subscribe(account: account)
+    case .unmute(let subscription): try await unmute(subscription: subscription)
     case .signIn(let account): try await signIn(to: account)
     case .reconnect(let account): try await agent.call("Reconnect", .string(account))
     case .edit(let name): try edit(subscription: name)
@@ -46,29 +46,43 @@ extension MainWindow {
       "MuteUntil", .string(list.place.subscription ?? ""), .string(end?.iso8601 ?? ""))
   }
 
-  private func edit(subscription name: String?) throws {
+  /// With no subscription, lifts every mute.
+  private func unmute(subscription: String?) async throws {
+    try await agent.call("UnmuteSubscription", .string(subscription ?? ""))
+  }
+
+  /// With no account, the form starts at that of the list.
+  private func subscribe(account: String?) throws {
     guard commands.isSetUp else { return addAccount() }
     let settings = try Settings(contentsOf: commands.configuration)
-    form = try SubscriptionForm(editing: name, settings: settings, commands: commands, over: window)
+    form = try SubscriptionForm(
+      .add(account: account ?? list.place.account(in: settings)), settings: settings,
+      commands: commands, over: window)
+  }
+
+  private func edit(subscription name: String) throws {
+    let settings = try Settings(contentsOf: commands.configuration)
+    form = try SubscriptionForm(
+      .edit(settings.subscription(named: name)), settings: settings, commands: commands,
+      over: window)
   }
 
   private func unsubscribe() async throws {
     guard let name = list.place.subscription else { return }
-    var prompt = Prompt(heading: "Unsubscribe from \(name)?", accept: "Unsubscribe")
-    prompt.isDestructive = true
-    guard await prompt.ask(over: window) != nil else { return }
+    guard await Prompt.unsubscribe(from: name).ask(over: window) != nil else { return }
     try await commands.run("unsubscribe", name)
     go(to: .unread)
   }
 
   private func askForQuietHours() async throws {
-    var prompt = Prompt(heading: "Quiet Hours", accept: "Save")
-    prompt.body =
-      "Only critical items ring at these times, such as 22:00-07:00 or Sat-Sun 23:00-09:00."
-    prompt.entry = ("Times", try commands.keys(ofSection: "agent", "")["quiet-hours"] ?? "")
+    let agentKeys = try commands.keys(ofSection: "agent", "")
+    var prompt = Prompt.quietHours(agentKeys["quiet-hours"] ?? "")
     while let answer = await prompt.ask(over: window) {
-      do { return try commands.setQuietHours(answer.text.trimmed) } catch {
-        (prompt.body, prompt.entry) = ("\(error)", ("Times", answer.text))
+      do {
+        return try commands.setQuietHours(answer.text.trimmed)
+      } catch {
+        prompt.body = "\(error)"
+        prompt.entryText = answer.text
       }
     }
   }
@@ -82,23 +96,41 @@ extension MainWindow {
 
   private func signIn(to name: String) async throws {
     let account = try Settings(contentsOf: commands.configuration).account(named: name)
-    if account.cloudKit != nil {
-      toasts.show("Sign in to \(name) in your browser")
-      // An earlier attempt would still hold the page's port.
-      signingIn?.cancel()
-      await signingIn?.value
-      signingIn = toasts.attempt { [self] in
-        try await commands.run("login", name)
-        toasts.show("Signed in to \(name)")
-      }
-      return
+    if account.cloudKit == nil {
+      await signInToNtfy(account: name)
+    } else {
+      await signInThroughBrowser(account: name)
     }
-    var prompt = Prompt(heading: "Sign In to \(name)", accept: "Sign In")
-    prompt.body = "With an access token, leave the user empty."
-    (prompt.entry, prompt.asksSecret) = (("User", ""), true)
-    guard let answer = await prompt.ask(over: window) else { return }
-    try await commands.run(
-      "login", name, flags: ["token-stdin"],
-      options: answer.text.trimmed.nonEmpty.map { ["user": $0] } ?? [:], secret: answer.secret)
+  }
+
+  private func signInThroughBrowser(account name: String) async {
+    toasts.show("Sign in to \(name) in your browser")
+    // An earlier attempt would still hold the page's port.
+    signingIn?.cancel()
+    await signingIn?.value
+    signingIn = toasts.attempt { [self] in
+      try await commands.run("login", name)
+      toasts.show("Signed in to \(name)")
+    }
+  }
+
+  /// Asks until the server takes the password or the token, or the user cancels.
+  private func signInToNtfy(account name: String) async {
+    var prompt = Prompt.ntfySignIn(to: name)
+    while let answer = await prompt.ask(over: window) {
+      prompt.entryText = answer.text
+      guard !answer.secret.trimmed.isEmpty else {
+        prompt.body = "Fill in the password or the access token."
+        continue
+      }
+      var options: [String: String] = [:]
+      options["user"] = answer.text.trimmed.nonEmpty
+      do {
+        try await commands.run("login", name, options: options, secret: answer.secret)
+        return toasts.show("Signed in to \(name)")
+      } catch {
+        prompt.body = "\(error)"
+      }
+    }
   }
 }

@@ -68,12 +68,7 @@ final class MainWindow {
       // A day may have passed, which changes how the rows give their times.
       list.redraw()
     }
-    window.on("close-request") { [self] in
-      spawn { [self] in
-        await agent.bus.flush()
-        Host.exit(0)
-      }
-    }
+    window.on("close-request") { [self] in quit() }
     showFolding()
   }
 
@@ -101,6 +96,14 @@ final class MainWindow {
       turn(to: .list)
     }
     list.focus()
+  }
+
+  /// Exits once the calls that are on their way have reached the bus.
+  func quit() {
+    spawn { [self] in
+      await agent.bus.flush()
+      Host.exit(0)
+    }
   }
 
   // MARK: Moving about
@@ -183,7 +186,15 @@ final class MainWindow {
   }
 
   private func readStatus() async {
-    status = try? await agent.call("Status")
+    do {
+      status = try await agent.call("Status")
+    } catch let error as BusError where error.meansNoAgent {
+      // The watch on the agent's name has set the notice.
+      status = nil
+    } catch {
+      status = nil
+      noticeWithoutStatus = .noStatus(reason: "\(error)")
+    }
     if let path = status?["configuration"].string { commands = Commands(configuration: path) }
     if let status { sidebar.show(SidebarEntry.all(in: status), selecting: list.place) }
     showState()
@@ -209,11 +220,14 @@ final class MainWindow {
   private func showState() {
     layout["stages"].showPage(status != nil || commands.isSetUp ? "inbox" : "welcome")
     if list.isEmpty {
-      notices.showInPlaceOfRows(
-        status.map { Notice.inPlaceOfRows(in: list.place, search: list.search, status: $0) }
-          ?? noticeWithoutStatus)
+      let notice = status.map {
+        Notice.inPlaceOfRows(in: list.place, search: list.search, status: $0)
+      }
+      notices.showInPlaceOfRows(notice ?? noticeWithoutStatus)
+    } else if let status {
+      notices.showAboveRows(Notice.aboveRows(in: list.place, status: status))
     } else {
-      notices.showAboveRows(status == nil ? noticeWithoutStatus : status.flatMap(Notice.aboveRows))
+      notices.showAboveRows(noticeWithoutStatus)
     }
     for name in ["edit", "unsubscribe"] { actions.enable(name, list.place.subscription != nil) }
   }

@@ -15,6 +15,8 @@ final class RecordPane {
   private let toasts: Toasts
   /// The fields that have been followed from the item's record.
   private var path: [String] = []
+  /// The path of the record that is drawn. It differs from `path` while a fetch is under way.
+  private var drawnPath: [String] = []
   private var content = RecordContent(row: nil)
   private var fetching: Task<Void, Never>?
   private var fileCards: [FileCard] = []
@@ -40,7 +42,7 @@ final class RecordPane {
 
   func clear(selected count: Int) {
     fetching?.cancel()
-    (itemID, path) = (nil, [])
+    (itemID, path, drawnPath) = (nil, [], [])
     layout["empty"].set("title", count > 1 ? "\(count) Items Selected" : "No Item Selected")
     layout["empty"].set("description", count > 1 ? "R marks them as read, and U as unread." : "")
     layout["pages"].showPage("empty")
@@ -51,28 +53,44 @@ final class RecordPane {
   /// Shows what the row knows at once, and the record when it comes.
   func show(_ id: String, row: ItemRow?, performing action: String? = nil) {
     if id != itemID { drafts = [:] }
-    (itemID, path) = (id, [])
+    (itemID, path, drawnPath) = (id, [], [])
     draw(RecordContent(row: row))
     layout["scroll"].scrollToTop()
     refresh(performing: action)
   }
 
+  /// Fetches the record again, and then starts the action of this name, if one is given.
   func refresh(performing name: String? = nil) {
     guard let id = itemID else { return }
     fetching?.cancel()
-    fetching = toasts.attempt { [self, path] in
+    fetching = toasts.attempt { [self] in
       do {
-        let reply =
-          try await path.isEmpty
-          ? agent.call("Record", .string(id)) : agent.call("Follow", .string(id), .strings(path))
-        try Task.checkCancellation()
-        let fresh = RecordContent(reply: reply, isReferred: !path.isEmpty)
-        if fresh != content { draw(fresh) }
+        try await fetch(id, following: path)
+      } catch _ where Task.isCancelled {
+        // A later fetch has taken over.
+        return
       } catch let error as BusError where error.name.hasSuffix("UnknownItem") {
         return clear(selected: 0)
+      } catch {
+        // A reference that could not be followed must not stay on the path.
+        path = drawnPath
+        throw error
       }
       if let action = content.actions.first(where: { $0.name == name }) { perform(action) }
     }
+  }
+
+  private func fetch(_ id: String, following fields: [String]) async throws {
+    let reply =
+      if fields.isEmpty {
+        try await agent.call("Record", .string(id))
+      } else {
+        try await agent.call("Follow", .string(id), .strings(fields))
+      }
+    try Task.checkCancellation()
+    drawnPath = fields
+    let fresh = RecordContent(reply: reply, isReferred: !fields.isEmpty)
+    if fresh != content { draw(fresh) }
   }
 
   /// Returns whether there was a reference to come back from.
@@ -136,8 +154,8 @@ final class RecordPane {
       row["link"].set("visible", true)
       row["link"].setSpokenName("\(field.name): \(title)")
       row["target"].show(title)
-      row["link"].on("clicked") { [self, shown = path] in
-        path = shown + [name]
+      row["link"].on("clicked") { [self] in
+        path = drawnPath + [name]
         layout["scroll"].scrollToTop()
         refresh()
       }
@@ -169,10 +187,9 @@ final class RecordPane {
         return try await agent.mark([id], asRead: true)
       }
       var options = ["changeTag": shown.changeTag]
-      if action.question != nil || action.deletes {
-        guard let answer = await prompt(for: action, about: shown.title).ask(over: window) else {
-          return
-        }
+      if var prompt = Prompt.before(action, onRecord: shown.title) {
+        prompt.entryText = drafts[action.name] ?? ""
+        guard let answer = await prompt.ask(over: window) else { return }
         if action.question != nil { options["input"] = answer.text }
         drafts[action.name] = answer.text
       }
@@ -188,13 +205,5 @@ final class RecordPane {
         toasts.show("Nothing was written, since the record has changed")
       }
     }
-  }
-
-  private func prompt(for action: RecordContent.Action, about title: String) -> Prompt {
-    var prompt = Prompt(heading: action.question ?? "Delete This Record?", accept: action.label)
-    prompt.body = action.deletes ? "“\(title)” will be deleted on the server, for good." : title
-    prompt.entry = action.question.map { ($0, drafts[action.name] ?? "") }
-    prompt.isDestructive = action.deletes
-    return prompt
   }
 }

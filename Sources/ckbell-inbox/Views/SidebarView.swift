@@ -51,9 +51,7 @@ final class SidebarView {
     let isFault = [.offline, .blocked, .signedOut].contains(entry.health)
     layout["health"].setStyle("warning", isFault)
     layout["health"].setStyle("dim-label", !isFault)
-    layout["health"].set(
-      "tooltip-text",
-      (entry.health?.words ?? "") + (entry.detail.isEmpty ? "" : ": " + entry.detail))
+    layout["health"].set("tooltip-text", entry.tooltip)
   }
 
   private func show(_ icon: String?, in image: Widget) {

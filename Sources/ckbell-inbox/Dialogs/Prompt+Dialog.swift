@@ -1,30 +1,22 @@
-import CloudKitModel
 import Platform
+import WindowModel
 
-/// A question with Cancel and one other button, and perhaps something to fill in.
-@MainLoop
-struct Prompt {
+extension Prompt {
   struct Answer {
     let text: String
     let secret: String
   }
 
-  let heading: String
-  let accept: String
-  var body: String = ""
-  var entry: (name: String, text: String)?
-  var asksSecret: Bool = false
-  var isDestructive: Bool = false
-
   /// `nil` if the user cancels.
+  @MainLoop
   func ask(over parent: Widget) async -> Answer? {
     let layout = Layout(PackageResources.prompt_ui)
     let (dialog, field, secret) = (layout["dialog"], layout["entry"], layout["secret"])
     dialog.set("heading", heading)
     dialog.set("body", body)
-    dialog.configureResponse("accept", label: accept, isDestructive: isDestructive)
+    dialog.configureResponse("accept", label: acceptLabel, isDestructive: isDestructive)
     if isDestructive { dialog.set("default-response", "cancel") }
-    layout["entries"].set("visible", entry != nil)
+    layout["entries"].set("visible", entryName != nil)
     secret.set("visible", asksSecret)
     var answer: Answer?
     let answered = Alarm()
@@ -33,11 +25,12 @@ struct Prompt {
       answered.ring()
     }
     dialog.present(over: parent)
-    if let entry {
-      field.setSpokenName(entry.name)
-      field.set("placeholder-text", entry.name)
-      field.set("text", entry.text)
-      field.focus()
+    if let entryName {
+      field.setSpokenName(entryName)
+      field.set("placeholder-text", placeholder)
+      field.set("text", entryText)
+      let lacksOnlySecret = asksSecret && !entryText.isEmpty
+      if lacksOnlySecret { secret.focus() } else { field.focus() }
     }
     await answered.wait()
     return answer

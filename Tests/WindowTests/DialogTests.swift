@@ -1,0 +1,163 @@
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+
+struct DialogTests {
+  @Test(arguments: ["light", "dark"])
+  func everyDialogFitsANarrowWindow(scheme: String) async throws {
+    try await onDesktop { s in
+      s.environment["ADW_DEBUG_COLOR_SCHEME"] = "prefer-" + scheme
+      try await s.setUp(
+        notes + "[action reply]\nsubscriptions = notes\nask = Your reply\nset = reply={@input}\n"
+          + "label = Reply\n")
+      try await s.save(["a"])
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.makeWindowNarrow()
+      let main = try await s.execute(["xdotool", "getactivewindow"]).output
+      @MainLoop func checkDialog(_ name: String, showing words: String) async throws {
+        try await s.see(words)
+        try await until("the focus on the dialog") {
+          let active = try await s.attempt(["xdotool", "getactivewindow"])
+          return active.status == 0 && active.output != main
+        }
+        try await s.keepWindowScreenshot("window-\(scheme)-narrow-\(name)")
+        #expect(try await s.widthOfActiveWindow() <= Sandbox.narrowWidth, "\(name)")
+        try await s.keys("Escape")
+        try await s.waitForFocus(on: "ckbell")
+      }
+      try await s.keys("ctrl+question")
+      try await checkDialog("shortcuts", showing: "Next item")
+      try await s.keys("ctrl+n")
+      try await checkDialog("subscription", showing: "Record Type")
+      try await s.keys("j", "Return")
+      try await s.press("Reply")
+      try await checkDialog("question", showing: "Your reply")
+      try await s.keys("alt+Left", "alt+Left")
+      try await s.see("Main Menu")
+      try await s.keys("F10", "Down", "Return")
+      try await checkDialog("account", showing: "Container")
+      try await s.keys("F10", "Down", "Down", "Return")
+      try await checkDialog("quiet-hours", showing: "Times")
+    }
+  }
+
+  @Test func aNewSubscriptionStartsAtTheAccountThatIsShown() async throws {
+    try await onDesktop { s in
+      try await s.serve()
+      try await s.setUp(
+        """
+        [account second]
+        server = \(try s.address().origin)
+        container = iCloud.org.example.Second
+        environment = development
+        api-token = \(Sandbox.apiToken)
+        """)
+      try await s.ckbell("login", "second", "--token-stdin", input: "owner")
+      try await s.openWindow()
+      try await s.click("second, connected")
+      try await s.keys("ctrl+n")
+      try await s.waitForFocus(on: "Notify Me About")
+      try await s.fill("Record Type", with: "Whistle")
+      try await s.press("Save")
+      try await s.waitForFocus(on: "ckbell")
+      #expect(text(at: s.configurationPath).contains("account = second"))
+    }
+  }
+
+  @Test func choosingAnAccountWithAServerKeyChoosesThePublicDatabase() async throws {
+    try await onDesktop { s in
+      try await s.serve()
+      try await s.execute(
+        ["openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", s.root + "/key"])
+      try await s.setUp(
+        """
+        [account keyed]
+        server = \(try s.address().origin)
+        container = iCloud.org.example.Second
+        environment = development
+        key-id = K
+        key-file = \(s.root)/key
+        """)
+      try await s.openWindow()
+      try await s.keys("ctrl+n")
+      try await s.waitForFocus(on: "Notify Me About")
+      try await s.see("private")
+      try await s.click("Account")
+      try await s.see("keyed")
+      try await s.keys("Down", "Return")
+      try await s.see("keyed", "public")
+    }
+  }
+
+  @Test func aPreviewWithoutRecordsSaysSoPlainly() async throws {
+    try await onDesktop { s in
+      try await s.setUp("")
+      try await s.openWindow()
+      try await s.see("No Subscriptions")
+      try await s.keys("ctrl+n")
+      try await s.waitForFocus(on: "Notify Me About")
+      try await s.fill("Record Type", with: "Whistle")
+      try await s.see(
+        """
+        There is no recent match to show.
+        No record of type Whistle has been seen, so its name and its fields are unchecked.
+        """)
+      try await s.keepWindowScreenshot("window-empty-preview")
+    }
+  }
+
+  @Test func aRecordsFileIsSavedWhereTheUserChooses() async throws {
+    try await onDesktop { s in
+      let picture = repository + "/Sources/Demo/house.png"
+      try await s.setUp(notes)
+      try await s.ckbell(
+        "record", "save", "Note", "--zone", "Zone", "title=a", "photo:asset=\(picture)")
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.press("Save photo")
+      try await s.waitForFocus(on: "Save File")
+      try await s.keepWindowScreenshot("window-save")
+      try await s.keys("ctrl+a")
+      try await s.execute(["xdotool", "type", s.root + "/copy.png"])
+      try await s.keys("Return")
+      try await until("the copy") { Files.exists(s.root + "/copy.png") }
+      try await s.see("Saved copy.png")
+      #expect(try Files.read(s.root + "/copy.png") == Files.read(picture))
+    }
+  }
+
+  @Test func aRefusedNtfyPasswordIsAskedForAgain() async throws {
+    try await onDesktop { s in
+      var hasAgentSignedIn = false
+      // As much of a private ntfy server as a sign-in needs.
+      try s.serveHere { request, _ in
+        guard request.headers["authorization"] == "Basic " + "reader:right".utf8.base64 else {
+          return HTTPResponse(status: 401, body: Array(#"{"error":"unauthorized"}"#.utf8))
+        }
+        if request.url.text.contains("/alerts/json") { hasAgentSignedIn = true }
+        return HTTPResponse(json: ["healthy": true, "username": "reader"] as JSON)
+      }
+      try s.configureNtfy("[subscription alerts]\ntopic = alerts")
+      try await s.startAgent(until: "signed-out")
+      try await s.openWindow()
+      try await s.press("Sign In")
+      try await s.fill("User", with: "reader")
+      try await s.press("Sign In")
+      try await s.see("Fill in the password or the access token.")
+      try await s.fill("Password or access token", with: "wrong")
+      try await s.press("Sign In")
+      try await until("the server's refusal") {
+        try await s.controls()[each: "name"].contains {
+          $0.contains("unauthorized. Nothing was saved")
+        }
+      }
+      try await s.fill("Password or access token", with: "right")
+      try await s.press("Sign In")
+      try await s.see("Signed in to test")
+      try await until("the agent to use the password") { hasAgentSignedIn }
+    }
+  }
+}

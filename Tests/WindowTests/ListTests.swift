@@ -1,0 +1,90 @@
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+
+struct ListTests {
+  @Test func rowsStayWhereTheyWereScrolledToWhenItemsArrive() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save((1...60).map { "note \($0)" })
+      try await s.waitForUnread(60)
+      try await s.openWindow()
+      try await s.see("Unread, 60 unread")
+      let titles = try await eventually("the rows") { try await s.unreadTitles().nonEmpty }
+      let top = "Unread: " + titles[0]
+      let unscrolled = try #require(await s.verticalPosition(of: top))
+      try await s.execute([
+        "xdotool", "getactivewindow", "mousemove", "--window", "%1", "380", "400",
+      ])
+      try await s.execute(["xdotool", "click", "--repeat", "6", "5"])
+      let watched = "Unread: " + titles[10]
+      try await until("the list to scroll") { try await s.verticalPosition(of: top) != unscrolled }
+      let before = try #require(await s.verticalPosition(of: watched))
+      try await s.save(["new 1", "new 2", "new 3"])
+      try await s.see("Unread: new 1", "Unread: new 2", "Unread: new 3")
+      #expect(try await s.verticalPosition(of: watched) == before)
+    }
+  }
+
+  @Test func aListAtItsTopShowsTheItemThatArrives() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save((1...30).map { "note \($0)" })
+      try await s.waitForUnread(30)
+      try await s.openWindow()
+      let first = try await eventually("the rows") { try await s.unreadTitles().first }
+      let top = try #require(await s.verticalPosition(of: "Unread: " + first))
+      try await s.save(["new"])
+      try await until("the new row at the top") {
+        try await s.verticalPosition(of: "Unread: new") == top
+      }
+    }
+  }
+
+  @Test func olderItemsStayBelowRowsThatWereAllMarkedRead() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save((1...30).map { "note \($0)" })
+      let oldestFirst = try await s.history(count: 30)[each: "title"]
+      try await s.openWindow()
+      try await s.see("Unread: " + oldestFirst[29])
+      try await s.keys("j", "ctrl+a", "r")
+      try await s.waitForUnread(10)
+      try await s.save(["new"])
+      let names = try await s.see("Unread: new")[each: "name"]
+      #expect(names.drop { $0 != "Unread: new" }.dropFirst().first == oldestFirst[29])
+    }
+  }
+
+  @Test func withoutAnAgentOneListNeverShowsTheRowsOfAnother() async throws {
+    try await onDesktop { s in
+      let agent = try await s.setUp(notes)
+      try await s.save(["a"])
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j", "ctrl+2")
+      try await s.waitForUnread(0)
+      try await s.see("a")
+      try await agent.stop()
+      try await s.see("ckbell is not running")
+      try await s.keys("ctrl+1")
+      try await until("the read item to go", within: .seconds(20)) {
+        try await !s.controls()[each: "name"].contains("a")
+      }
+    }
+  }
+
+  @Test func theToastsButtonUndoesMarkAllAsRead() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save(["a", "b"])
+      try await s.openWindow()
+      try await s.see("Unread: a", "Unread: b")
+      try await s.press("Mark All as Read")
+      try await s.see("Nothing Is Unread")
+      try await s.press("Undo")
+      try await s.see("Unread: a", "Unread: b")
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import CloudKitModel
+import Harness
+import Platform
+
+/// Runs `body` on a desktop where the window can be read.
+func onDesktop(_ body: @escaping @MainLoop (Sandbox) async throws -> Void) async throws {
+  try await Sandbox.run(on: "dunst") { s in
+    try await s.prepareForWindow()
+    try await body(s)
+  }
+}
+
+extension Sandbox {
+  /// 360 pixels, and the border of 5 that GTK draws on each side without a compositor.
+  nonisolated static let narrowWidth = 370
+
+  func makeWindowNarrow() async throws {
+    try await execute(["xdotool", "getactivewindow", "windowsize", "\(Self.narrowWidth)", "680"])
+    try await see("Back")
+    try await until("a narrow window") { try await widthOfActiveWindow() == Self.narrowWidth }
+  }
+
+  func widthOfActiveWindow() async throws -> Int {
+    let geometry = try await execute(["xdotool", "getactivewindow", "getwindowgeometry", "--shell"])
+    let width = geometry.output.split(separator: "\n").first { $0.hasPrefix("WIDTH=") }
+    guard let pixels = width.flatMap({ Int($0.dropFirst("WIDTH=".count)) }) else {
+      throw HarnessError("xdotool gave no width: \(geometry.output)")
+    }
+    return pixels
+  }
+
+  /// Of a control's middle, in pixels from the top of the window.
+  func verticalPosition(of name: String) async throws -> Int64? {
+    try await controls().first { $0["name"].string == name }?["y"].integer
+  }
+
+  /// The titles of the list's unread rows, as far as GTK has made widgets for them.
+  func unreadTitles() async throws -> [String] {
+    try await controls()[each: "name"].compactMap { $0.after(prefix: "Unread: ") }
+  }
+}
