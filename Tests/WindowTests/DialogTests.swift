@@ -114,6 +114,8 @@ struct DialogTests {
       try await s.setUp(notes)
       try await s.ckbell(
         "record", "save", "Note", "--zone", "Zone", "title=a", "photo:asset=\(picture)")
+      // GTK's file chooser leaks in functions that have no names to suppress.
+      s.environment["LSAN_OPTIONS"] = "detect_leaks=0"
       try await s.openWindow()
       try await s.see("Unread: a")
       try await s.keys("j")

@@ -13,8 +13,8 @@ final class Toasts {
   func show(_ text: String, button: (label: String, action: String)? = nil) {
     dismiss()
     let toast = overlay.addToast(text.shortened(to: 300).printableLine, button: button)
-    toast.on("dismissed") { [weak self, identity = toast.identity] in
-      if self?.current?.identity == identity { self?.current = nil }
+    toast.on("dismissed") { [self, identity = toast.identity] in
+      if current?.identity == identity { current = nil }
     }
     current = toast
   }
