@@ -6,8 +6,14 @@ import WindowModel
 /// "Notify me about…": adds or changes a subscription, by `ckbell schema`, `preview` and `subscribe`.
 @MainLoop
 final class SubscriptionForm {
+  enum Purpose {
+    /// With no account named, the form starts at the first.
+    case add(account: String?)
+    case edit(SubscriptionSettings)
+  }
+
   private static let databases = ["private", "public", "shared"]
-  /// By key: the entry that holds it.
+  /// Each key of the configuration, with the id of the form's entry for it.
   private static let entries = [
     "record-type": "type", "topic": "topic", "predicate": "predicate", "zone": "zone",
     "title": "title", "body": "body", "quiet-hours": "quiet-hours",
@@ -17,22 +23,31 @@ final class SubscriptionForm {
   private let checklist: ChecklistView
   private let settings: Settings
   private let commands: Commands
-  private let existingName: String?
+  private var existingName: String?
   /// What the form held at first, for a subscription that exists. Only changes are written.
   private var original: [String: String] = [:]
   private var fetchingFields: Task<Void, Never>?
   private var fetchingPreview: Task<Void, Never>?
 
-  init(editing name: String?, settings: Settings, commands: Commands, over parent: Widget) {
-    (existingName, self.settings, self.commands) = (name, settings, commands)
+  init(_ purpose: Purpose, settings: Settings, commands: Commands, over parent: Widget) throws {
+    (self.settings, self.commands) = (settings, commands)
     checklist = ChecklistView(form: form)
-    fill()
+    form["accounts"].setStrings(settings.accounts.map(\.name))
+    form["account"].set("visible", settings.accounts.count > 1)
+    switch purpose {
+    case .add(let account):
+      select(account: account)
+      select(database: nil)
+    case .edit(let subscription): try fill(with: subscription)
+    }
     Actions(prefix: "form", of: form["window"]).add("type", takesText: true) { [weak self] in
       self?.form["type"].set("text", $0)
     }
-    for id in ["account", "database"] {
-      form[id].on("notify::selected") { [weak self] in self?.sourceChanged() }
+    form["account"].on("notify::selected") { [weak self] in
+      self?.select(database: nil)
+      self?.sourceChanged()
     }
+    form["database"].on("notify::selected") { [weak self] in self?.sourceChanged() }
     for id in ["type", "zone"] { form[id].on("changed") { [weak self] in self?.fetchFields() } }
     for id in Self.entries.values { form[id].on("changed") { [weak self] in self?.fetchPreview() } }
     form["accept"].on("clicked") { [weak self] in self?.save() }
@@ -40,31 +55,32 @@ final class SubscriptionForm {
     form["window"].present(over: parent)
   }
 
-  private func fill() {
-    form["accounts"].setStrings(settings.accounts.map(\.name))
-    form["account"].set("visible", settings.accounts.count > 1)
-    guard let existingName, let subscription = try? settings.subscription(named: existingName)
-    else {
-      if account?.cloudKit?.usesServerKey == true { form["database"].set("selected", 1) }
-      return
-    }
-    let keys = commands.keys(ofSection: "subscription", existingName)
-    form["name"].set("text", existingName)
-    form["name"].set("sensitive", false)
-    form["account"].set(
-      "selected", settings.accounts.firstIndex { $0.name == subscription.account } ?? 0)
-    form["account"].set("sensitive", false)
-    let usual = account?.cloudKit?.usesServerKey == true ? "public" : "private"
-    form["database"].set(
-      "selected", Self.databases.firstIndex(of: keys["database"]?.lowercased() ?? usual) ?? 0)
+  private func fill(with subscription: SubscriptionSettings) throws {
+    let keys = try commands.keys(ofSection: "subscription", subscription.name)
+    existingName = subscription.name
+    form["name"].set("text", subscription.name)
+    select(account: subscription.account)
+    select(database: keys["database"]?.lowercased())
+    for id in ["name", "account"] { form[id].set("sensitive", false) }
     for (key, id) in Self.entries { form[id].set("text", keys[key] ?? "") }
     original = values
+  }
+
+  private func select(account name: String?) {
+    form["account"].set("selected", settings.accounts.firstIndex { $0.name == name } ?? 0)
+  }
+
+  /// With no name, the account's default: a server key can read only the public database.
+  private func select(database name: String?) {
+    let usual = account?.cloudKit?.usesServerKey == true ? "public" : "private"
+    form["database"].set("selected", Self.databases.firstIndex(of: name ?? usual) ?? 0)
   }
 
   private var account: AccountSettings? {
     settings.accounts.dropFirst(form["account"].selected).first
   }
 
+  /// The keys of the configuration, as the form has them now.
   private var values: [String: String] {
     var values = Self.entries.mapValues { form[$0].text().trimmed }
     values["account"] = account?.name
@@ -78,13 +94,16 @@ final class SubscriptionForm {
     return values
   }
 
-  private var changes: [String: String] { values.filter { $0.value != original[$0.key] ?? "" } }
+  private var changes: [String: String] {
+    values.filter { key, value in value != original[key, default: ""] }
+  }
 
-  private var subject: String? { (values["record-type"] ?? values["topic"])?.nonEmpty }
+  private var typeOrTopic: String? { (values["record-type"] ?? values["topic"])?.nonEmpty }
 
   private var name: String {
     existingName ?? form["name"].text().trimmed.nonEmpty
-      ?? unusedName(subject?.lowercased() ?? "changes", among: settings.subscriptions.map(\.name))
+      ?? unusedName(
+        typeOrTopic?.lowercased() ?? "changes", among: settings.subscriptions.map(\.name))
   }
 
   private func sourceChanged() {
@@ -96,24 +115,25 @@ final class SubscriptionForm {
   }
 
   /// Starts `body` once the typing has paused. A later call cancels it.
-  private func soon(_ body: @escaping @MainLoop () async -> Void) -> Task<Void, Never> {
+  private func afterTyping(_ body: @escaping @MainLoop () async -> Void) -> Task<Void, Never> {
     spawn {
       await SystemClock().sleep(for: .milliseconds(300))
       if !Task.isCancelled { await body() }
     }
   }
 
-  /// Without a schema there is nothing to tick, and the preview says what is wrong.
+  /// Offers the record type's fields to tick, or the known types while none is chosen.
   private func fetchFields() {
     fetchingFields?.cancel()
     guard account?.cloudKit != nil else { return checklist.offer([]) }
     let options = values.filter { ["account", "database", "zone"].contains($0) && !$1.isEmpty }
-    fetchingFields = soon { [self] in
-      let output = try? await commands.run("schema", subject, flags: ["json"], options: options)
+    fetchingFields = afterTyping { [self] in
+      // If this fails there is nothing to offer, and the preview shows the reason.
+      let output = try? await commands.run("schema", typeOrTopic, flags: ["json"], options: options)
       guard !Task.isCancelled else { return }
       let lines = output?.objects ?? []
-      checklist.offer(subject == nil ? [] : lines.compactMap(SchemaField.init(line:)))
-      guard subject == nil else { return }
+      checklist.offer(typeOrTopic == nil ? [] : lines.compactMap(SchemaField.init(line:)))
+      guard typeOrTopic == nil else { return }
       let types = Set(lines.compactMap { $0["recordType"].string.map(CoreData.plain) })
       form["types"].setMenuEntries(types.sorted(), action: "form.type")
       form["typeButton"].set("visible", !types.isEmpty)
@@ -122,13 +142,15 @@ final class SubscriptionForm {
 
   private func fetchPreview() {
     fetchingPreview?.cancel()
-    guard subject != nil || existingName != nil else {
+    guard typeOrTopic != nil || existingName != nil else {
       return showPreview([], remarks: "Choose what to watch, and its latest records appear here.")
     }
-    fetchingPreview = soon { [self] in
+    fetchingPreview = afterTyping { [self] in
       do {
         let output = try await commands.run("preview", name, flags: ["json"], options: changes)
-        if !Task.isCancelled { showPreview(output.objects, remarks: output.remarks) }
+        guard !Task.isCancelled else { return }
+        let summary = output.objects.isEmpty ? ["There is no recent match to show."] : []
+        showPreview(output.objects, remarks: (summary + output.warnings).joined(separator: "\n"))
       } catch {
         if !Task.isCancelled { showPreview([], remarks: "\(error)") }
       }
