@@ -63,13 +63,13 @@ package final class RunningAgent {
       notices: notices, failures: failures, clock: clock)
     housekeeper = Housekeeper(
       inbox: inbox, cache: cache, preferences: preferences, failures: failures, clock: clock)
-    var surveyor = Surveyor(
+    var loader = QueueLoader(
       announcements: inbox.announcements, history: inbox.history, mutes: inbox.mutes,
       preferences: preferences, clock: clock)
-    surveyor.isCatchingUp = { [accounts] in
+    loader.isCatchingUp = { [accounts] in
       accounts[$0.account]?.isCatchingUp(subscription: $0.subscription) ?? false
     }
-    presenter = Presenter(surveyor: surveyor, backend: screen, failures: failures)
+    presenter = Presenter(loader: loader, backend: screen, failures: failures)
     tray = Tray(bus: bus, agentName: locations.busName)
     configuration = ConfigurationFile(
       path: locations.configuration, settings: settings, notices: notices, clock: clock)

@@ -84,12 +84,12 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
       for settings in here {
         // Core Data's name is only a guess until a record has been seen, so either may be the one.
         let types = [try await coreDataTypes.name(for: settings.source, in: container), nil]
-        let enrolments = types.map {
-          Enrolment(of: settings.subscription(realType: $0), among: existing)
+        let serverStates = types.map {
+          ServerState(of: settings.subscription(realType: $0), among: existing)
         }
-        let enrolment = enrolments.first { $0.subscription != nil } ?? enrolments[0]
-        claimed.formUnion([settings.serverID, enrolment.subscription?.id].compactMap(\.self))
-        ours.append(report(on: settings, enrolment))
+        let serverState = serverStates.first { $0.subscription != nil } ?? serverStates[0]
+        claimed.formUnion([settings.serverID, serverState.subscription?.id].compactMap(\.self))
+        ours.append(report(on: settings, serverState))
       }
       others += existing.filter { !claimed.contains($0.id) }.map {
         SubscriptionReport(other: $0, in: scope)
@@ -98,10 +98,10 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
     return ours + others
   }
 
-  private static func report(on settings: SubscriptionSettings, _ enrolment: Enrolment)
+  private static func report(on settings: SubscriptionSettings, _ serverState: ServerState)
     -> SubscriptionReport
   {
-    switch enrolment {
+    switch serverState {
     case .active(let found) where found.id == settings.serverID:
       SubscriptionReport(settings, .saved, "saved as \(found.id)")
     case .active(let found):

@@ -25,7 +25,7 @@ final class Presenter {
   var plan: (Situation) -> Step = Planner.step
   private(set) var isBusy = false
 
-  private let surveyor: Surveyor
+  private let loader: QueueLoader
   private let backend: any BannerBackend
   private let failures: FailureLog
   private let alarm = Alarm()
@@ -40,15 +40,15 @@ final class Presenter {
   /// xfce reports the closing before the click.
   private var lastClosed: PostedBanner?
 
-  private var announcements: AnnouncementQueue { surveyor.announcements }
-  private var preferences: Preferences { surveyor.preferences }
-  private var clock: any Timekeeper { surveyor.clock }
+  private var announcements: AnnouncementQueue { loader.announcements }
+  private var preferences: Preferences { loader.preferences }
+  private var clock: any Timekeeper { loader.clock }
   private var composer: BannerComposer {
-    BannerComposer(history: surveyor.history, preferences: preferences)
+    BannerComposer(history: loader.history, preferences: preferences)
   }
 
-  init(surveyor: Surveyor, backend: any BannerBackend, failures: FailureLog) {
-    self.surveyor = surveyor
+  init(loader: QueueLoader, backend: any BannerBackend, failures: FailureLog) {
+    self.loader = loader
     self.backend = backend
     self.failures = failures
   }
@@ -151,9 +151,9 @@ final class Presenter {
     }
   }
 
-  private func nextStep(on screen: ScreenTraits?) throws -> (Step, [Surveyor.Entry]) {
+  private func nextStep(on screen: ScreenTraits?) throws -> (Step, [QueueLoader.Entry]) {
     memory.forgetOld(at: clock.uptime)
-    let entries = try surveyor.entries()
+    let entries = try loader.entries()
     var situation = Situation(
       now: clock.uptime, burst: preferences.settings.agent.burst, screen: screen)
     situation.queues = entries.map(\.queue)
@@ -165,16 +165,16 @@ final class Presenter {
         banner.handle.map { backend.fate(of: $0) == .gone ? .absent : .shown } ?? .dismissed
       situation.summaries[summary] = Summary.State(
         presence: presence, due: banner.due,
-        isAwake: try banner.due != nil && surveyor.isAwake(summary: banner.target))
+        isAwake: try banner.due != nil && loader.isAwake(summary: banner.target))
     }
     if situation.hasUnarmedBanners || situation.summaries.values.contains(where: { $0.due != nil })
     {
-      situation.hold = try surveyor.generalHold()
+      situation.hold = try loader.generalHold()
     }
     return (plan(situation), entries)
   }
 
-  private func perform(_ step: Step, _ entries: [Surveyor.Entry]) async throws {
+  private func perform(_ step: Step, _ entries: [QueueLoader.Entry]) async throws {
     switch step {
     case .rest: break
     case .pass(let index, let sounds):
@@ -204,7 +204,7 @@ final class Presenter {
     }
   }
 
-  private func waitingItems(key: String, in entries: [Surveyor.Entry]) -> [(
+  private func waitingItems(key: String, in entries: [QueueLoader.Entry]) -> [(
     item: Item, badge: Bool
   )] {
     entries.flatMap { entry in
@@ -214,7 +214,7 @@ final class Presenter {
 
   private func show(
     _ candidate: Candidate, urgency: Urgency, as appearance: Appearance, sounds: Bool,
-    _ entries: [Surveyor.Entry]
+    _ entries: [QueueLoader.Entry]
   ) async throws {
     let waiting = waitingItems(key: candidate.key, in: entries)
     guard let item = waiting.map(\.item).first(where: { $0.sequence == candidate.sequence }) else {
@@ -258,13 +258,15 @@ final class Presenter {
     (try? await clock.withDeadline(limit, fetch)).map(Picture.file) ?? .unavailable
   }
 
-  private func fold(_ entries: [Surveyor.Entry], into summary: Summary, isNews: Bool) async throws {
+  private func fold(_ entries: [QueueLoader.Entry], into summary: Summary, isNews: Bool)
+    async throws
+  {
     var banner = PostedBanner(key: summary.key, target: Inbox.randomID(), handle: nil, due: .popUp)
     if let current = try announcements.banner(key: summary.key) {
       banner.handle = current.handle
       // What the user has dismissed is not counted again in the next backlog.
       let goesOn = current.handle != nil || current.due == .popUp || !isNews
-      if goesOn, try surveyor.history.unreadCount(inSummary: current.target) > 0 {
+      if goesOn, try loader.history.unreadCount(inSummary: current.target) > 0 {
         banner.target = current.target
         banner.due = isNews || current.due == .popUp ? .popUp : .redraw
       }
@@ -314,7 +316,7 @@ final class Presenter {
     var banner = try Summary(rawValue: old.key).flatMap {
       try composer.banner(for: $0, id: old.target)
     }
-    if let item = try surveyor.history.item(id: old.target), !item.isRead {
+    if let item = try loader.history.item(id: old.target), !item.isRead {
       if pictures[item.key] == nil, let fetch = picture(item) {
         pictures[item.key] = await load(fetch, within: .milliseconds(50))
       }

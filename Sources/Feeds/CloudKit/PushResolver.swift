@@ -15,7 +15,7 @@ final class PushResolver {
   }
 
   /// What is known of a pushed record.
-  private enum Finding {
+  private enum LookupResult {
     case exists(Record)
     case gone
     /// Every subscription has seen this change, through another one's push.
@@ -31,7 +31,7 @@ final class PushResolver {
     let hint: Hint
     let address: RecordAddress?
     /// What the lookup for an earlier push of the same change found, so that this one needs none.
-    let earlier: Finding?
+    let earlier: LookupResult?
 
     var addressToLookUp: RecordAddress? { earlier == nil ? address : nil }
   }
@@ -82,24 +82,24 @@ final class PushResolver {
   }
 
   /// Resolves some of the waiting pushes, and returns the subscriptions for which that is not enough.
-  func step() async throws -> [Following] {
+  func step() async throws -> [FollowedSubscription] {
     // One record that is refused fails its whole request, so a second try goes alone.
     let taken = hints.prefix(Self.batchSize).prefix { $0.failures == 0 }.nonEmpty ?? hints.prefix(1)
     let batch = taken.map { hint in
       let address = address(of: hint.push)
       return Entry(
-        hint: hint, address: address, earlier: earlierFinding(for: hint.push, at: address))
+        hint: hint, address: address, earlier: earlierResult(for: hint.push, at: address))
     }
     let found = try await lookUp(batch.compactMap(\.addressToLookUp))
     try await session.references.prepare(
-      for: found.compactMap { address, finding in finding.record.map { (address, $0) } })
-    var prompted: [Following] = []
+      for: found.compactMap { address, result in result.record.map { (address, $0) } })
+    var prompted: [FollowedSubscription] = []
     var applied: Set<RecordAddress> = []
     try await session.commit(batch, seenBy: max(1, session.subscriptions.count / 10)) {
       entry, recorder in
-      let finding = entry.earlier ?? entry.address.flatMap { found[$0] } ?? .unknown
+      let result = entry.earlier ?? entry.address.flatMap { found[$0] } ?? .unknown
       let isFirst = entry.addressToLookUp.map { applied.insert($0).inserted } ?? false
-      prompted += try apply(entry.hint.push, at: entry.address, finding, toAll: isFirst, recorder)
+      prompted += try apply(entry.hint.push, at: entry.address, result, toAll: isFirst, recorder)
     }
     for entry in batch {
       entry.hint.timer?.cancel()
@@ -144,21 +144,21 @@ final class PushResolver {
   }
 
   /// An address is left out if its lookup fails.
-  private func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Finding] {
-    var findings: [RecordAddress: Finding] = [:]
+  private func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: LookupResult] {
+    var results: [RecordAddress: LookupResult] = [:]
     for (_, group) in addresses.grouped(by: {
       RecordAddress(database: $0.database, zone: $0.zone, name: "")
     }) {
       let database = session.container.database(group[0].database)
       // A zone that is known to fail must not hold up the pushes of the others again.
       let tries =
-        subscriptions(covering: group[0]).contains { $0.obstacles[group[0].zone] != nil } ? 1 : 3
+        subscriptions(covering: group[0]).contains { $0.readFailures[group[0].zone] != nil } ? 1 : 3
       for attempt in 1...tries {
         do {
           let records = try await database.lookup(
             Set(group.map(\.name)).sorted(), in: group[0].zone)
           for address in group {
-            findings[address] = records[address.name].map(Finding.exists) ?? .gone
+            results[address] = records[address.name].map(LookupResult.exists) ?? .gone
           }
           break
         } catch {
@@ -171,10 +171,12 @@ final class PushResolver {
         }
       }
     }
-    return findings
+    return results
   }
 
-  private func earlierFinding(for push: PushNotification, at address: RecordAddress?) -> Finding? {
+  private func earlierResult(for push: PushNotification, at address: RecordAddress?)
+    -> LookupResult?
+  {
     guard let address, !session.pushedAlerts.isMirrored(push),
       let earlier = resolved.last(where: { $0.id == push.id && $0.address == address })
     else { return nil }
@@ -187,30 +189,30 @@ final class PushResolver {
   }
 
   private func remember(
-    _ push: PushNotification, at address: RecordAddress?, _ found: [RecordAddress: Finding]
+    _ push: PushNotification, at address: RecordAddress?, _ found: [RecordAddress: LookupResult]
   ) {
-    guard let id = push.id, let address, let finding = found[address] else { return }
-    resolved.append((id, address, exists: finding.record != nil))
+    guard let id = push.id, let address, let result = found[address] else { return }
+    resolved.append((id, address, exists: result.record != nil))
     resolved.removeFirst(max(0, resolved.count - Self.resolvedLimit))
   }
 
-  /// - Parameter toAll: Whether the subscriptions that did not send this push have yet to see the finding.
+  /// - Parameter toAll: Whether the subscriptions that did not send this push have yet to see the result.
   private func apply(
-    _ push: PushNotification, at address: RecordAddress?, _ looked: Finding, toAll: Bool,
+    _ push: PushNotification, at address: RecordAddress?, _ looked: LookupResult, toAll: Bool,
     _ recorder: Recorder
-  ) throws -> [Following] {
+  ) throws -> [FollowedSubscription] {
     let owners = session.owners(of: push)
     let concerned = owners.nonEmpty ?? session.subscriptions.filter(push.mayConcern)
-    var finding = looked
+    var result = looked
     if case .unknown = looked, push.query?.reason == .deleted, address?.zone.isDefault == true {
       // A catch-up may never show a deletion in a default zone, so the push is believed.
-      finding = .gone
+      result = .gone
     } else if case .gone = looked, let address, CoreData.owns(address.zone) {
       // Only the change feed tells a deletion from a move to a share's zone.
-      finding = .unknown
+      result = .unknown
     }
-    let record = finding.record
-    guard let address, !finding.isUnknown else {
+    let record = result.record
+    guard let address, !result.isUnknown else {
       try session.pushedAlerts.mirror(push, at: address, record: nil, recorder)
       if case .gone = looked, let address {
         try recorder.transaction.retireStandIn(at: address, in: session.profile)
@@ -226,10 +228,10 @@ final class PushResolver {
           try address.zone.isDefault || recorder.follow(address.zone, for: subscription.watch)
         try recorder.saw(
           record, in: address.zone, for: subscription, mayPredateBaseline: isUnscanned, push: alert)
-      } else if case .gone = finding {
+      } else if case .gone = result {
         let didMatch =
           push.query?.reason == .deleted
-          && subscription.enrolment?.subscription?.id == push.subscriptionID
+          && subscription.serverState?.subscription?.id == push.subscriptionID
         try recorder.sawDeletion(
           of: address.name, in: address.zone, for: subscription, didMatch: didMatch, push: alert)
       }
@@ -241,7 +243,7 @@ final class PushResolver {
     return push.isPruned || owners.isEmpty ? concerned : []
   }
 
-  private func subscriptions(covering address: RecordAddress) -> [Following] {
+  private func subscriptions(covering address: RecordAddress) -> [FollowedSubscription] {
     session.subscriptions.filter { $0.source.covers(address.zone, in: address.database) }
   }
 

@@ -22,12 +22,12 @@ enum Occasion: Comparable {
 @MainLoop
 protocol Reader: AnyObject {
   /// Those of `subscriptions` that are not this reader's are ignored.
-  func request(_ occasion: Occasion, for subscriptions: [Following])
+  func request(_ occasion: Occasion, for subscriptions: [FollowedSubscription])
 
   /// When ``step()`` next has something to do, by the clock's uptime.
   var dueAt: Duration? { get }
 
-  func isReading(for subscription: Following) -> Bool
+  func isReading(for subscription: FollowedSubscription) -> Bool
 
   /// Reads and stores one page. It throws only what concerns the whole account.
   func step() async throws

@@ -15,11 +15,11 @@ struct Reconciler {
   /// Throws an error again if it concerns the whole account.
   var confine: @MainLoop (any Error) async throws -> Void = { throw $0 }
 
-  /// Returns an enrolment for each of `wanted`.
+  /// Returns the state of each of `wanted`.
   func reconcile(_ wanted: [(scope: DatabaseScope, subscription: Subscription?)]) async throws
-    -> [Enrolment]
+    -> [ServerState]
   {
-    var enrolments: [String: Enrolment] = [:]
+    var serverStates: [String: ServerState] = [:]
     for scope in DatabaseScope.allCases {
       let here = wanted.filter { $0.scope == scope }.compactMap(\.subscription)
       var saved = try SavedSubscriptions(ledger: ledger, profile: profile, scope: scope)
@@ -35,19 +35,21 @@ struct Reconciler {
           let refusal = try await refusal(from: error)
           for subscription in here
           where saved.all[subscription.id]?.sent.isEquivalent(to: subscription) == false {
-            enrolments[subscription.id] = .refused(refusal)
+            serverStates[subscription.id] = .refused(refusal)
           }
         }
-        let rest = here.filter { enrolments[$0.id] == nil }
-        enrolments.merge(try await enrol(rest, in: database, existing: existing, saved: &saved)) {
+        let rest = here.filter { serverStates[$0.id] == nil }
+        serverStates.merge(
+          try await register(rest, in: database, existing: existing, saved: &saved)
+        ) {
           $1
         }
       } catch {
         let refusal = try await refusal(from: error)
-        for subscription in here { enrolments[subscription.id] = .refused(refusal) }
+        for subscription in here { serverStates[subscription.id] = .refused(refusal) }
       }
     }
-    return wanted.map { $0.subscription.flatMap { enrolments[$0.id] } ?? .unregistered }
+    return wanted.map { $0.subscription.flatMap { serverStates[$0.id] } ?? .unregistered }
   }
 
   /// Deletes all that this computer saved.
@@ -78,32 +80,32 @@ struct Reconciler {
     if kept.count != saved.all.count { try saved.replace(with: kept) }
   }
 
-  /// Returns the enrolments by the ids of `wanted`.
-  private func enrol(
+  /// Returns the states by the ids of `wanted`.
+  private func register(
     _ wanted: [Subscription], in database: CloudDatabase, existing: [Subscription],
     saved: inout SavedSubscriptions
-  ) async throws -> [String: Enrolment] {
-    var enrolments: [String: Enrolment] = [:]
+  ) async throws -> [String: ServerState] {
+    var serverStates: [String: ServerState] = [:]
     var absent: [Subscription] = []
     for subscription in wanted {
       if saved.all[subscription.id] != nil,
         let ours = existing.first(where: { $0.id == subscription.id })
       {
-        enrolments[subscription.id] = .active(ours)
+        serverStates[subscription.id] = .active(ours)
         continue
       }
-      let enrolment = Enrolment(of: subscription, among: existing + absent)
-      enrolments[subscription.id] = enrolment
-      if case .absent = enrolment { absent.append(subscription) }
+      let serverState = ServerState(of: subscription, among: existing + absent)
+      serverStates[subscription.id] = serverState
+      if case .absent = serverState { absent.append(subscription) }
     }
-    guard !absent.isEmpty else { return enrolments }
+    guard !absent.isEmpty else { return serverStates }
     // Noted first: a crash after the request must not leave one that nobody owns.
     var entries = saved.all
     for subscription in absent {
       entries[subscription.id] = .init(sent: subscription, stored: subscription)
     }
     try saved.replace(with: entries)
-    var outcomes: [String: Enrolment] = [:]
+    var outcomes: [String: ServerState] = [:]
     for batch in absent.batches(of: 200) {
       for (sent, outcome) in zip(batch, try await save(batch, in: database)) {
         outcomes[sent.id] = outcome
@@ -115,14 +117,15 @@ struct Reconciler {
     try saved.replace(with: entries)
     // Sections with the same trigger fare as the first of them did.
     return Dictionary(
-      uniqueKeysWithValues: enrolments.map { id, enrolment in
-        (id, outcomes[enrolment.subscription?.id ?? id] ?? enrolment)
+      uniqueKeysWithValues: serverStates.map { id, serverState in
+        (id, outcomes[serverState.subscription?.id ?? id] ?? serverState)
       })
   }
 
   /// A request that is refused as a whole is split, so that one subscription cannot fail the rest.
   /// One that gets no answer is not, since each half would hang as long.
-  private func save(_ batch: [Subscription], in database: CloudDatabase) async throws -> [Enrolment]
+  private func save(_ batch: [Subscription], in database: CloudDatabase) async throws
+    -> [ServerState]
   {
     do {
       return try await database.save(all: batch).map { result in

@@ -19,7 +19,8 @@ struct Recorder {
   var ledger: Ledger { session.ledger }
 
   func saw(
-    _ record: Record, in zone: ZoneID, for subscription: Following, mayPredateBaseline: Bool,
+    _ record: Record, in zone: ZoneID, for subscription: FollowedSubscription,
+    mayPredateBaseline: Bool,
     mayLag: Bool = false, push: PushAlert? = nil
   ) throws {
     let address = RecordAddress(
@@ -46,7 +47,8 @@ struct Recorder {
   }
 
   func sawDeletion(
-    of name: String, in zone: ZoneID, for subscription: Following, didMatch: Bool = false,
+    of name: String, in zone: ZoneID, for subscription: FollowedSubscription,
+    didMatch: Bool = false,
     push: PushAlert? = nil
   ) throws {
     let address = RecordAddress(database: subscription.source.database, zone: zone, name: name)
@@ -63,10 +65,12 @@ struct Recorder {
   }
 
   /// The push's text, or what it would have been, so that a lost push reads no differently.
-  private func alert(for subscription: Following, record: Record?, push: PushAlert?) -> Alert? {
+  private func alert(for subscription: FollowedSubscription, record: Record?, push: PushAlert?)
+    -> Alert?
+  {
     if let push, push.hasText { return session.alert(from: push) }
     let info =
-      subscription.enrolment?.subscription?.notificationInfo
+      subscription.serverState?.subscription?.notificationInfo
       ?? subscription.settings.notificationInfo
     guard info.alertBody != nil || info.alertLocalizationKey != nil else { return nil }
     let alert: JSON = [

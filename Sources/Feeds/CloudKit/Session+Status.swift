@@ -7,13 +7,13 @@ extension Session {
     channel.state == .listening && !silence.isSilent && (isUser || silence.pushCount > 0)
   }
 
-  private func hasPush(for subscription: Following) -> Bool {
-    hasPush && subscription.enrolment?.subscription != nil
+  private func hasPush(for subscription: FollowedSubscription) -> Bool {
+    hasPush && subscription.serverState?.subscription != nil
   }
 
   /// Those that are read every poll interval. One that has failed has its own delay.
-  var polledSubscriptions: [Following] {
-    subscriptions.filter { $0.retryAt == nil && (!hasPush(for: $0) || !$0.obstacles.isEmpty) }
+  var polledSubscriptions: [FollowedSubscription] {
+    subscriptions.filter { $0.retryAt == nil && (!hasPush(for: $0) || !$0.readFailures.isEmpty) }
   }
 
   /// - Parameter isStarting: The account has not been in service since its last start or failure.
@@ -49,26 +49,26 @@ extension Session {
     return channel.state == .listening && !hasPush ? "polling until a push has arrived" : nil
   }
 
-  private func problems(of subscription: Following) -> [String] {
-    [subscription.enrolment?.problem].compactMap(\.self)
-      + subscription.obstacles.values.map(\.description).sorted().prefix(3)
+  private func problems(of subscription: FollowedSubscription) -> [String] {
+    [subscription.serverState?.problem].compactMap(\.self)
+      + subscription.readFailures.values.map(\.description).sorted().prefix(3)
   }
 
-  private func status(of subscription: Following) -> SubscriptionStatus {
+  private func status(of subscription: FollowedSubscription) -> SubscriptionStatus {
     let isCoreData =
       subscription.source.zone == nil && subscription.realType?.hasPrefix(CoreData.prefix) == true
     // Core Data keeps its records in custom zones, so the default zone's route says nothing of them.
     let route = isCoreData ? nil : subscription.route
-    let mayGetPush = !channel.state.isRefused && subscription.enrolment?.subscription != nil
+    let mayGetPush = !channel.state.isRefused && subscription.serverState?.subscription != nil
     // A query without a zone still has the change feeds of the custom zones.
     let hasNoRoute = route == .pushAlone && subscription.source.zone != nil
     let state: AccountStatus.State =
-      if subscription.work == .firstScan || subscription.enrolment == nil {
+      if subscription.work == .firstScan || subscription.serverState == nil {
         .starting
       } else if hasNoRoute, !mayGetPush {
         .blocked
       } else {
-        hasPush(for: subscription) && subscription.obstacles.isEmpty ? .connected : .polling
+        hasPush(for: subscription) && subscription.readFailures.isEmpty ? .connected : .polling
       }
     let summary = route?.summary(
       type: subscription.typeInDefaultZone, within: longestDelay(of: subscription))
@@ -82,7 +82,7 @@ extension Session {
     return status
   }
 
-  private func longestDelay(of subscription: Following) -> Duration {
+  private func longestDelay(of subscription: FollowedSubscription) -> Duration {
     let account = context.account
     // An idle poll may end quietly before its deadline, so only the check is certain.
     let interval = hasPush(for: subscription) ? account.checkInterval : account.pollInterval

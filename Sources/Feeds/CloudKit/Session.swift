@@ -39,9 +39,9 @@ final class Session {
   private(set) lazy var resolver = PushResolver(session: self)
   private(set) lazy var pushedAlerts = PushedAlerts(session: self)
   private(set) lazy var references = CaptionReferences(session: self)
-  private(set) var subscriptions: [Following] = []
+  private(set) var subscriptions: [FollowedSubscription] = []
   /// The subscriptions that each of the server's serves, by its id.
-  private var served: [String: [Following]] = [:]
+  private var served: [String: [FollowedSubscription]] = [:]
   private(set) var readers: [any Reader] = []
   private(set) var silence = SilenceMeter()
   /// Something has changed that the server's subscriptions depend on.
@@ -119,16 +119,17 @@ final class Session {
   }
 
   /// Follows exactly `wanted`, and returns those that were not followed before.
-  func load(_ wanted: [SubscriptionSettings], at time: ServerTime) throws -> [Following] {
+  func load(_ wanted: [SubscriptionSettings], at time: ServerTime) throws -> [FollowedSubscription]
+  {
     let known = Dictionary(subscriptions.map { ($0.id, $0) }) { first, _ in first }
     subscriptions = try commit { recorder in
       try recorder.transaction.retainWatches(for: wanted, of: profile)
       return try wanted.map { settings in
         if let watch = try ledger.watch(for: settings, of: profile) {
           known[watch.id]?.watch = watch
-          return known[watch.id] ?? Following(watch)
+          return known[watch.id] ?? FollowedSubscription(watch)
         }
-        let subscription = Following(
+        let subscription = FollowedSubscription(
           try recorder.transaction.startWatch(for: settings, of: profile, at: time.estimate))
         subscription.work = .firstScan
         if settings.source.readsDefaultZone {
@@ -169,11 +170,13 @@ final class Session {
     }
     let reconciler = Reconciler(
       container: container, ledger: ledger, profile: profile, isUser: isUser, confine: confine)
-    let enrolments = try await reconciler.reconcile(
+    let serverStates = try await reconciler.reconcile(
       current.map { ($0.source.database, $0.settings.subscription(realType: $0.realType)) })
-    for (subscription, enrolment) in zip(current, enrolments) { subscription.enrolment = enrolment }
+    for (subscription, serverState) in zip(current, serverStates) {
+      subscription.serverState = serverState
+    }
     needsReconciling = false
-    if enrolments.contains(where: \.mayPass) {
+    if serverStates.contains(where: \.mayPass) {
       reconcileAgainAt = clock.uptime + reconcileBackoff.next(on: clock)
     } else {
       reconcileAgainAt = nil
@@ -183,7 +186,7 @@ final class Session {
   }
 
   /// The subscriptions for which the server sent this push.
-  func owners(of push: PushNotification) -> [Following] {
+  func owners(of push: PushNotification) -> [FollowedSubscription] {
     (push.subscriptionID.flatMap { served[$0] } ?? []).filter(push.mayConcern)
   }
 
@@ -196,7 +199,7 @@ final class Session {
 
   private func regroup() {
     served = Dictionary(grouping: subscriptions) {
-      $0.enrolment?.subscription?.id ?? $0.settings.serverID
+      $0.serverState?.subscription?.id ?? $0.settings.serverID
     }
     let types = subscriptions.filter(\.source.readsDefaultZone).grouped {
       [$0.source.database.rawValue, $0.typeInDefaultZone]
@@ -215,7 +218,7 @@ final class Session {
 
   // MARK: Catching up
 
-  func request(_ occasion: Occasion, for wanted: [Following]) {
+  func request(_ occasion: Occasion, for wanted: [FollowedSubscription]) {
     guard !wanted.isEmpty else { return }
     for reader in readers { reader.request(occasion, for: wanted) }
   }
@@ -256,7 +259,7 @@ final class Session {
   }
 
   /// A missed change can also turn up after the backlog, through a late index or a queued push.
-  func wasMissed(_ time: Timestamp?, by subscription: Following) -> Bool {
+  func wasMissed(_ time: Timestamp?, by subscription: FollowedSubscription) -> Bool {
     guard let cameBack else { return false }
     if subscription.work == .backlog { return time.map { $0 <= cameBack.time.estimate } ?? true }
     guard let time, clock.uptime - cameBack.uptime < .seconds(600) else { return false }
@@ -278,30 +281,31 @@ final class Session {
     try await checkAccount()
   }
 
-  func note(_ error: any Error, in zone: ZoneID?, for failed: [Following]) {
+  func note(_ error: any Error, in zone: ZoneID?, for failed: [FollowedSubscription]) {
     // Requests take turns, so one that hangs is tried again less often.
     let cap = error is DeadlineError ? context.account.checkInterval : context.account.pollInterval
     for subscription in failed {
-      subscription.obstacles[zone] = .failed(zone, error)
+      subscription.readFailures[zone] = .failed(zone, error)
       subscription.planRetry(upTo: cap, on: clock)
     }
   }
 
-  func noteZoneExists(_ zone: ZoneID, for subscription: Following) {
+  func noteZoneExists(_ zone: ZoneID, for subscription: FollowedSubscription) {
     // The subscription was refused for want of this zone.
-    if case .missingZone = subscription.obstacles[zone], subscription.enrolment?.subscription == nil
+    if case .missingZone = subscription.readFailures[zone],
+      subscription.serverState?.subscription == nil
     {
       needsReconciling = true
     }
-    subscription.clearObstacle(in: zone)
+    subscription.clearReadFailure(in: zone)
   }
 
   // MARK: A silent courier
 
   func notePush() { silence.notePush() }
 
-  func noteItem(for subscription: Following) {
-    if subscription.enrolment?.subscription != nil { pushableItems += 1 }
+  func noteItem(for subscription: FollowedSubscription) {
+    if subscription.serverState?.subscription != nil { pushableItems += 1 }
   }
 
   func beginRound(_ occasion: Occasion) -> Round? {

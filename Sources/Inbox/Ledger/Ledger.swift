@@ -111,7 +111,7 @@ package struct Ledger {
         LedgerEntry(
           zone: row.text(), type: row.optionalText(), tag: row.text(), created: row.timestamp(),
           modified: row.timestamp(),
-          standing: LedgerEntry.Standing(rawValue: row.integer()) ?? .unmatched,
+          state: LedgerEntry.State(rawValue: row.integer()) ?? .unmatched,
           isShortLived: row.bool(),
           keepsCopy: row.bool(), isDoubted: row.bool(), version: row.integer())
       )
@@ -133,7 +133,7 @@ package struct Ledger {
     try database.rows(
       """
       SELECT name, record FROM ledger INDEXED BY ledger_by_zone CROSS JOIN records ON id = record
-      WHERE \(isEntry(in: zone, of: watch)) AND record > \(position) AND standing = \(LedgerEntry.Standing.matched.rawValue)
+      WHERE \(isEntry(in: zone, of: watch)) AND record > \(position) AND standing = \(LedgerEntry.State.matched.rawValue)
       ORDER BY record LIMIT \(limit)
       """
     ) { ($0.text(), $0.integer()) }
@@ -149,7 +149,7 @@ package struct Ledger {
       _ = try store.commit {
         try database.run(
           """
-          UPDATE ledger SET doubted = 1 WHERE watch = \(watch.id) AND record IN \(each: slice) AND standing < \(LedgerEntry.Standing.gone.rawValue)
+          UPDATE ledger SET doubted = 1 WHERE watch = \(watch.id) AND record IN \(each: slice) AND standing < \(LedgerEntry.State.gone.rawValue)
           """)
       }
       position = slice[slice.count - 1]

@@ -2,7 +2,7 @@ import CloudKitModel
 
 /// What a watch last knew about one record.
 package struct LedgerEntry: Sendable, Equatable {
-  package enum Standing: Int64, Sendable {
+  package enum State: Int64, Sendable {
     case unmatched, matched
     /// Deleted, with no sign so far that it matched.
     case gone
@@ -15,7 +15,7 @@ package struct LedgerEntry: Sendable, Equatable {
   package internal(set) var tag: String
   var created: Timestamp?
   package internal(set) var modified: Timestamp?
-  package internal(set) var standing: Standing
+  package internal(set) var state: State
   /// It is forgotten a month after it was written.
   package internal(set) var isShortLived: Bool = false
   var keepsCopy = false
@@ -23,7 +23,7 @@ package struct LedgerEntry: Sendable, Equatable {
   var isDoubted = false
   var version: Int64 = 0
 
-  package var isGone: Bool { standing == .gone || standing == .reportedGone }
+  package var isGone: Bool { state == .gone || state == .reportedGone }
 
   /// False when either time is unknown.
   func isOlder(than other: LedgerEntry) -> Bool {

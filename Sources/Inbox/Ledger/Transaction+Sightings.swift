@@ -16,7 +16,7 @@ extension Transaction {
     let matches = watch.source.matches(record)
     var now = LedgerEntry(
       zone: address.zone.key, type: record.type, tag: record.version, created: record.created?.time,
-      modified: record.modified?.time, standing: matches ? .matched : .unmatched)
+      modified: record.modified?.time, state: matches ? .matched : .unmatched)
     now.isShortLived =
       switch circumstances.memory {
       case .lasting: false
@@ -61,16 +61,16 @@ extension Transaction {
     let before = try entry(at: address, of: watch)
     if let before {
       // After a move, the deletion from the old zone is no news.
-      guard before.standing != .reportedGone, before.zone == address.zone.key else { return nil }
+      guard before.state != .reportedGone, before.zone == address.zone.key else { return nil }
     } else {
       guard didMatch, try exists(watch) else { return nil }
     }
-    let isReported = didMatch || before?.standing == .matched
+    let isReported = didMatch || before?.state == .matched
     var now =
       before
       ?? LedgerEntry(
-        zone: address.zone.key, type: watch.source.recordType, tag: "", standing: .gone)
-    now.standing = isReported ? .reportedGone : .gone
+        zone: address.zone.key, type: watch.source.recordType, tag: "", state: .gone)
+    now.state = isReported ? .reportedGone : .gone
     (now.isShortLived, now.keepsCopy, now.isDoubted) = (true, false, false)
     if before == nil { now.version = try versionID(of: now, at: address) }
     try write(now, at: address, of: watch, replacing: before)
@@ -104,7 +104,7 @@ extension Transaction {
   /// An old record that does not match would be judged the same if it had never been seen. Only a
   /// Core Data subclass is worth noting, since nothing else tells the name of its root.
   private func isWorthKnowing(_ entry: LedgerEntry, to watch: Watch) -> Bool {
-    guard entry.standing == .unmatched, let modified = entry.modified, modified < watch.baseline
+    guard entry.state == .unmatched, let modified = entry.modified, modified < watch.baseline
     else { return true }
     guard let wanted = watch.source.recordType else { return false }
     return entry.type != wanted && entry.type != CoreData.prefixed(wanted)
@@ -154,7 +154,7 @@ extension Transaction {
     let (record, zone) = (try recordID(at: address), try zoneID(entry.zone, in: watch.profile))
     try database.run(
       """
-      INSERT OR REPLACE INTO ledger VALUES (\(record), \(watch.id), \(zone), \(entry.version), \(entry.standing.rawValue),
+      INSERT OR REPLACE INTO ledger VALUES (\(record), \(watch.id), \(zone), \(entry.version), \(entry.state.rawValue),
         \(entry.keepsCopy), 0, \(entry.isShortLived ? store.latestNow + Ledger.memory : nil))
       """)
     subject.entries[watch.id] = entry

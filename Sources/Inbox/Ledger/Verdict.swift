@@ -20,8 +20,8 @@ enum Verdict: Equatable {
       self = .outdated
     } else if before?.tag == now.tag {
       self = .uneventful
-    } else if now.standing == .unmatched {
-      self = before?.standing == .matched ? .left : .uneventful
+    } else if now.state == .unmatched {
+      self = before?.state == .matched ? .left : .uneventful
     } else if circumstances.mayPredateBaseline, !now.hasChanged(since: baseline) {
       self = before == nil ? .existing : .uneventful
     } else {

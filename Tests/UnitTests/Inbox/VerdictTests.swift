@@ -6,12 +6,12 @@ import Testing
 struct VerdictTests {
   /// The baseline is at 100.
   static func entry(
-    _ tag: String, created: Int64, modified: Int64, _ standing: LedgerEntry.Standing = .matched,
+    _ tag: String, created: Int64, modified: Int64, _ state: LedgerEntry.State = .matched,
     zone: String = "z"
   ) -> LedgerEntry {
     LedgerEntry(
       zone: zone, type: "T", tag: tag, created: Timestamp(milliseconds: created),
-      modified: Timestamp(milliseconds: modified), standing: standing)
+      modified: Timestamp(milliseconds: modified), state: state)
   }
 
   static let all = Set(ChangeReason.allCases)

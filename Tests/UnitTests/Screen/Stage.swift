@@ -38,16 +38,16 @@ final class Stage {
     await kill()
     configuration = sections.map { "\(account)\($0)\n[agent]\n\(agent)" } ?? configuration
     let inbox = world.inbox
-    var surveyor = Surveyor(
+    var loader = QueueLoader(
       announcements: inbox.announcements, history: inbox.history, mutes: inbox.mutes,
       preferences: Preferences(settings: try settings(configuration), flags: Behaviour()),
       clock: world.clock)
-    surveyor.zone = { LocalZone(identifier: "UTC") ?? LocalZone() }
-    surveyor.isCatchingUp = { [world] in world.status.of(subscription: $0.subscription).isCatchingUp
+    loader.zone = { LocalZone(identifier: "UTC") ?? LocalZone() }
+    loader.isCatchingUp = { [world] in world.status.of(subscription: $0.subscription).isCatchingUp
     }
     let log = FailureLog(clock: world.clock)
     log.onStoreFailure = { [weak self] in self?.failures.append("\($0)") }
-    let presenter = Presenter(surveyor: surveyor, backend: screen, failures: log)
+    let presenter = Presenter(loader: loader, backend: screen, failures: log)
     (presenter.plan, presenter.picture) = (plan, picture)
     screen.onEvent = { event in
       if case .closed(let handle) = event {

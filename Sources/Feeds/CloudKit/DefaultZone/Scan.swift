@@ -17,7 +17,7 @@ final class Scan {
   let route: DefaultZoneRoute
   let occasion: Occasion
   let round: Session.Round?
-  var subscriptions: [Following]
+  var subscriptions: [FollowedSubscription]
   private(set) var pages = 0
   /// The server's time at the first page.
   private(set) var began: Timestamp?
@@ -28,18 +28,18 @@ final class Scan {
   private let query: RecordQuery
   private let timeCursor: String
   /// Whether this reads just the last seconds, to overtake queued pushes. It then moves no cursor.
-  private let isGlance: Bool
+  private let isForQueuedPushes: Bool
   /// The watches that need old records too: to deliver them, or to report their deletion later.
-  private var takingStock: Set<Int64> = []
+  private var needingOldRecords: Set<Int64> = []
   private var continuation: String?
   private var listed: Set<Int> = []
   /// Once the last page is in: who has yet to be searched for records that were not listed.
-  private var sweeping: [(subscription: Following, position: Int64)]?
+  private var sweeping: [(subscription: FollowedSubscription, position: Int64)]?
 
-  /// - Parameter glanceFrom: Reads by time from here on, with the fields and without an overlap.
+  /// - Parameter queuedPushesSince: Reads by time from here on, with the fields and without an overlap.
   init(
-    _ route: DefaultZoneRoute, of type: String, for subscriptions: [Following],
-    on occasion: Occasion, glanceFrom: Timestamp?, in session: Session
+    _ route: DefaultZoneRoute, of type: String, for subscriptions: [FollowedSubscription],
+    on occasion: Occasion, queuedPushesSince: Timestamp?, in session: Session
   ) throws {
     (self.route, self.subscriptions, self.occasion, self.session) = (
       route, subscriptions, occasion, session
@@ -47,7 +47,7 @@ final class Scan {
     round = session.beginRound(occasion)
     database = session.container.database(subscriptions[0].source.database)
     timeCursor = "time " + type
-    isGlance = glanceFrom != nil
+    isForQueuedPushes = queuedPushesSince != nil
     var starts: [Timestamp] = []
     for watch in subscriptions.map(\.watch) {
       let cursor = Timestamp(json: try session.ledger.cursor(timeCursor, of: watch))
@@ -55,11 +55,13 @@ final class Scan {
       let isFirstListing =
         try route.kind == .listing && session.ledger.cursor(Self.listedCursor, of: watch) == .null
       let reportsDeletions = watch.settings.firesOn.contains(.deleted)
-      if deliversExisting || (isFirstListing && reportsDeletions) { takingStock.insert(watch.id) }
+      if deliversExisting || (isFirstListing && reportsDeletions) {
+        needingOldRecords.insert(watch.id)
+      }
       let resumption = cursor.map { max($0 - Self.overlap, watch.baseline) } ?? watch.baseline
       starts.append(deliversExisting ? Timestamp(milliseconds: 0) : resumption)
     }
-    query = route.query(type: type, since: glanceFrom ?? starts.min())
+    query = route.query(type: type, since: queuedPushesSince ?? starts.min())
   }
 
   /// Returns whether the scan is complete.
@@ -67,12 +69,12 @@ final class Scan {
     if sweeping == nil { try await readPage() }
     guard continuation == nil else { return false }
     if route.kind == .listing, try await !sweep() { return false }
-    guard !isGlance, let began else { return true }
+    guard !isForQueuedPushes, let began else { return true }
     try session.commit { recorder in
       for watch in subscriptions.map(\.watch) {
         try recorder.transaction.setCursor(timeCursor, of: watch, to: began.json)
         try recorder.transaction.noteCaughtUp(watch, to: began)
-        if route.kind == .listing, takingStock.contains(watch.id) {
+        if route.kind == .listing, needingOldRecords.contains(watch.id) {
           try recorder.transaction.setCursor(Self.listedCursor, of: watch, to: .bool(true))
         }
       }
@@ -97,7 +99,7 @@ final class Scan {
       differing += try slice.filter(differs)
       await MainLoop.yield()
     }
-    guard isGlance else { return try await lookUp(differing.map(\.name)) }
+    guard isForQueuedPushes else { return try await lookUp(differing.map(\.name)) }
     try await session.references.prepare(for: differing.map { (address($0.name), $0) })
     try await session.commit(differing, seenBy: subscriptions.count) { record, recorder in
       // The index may still show a record whose deletion is known.
@@ -113,7 +115,7 @@ final class Scan {
     let page: QueryPage
     do {
       page =
-        try await isGlance
+        try await isForQueuedPushes
         ? database.query(query, continuation: continuation)
         : database.list(query, continuation: continuation)
     } catch let error as CloudKitError where pages == 0 && error.isNotFound {
@@ -134,13 +136,13 @@ final class Scan {
     return subscriptions.contains { subscription in
       guard let entry = entries[subscription.id] else {
         let isOld = record.modified.map { $0.time < subscription.watch.baseline } ?? false
-        return !isOld || takingStock.contains(subscription.id)
+        return !isOld || needingOldRecords.contains(subscription.id)
       }
       if let known = entry.modified, let modified = record.modified?.time, modified < known {
         return false
       }
       let wouldBeForgotten =
-        route.kind == .listing && entry.standing == .matched && entry.isShortLived
+        route.kind == .listing && entry.state == .matched && entry.isShortLived
       return entry.tag != record.version || wouldBeForgotten
     }
   }

@@ -10,15 +10,15 @@ final class TypeReader: Reader {
   private static let ownListingLimit = 3
 
   /// A scan that a subscription waits for. Beside a query by time, a listing finds its deletions.
-  private struct Errand: Hashable {
+  private struct ScanRequest: Hashable {
     let subscription: Int64
     let isForDeletions: Bool
   }
 
-  var members: [Following] = [] {
+  var members: [FollowedSubscription] = [] {
     didSet {
       let ids = Set(members.map(\.id))
-      errands = errands.filter { ids.contains($0.key.subscription) }
+      requests = requests.filter { ids.contains($0.key.subscription) }
       sharesListing = Set(members.map(\.source.predicate)).count > Self.ownListingLimit
     }
   }
@@ -26,8 +26,8 @@ final class TypeReader: Reader {
   private unowned let session: Session
   private let type: String
   private var sharesListing = false
-  private var errands: [Errand: Occasion] = [:]
-  private var scans: [(scan: Scan, errands: [Errand])] = []
+  private var requests: [ScanRequest: Occasion] = [:]
+  private var scans: [(scan: Scan, requests: [ScanRequest])] = []
   private var refused: Set<DefaultZoneRoute> = []
   /// A listing that passed the limit is not begun again at every check.
   private var tooLong: Set<DefaultZoneRoute> = []
@@ -41,28 +41,28 @@ final class TypeReader: Reader {
     self.type = type
   }
 
-  func request(_ occasion: Occasion, for subscriptions: [Following]) {
+  func request(_ occasion: Occasion, for subscriptions: [FollowedSubscription]) {
     let asked = Set(subscriptions.map(\.id))
     let chosen = members.filter { asked.contains($0.id) && $0.source.predicate != .never }
     if occasion == .check, !chosen.isEmpty { refused = tooLong }
     for subscription in chosen {
-      add(Errand(subscription: subscription.id, isForDeletions: false), on: occasion)
+      add(ScanRequest(subscription: subscription.id, isForDeletions: false), on: occasion)
       if occasion >= .check, subscription.settings.firesOn.contains(.deleted) {
-        add(Errand(subscription: subscription.id, isForDeletions: true), on: occasion)
+        add(ScanRequest(subscription: subscription.id, isForDeletions: true), on: occasion)
       }
     }
   }
 
   var dueAt: Duration? { scans.isEmpty ? waiting.map(\.dueAt).min() : .zero }
 
-  func isReading(for subscription: Following) -> Bool {
-    if scans.contains(where: { $0.errands.contains { $0.subscription == subscription.id } }) {
+  func isReading(for subscription: FollowedSubscription) -> Bool {
+    if scans.contains(where: { $0.requests.contains { $0.subscription == subscription.id } }) {
       return true
     }
     return [false, true].contains { isForDeletions in
-      let errand = Errand(subscription: subscription.id, isForDeletions: isForDeletions)
-      guard let occasion = errands[errand] else { return false }
-      return dueAt(route(for: errand, of: subscription), for: subscription, on: occasion)
+      let request = ScanRequest(subscription: subscription.id, isForDeletions: isForDeletions)
+      guard let occasion = requests[request] else { return false }
+      return dueAt(route(for: request, of: subscription), for: subscription, on: occasion)
         <= session.clock.uptime
     }
   }
@@ -79,7 +79,7 @@ final class TypeReader: Reader {
     } catch is Scan.Unusable {
       refused.insert(scan.route)
       if scan.pages > 0 { tooLong.insert(scan.route) }
-      for errand in served { add(errand, on: scan.occasion) }
+      for request in served { add(request, on: scan.occasion) }
     } catch {
       try await session.confine(error)
       session.note(error, in: .default, for: scan.subscriptions)
@@ -90,23 +90,27 @@ final class TypeReader: Reader {
 
   func forgetScans() { scans = [] }
 
-  private func add(_ errand: Errand, on occasion: Occasion) {
-    errands[errand] = max(errands[errand] ?? occasion, occasion)
+  private func add(_ request: ScanRequest, on occasion: Occasion) {
+    requests[request] = max(requests[request] ?? occasion, occasion)
   }
 
-  private func route(for errand: Errand, of subscription: Following) -> DefaultZoneRoute {
+  private func route(for request: ScanRequest, of subscription: FollowedSubscription)
+    -> DefaultZoneRoute
+  {
     DefaultZoneRoute.candidates(
       for: subscription.settings,
       realType: subscription.source.zone == nil ? nil : subscription.realType,
       sharesListing: sharesListing
     )
-    .first { !refused.contains($0) && ($0.kind == .listing || !errand.isForDeletions) }
+    .first { !refused.contains($0) && ($0.kind == .listing || !request.isForDeletions) }
       ?? .pushAlone
   }
 
   /// A listing of P pages is repeated at most every P poll intervals. One page costs no more than
   /// a lookup, so a push or a start need not wait for that.
-  private func dueAt(_ route: DefaultZoneRoute, for subscription: Following, on occasion: Occasion)
+  private func dueAt(
+    _ route: DefaultZoneRoute, for subscription: FollowedSubscription, on occasion: Occasion
+  )
     -> Duration
   {
     guard let last = lastListings[route], subscription.work != .firstScan else { return .zero }
@@ -117,52 +121,56 @@ final class TypeReader: Reader {
   }
 
   private var waiting:
-    [(errand: Errand, subscription: Following, route: DefaultZoneRoute, dueAt: Duration)]
+    [(
+      request: ScanRequest, subscription: FollowedSubscription, route: DefaultZoneRoute,
+      dueAt: Duration
+    )]
   {
-    guard !errands.isEmpty else { return [] }
+    guard !requests.isEmpty else { return [] }
     return members.flatMap { subscription in
       [false, true].compactMap { isForDeletions in
-        let errand = Errand(subscription: subscription.id, isForDeletions: isForDeletions)
-        guard let occasion = errands[errand] else { return nil }
-        let route = route(for: errand, of: subscription)
-        return (errand, subscription, route, dueAt(route, for: subscription, on: occasion))
+        let request = ScanRequest(subscription: subscription.id, isForDeletions: isForDeletions)
+        guard let occasion = requests[request] else { return nil }
+        let route = route(for: request, of: subscription)
+        return (request, subscription, route, dueAt(route, for: subscription, on: occasion))
       }
     }
   }
 
   /// A first scan runs by itself, since it may be long.
   private func startScans() throws {
-    let running = Set(scans.flatMap(\.errands))
-    let due = waiting.filter { $0.dueAt <= session.clock.uptime && !running.contains($0.errand) }
+    let running = Set(scans.flatMap(\.requests))
+    let due = waiting.filter { $0.dueAt <= session.clock.uptime && !running.contains($0.request) }
     let mainRoutes = Dictionary(
-      due.filter { !$0.errand.isForDeletions }.map { ($0.subscription.id, $0.route) }
+      due.filter { !$0.request.isForDeletions }.map { ($0.subscription.id, $0.route) }
     ) { $1 }
     // Until a query by time is known to work, the listing for deletions may have to serve for both.
     let ready = due.filter { entry in
-      let main = Errand(subscription: entry.subscription.id, isForDeletions: false)
+      let main = ScanRequest(subscription: entry.subscription.id, isForDeletions: false)
       let mainRoute = mainRoutes[main.subscription] ?? entry.route
       return !running.contains(main) && mainRoute == entry.route
     }
     for (route, entries) in ready.grouped(by: \.route) {
       for (_, group) in entries.grouped(by: { $0.subscription.work == .firstScan }) {
         try startScan(
-          route, errands: group.map(\.errand),
+          route, requests: group.map(\.request),
           for: group.grouped(by: \.subscription.id).map(\.members[0].subscription))
       }
     }
   }
 
   private func startScan(
-    _ route: DefaultZoneRoute, errands served: [Errand], for subscriptions: [Following]
+    _ route: DefaultZoneRoute, requests served: [ScanRequest],
+    for subscriptions: [FollowedSubscription]
   ) throws {
-    let occasion = served.compactMap { errands.removeValue(forKey: $0) }.max() ?? .routine
+    let occasion = served.compactMap { requests.removeValue(forKey: $0) }.max() ?? .routine
     if route == .pushAlone {
       return try session.commit { recorder in
-        for (subscription, errand) in pairs(served) {
+        for (subscription, request) in pairs(served) {
           subscription.isListed = false
-          guard !errand.isForDeletions else { continue }
+          guard !request.isForDeletions else { continue }
           subscription.route = route
-          subscription.clearObstacle(in: .default)
+          subscription.clearReadFailure(in: .default)
           if occasion >= .check {
             try recorder.transaction.noteCaughtUp(
               subscription.watch, to: session.container.serverTime ?? session.clock.now)
@@ -171,10 +179,11 @@ final class TypeReader: Reader {
       }
     }
     if route.kind == .listing { for subscription in subscriptions { subscription.isListed = true } }
-    let isGlance = occasion == .queuedPushes && route.kind != .listing
+    let isForQueuedPushes = occasion == .queuedPushes && route.kind != .listing
     let scan = try Scan(
       route, of: type, for: subscriptions, on: occasion,
-      glanceFrom: isGlance ? max(newestChange ?? session.runBegan, session.runBegan) : nil,
+      queuedPushesSince: isForQueuedPushes
+        ? max(newestChange ?? session.runBegan, session.runBegan) : nil,
       in: session)
     scans.append((scan, served))
     if route.kind == .listing {
@@ -184,13 +193,13 @@ final class TypeReader: Reader {
     }
   }
 
-  private func finish(_ scan: Scan, _ served: [Errand]) {
+  private func finish(_ scan: Scan, _ served: [ScanRequest]) {
     lastListings[scan.route]?.pages = scan.pages
     if scan.route.kind != .listing { newestChange = scan.newestChange ?? newestChange }
-    for (subscription, errand) in pairs(served) {
+    for (subscription, request) in pairs(served) {
       if scan.route.kind == .listing { subscription.listingPages = scan.pages }
-      subscription.clearObstacle(in: .default)
-      guard !errand.isForDeletions else { continue }
+      subscription.clearReadFailure(in: .default)
+      guard !request.isForDeletions else { continue }
       subscription.route = scan.route
       if scan.route.kind != .listing, !subscription.settings.firesOn.contains(.deleted) {
         subscription.isListed = false
@@ -199,8 +208,8 @@ final class TypeReader: Reader {
     if served.contains(where: { !$0.isForDeletions }) { session.end(scan.round, by: type) }
   }
 
-  private func pairs(_ served: [Errand]) -> [(Following, Errand)] {
+  private func pairs(_ served: [ScanRequest]) -> [(FollowedSubscription, ScanRequest)] {
     let byID = Dictionary(members.map { ($0.id, $0) }) { first, _ in first }
-    return served.compactMap { errand in byID[errand.subscription].map { ($0, errand) } }
+    return served.compactMap { request in byID[request.subscription].map { ($0, request) } }
   }
 }

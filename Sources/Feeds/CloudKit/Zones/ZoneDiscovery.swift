@@ -16,7 +16,9 @@ struct ZoneDiscovery {
   ///
   /// - Parameter earlierToken: The position of others that have caught up. No token is handed out
   ///   twice, so taking theirs is the only way to come to share their requests.
-  func readPage(for group: [Following], joining earlierToken: String?) async throws -> Bool {
+  func readPage(for group: [FollowedSubscription], joining earlierToken: String?) async throws
+    -> Bool
+  {
     let database = session.container.database(scope)
     var cursor = try ledger.databaseCursor(of: group[0].watch)
     let wasSeeded = cursor.isSeeded

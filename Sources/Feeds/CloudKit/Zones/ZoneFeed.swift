@@ -8,10 +8,10 @@ import Platform
 struct ZoneFeed {
   let session: Session
   let zone: ZoneID
-  let members: [(subscription: Following, cursor: ZoneCursor)]
+  let members: [(subscription: FollowedSubscription, cursor: ZoneCursor)]
 
   var token: String? { members[0].cursor.token }
-  var subscriptions: [Following] { members.map(\.subscription) }
+  var subscriptions: [FollowedSubscription] { members.map(\.subscription) }
 
   /// Begins a fresh scan. Pushes or an earlier scan may have filled the ledger.
   func doubtWhatIsKnown() async throws {

@@ -12,7 +12,7 @@ final class ZoneReader: Reader {
   private unowned let session: Session
   private let scope: DatabaseScope
   /// Those that have yet to find out which of their zones have news.
-  private var asking: [Following] = []
+  private var asking: [FollowedSubscription] = []
   /// The zones to read, by subscription.
   private var pending: [Int64: Set<ZoneID>] = [:]
   /// Requests that came since the last step.
@@ -29,14 +29,14 @@ final class ZoneReader: Reader {
     self.scope = scope
   }
 
-  private var members: [Following] { session.subscriptions.filter(isMember) }
+  private var members: [FollowedSubscription] { session.subscriptions.filter(isMember) }
 
-  private func isMember(_ subscription: Following) -> Bool {
+  private func isMember(_ subscription: FollowedSubscription) -> Bool {
     let source = subscription.source
     return source.database == scope && (source.followsDatabase || source.fixedZone != nil)
   }
 
-  func request(_ occasion: Occasion, for subscriptions: [Following]) {
+  func request(_ occasion: Occasion, for subscriptions: [FollowedSubscription]) {
     let ids = subscriptions.filter(isMember).map(\.id)
     guard !ids.isEmpty else { return }
     if dueAt == nil { round = session.beginRound(occasion) }
@@ -45,7 +45,7 @@ final class ZoneReader: Reader {
 
   var dueAt: Duration? { requested.isEmpty && asking.isEmpty && pending.isEmpty ? nil : .zero }
 
-  func isReading(for subscription: Following) -> Bool {
+  func isReading(for subscription: FollowedSubscription) -> Bool {
     requested.contains(subscription.id) || pending[subscription.id] != nil
       || asking.contains { $0 === subscription }
   }
@@ -81,13 +81,13 @@ final class ZoneReader: Reader {
   }
 
   private func askDatabase() async throws {
-    func position(_ subscription: Following) throws -> DatabaseCursor {
+    func position(_ subscription: FollowedSubscription) throws -> DatabaseCursor {
       try session.ledger.databaseCursor(of: subscription.watch)
     }
     let start = try position(asking[0])
     let group = try asking.filter { try position($0).json == start.json }
     let caughtUp = members.first { other in
-      other.source.followsDatabase && other.obstacles[nil] == nil
+      other.source.followsDatabase && other.readFailures[nil] == nil
         && !asking.contains { $0 === other }
     }
     let earlier = try caughtUp.map(position).flatMap {
@@ -96,7 +96,7 @@ final class ZoneReader: Reader {
     do {
       let discovery = ZoneDiscovery(session: session, scope: scope)
       guard try await discovery.readPage(for: group, joining: earlier) else { return }
-      for subscription in group { subscription.clearObstacle(in: nil) }
+      for subscription in group { subscription.clearReadFailure(in: nil) }
     } catch {
       try await session.confine(error)
       session.note(error, in: nil, for: group)
@@ -111,7 +111,7 @@ final class ZoneReader: Reader {
 
   /// A request names a zone once, so subscriptions at other positions in it wait for a later one.
   private func nextBatch() throws -> [ZoneFeed] {
-    var waiting: [(subscription: Following, cursor: ZoneCursor)] = []
+    var waiting: [(subscription: FollowedSubscription, cursor: ZoneCursor)] = []
     for subscription in members {
       guard var zones = pending[subscription.id] else { continue }
       // Core Data's own zone comes last, so that a record moved out of it is first seen in its share.
@@ -130,7 +130,7 @@ final class ZoneReader: Reader {
     // A zone that has failed is read by itself, so that it cannot fail the others' request again.
     let sound = feeds.filter { feed in
       !feed.subscriptions.contains {
-        if case .failed = $0.obstacles[feed.zone] { true } else { false }
+        if case .failed = $0.readFailures[feed.zone] { true } else { false }
       }
     }
     return sound.isEmpty ? Array(feeds.prefix(1)) : Array(sound.prefix(batchSize))
@@ -172,8 +172,8 @@ final class ZoneReader: Reader {
       if error.isNotFound {
         try await feed.storeAbsence()
         for subscription in feed.subscriptions {
-          subscription.obstacles[feed.zone] = subscription.source.fixedZone.map(
-            Obstacle.missingZone)
+          subscription.readFailures[feed.zone] = subscription.source.fixedZone.map(
+            ReadFailure.missingZone)
         }
         return remove(feed)
       }

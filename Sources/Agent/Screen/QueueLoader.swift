@@ -5,7 +5,7 @@ import Platform
 
 /// Reads what waits for the screen out of the inbox, in the planner's terms.
 @MainLoop
-struct Surveyor {
+struct QueueLoader {
   /// A queue, with what it was made from.
   struct Entry {
     let backlog: Backlog

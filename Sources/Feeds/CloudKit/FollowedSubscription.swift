@@ -3,12 +3,12 @@ import Configuration
 import Inbox
 import Platform
 
-/// One subscription while its feed runs: its watch, and how it stands with the server.
+/// One subscription while its feed runs: its watch, and how reading it goes.
 @MainLoop
-final class Following {
+final class FollowedSubscription {
   var watch: Watch
   /// `nil` until the server has been asked.
-  var enrolment: Enrolment?
+  var serverState: ServerState?
   /// The server's name for the record type, where Core Data makes it differ.
   var realType: String?
   /// How its default zone was last read.
@@ -25,9 +25,9 @@ final class Following {
   var recordsRead = 0
 
   /// Why the last reading of each zone fell short. `nil` stands for the list of zones.
-  var obstacles: [ZoneID?: Obstacle] = [:]
+  var readFailures: [ZoneID?: ReadFailure] = [:]
   private(set) var retryAt: Duration?
-  private var failures = 0
+  private var retries = 0
 
   init(_ watch: Watch) { self.watch = watch }
 
@@ -40,9 +40,9 @@ final class Following {
 
   /// Tries again after a delay that grows to `cap`.
   func planRetry(upTo cap: Duration, on clock: any Timekeeper) {
-    var backoff = Backoff(cap: cap, failures: failures)
+    var backoff = Backoff(cap: cap, failures: retries)
     retryAt = clock.uptime + backoff.next(on: clock)
-    failures += 1
+    retries += 1
   }
 
   func takeRetry(at now: Duration) -> Bool {
@@ -51,22 +51,22 @@ final class Following {
     return true
   }
 
-  func clearObstacle(in zone: ZoneID?) {
-    obstacles[zone] = nil
-    if obstacles.isEmpty { failures = 0 }
+  func clearReadFailure(in zone: ZoneID?) {
+    readFailures[zone] = nil
+    if readFailures.isEmpty { retries = 0 }
   }
 }
 
 extension PushNotification {
   /// A push that does not name its database may be about any.
   @MainLoop
-  func mayConcern(_ subscription: Following) -> Bool {
+  func mayConcern(_ subscription: FollowedSubscription) -> Bool {
     database == nil || database == subscription.source.database
   }
 }
 
 /// Why a catch-up fell short.
-enum Obstacle: CustomStringConvertible {
+enum ReadFailure: CustomStringConvertible {
   case missingZone(ZoneID)
   case failed(ZoneID?, any Error)
 

@@ -1,7 +1,7 @@
 import CloudKitModel
 
-/// How a subscription stands with the server.
-package enum Enrolment: Sendable {
+/// Whether the server has a subscription.
+package enum ServerState: Sendable {
   /// The server has it, under our id or as an equivalent one under another.
   case active(Subscription)
   /// `register = false`, or a predicate that matches nothing.
@@ -21,7 +21,7 @@ package enum Enrolment: Sendable {
       self = namesake.isEquivalent(to: wanted) ? .active(namesake) : .different(namesake)
     } else {
       self =
-        existing.first { $0.trigger.isEquivalent(to: wanted.trigger) }.map(Enrolment.active)
+        existing.first { $0.trigger.isEquivalent(to: wanted.trigger) }.map(ServerState.active)
         ?? .absent
     }
   }
