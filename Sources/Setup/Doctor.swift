@@ -67,7 +67,8 @@ package struct Doctor {
           .daemon, "\(daemon.name) reports no clicks",
           remedy: "Open items with ckbell open, or use another daemon.")
       }
-      return .ok(.daemon, "\(daemon.name) \(daemon.version)")
+      let silence = daemon.playsSound ? nil : SoundPlayer.problem.map { ", without sound: \($0)" }
+      return .ok(.daemon, "\(daemon.name) \(daemon.version)\(silence ?? "")")
     } catch {
       return .failed(
         .daemon, "no notification daemon answers: \(error)",

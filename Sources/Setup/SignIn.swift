@@ -73,8 +73,8 @@ package struct SignIn {
       server: account.server, secret: secret, transport: try account.makeTransport(),
       clock: SystemClock())
     do { try await waiting("Asking the server") { try await client.checkHealth() } } catch {
-      throw PlatformError(
-        "\(error). Nothing was saved. Try again; --token-stdin saves it unchecked")
+      let other = Terminal.isInteractive ? "; --token-stdin saves it unchecked" : ""
+      throw PlatformError("\(error). Nothing was saved. Try again" + other)
     }
     try await store(secret)
   }

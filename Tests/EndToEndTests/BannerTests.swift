@@ -119,4 +119,15 @@ struct BannerTests {
       #expect(try await s.banner("test").body == "Neue Notiz: Milch")
     }
   }
+
+  @Test func doctorSaysWhenNoSoundCanBePlayed() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      s.environment["PATH"] = s.root + "/bin"
+      #expect(
+        try await s.findings("daemon")[each: "detail"].joined().contains(
+          "canberra-gtk-play is not installed"))
+      try s.script("canberra-gtk-play", "true")
+      #expect(try await !s.findings("daemon")[each: "detail"].joined().contains("without sound"))
+    }
+  }
 }

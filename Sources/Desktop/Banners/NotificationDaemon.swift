@@ -47,9 +47,10 @@ package struct NotificationDaemon: Sendable {
   var findsIconsByName: Bool { name != "mako" }
 
   /// Plasma honours the sound hints from 6.4 on, without saying so.
-  var playsSound: Bool {
+  package var playsSound: Bool {
     let release = version.split(separator: ".").compactMap { Int($0) }
-    return capabilities.contains("sound") || isPlasma && !release.lexicographicallyPrecedes([6, 4])
+    return capabilities.contains("sound")
+      || (isPlasma && !release.lexicographicallyPrecedes([6, 4]))
   }
 
   /// dunst advertises links, but a click on one opens nothing.

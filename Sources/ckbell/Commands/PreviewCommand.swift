@@ -38,7 +38,9 @@ extension Command {
     }
     guard let first = preview.entries.first else {
       return Terminal.printError(
-        "None of the \(preview.sampled) latest records that could be read matches.")
+        preview.sampled == 0
+          ? "There is no record to show."
+          : "None of the \(preview.sampled) latest records that could be read matches.")
     }
     if call.has("show") { try await post(first, of: subscription, locations: call.locations) }
   }
