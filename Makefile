@@ -84,11 +84,12 @@ test-packaging: deb
 	@scripts/need screen test validators
 	$(TEST) --filter '^PackagingTests\.'
 
-# The end-to-end tests, with the binary under AddressSanitizer and LeakSanitizer.
+# The end-to-end tests and the window's, with both programs under AddressSanitizer and LeakSanitizer.
 test-sanitized:
-	@scripts/need build window screen test
+	@scripts/need build window screen test window-test
 	swift build --product ckbell --sanitize address --scratch-path .build/sanitized
-	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(TEST) --filter '^EndToEndTests\.'
+	swift build --product ckbell-inbox --sanitize address --scratch-path .build/sanitized
+	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(TEST) --filter '^(EndToEnd|Window)Tests\.'
 
 # Beside a second sanitizer, the compiler adds the coverage that guides libFuzzer only when asked.
 fuzz:

@@ -105,7 +105,7 @@ if Context.environment["WINDOW"] != "no" {
 if Context.environment["CKBELL_FUZZ"] != nil {
   package.targets.append(
     .executableTarget(
-      name: "Fuzzer", dependencies: ["Feeds"], path: "Tests/Fuzzer",
+      name: "Fuzzer", dependencies: ["Feeds", "WindowModel"], path: "Tests/Fuzzer",
       exclude: ["seeds", "words.dict"],
       swiftSettings: settings + [.unsafeFlags(["-parse-as-library"])]))
 }

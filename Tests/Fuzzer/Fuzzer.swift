@@ -1,9 +1,11 @@
+import CGLib
 import CloudKitModel
 import Configuration
 import Feeds
 import Platform
+import WindowModel
 
-/// libFuzzer's entry point. Each input goes to every parser of our own.
+/// libFuzzer's entry point. Each input goes to every parser of our own, and on to what the window shows.
 @_cdecl("LLVMFuzzerTestOneInput")
 public func testOneInput(_ start: UnsafeRawPointer, _ count: Int) -> Int32 {
   let bytes = Array(UnsafeRawBufferPointer(start: start, count: count))
@@ -24,11 +26,15 @@ private func readAsReply(_ bytes: [UInt8]) {
   precondition(
     (try? JSON(parsing: json.bytes))?.bytes == json.bytes, "JSON changes on a round trip")
   _ = (CloudKitError(json: json)?.description, Subscription(json: json)?.json)
+  showInWindow(json)
   _ = QueryFilter(json: json)?.matches(sample, folding: foldedForSearch)
   let message = WebAddress("http://127.0.0.1").flatMap { NtfyMessage(json: json, server: $0) }
   _ = (message?.alert, message.map { Message($0.record).environment })
   for record in [Record(json: json), message?.record].compactMap(\.self) {
     _ = (record.json.serialized, record.displayFields.map { ($1.readableText, $1.plainText) })
+    showInWindow([
+      "item": json, "record": record.json.serialized, "previous": sample.json.serialized,
+    ])
   }
 }
 
@@ -36,12 +42,30 @@ private func readAsFile(_ text: String) {
   _ = try? RecordPredicate(parsing: text).matches(sample, folding: foldedForSearch)
   _ = try? Settings(INIDocument(text, path: "/nonexistent/config.ini"))
   _ = try? StringsFile.parse(text)
+  _ = try? JSON(printedPush: text)
   _ = (try? ContainerSchema(parsing: text), try? QuietHours(parsing: text))
   _ = try? FieldInput(text).value(of: text, known: nil, guessesNumbers: true)
   for rich in [RichText(markdown: text), RichText(plain: text)] {
     precondition(!HTML(rich).markup.contains("<script"), "text has become markup")
+    precondition(isWellFormed(Markup(rich)), "text has broken the window's markup")
   }
   let values = Template.Values(record: sample, variables: [.name: text])
   _ = try? (Template(text).url(values), CommandTemplate(text, in: "/").arguments(values))
   _ = (Duration(parsing: text)?.text, Timestamp(iso8601: text)?.local())
+}
+
+private func showInWindow(_ reply: JSON) {
+  _ = RecordContent(reply: reply)
+  _ = ItemRow(item: reply["item"]).time(at: Timestamp(milliseconds: 0))
+}
+
+/// By GLib's parser, with which a label reads its markup.
+private func isWellFormed(_ markup: Markup) -> Bool {
+  withUnsafePointer(to: GMarkupParser()) { parser in
+    let context = g_markup_parse_context_new(parser, .init(rawValue: 0), nil, nil)
+    defer { g_markup_parse_context_free(context) }
+    let document = "<markup>\(markup.source)</markup>"
+    return g_markup_parse_context_parse(context, document, gssize(document.utf8.count), nil) != 0
+      && g_markup_parse_context_end_parse(context, nil) != 0
+  }
 }

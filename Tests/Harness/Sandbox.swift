@@ -28,7 +28,11 @@ package final class Sandbox {
     ]
     if Host.variable("CKBELL_SANITIZED") != nil {
       // GLib keeps no frame pointers, and a suppression needs the frames below it.
-      environment["ASAN_OPTIONS"] = "fast_unwind_on_malloc=0:malloc_context_size=12"
+      // GTK allocates too often for that, so the window has options of its own, found by its name.
+      environment["ASAN_OPTIONS"] =
+        "fast_unwind_on_malloc=0:malloc_context_size=12:include_if_exists=\(repository)/Tests/Fixtures/%b.asan"
+      // A GL driver that has been unloaded leaves a leak that no suppression can name.
+      (environment["G_SLICE"], environment["GDK_DEBUG"]) = ("always-malloc", "gl-disable")
       environment["LSAN_OPTIONS"] =
         "print_suppressions=0:suppressions=\(repository)/Tests/Fixtures/leaks.txt"
     }

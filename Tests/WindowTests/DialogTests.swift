@@ -62,7 +62,7 @@ struct DialogTests {
       try await s.fill("Record Type", with: "Whistle")
       try await s.press("Save")
       try await s.waitForFocus(on: "ckbell")
-      #expect(text(at: s.configurationPath).contains("account = second"))
+      #expect(try text(at: s.configurationPath).contains("account = second"))
     }
   }
 
