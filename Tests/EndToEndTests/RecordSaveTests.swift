@@ -6,15 +6,13 @@ import Testing
 
 struct RecordSaveTests {
   @Test(arguments: [
-    ["Task", "--name", "new", "name=2.10", "note=Soon"],
-    ["Task", "--name", "new", "name=2.10", "note=Soon", "--zone", CoreData.zone.name],
-    ["--file", "-"],
+    ["Task", "--name", "new", "name=2.10", "note=Soon"], ["--file", "-"],
   ])
   func aSwiftDataTypeIsSavedAsTheAppWould(arguments: [String]) async throws {
     try await Sandbox.run { s in
       try await s.setUpWithATask()
       try await s.execute(
-        [s.binary, "record", "save"] + arguments,
+        [s.binary, "record", "save", "--zone", CoreData.zone.name] + arguments,
         input: #"{"recordType":"Task","recordName":"new","fields":{"name":"2.10","note":"Soon"}}"#)
       let saved = try #require(try await s.stored("new", in: CoreData.zone))
       #expect(saved.type == "CD_Task")
@@ -28,7 +26,8 @@ struct RecordSaveTests {
   @Test func anUpdateKeepsASubclasssEntity() async throws {
     try await Sandbox.run { s in
       try await s.setUpWithATask()
-      try await s.ckbell("record", "save", "Task", "--name", "old", "name=Rake")
+      try await s.ckbell(
+        "record", "save", "Task", "--name", "old", "--zone", CoreData.zone.name, "name=Rake")
       #expect(
         try await s.stored("old", in: CoreData.zone)?.fields == [
           "CD_name": .string("Rake"), "CD_entityName": .string("Chore"),
@@ -36,11 +35,36 @@ struct RecordSaveTests {
     }
   }
 
-  @Test func anotherTypeStaysInTheDefaultZoneUnderItsOwnNames() async throws {
+  @Test(arguments: [("Note", false), ("Task", true), ("CD_Task", true)])
+  func withoutAZoneARecordIsSavedAsWrittenWhereGetFindsIt(type: String, warns: Bool) async throws {
     try await Sandbox.run { s in
       try await s.setUpWithATask()
-      try await s.ckbell("record", "save", "Note", "--name", "n", "title=n")
-      #expect(try await s.stored("n", in: .default)?.fields == ["title": .string("n")])
+      let save = try await s.ckbell("record", "save", type, "--name", "n", "name=n")
+      #expect(save.errors.contains("--zone " + CoreData.zone.name) == warns)
+      let saved = try await s.ckbell("record", "get", "n", "--json").objects.first.flatMap(
+        Record.init(json:))
+      #expect(saved?.type == type)
+      #expect(saved?.fields == ["name": .string("n")])
+    }
+  }
+
+  @Test func coreDatasOwnTypesGetNoPrefix() async throws {
+    try await Sandbox.run { s in
+      try await s.setUpWithATask()
+      try await s.ckbell(
+        "record", "save", "CDMR", "--name", "n", "--zone", CoreData.zone.name, "CD_recordNames=a:b")
+      #expect(try await s.stored("n", in: CoreData.zone)?.type == "CDMR")
+    }
+  }
+
+  @Test func textThatANumberWouldChangeStaysText() async throws {
+    try await Sandbox.run { s in
+      try await s.setUpWithATask()
+      try await s.ckbell("record", "save", "T", "zip=12345")
+      try await s.ckbell(
+        "record", "save", "--file", "-",
+        input: #"{"recordName":"a","recordType":"T","fields":{"zip":"01234"}}"#)
+      #expect(try await s.stored("a", in: .default)?.fields == ["zip": .string("01234")])
     }
   }
 

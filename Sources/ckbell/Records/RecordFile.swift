@@ -67,7 +67,8 @@ extension FieldValue {
       "value": value, "type": type.rawValue + (field.isList ? "_LIST" : ""),
     ])
     if case .unrecognized = typed { return }
-    // Any text of the right length would pass for base64.
-    if type != .bytes { self = typed }
+    // Any text of the right length would pass for base64, and a number would drop the zero of "007".
+    let losesText = type == .int64 && value.string != nil && value.string != typed.plainText
+    if type != .bytes, !losesText { self = typed }
   }
 }

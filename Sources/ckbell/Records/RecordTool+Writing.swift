@@ -6,16 +6,15 @@ import FoundationEssentials
 import Platform
 
 extension RecordTool {
-  /// A record type as it was typed, under the server's names and in its zone.
+  /// A record type as it was typed, under the server's names.
   private struct Destination {
     let type: String
-    let zone: ZoneID
     let known: ContainerSchema.RecordType?
     /// Whether Core Data's prefix was left out of the type, and so of its fields.
     let addsPrefix: Bool
 
     func name(ofField typed: String) -> String {
-      known?.field(named: typed)?.name ?? (addsPrefix ? CoreData.prefixed(typed) : typed)
+      addsPrefix ? known?.field(named: typed)?.name ?? CoreData.prefixed(typed) : typed
     }
   }
 
@@ -31,7 +30,7 @@ extension RecordTool {
         let bytes = try Files.read(Files.expandingHome(input.text), atMost: Container.replyLimit)
         record.fields[name] = .asset(
           try await database.upload(
-            bytes, field: name, recordType: destination.type, in: destination.zone))
+            bytes, field: name, recordType: destination.type, in: zone))
       } else {
         record.fields[name] = try input.value(of: input.text, known: field, guessesNumbers: true)
       }
@@ -53,10 +52,19 @@ extension RecordTool {
 
   private func destination(of type: String) async -> Destination {
     let known = await schema(for: type, sampling: zone).type(named: type)
-    let addsPrefix = isCoreData(type, known: known) && !type.hasPrefix(CoreData.prefix)
-    return Destination(
-      type: addsPrefix ? CoreData.prefixed(type) : type,
-      zone: addsPrefix && isZoneOpen ? CoreData.zone : zone, known: known, addsPrefix: addsPrefix)
+    guard let known, known.name.hasPrefix(CoreData.prefix) else {
+      return Destination(type: type, known: known, addsPrefix: false)
+    }
+    // Nothing goes into the app's own store unless its zone is named.
+    if isZoneOpen {
+      call.warn([
+        "the app keeps \(known.name) in Core Data's zone. To save there, add: --zone \(CoreData.zone.name)"
+      ])
+    }
+    if known.name == type { return Destination(type: type, known: known, addsPrefix: false) }
+    return CoreData.owns(zone)
+      ? Destination(type: CoreData.prefixed(type), known: known, addsPrefix: true)
+      : Destination(type: type, known: nil, addsPrefix: false)
   }
 
   private func record(from entry: RecordFile.Entry, for destination: Destination) -> Record {
@@ -74,29 +82,25 @@ extension RecordTool {
   }
 
   private func save(_ records: [(record: Record, destination: Destination)]) async throws {
-    var hasFailed = false
-    for (zone, members) in records.grouped(by: \.destination.zone) {
-      let inDoubt = members.filter { $0.record.changeTag != nil || $0.destination.addsPrefix }
-      let existing = try await database.lookup(inDoubt.map(\.record.name), in: zone)
-      let operations = members.map { sent, destination in
-        var record = sent
-        if existing[record.name] == nil {
-          // A change tag from another database guards nothing here.
-          record.changeTag = nil
-          // Core Data needs the entity's name, which in a record that exists may be a subclass's.
-          if destination.addsPrefix, record.fields[CoreData.entityField] == nil {
-            record.fields[CoreData.entityField] = .string(CoreData.plain(destination.type))
-          }
+    let inDoubt = records.filter { $0.record.changeTag != nil || $0.destination.addsPrefix }
+    let existing = try await database.lookup(inDoubt.map(\.record.name), in: zone)
+    let operations = records.map { sent, destination in
+      var record = sent
+      if existing[record.name] == nil {
+        // A change tag from another database guards nothing here.
+        record.changeTag = nil
+        // Core Data needs the entity's name, which in a record that exists may be a subclass's.
+        if destination.addsPrefix, record.fields[CoreData.entityField] == nil {
+          record.fields[CoreData.entityField] = .string(CoreData.plain(destination.type))
         }
-        return RecordOperation(record.changeTag == nil ? .forceUpdate : .update, record)
       }
-      if try await !write(operations, in: zone) { hasFailed = true }
+      return RecordOperation(record.changeTag == nil ? .forceUpdate : .update, record)
     }
-    if hasFailed { throw Exit(status: 1) }
+    guard try await write(operations) else { throw Exit(status: 1) }
   }
 
   /// Reports on each operation, and returns whether all succeeded.
-  func write(_ operations: [RecordOperation], in zone: ZoneID) async throws -> Bool {
+  func write(_ operations: [RecordOperation]) async throws -> Bool {
     var hasFailed = false
     let place =
       "the \(database.scope.rawValue) database" + (zone.isDefault ? "" : ", zone \(zone.name)")

@@ -51,7 +51,7 @@ struct RecordTool {
       }
     case .delete:
       let deletions = arguments.map { RecordOperation(.forceDelete, Record(name: $0, type: nil)) }
-      guard try await write(deletions, in: zone) else { throw Exit(status: 1) }
+      guard try await write(deletions) else { throw Exit(status: 1) }
     case .get: try await get(arguments)
     case .query:
       try await query(type: arguments[0], predicate: arguments.dropFirst().joined(separator: " "))
