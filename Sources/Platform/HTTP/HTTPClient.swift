@@ -53,7 +53,7 @@ public final class HTTPClient: HTTPTransport {
     defer { counter.cancel() }
     let loan =
       request.url.isSecure
-      ? SystemTrust.lend(to: message, mayRenegotiate: gateway?.certificate != nil) : nil
+      ? SystemTrust.lend(to: message) : nil
     defer { loan?.cancel() }
     let body: Object?
     do {

@@ -2,7 +2,7 @@ internal import CGLib
 
 /// The system's certificate authorities, in memory only around a handshake.
 ///
-/// Left alone, GIO keeps them for good, and before glib-networking 2.76 once more for each open
+/// Left alone, GIO keeps them for good, and glib-networking 2.74 once more for each open
 /// connection, at 4 MiB a copy. All checking stays GIO's.
 @MainLoop
 package enum SystemTrust {
@@ -31,10 +31,7 @@ package enum SystemTrust {
   }
 
   /// Lends the authorities to the connections that `message` opens, until the result is cancelled.
-  ///
-  /// - Parameter mayRenegotiate: Whether a server may ask for a second handshake, as some do for a
-  ///   client certificate. On a connection that has given its authorities back, that one fails.
-  static func lend(to message: Object, mayRenegotiate: Bool) -> Registration? {
+  static func lend(to message: Object) -> Registration? {
     guard isLoadedOnDemand else { return nil }
     var loan: Loaded?
     func endLoan() {
@@ -48,7 +45,12 @@ package enum SystemTrust {
         loan = current ?? Loaded()
         current = loan
       case G_SOCKET_CLIENT_TLS_HANDSHAKED:
-        if !mayRenegotiate, let connection { g_tls_connection_set_database(connection.cast(), nil) }
+        // Before TLS 1.3 a server may ask for another handshake, which needs the authorities again.
+        if let connection,
+          g_tls_connection_get_protocol_version(connection.cast()) == G_TLS_PROTOCOL_VERSION_TLS_1_3
+        {
+          g_tls_connection_set_database(connection.cast(), nil)
+        }
         endLoan()
       default: break
       }
