@@ -67,7 +67,8 @@ struct NetworkTests {
     let script = """
       cd \(s.root) && openssl ecparam -name prime256v1 -genkey -out sec1.pem && openssl ec -in sec1.pem -pubout -out public.pem &&
       openssl pkcs8 -topk8 -nocrypt -in sec1.pem -out pkcs8.pem && { printf '\\357\\273\\277'; sed 's/^/  /; s/$/\\r/' pkcs8.pem; } >pasted.pem &&
-      tr '\\n' ' ' <sec1.pem >joined.pem && iconv -t UTF-16 pkcs8.pem >notepad.pem && head -n 5 sec1.pem >cut.pem &&
+      tr '\\n' ' ' <sec1.pem >joined.pem && sed 's/^/\u{A0}\u{A0}/' sec1.pem >web.pem &&
+      iconv -t UTF-16 pkcs8.pem >notepad.pem && head -n 5 sec1.pem >cut.pem &&
       openssl ec -in sec1.pem -aes128 -passout pass:secret -out locked1.pem &&
       openssl pkcs8 -topk8 -in sec1.pem -passout pass:secret -out locked8.pem &&
       openssl ecparam -name secp384r1 -genkey -out p384.pem
@@ -88,7 +89,7 @@ struct NetworkTests {
     }
   }
 
-  @Test(arguments: ["sec1.pem", "pkcs8.pem", "pasted.pem", "joined.pem", "notepad.pem"])
+  @Test(arguments: ["sec1.pem", "pkcs8.pem", "pasted.pem", "joined.pem", "notepad.pem", "web.pem"])
   func opensslVerifiesTheClientsSignature(key: String) async throws {
     try await Sandbox.run { s in
       var seen: HTTPRequest?

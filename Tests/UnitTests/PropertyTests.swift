@@ -111,4 +111,11 @@ struct PropertyTests {
       }
     }
   }
+
+  @Test func aQueryKeepsTheFirstOfARepeatedNameAndANameWithoutAValue() {
+    #expect(
+      WebAddress("http://127.0.0.1/?a=1&a=&flag&b=x+y%2B")?.parameters == [
+        "a": "1", "flag": "", "b": "x y+",
+      ])
+  }
 }

@@ -29,7 +29,7 @@ extension HTML {
     .prose > :last-child { margin-bottom: 0; }
     .card + table { margin-top: 1rem; }
     blockquote, .referred { margin: 0; padding-left: .75rem; border-left: 3px solid var(--line); }
-    img { max-width: 100%; max-height: 30rem; border-radius: .5rem; vertical-align: top; }
+    img { max-width: 100%; border-radius: .5rem; vertical-align: top; }
     ul { margin: 0; padding-left: 1.1rem; }
     code, textarea { font: .85rem/1.45 ui-monospace, monospace; }
     label { display: block; margin-bottom: .75rem; color: var(--quiet); font-size: .875rem; }

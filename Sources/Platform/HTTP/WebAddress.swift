@@ -1,5 +1,4 @@
 internal import CGLib
-internal import CSoup
 import CloudKitModel
 
 /// An absolute `http` or `https` URL. Its description leaves out the path and the query, where
@@ -76,19 +75,14 @@ public struct WebAddress: Sendable, Hashable, CustomStringConvertible {
       query: ((query.map { [$0] } ?? []) + pairs).joined(separator: "&").nonEmpty)
   }
 
-  /// Decodes a query or a form, in which `+` is a space.
+  /// Decodes a query or a form, in which `+` is a space. The first of a repeated name counts, and a
+  /// name may have no value, which the parsers of GLib and libsoup refuse or drop.
   package static func parameters(in query: String) -> [String: String] {
-    let table = soup_form_decode(query.withoutNUL)
-    defer { g_hash_table_unref(table) }
-    var iterator = GHashTableIter()
-    g_hash_table_iter_init(&iterator, table)
-    var (name, value): (gpointer?, gpointer?)
-    var result: [String: String] = [:]
-    while g_hash_table_iter_next(&iterator, &name, &value) != 0, let name, let value {
-      result[String(cString: name.assumingMemoryBound(to: CChar.self))] = String(
-        cString: value.assumingMemoryBound(to: CChar.self))
+    let pairs = query.replacingScalars { $0 == "+" ? " " : nil }.split(separator: "&").map { pair in
+      let (name, value) = pair.halves(around: "=") ?? (String(pair), "")
+      return (decoded(name), decoded(value))
     }
-    return result
+    return Dictionary(pairs) { first, _ in first }
   }
 
   package static func decoded(_ text: String) -> String {

@@ -30,14 +30,6 @@ package final class Descriptor: Sendable {
     try self.init(path: path, flags: O_RDWR | O_CREAT, action: "write")
   }
 
-  /// A file that exists only in memory. Its ``name`` is a path at which this process can open it.
-  convenience init(holding bytes: [UInt8]) throws {
-    let number = shim_memory_file()
-    guard number >= 0 else { throw PlatformError(failedTo: "make a file in memory") }
-    self.init(number, name: "/proc/self/fd/\(number)")
-    try write(bytes)
-  }
-
   deinit { close(number) }
 
   /// Reads until the end, or until there are `limit` bytes.

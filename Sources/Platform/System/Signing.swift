@@ -24,7 +24,9 @@ public final class SigningKey: @unchecked Sendable {
   /// Reads `EC PRIVATE KEY` (SEC 1) or `PRIVATE KEY` (PKCS #8).
   public init(pem: String) throws(PlatformError) {
     gnutls_privkey_init(&key)
-    let status = withDatum(Array(pem.utf8)) {
+    // GnuTLS skips white space, but not the kind that a web page indents with.
+    let text = pem.replacingScalars { $0 == "\u{A0}" ? " " : nil }
+    let status = withDatum(Array(text.utf8)) {
       gnutls_privkey_import_x509_raw(key, $0, GNUTLS_X509_FMT_PEM, nil, 0)
     }
     guard status != GNUTLS_E_DECRYPTION_FAILED else {

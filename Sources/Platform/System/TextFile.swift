@@ -22,13 +22,11 @@ package enum TextFile {
   }
 
   private static func unicode(_ bytes: [UInt8]) throws -> String {
-    var encoding = String.Encoding.utf8
-    // The call that reads a byte-order mark takes only a regular file, and these may be from a pipe.
-    let file = try Descriptor(holding: bytes)
-    if let text = try? String(contentsOfFile: file.name, usedEncoding: &encoding),
+    let isMarkedUTF16 = bytes.starts(with: [0xFE, 0xFF]) || bytes.starts(with: [0xFF, 0xFE])
+    if let text = String(bytes: bytes, encoding: isMarkedUTF16 ? .utf16 : .utf8),
       !text.utf8.contains(0)
     {
-      return withExtendedLifetime(file) { text }
+      return text
     }
     let lines = bytes.split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
     let index = lines.firstIndex { $0.contains(0) || String(validating: $0, as: UTF8.self) == nil }

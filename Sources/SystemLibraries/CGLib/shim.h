@@ -6,11 +6,9 @@
 #include <gio/gio.h>
 #include <gio/gunixfdlist.h>
 #include <glib-unix.h>
-#include <linux/memfd.h>
 #include <malloc.h>
 #include <sys/file.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/timerfd.h>
 
 // From GLib 2.88 on, Swift imports flags as option sets, without their C names.
@@ -46,9 +44,6 @@ static inline int shim_clock_jump_descriptor(void) {
   timerfd_settime(descriptor, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, NULL);
   return descriptor;
 }
-
-// glibc declares memfd_create only under _GNU_SOURCE, which a Swift module cannot set.
-static inline int shim_memory_file(void) { return syscall(SYS_memfd_create, "ckbell", MFD_CLOEXEC); }
 
 // Runs between fork and exec, where Swift code must not.
 static inline void shim_detach_child(gpointer unused) {
