@@ -15,12 +15,14 @@ struct StatusReport {
   /// - Parameter only: Leaves the other accounts out.
   func json(only: RunningAccount? = nil) throws -> JSON {
     let mutes = try inbox.mutes.inForce()
+    let spent = try inbox.profiles.spentSubscriptions()
     let unread = Dictionary(try inbox.history.unreadCounts().map { ($0.subscription, $0.count) }) {
       $0 + $1
     }
     let reports = try (only.map { [$0] } ?? accounts.all).map { account -> JSON in
       let subscriptions = try account.subscriptions.map { settings in
-        var report = try report(on: settings, of: account)
+        var report = try report(
+          on: settings, of: account, isSpent: settings.firesOnce && spent.contains(settings.name))
         report["unread"] = (unread[settings.name] ?? 0).json
         report["mutedUntil"] =
           mutes.first { $0.subscription == settings.name }?.end.iso8601.json ?? .null
@@ -47,9 +49,13 @@ struct StatusReport {
     ]
   }
 
-  private func report(on settings: SubscriptionSettings, of account: RunningAccount) throws -> JSON
+  private func report(on settings: SubscriptionSettings, of account: RunningAccount, isSpent: Bool)
+    throws -> JSON
   {
     var status = account.status.of(subscription: settings.name)
+    if isSpent {
+      status.detail = "it has fired, and fires-once keeps it quiet. Run: ckbell subscribe \(settings.name) --rearm"
+    }
     status.detail = ([status.detail.nonEmpty].compactMap(\.self) + settings.problems).joined(
       separator: "; ")
     guard settings.onChange != nil else { return status.json }

@@ -80,6 +80,14 @@ package struct Profiles {
     ) { $0.text() }
   }
 
+  /// The names of the `fires-once` subscriptions that have fired.
+  package func spentSubscriptions() throws -> Set<String> {
+    Set(
+      try database.rows("SELECT name FROM watches WHERE spent AND \(Store.isVisible)") {
+        $0.optionalText()
+      })
+  }
+
   /// Has the subscription start from a new baseline when it is next followed.
   ///
   /// - Parameter ifSpent: Only if it is `fires-once` and has fired.

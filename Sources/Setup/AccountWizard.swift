@@ -187,7 +187,7 @@ package struct AccountWizard {
       return true
     }
     guard checks, account.cloudKit != nil,
-      await confirms(nil, "Sign in now? Private data and pushes need it.")
+      await confirms(nil, "Sign in now? Private data needs it, and pushes may.")
     else { return false }
     try await signIn.interactively(user: nil, opensBrowser: true, limit: nil)
     return true

@@ -101,8 +101,15 @@ package struct Doctor {
   }
 
   private func agent() async -> Finding {
-    guard await AgentClient.find(locations) != nil else {
+    guard let client = await AgentClient.find(locations) else {
       return .warning(.agent, "the agent is not running", remedy: "Run: ckbell install --now")
+    }
+    if let path = try? await client.call("Status")["configuration"].string,
+      Files.followingLinks(path) != Files.followingLinks(locations.configuration)
+    {
+      return .warning(
+        .agent, "the agent follows another file, \(path)",
+        remedy: "Run: ckbell quit && ckbell run --config \(locations.configuration)")
     }
     return locations.guestComputer == nil
       ? .ok(.agent, "running")

@@ -143,4 +143,38 @@ struct SetupTests {
       try await s.ckbell("quit")
     }
   }
+
+  @Test func initTakesATokenFromAPipeThatStaysOpen() async throws {
+    try await Sandbox.run { s in
+      try s.serveHere()
+      let command =
+        "\(s.binary) init --server \(try s.address()) --container \(Sandbox.container) --environment development --api-token -"
+      let config = s.configurationPath
+      try await s.execute(
+        ["sh", "-c", "{ echo tok; until [ -f \(config) ]; do sleep 0.05; done; } | \(command)"],
+        within: .seconds(20))
+      #expect(try text(at: config).contains("api-token = tok\n"))
+    }
+  }
+
+  @Test func aSubscriptionThatHasFiredOnceSaysSo() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.setUp(notes + "fires-once = true")
+      #expect(try await !s.ckbell("status").output.contains("--rearm"))
+      try await s.save(["a"])
+      try await s.history(count: 1)
+      #expect(try await s.ckbell("status").output.contains("ckbell subscribe notes --rearm"))
+    }
+  }
+
+  @Test func doctorSaysWhenTheAgentFollowsAnotherFile() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.setUp(notes)
+      let other = try s.write(text(at: s.configurationPath), to: "other.ini")
+      let findings = try await s.tryCkbell("doctor", "--json", "--config", other).objects
+      let agent = try #require(findings.first { $0["check"].string == "agent" })
+      #expect(agent["result"].string == "warning")
+      #expect(agent["detail"].string?.contains(s.configurationPath) == true)
+    }
+  }
 }

@@ -38,9 +38,7 @@ extension Command {
     }
     guard let first = preview.entries.first else {
       return Terminal.printError(
-        preview.sampled == 0
-          ? "There is no record to show."
-          : "None of the \(preview.sampled) latest records that could be read matches.")
+        "No record matches. Recent records that were read: \(preview.sampled).")
     }
     if call.has("show") { try await post(first, of: subscription, locations: call.locations) }
   }
