@@ -32,14 +32,21 @@ extension Bench {
     let (one, burst) = (try await time(of: 1, bytes: 0), try await time(of: 30, bytes: 0))
     let shared = try await time(of: 1, bytes: 10)
     await pause(.seconds(10))
+    let sharedLookups = lookups
+    try await s.execute(["dunstctl", "set-paused", "true"])
+    let undrawn = try await time(of: 30, bytes: 0)
     return [
       Figure(
         name: "One change at 200 ms, push to `Notify`; seen by 40 subscriptions, and its lookups",
-        ours: "\(one.time); \(shared.time), \(lookups)",
-        target: "one round trip; 1", isMet: max(one, shared) < Self.roundTrip * 1.5 && lookups == 1),
+        ours: "\(one.time); \(shared.time), \(sharedLookups)",
+        target: "one round trip; 1",
+        isMet: max(one, shared) < Self.roundTrip * 1.5 && sharedLookups == 1),
       Figure(
         name: "A burst of 30 at 200 ms", ours: burst.time, target: "3 times one change",
         isMet: burst <= one * 3),
+      Figure(
+        name: "The same while dunst is paused, and draws nothing", ours: undrawn.time,
+        target: "3 times one change", isMet: undrawn <= one * 3),
     ]
   }
 
