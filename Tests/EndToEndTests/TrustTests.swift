@@ -69,6 +69,8 @@ struct TrustTests {
       try await until("the server") { textSoFar(at: s.root + "/log").contains("ACCEPT") }
       s.server = WebAddress("https://127.0.0.1:\(port)")
       try s.configureNtfy("ca-file = \(s.root)/ca.pem\n[subscription t]\ntopic = t")
+      // At a second handshake glib-networking loses the first one's session id, in a function without a name.
+      s.environment["LSAN_OPTIONS"] = "detect_leaks=0"
       try await s.startAgent()
       try s.write("yes", to: "connected")
       try await s.banner("Later")
