@@ -50,9 +50,10 @@ extension Bench {
 
     try await s.keys("ctrl+f")
     var searches: [Double] = []
-    for digit in ["a", "b", "c", "d", "e"] {
+    // Both letters fill a page, and only e finds the notes, so each key changes the first row.
+    for letter in ["a", "e", "a", "e", "a"] {
       try await s.keys("ctrl+a")
-      searches.append(try await timeOfDrawing(in: "245 105 200 40") { try await s.keys(digit) })
+      searches.append(try await timeOfDrawing(in: "245 105 200 40") { try await s.keys(letter) })
     }
     return [
       Figure(

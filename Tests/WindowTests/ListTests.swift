@@ -27,6 +27,28 @@ struct ListTests {
     }
   }
 
+  @Test func aSearchInAScrolledListStartsAtItsFirstResult() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save((1...600).map { "note \($0)" })
+      try await s.save(["note last"])
+      try await s.waitForUnread(601)
+      try await s.openWindow()
+      try await s.see("Unread: note last")
+      let top = try #require(await s.verticalPosition(of: "Unread: note last"))
+      let lists = try s.start(["dbus-monitor", "--profile", "member=List"])
+      try await s.keys("Down")
+      try await until("several pages") {
+        try await s.keys("ctrl+End")
+        return lists.output.ranges(of: "\tList\n").count >= 4
+      }
+      try await s.keys("ctrl+f", "n")
+      try await until("the first result at the top") {
+        try await s.verticalPosition(of: "Unread: note last") == top
+      }
+    }
+  }
+
   @Test func aListAtItsTopShowsTheItemThatArrives() async throws {
     try await onDesktop { s in
       try await s.setUp(notes)

@@ -143,7 +143,8 @@ final class ListPane {
     rows = Rows(newRows)
     self.cursor = cursor
     update { layout["ids"].setStrings(rows.ids) }
-    layout["scroll"].scrollToTop()
+    // GTK ignores a new value for the scroll bar until it has laid the rows out.
+    if !isEmpty { layout["list"].scroll(toPosition: 0) }
   }
 
   /// Asks again for as many rows as there are, keeping the scroll position.
