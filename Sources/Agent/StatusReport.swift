@@ -54,7 +54,8 @@ struct StatusReport {
   {
     var status = account.status.of(subscription: settings.name)
     if isSpent {
-      status.detail = "it has fired, and fires-once keeps it quiet. Run: ckbell subscribe \(settings.name) --rearm"
+      let remedy = "Run: ckbell subscribe \(settings.name) --rearm"
+      status.detail = "it has fired, and fires-once keeps it quiet. " + remedy
     }
     status.detail = ([status.detail.nonEmpty].compactMap(\.self) + settings.problems).joined(
       separator: "; ")
