@@ -17,6 +17,7 @@ struct PredicateTests {
   @Test(arguments: [
     ("TRUEPREDICATE", "", true), ("city = 'York'", "EQUALS", true),
     ("city == \"york\"", "EQUALS", false),
+    ("SELF.city == 'York'", "EQUALS", true), ("self.price > 300", "GREATER_THAN", false),
     ("city <> 'York'", "NOT_EQUALS", false), ("price < 300", "LESS_THAN", false),
     ("price =< 300", "LESS_THAN_OR_EQUALS", true),
     ("299.5 < price", "GREATER_THAN", true), ("area => 82", "GREATER_THAN_OR_EQUALS", false),

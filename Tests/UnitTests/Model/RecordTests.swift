@@ -80,4 +80,13 @@ struct RecordTests {
   func badJSONNamesItsCause(text: String, cause: String) {
     #expect(complaint { try json(text) }.contains(cause))
   }
+
+  @Test(arguments: [
+    (#"{"type":"NUMBER_INT64","value":3}"#, FieldValue.int64(3)),
+    (#"{"type":"NUMBER_DOUBLE","value":1.5}"#, .double(1.5)),
+    (#"{"type":"UNKNOWN_LIST","value":[]}"#, .list(.string, [])),
+  ])
+  func applesOtherTypeNamesAreRead(field: String, value: FieldValue) throws {
+    #expect(try FieldValue(json: json(field)) == value)
+  }
 }
