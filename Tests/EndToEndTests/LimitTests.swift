@@ -87,7 +87,23 @@ struct LimitTests {
     }
   }
 
-  @Test func noRecordCanTrapTheAgent() async throws {
+  /// Serves `record` in place of each stored one. The agent may read a change by a lookup, by the
+  /// change feed or by both, so the two must tell the same story.
+  @MainLoop
+  static func serve(_ record: [UInt8], in s: Sandbox) throws {
+    try s.serveHere { request, cloud in
+      guard ["records/lookup", "changes/zone"].contains(where: request.url.path.hasSuffix),
+        let reply = try? await JSON(parsing: cloud.respond(to: request).body)
+      else { return nil }
+      let page = reply["zones"] == .null ? reply : reply["zones"][0]
+      guard page["records"][0] != .null else { return HTTPResponse(json: reply) }
+      let around = reply.serialized.split(separator: page["records"][0].serialized)
+      return HTTPResponse(body: Array(around.map { Array($0.utf8) }.joined(separator: record)))
+    }
+  }
+
+  @Test(arguments: ["push", "catch-up"])
+  func noRecordCanTrapTheAgent(route: String) async throws {
     try await Sandbox.run(on: "dunst") { s in
       let values = [
         #"1e999,"type":"DOUBLE""#, #"99999999999999999999,"type":"INT64""#,
@@ -100,17 +116,19 @@ struct LimitTests {
       ]
       let fields = values.enumerated().map { #""f\#($0)":{"value":\#($1)}"# }.joined(separator: ",")
       let head =
-        #"{"records":[{"recordName":"a","recordType":"Note","recordChangeTag":"t","modified":{"timestamp":9e18},"fields":{\#(fields),"title":{"value":"bad"#
-      try s.serveHere { request, _ in
-        request.url.path.hasSuffix("records/lookup")
-          ? HTTPResponse(body: Array(head.utf8) + [0xFF] + Array(#""}}}]}"#.utf8)) : nil
-      }
+        #"{"recordName":"a","recordType":"Note","recordChangeTag":"t","modified":{"timestamp":9e18},"fields":{\#(fields),"title":{"value":"bad"#
+      try Self.serve(Array(head.utf8) + [0xFF] + Array(#""}}}"#.utf8), in: s)
       let all = values.indices.map { "{f\($0)}" }.joined(separator: " ")
-      let agent = try await s.setUp(
+      var agent = try await s.setUp(
         notes
           + "body = \(all)\n[subscription run]\nrecord-type = Note\npredicate = title != ''\nhandler = \(s.recorder()) {f4} {f2}"
       )
+      if route == "catch-up" {
+        try await agent.stop()
+        try await s.fault("drop-pushes")
+      }
       try await s.save(["a"])
+      if route == "catch-up" { agent = try await s.startAgent() }
       try await s.banner("bad\u{FFFD}")
       for id in try await s.history(count: 2)[each: "id"] { try await s.ckbell("open", id) }
       #expect(try await s.viewedPage().utf8.count > 1_000_000)

@@ -53,6 +53,7 @@ package final class Sandbox {
       } catch {
         failure = error
       }
+      let titles = failure == nil ? [] : sandbox.banners.suffix(10).map(\.title)
       for program in sandbox.programs.reversed() { await program.end() }
       for cleanup in sandbox.cleanups { cleanup() }
       let logs = sandbox.programs.filter { !$0.errors.isEmpty }.map {
@@ -64,8 +65,8 @@ package final class Sandbox {
       }
       try Files.remove(sandbox.root)
       if let failure {
-        throw HarnessError(
-          "\(failure)\n\(logs.suffix(6).map { $0.suffix(1500) }.joined(separator: "\n"))")
+        let lastLogs = logs.suffix(6).map { $0.suffix(1500) }.joined(separator: "\n")
+        throw HarnessError("\(failure)\n--- the last banners: \(titles)\n\(lastLogs)")
       }
       if let complaint = complaints.first { throw HarnessError(complaint.shortened(to: 6000)) }
     }
