@@ -74,13 +74,12 @@ package final class HTTPServer {
       body: takeBytes(
         soup_message_body_flatten(soup_server_message_get_request_body(message.opaque))))
     soup_server_message_pause(message.opaque)
-    var finished: Registration?
     let task = spawn {
       let response = await handler(request)
-      defer { finished?.cancel() }
       if !Task.isCancelled { await send(response, as: message) }
     }
-    finished = message.connect("finished") { task.cancel() }
+    // When the server stops, a paused message is disconnected without being finished.
+    for ending in ["finished", "disconnected"] { _ = message.connect(ending) { task.cancel() } }
   }
 
   private static func send(_ response: HTTPResponse, as message: Object) async {
