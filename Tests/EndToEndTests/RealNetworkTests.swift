@@ -125,7 +125,20 @@ struct RealNetworkTests {
         try await attempt(
           "client-certificate = \(s.root)/server.pem\nclient-key = \(s.root)/server.key"
         ).status == 0)
-      #expect(try await attempt("").errors.contains("client-certificate"))
+      try await s.execute([
+        "openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=stranger",
+        "-keyout", s.root + "/other.key", "-out", s.root + "/other.pem",
+      ])
+      let untrusted = "client-certificate = \(s.root)/other.pem\nclient-key = \(s.root)/other.key"
+      // The refusal races with the request, so it comes as an alert, a reset or a broken pipe.
+      for _ in 1...10 {
+        for (keys, remedy) in [
+          ("", "Set client-certificate"), (untrusted, "Check client-certificate"),
+        ] {
+          let errors = try await attempt(keys).errors
+          #expect(errors.contains(remedy), "\(errors)")
+        }
+      }
       for (key, cause) in [("ca.key", "does not go with"), ("ca.pem", "holds no private key")] {
         let errors = try await attempt(
           "client-certificate = \(s.root)/server.pem\nclient-key = \(s.root)/\(key)"
@@ -237,12 +250,13 @@ struct RealNetworkTests {
       for fault in ["idle-after=1.2s", "idle-reply=close", "bandwidth=200000"] {
         try cloud.inject(fault)
       }
-      let agent = try await s.setUp(notes)
+      // Where no sound can be played, that would be the log's last line.
+      let agent = try await s.setUp(notes + "sound = none")
       try await until("three closed polls") { polls > 3 }
       #expect(try await s.titlesUpToMarker().isEmpty)
       #expect(
         agent.errors.split(separator: "\n").last == "ckbell: test: connected"
-          && !agent.errors.contains("polling"))
+          && !agent.errors.contains("polling"), "\(agent.errors)")
     }
   }
 }

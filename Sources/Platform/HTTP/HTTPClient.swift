@@ -44,16 +44,18 @@ public final class HTTPClient: HTTPTransport {
     if clock.uptime - lastUse > Self.connectionLifetime { sessions = [:] }
     defer { lastUse = clock.uptime }
     let session = try session(for: request.url)
-    let message = try message(for: request)
+    let gateway = gateway?.origin == request.url.origin ? gateway : nil
+    let message = try Self.message(for: request, through: gateway)
+    let certificateRequest = CertificateRequest(offering: gateway?.certificate)
+    let answerer = certificateRequest.listen(to: message)
+    defer { answerer.cancel() }
     var attempts = 0
     let counter = message.connect("wrote-headers") { [weak self] in
       attempts += 1
       self?.noteRoute(of: message, to: request.url)
     }
     defer { counter.cancel() }
-    let loan =
-      request.url.isSecure
-      ? SystemTrust.lend(to: message) : nil
+    let loan = request.url.isSecure ? SystemTrust.lend(to: message) : nil
     defer { loan?.cancel() }
     let body: Object?
     do {
@@ -61,9 +63,13 @@ public final class HTTPClient: HTTPTransport {
         { soup_session_send_async(session.cast(), message.opaque, G_PRIORITY_DEFAULT, $0, $1, $2) },
         finish: { soup_session_send_finish(session.cast(), $0, $1).map { Object(taking: $0) } })
     } catch let error as TLSError {
-      throw Self.certificateProblem(of: message).map(TLSError.init) ?? error
+      throw TLSError(
+        reason: Self.certificateProblem(of: message) ?? certificateRequest.explain(error.reason))
     } catch let error as PlatformError where attempts > 0 {
-      throw ConnectionClosed(server: request.url, reason: error.description)
+      throw ConnectionClosed(
+        server: request.url, reason: certificateRequest.explain(error.description))
+    } catch let error as PlatformError where certificateRequest.wasMade {
+      throw TLSError(reason: certificateRequest.explain(error.description))
     }
     var head = HTTPResponse(
       status: Int(soup_message_get_status(message.opaque).rawValue),
@@ -106,16 +112,13 @@ public final class HTTPClient: HTTPTransport {
     return database
   }
 
-  private func message(for request: HTTPRequest) throws -> Object {
+  private static func message(for request: HTTPRequest, through gateway: Gateway?) throws -> Object
+  {
     guard let message = soup_message_new(request.method, request.url.text) else {
       throw PlatformError("\(request.url) is not a usable address")
     }
     soup_message_add_flags(message, SOUP_MESSAGE_NO_REDIRECT)
     if request.isRepeatable { soup_message_add_flags(message, SOUP_MESSAGE_IDEMPOTENT) }
-    let gateway = gateway?.origin == request.url.origin ? gateway : nil
-    if let certificate = gateway?.certificate {
-      soup_message_set_tls_client_certificate(message, certificate.object.cast())
-    }
     for (name, value) in request.headers.merging(
       gateway?.headers ?? [:], uniquingKeysWith: { own, _ in own })
     {

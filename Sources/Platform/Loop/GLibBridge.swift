@@ -31,14 +31,6 @@ func checked<Value>(_ call: (ErrorSlot) -> Value) throws -> Value {
   g_dbus_error_strip_remote_error(error)
   let message = String(cString: error.pointee.message)
   if let remoteName { throw BusError(name: remoteName, message) }
-  if g_error_matches(error, g_tls_error_quark(), gint(G_TLS_ERROR_CERTIFICATE_REQUIRED.rawValue))
-    != 0
-  {
-    throw TLSError(
-      reason:
-        "the server wants a client certificate that it trusts. Set client-certificate and client-key"
-    )
-  }
   throw error.pointee.domain == g_tls_error_quark()
     ? TLSError(reason: message) as any Error : PlatformError(message)
 }
