@@ -67,6 +67,8 @@ extension Widget {
     if let button {
       toast.set("button-label", button.label)
       toast.set("action-name", button.action)
+      // The default of 5 s is too short to reach the button by keyboard or with a screen reader.
+      adw_toast_set_timeout(toast.cast(), 30)
     }
     adw_toast_overlay_add_toast(cast(), OpaquePointer(g_object_ref(toast.raw)))
     return toast
