@@ -52,18 +52,19 @@ struct TrustTests {
     try await Sandbox.run(on: "dunst") { s in
       try await s.makeCertificates()
       let port = try s.freePort()
-      // openssl sends what it reads, except that a line of `R` renegotiates.
+      // openssl sends what it reads, except that a line of `R` renegotiates. A handshake has a
+      // Finished from each side, and data before the last would break it.
       let server = try s.script(
         "server",
         #"""
         cd \#(s.root)
-        after() { until grep -qs "$1" "$2"; do [ -f ca.pem ] || exit; sleep 0.05; done; }
+        after() { until [ "$(cat "$3" 2>&- | grep -c "$2")" -ge "$1" ]; do [ -f ca.pem ] || exit; sleep 0.05; done; }
         event() { echo "{\"id\":\"$1\",\"time\":$(date +%s),\"event\":\"$1\",\"topic\":\"t\",\"title\":\"Later\"}"; }
         {
-          after 'GET /t/json' log; printf 'HTTP/1.1 200 OK\r\n\r\n'; event open
-          after yes connected; echo R
-          after 'Read BLOCK\|SSL_do_handshake' log; event message; after never log
-        } | stdbuf -o0 openssl s_server -tls1_2 -accept 127.0.0.1:\#(port) -cert server.pem -key server.key >log 2>&1
+          after 1 'GET /t/json' log; printf 'HTTP/1.1 200 OK\r\n\r\n'; event open
+          after 1 yes connected; echo R
+          after 4 ', Finished' log; event message; after 1 never log
+        } | stdbuf -o0 openssl s_server -msg -tls1_2 -accept 127.0.0.1:\#(port) -cert server.pem -key server.key >log 2>&1
         """#)
       try s.start([server])
       try await until("the server") { textSoFar(at: s.root + "/log").contains("ACCEPT") }
