@@ -134,9 +134,9 @@ struct AccountLifeTests {
     try await Sandbox.run(on: "dunst") { s in
       try await s.setUp(notes)
       try await s.save(["a"])
-      let run = try await s.attempt([
-        "dbus-run-session", s.binary, "open", s.history(count: 1)[each: "id"][0],
-      ])
+      let id = try await s.history(count: 1)[each: "id"][0]
+      try await s.startBareBus()
+      let run = try await s.tryCkbell("open", id)
       #expect(run.status == 1 && run.errors.contains("another session"))
     }
   }

@@ -38,12 +38,7 @@ struct AppStateTests {
 
   @Test func theEndOfTheSessionStopsTheAgentCleanly() async throws {
     try await Sandbox.run(on: "dunst") { s in
-      let socket = s.root + "/bus"
-      let bus = try s.start([
-        "dbus-daemon", "--session", "--nofork", "--address=unix:path=" + socket,
-      ])
-      try await until("the bus") { Files.exists(socket) }
-      s.environment["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=" + socket
+      let bus = try await s.startBareBus()
       let agent = try await s.setUp(notes)
       try await bus.stop()
       #expect(try await agent.finish() == 0)

@@ -18,10 +18,7 @@ struct SharedHomeTests {
       try await s.history(count: 1)
       let (binary, environment) = (s.binary, s.environment)
 
-      let socket = s.root + "/second-bus"
-      try s.start(["dbus-daemon", "--session", "--nofork", "--address=unix:path=" + socket])
-      try await until("the bus") { Files.exists(socket) }
-      s.environment["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=" + socket
+      try await s.startBareBus()
       try moveToAnotherComputer(s)
       #expect(try await s.history().isEmpty)
       try await s.signIn()

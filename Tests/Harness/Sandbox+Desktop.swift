@@ -50,6 +50,24 @@ extension Sandbox {
     spy = try await BusSpy(in: self)
   }
 
+  /// Moves the sandbox to a new session bus, which can start none of the system's services.
+  @discardableResult
+  package func startBareBus() async throws -> Program {
+    let socket = root + "/bare-bus"
+    let configuration = try write(
+      """
+      <busconfig><type>session</type><listen>unix:path=\(socket)</listen>
+      <policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>
+      </busconfig>
+      """, to: "bare-bus.conf")
+    let bus = try start([
+      "dbus-daemon", "--nofork", "--print-address", "--config-file=" + configuration,
+    ])
+    try await until("the bus") { bus.output.contains(socket) }
+    environment["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=" + socket
+    return bus
+  }
+
   /// Makes an application with these keys the default for pages and web addresses.
   package func makeDefaultBrowser(_ keys: String, named name: String = "viewer") throws {
     let folder = home + "/.local/share/applications"
