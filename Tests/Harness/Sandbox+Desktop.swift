@@ -138,9 +138,15 @@ extension Sandbox {
         ["xdotool", "mousemove"] + place.split(separator: " ").map(String.init) + ["sleep", "0.5"])
     }
     if let name { try await keepScreenshot(name) }
-    try await execute([
-      "xdotool", "click", environment["BANNER_BUTTON"] ?? "1", "mousemove", "300", "400",
-    ])
+    // A busy GNOME Shell drops a click from which the pointer has moved on.
+    let gnomeBanner = "420,45,440,50"
+    let before =
+      environment["XDG_CURRENT_DESKTOP"] == "GNOME" ? try await picture(of: gnomeBanner) : nil
+    try await execute(["xdotool", "click", environment["BANNER_BUTTON"] ?? "1"])
+    if let before {
+      try await until("the click to be taken") { try await picture(of: gnomeBanner) != before }
+    }
+    try await execute(["xdotool", "mousemove", "300", "400"])
   }
 
   /// Signals the notification daemon that the desktop started.
