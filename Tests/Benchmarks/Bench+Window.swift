@@ -74,12 +74,12 @@ extension Bench {
     ]
   }
 
-  /// The median of three starts. The last stays running.
+  /// The median of 15 starts. The last stays running.
   private func timeStarts(of command: [String], _ sign: String) async throws -> (
     program: Program, time: Double, memory: Double
   ) {
     var (times, program): ([Double], Program?) = ([], nil)
-    for _ in 0..<3 {
+    for _ in 0..<15 {
       try await program?.stop()
       times.append(
         try await timeOfDrawing(in: "220 100 30 100", sign) { program = try s.start(command) })
