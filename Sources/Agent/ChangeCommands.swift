@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Diagnostics
 import Inbox
 import Platform
 
@@ -89,7 +90,8 @@ final class ChangeCommands {
     }
     let tries = try queue.countFailure(of: item)
     Log.warning(
-      "\(item.subscription): on-change failed, try \(tries) of \(Self.tryLimit): \(failure)")
+      "\(item.subscription): on-change failed, try \(tries) of \(Self.tryLimit): \(failure)",
+      account: item.account)
     guard tries >= Self.tryLimit || failure is PermanentFailure else {
       var backoff = Backoff(cap: .seconds(300), failures: tries - 1)
       return await clock.sleep(for: backoff.next(on: clock))

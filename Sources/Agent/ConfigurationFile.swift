@@ -1,4 +1,5 @@
 import Configuration
+import Diagnostics
 import Platform
 
 /// Follows the edits to the configuration. A broken file leaves the last good settings in force.

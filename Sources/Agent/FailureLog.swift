@@ -1,3 +1,4 @@
+import Diagnostics
 import Platform
 
 /// Takes the failures that no caller is waiting to hear of.

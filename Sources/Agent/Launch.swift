@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Diagnostics
 import Inbox
 import Platform
 
@@ -177,6 +178,7 @@ package struct Launch: Sendable {
     )
   }
 
+  @MainLoop
   private func remember() {
     let json: JSON = ["config": locations.configuration, "flags": flags]
     do {

@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Diagnostics
 import Feeds
 import Inbox
 import Platform
@@ -163,6 +164,7 @@ package final class RunningAgent {
 
   private func apply(_ settings: Settings) {
     preferences.settings = settings
+    EventLog.current.mask.add(wordsOf: settings)
     screen.preference = settings.agent.backend
     accounts.apply(settings)
     housekeeper.pruneSoon()
@@ -225,6 +227,7 @@ package final class RunningAgent {
       signals?.accountChanged(account)
       presenter.wake()
       housekeeper.wake()
+    case .pushed, .checked: break
     case .storeFailed(let error): storeFailed(error)
     case .lostChanges(let reason):
       notices.tell(

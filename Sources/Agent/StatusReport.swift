@@ -40,6 +40,7 @@ struct StatusReport {
         "name": account.settings.name, "state": account.status.state,
         "detail": notes.joined(separator: "; "),
         "environment": account.settings.cloudKit?.environment, "subscriptions": subscriptions,
+        "lastPush": account.lastPush?.iso8601, "lastCheck": account.lastCheck?.iso8601,
       ]
     }
     return [

@@ -118,7 +118,7 @@ extension CloudDatabase {
     let entry = try soleEntry(
       "tokens", of: await call("assets/upload", ["tokens": [token], "zoneID": zone]))
     let request = HTTPRequest(
-      "POST", try container.address(entry["url"].string),
+      for: .upload, "POST", try container.address(entry["url"].string),
       headers: ["content-type": "application/octet-stream"], body: bytes)
     let response = try await container.clock.withDeadline(.seconds(300)) { [container] in
       try await container.transport.send(request, limit: 1 << 20)

@@ -72,7 +72,9 @@ public final class Container {
     async throws -> JSON
   {
     let url = server.appending("/\(service)/1/\(identifier.percentEncoded)/\(environment)/\(path)")
-    var request = HTTPRequest(body == nil ? "GET" : "POST", url, body: body?.bytes ?? [])
+    let name = path.split(separator: "/").suffix(2).joined(separator: "/")
+    var request = HTTPRequest(
+      for: .api(name), body == nil ? "GET" : "POST", url, body: body?.bytes ?? [])
     request.headers["content-type"] = body.map { _ in "application/json" }
     request.isRepeatable = isRepeatable
     var retries = 2
@@ -84,6 +86,7 @@ public final class Container {
         return try read(try await receive(stream, isPage: isPage))
       } catch let error as CloudKitError {
         if let wait = error.retryAfter { throttle = (error, clock.uptime + wait) }
+        if error.code == .authenticationFailed, let lapse = await lapsedSignIn() { throw lapse }
         guard retries > 0 else { throw error }
         retries -= 1
         if error.code == .authenticationFailed {
@@ -97,6 +100,24 @@ public final class Container {
         guard error.retryAfter != nil else { throw error }
       }
     }
+  }
+
+  /// A lapsed sign-in may be answered as a wrong API token is. Asked with that token alone, the server
+  /// calls for a sign-in only if the token is good.
+  private func lapsedSignIn() async -> CloudKitError? {
+    guard case .apiToken(let token, .some) = authentication else { return nil }
+    let anonymous = Container(
+      server: server, identifier: identifier, environment: environment,
+      authentication: .apiToken(token, user: nil), clientID: clientID, transport: transport,
+      clock: clock)
+    do { _ = try await anonymous.currentUser() } catch let error as CloudKitError
+      where error.code == .authenticationRequired
+    {
+      return error
+    } catch {
+      // The first refusal stands.
+    }
+    return nil
   }
 
   /// Repeats `request` with smaller pages for as long as its reply is too large or too slow.
@@ -158,7 +179,8 @@ public final class Container {
         opened = stream
         let headers = stream.head.headers
         let next = headers["x-apple-cloudkit-web-auth-token"] ?? headers["x-apple-cloudkit-session"]
-        return stream.head.isSuccess && token != nil ? next?.nonEmpty : nil
+        // An error reply may carry the next token too.
+        return token == nil ? nil : next?.nonEmpty
       }
       guard let opened else { throw CancellationError() }
       return opened
@@ -207,6 +229,7 @@ public final class Container {
     let json = Result { try JSON(parsing: response.body) }
     if var error = (try? json.get()).flatMap(CloudKitError.init(json:)) {
       error.retryAfter = error.retryAfter ?? response.retryAfter
+      error.uuid = error.uuid ?? response.headers["x-apple-request-uuid"]
       throw error
     }
     if response.status == 429 || response.status == 503 {

@@ -77,7 +77,7 @@ public struct Courier {
   ) {
     do {
       let response = try await transport.send(
-        HTTPRequest("GET", device.courierURL), limit: PushNotification.sizeLimit)
+        HTTPRequest(for: .courier, "GET", device.courierURL), limit: PushNotification.sizeLimit)
       if wasHeld(), [404, 408, 504].contains(response.status) {
         return (.empty, response.wasRepeated)
       }

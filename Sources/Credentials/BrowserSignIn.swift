@@ -8,6 +8,8 @@ import Platform
 package final class BrowserSignIn {
   /// Apple's sign-in URLs last about this long.
   package static let lifetime: Duration = .seconds(900)
+  package nonisolated static let dataProtection: String =
+    "An account with Advanced Data Protection cannot sign in to other developers' containers. For public data, a server key needs no sign-in."
 
   /// The pages that end Apple's sign-in.
   private static let appleOrigins = ["https://idmsa.apple.com", "https://cdn.apple-cloudkit.com"]

@@ -1,12 +1,16 @@
 import CloudKitClient
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Platform
 
 /// One account's secret, in the keyring or in a file that only the user can read.
 ///
 /// The agent and any command may use it at once. They take turns through a lock file, which also
 /// says where the secret is and changes with it, so an unchanged secret is not read again.
+///
+/// A web token changes with each request, and the keyring is too slow for that. So the latest token
+/// is in the lock file, sealed with the one that the keyring has.
 @MainLoop
 package final class SecretStore: WebTokenStore {
   package enum Place: String, Sendable {
@@ -20,6 +24,10 @@ package final class SecretStore: WebTokenStore {
     var session = ""
     /// Changes with each rotation.
     var revision = ""
+    /// The latest token, if the keyring has an earlier one.
+    var sealed: [UInt8] = []
+
+    private static let wordsSize = 64
 
     init(place: Place, session: String?) {
       self.place = place
@@ -29,18 +37,27 @@ package final class SecretStore: WebTokenStore {
 
     init(reading lock: Descriptor) throws {
       lock.rewind()
-      let words = String(decoding: try lock.read(atMost: 64), as: UTF8.self).split(separator: " ")
-        .map(String.init)
+      let bytes = try lock.read(atMost: 1 << 17)
+      let words = String(decoding: bytes.prefix(Self.wordsSize), as: UTF8.self).split(
+        separator: " "
+      ).map(String.init)
+      sealed = Array(bytes.dropFirst(Self.wordsSize))
       if words.count == 3 {
         (place, session, revision) = (Place(rawValue: words[0]) ?? .file, words[1], words[2])
       }
     }
 
-    var bytes: [UInt8] { Array("\(place.rawValue) \(session) \(revision)".utf8) }
+    var bytes: [UInt8] {
+      let words = Array("\(place.rawValue) \(session) \(revision)".utf8)
+      return words
+        + Array(repeating: UInt8(ascii: " "), count: max(Self.wordsSize - words.count, 0)) + sealed
+    }
   }
 
   /// What the lock file holds after a sign-out.
   private static let signedOutMark = Array("signed-out".utf8)
+
+  private static let keyringPause = Duration.seconds(3600)
 
   private let key: String
   private let label: String
@@ -50,10 +67,9 @@ package final class SecretStore: WebTokenStore {
   private let clock = SystemClock()
   private let turnstile = Turnstile()
   private var known: (stamp: Stamp, secret: String?)?
-  private var saving: Task<Void, Never>?
-  /// Lets a reply be used while its token goes to the keyring, which takes several milliseconds.
-  /// The process must then not leave while ``isInUse``.
-  package var savesInBackground: Bool = false
+  /// What the keyring held when it was last read or written, and when this process last wrote it.
+  private var inKeyring: String?
+  private var lastKeyringWrite: Duration?
   /// Called on finding that somebody has signed in or out since the last use.
   package var onSignInChange: () -> Void = {}
 
@@ -79,7 +95,7 @@ package final class SecretStore: WebTokenStore {
   }
 
   /// Whether a request is under way whose reply may carry the next token.
-  package var isInUse: Bool { turnstile.isTaken || saving != nil }
+  package var isInUse: Bool { turnstile.isTaken }
 
   package func read() async throws -> String? { try await whileLocked(current) }
 
@@ -126,26 +142,33 @@ package final class SecretStore: WebTokenStore {
       guard let next = try await request(token), next != token else { return }
       let stamp = try Stamp(reading: lock)
       known = (stamp, next)
-      saving = spawn { [self] in
-        defer { saving = nil }
-        do {
-          try await store(
-            next, in: storage == .file ? .file : stamp.place, session: stamp.session, lock: lock)
-        } catch {
-          // The reply is good, and the new token works from memory until it can be saved.
-          Log.warning("\(label): the new web token could not be saved: \(error)")
-        }
+      do {
+        try await rotate(to: next, after: stamp, lock: lock)
+      } catch {
+        // The reply is good, and the new token works from memory until it can be saved.
+        Log.warning("\(label): the new web token could not be saved: \(error)")
       }
-      if !savesInBackground { await saving?.value }
     }
+  }
+
+  private func rotate(to token: String, after old: Stamp, lock: Descriptor) async throws {
+    guard storage != .file, old.place == .keyring, let inKeyring else {
+      return try await store(token, in: .file, session: old.session, lock: lock)
+    }
+    var stamp = Stamp(place: .keyring, session: old.session)
+    stamp.sealed = try SealingKey(secret: inKeyring).seal(token)
+    try lock.overwrite(with: stamp.bytes)
+    known = (stamp, token)
+    if let lastKeyringWrite, clock.uptime - lastKeyringWrite < Self.keyringPause { return }
+    lastKeyringWrite = clock.uptime
+    try await store(token, in: .keyring, session: old.session, lock: lock)
   }
 
   private func whileLocked<Value>(_ body: @MainLoop (Descriptor) async throws -> Value) async throws
     -> Value
   {
     try await turnstile.pass {
-      // A save in the background keeps the last call's lock until it is done.
-      await saving?.value
+
       if known == nil || !Files.exists(path + ".lock") {
         try locations.makeState()
         try Files.makeDirectory(Files.parent(of: path))
@@ -174,13 +197,20 @@ package final class SecretStore: WebTokenStore {
     }
     let secret: String? =
       switch stamp.place {
-      case .keyring: try await readKeyring()
+      case .keyring: try await latestToken(sealedAs: stamp.sealed)
       case .file:
         Files.exists(path)
           ? String(decoding: try Files.read(path), as: UTF8.self).trimmed.nonEmpty : nil
       }
     known = (stamp, secret)
     return secret
+  }
+
+  /// A seal that does not open is older than the keyring's token, which a crash can bring about.
+  private func latestToken(sealedAs sealed: [UInt8]) async throws -> String? {
+    if let inKeyring, let token = try SealingKey(secret: inKeyring).open(sealed) { return token }
+    inKeyring = try await readKeyring()
+    return try inKeyring.map { try SealingKey(secret: $0).open(sealed) ?? $0 }
   }
 
   /// - Parameter session: The one that a rotation continues; `nil` for a sign-in.
@@ -201,6 +231,7 @@ package final class SecretStore: WebTokenStore {
       } catch {
         throw await Self.isKeyringLocked() ? KeyringUnavailable.locked : .failed("\(error)")
       }
+      inKeyring = secret
       try Files.remove(path)
     }
     let stamp = Stamp(place: place, session: session)

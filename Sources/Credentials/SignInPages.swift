@@ -18,6 +18,7 @@ enum SignInPages {
         data-secret="\(secret)">Sign in</button>
       </div>
       <p class="note" role="alert" hidden></p>
+      <footer>\(BrowserSignIn.dataProtection)</footer>
       """)
   }
 

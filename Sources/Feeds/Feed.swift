@@ -13,6 +13,9 @@ package protocol Feed: AnyObject, Sendable {
   /// Gives up its connections and catches up at once. What it finds was missed if it `wasAway`.
   func reconnect(wasAway: Bool)
 
+  /// Catches up by every route, and returns once that is done.
+  func refresh() async throws
+
   /// Follows these from now on. A subscription that watches what it did goes on undisturbed.
   func update(subscriptions: [SubscriptionSettings])
 
@@ -39,6 +42,10 @@ package protocol Feed: AnyObject, Sendable {
 package enum FeedEvent {
   case status(AccountStatus)
   case storeFailed(DatabaseError)
+  /// The server has sent something unasked.
+  case pushed
+  /// Every subscription has been compared with the server.
+  case checked
   /// The server no longer has some of what was sent.
   case lostChanges(String)
 }
@@ -92,6 +99,8 @@ package struct FeedContext {
       report(
         .status(AccountStatus(.offline, "cannot store changes, which wait on the server: \(error)"))
       )
+    } else if let error = error as? CloudKitError, error.isTransient {
+      report(.status(AccountStatus(.offline, "\(error.inFull). \(CloudKitError.busyAdvice)")))
     } else {
       report(.status(AccountStatus(.offline, "\(error)")))
     }
@@ -101,4 +110,13 @@ package struct FeedContext {
   var proxyNote: String? {
     account.proxy.resolved(for: account.server).summary.map { "through the proxy \($0)" }
   }
+}
+
+/// Why a refresh could not catch up.
+package struct RefreshFailure: Error, CustomStringConvertible {
+  let reasons: [String]
+
+  package init(reasons: [String]) { self.reasons = reasons }
+
+  package var description: String { reasons.joined(separator: "; ") }
 }

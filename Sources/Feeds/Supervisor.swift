@@ -1,3 +1,4 @@
+import CloudKitModel
 import Platform
 
 /// When to try again after a failure.
@@ -16,6 +17,17 @@ final class Supervisor {
   private var backoff = Backoff()
   private var attempt: Task<(any Error)?, Never>?
   private var pause: Alarm?
+  /// The failure whose `retryAfter` is being waited out.
+  private var throttling: (any Error)?
+  private var waiters: [Waiter] = []
+
+  /// Somebody who waits for a catch-up.
+  @MainLoop
+  private final class Waiter {
+    let done = Alarm()
+    var isUnderWay = false
+    var failure: (any Error)?
+  }
 
   init(clock: any Timekeeper) { self.clock = clock }
 
@@ -33,7 +45,9 @@ final class Supervisor {
       }
       let pause = Alarm()
       self.pause = pause
-      switch recover(error) {
+      let retry = recover(error)
+      release(waiters, with: error)
+      switch retry {
       case .backingOff:
         let delay = backoff.next(on: clock)
         let end = clock.uptime + delay
@@ -42,9 +56,43 @@ final class Supervisor {
         if clock.uptime < end { backoff.undo() }
       case .after(let delay): await pause.wait(atMost: delay, on: clock)
       case .notBefore(let delay):
+        throttling = error
         await clock.sleep(for: delay)
+        throttling = nil
         await pause.wait(atMost: max(backoff.next(on: clock) - delay, .zero), on: clock)
       }
+    }
+    release(waiters, with: RefreshFailure(reasons: ["the account was restarted. Try again"]))
+  }
+
+  /// Returns once the work has caught up from now on, and throws if it fails first.
+  func waitForCatchUp() async throws {
+    if let throttling { throw throttling }
+    let waiter = Waiter()
+    waiters.append(waiter)
+    await waiter.done.wait()
+    waiters.removeAll { $0 === waiter }
+    try Task.checkCancellation()
+    if let failure = waiter.failure { throw failure }
+  }
+
+  /// Returns whether anybody has asked for a catch-up since the last one began.
+  @discardableResult
+  func beginCatchUp() -> Bool {
+    defer { for waiter in waiters { waiter.isUnderWay = true } }
+    return waiters.contains { !$0.isUnderWay }
+  }
+
+  /// - Parameter shortfalls: What could not be read.
+  func endCatchUp(shortfalls: [String]) {
+    release(waiters.filter(\.isUnderWay), with: shortfalls.nonEmpty.map(RefreshFailure.init))
+  }
+
+  private func release(_ released: [Waiter], with failure: (any Error)?) {
+    waiters.removeAll { waiter in released.contains { $0 === waiter } }
+    for waiter in released {
+      waiter.failure = failure
+      waiter.done.ring()
     }
   }
 

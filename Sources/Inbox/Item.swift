@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Platform
 
 /// One change to one record, as one subscription saw it.
@@ -62,6 +63,10 @@ package struct Item: Sendable, Equatable {
   package internal(set) var stage: Stage
 
   package var isRead: Bool { closure != nil }
+
+  package var subject: Event.Subject {
+    Event.Subject(subscription: subscription, recordName: address?.name, item: id)
+  }
 
   package func templateValues(
     record: Record?, references: [String: Record] = [:], file: String? = nil

@@ -45,6 +45,12 @@ package struct Faults: Sendable {
   /// A change feed pays no heed to `desiredRecordTypes`.
   package var ignoreRecordTypes = false
 
+  /// A web token that no longer works is answered with 401, not 421.
+  package var lapsed401 = false
+  /// A request that fails uses its web token up too, and its reply has the next.
+  package var tokensInErrors = false
+  package var readOnlyShares = false
+
   package init() {}
 
   private static var shares: [String: WritableKeyPath<Faults, Double>] {
@@ -69,6 +75,8 @@ package struct Faults: Sendable {
       "refuse-subscriptions": \.refuseSubscriptions, "single-use-tokens": \.singleUseTokens,
       "empty-pages": \.emptyPages, "strict-signatures": \.strictSignatures,
       "omit-zones": \.omitZones, "ignore-record-types": \.ignoreRecordTypes,
+      "lapsed-401": \.lapsed401, "tokens-in-errors": \.tokensInErrors,
+      "read-only-shares": \.readOnlyShares,
     ]
   }
 

@@ -32,6 +32,8 @@ package final class LocalCloud {
   let courier: PushQueues
   let clock: any Timekeeper
   package private(set) var faults = Faults()
+  /// The custom roles, by user record name.
+  var roles: [String: Set<String>] = [:]
 
   package init(options: Options = Options(), clock: any Timekeeper = SystemClock()) throws {
     self.options = options
@@ -60,9 +62,7 @@ package final class LocalCloud {
     do {
       response = try await route(request)
     } catch {
-      var failure = error as? CloudKitError ?? CloudKitError(.internalError, "\(error)")
-      failure.uuid = UUID().uuidString.lowercased()
-      response = HTTPResponse(status: failure.code.httpStatus, json: failure)
+      response = HTTPResponse(failure: error)
     }
     response.date = now
     guard request.url.segments.first != "local" else { return response }
@@ -131,7 +131,23 @@ package final class LocalCloud {
       try store.share(zone, with: Self.userRecordName(of: user))
       try announce([], in: zone, except: nil)
       return HTTPResponse(json: ["zoneID": zone] as JSON)
+    case ("POST", "roles"):
+      guard let user = request.form["user"], let role = request.form["role"] else {
+        throw CloudKitError(.badRequest, "send user and role")
+      }
+      do { try give(role: role, to: user) } catch {
+        throw CloudKitError(.badRequest, error.description)
+      }
+      return HTTPResponse(json: ["user": user, "role": role] as JSON)
     default: throw CloudKitError(.notFound, "there is no route /local/\(action)")
     }
+  }
+}
+
+extension HTTPResponse {
+  init(failure error: any Error) {
+    var failure = error as? CloudKitError ?? CloudKitError(.internalError, "\(error)")
+    failure.uuid = UUID().uuidString.lowercased()
+    self.init(status: failure.code.httpStatus, json: failure)
   }
 }

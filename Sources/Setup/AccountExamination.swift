@@ -55,6 +55,8 @@ struct AccountExamination {
       try await body(&self)
     } catch is Stop {
       return
+    } catch let error as CloudKitError where error.isTransient {
+      note(.failed(.account, error.inFull, remedy: CloudKitError.busyAdvice + "."))
     } catch {
       note(
         .failed(

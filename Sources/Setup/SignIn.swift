@@ -8,8 +8,6 @@ import Platform
 /// Gets an account's secret from the user, and stores it.
 @MainLoop
 package struct SignIn {
-  private static let dataProtection =
-    "An account with Advanced Data Protection cannot sign in to other developers' containers. For public data, a server key needs no sign-in."
 
   /// These settings work in production too, where Apple may refuse a redirect to this machine.
   package static let tokenAdvice: String =
@@ -100,7 +98,7 @@ package struct SignIn {
 
         \(page.text)
 
-      \(Self.dataProtection)
+      \(BrowserSignIn.dataProtection)
 
       For a browser on another machine, forward the port: ssh -L \(page.port):127.0.0.1:\(page.port) THIS-MACHINE
       If the API token's callback is a URL, you can instead sign in at
@@ -109,14 +107,20 @@ package struct SignIn {
       """)
     let pasting = spawn { await acceptPastes(for: signIn) }
     let opening = spawn { if opensBrowser { await openBrowser(at: page) } }
-    let token = await signIn.wait(atMost: limit ?? BrowserSignIn.lifetime)
+    let limit = limit ?? BrowserSignIn.lifetime
+    let reminder = SystemClock().schedule(after: min(.seconds(60), limit / 2)) {
+      Terminal.printError(
+        "Still waiting. Does Apple's page not go on? " + BrowserSignIn.dataProtection)
+    }
+    let token = await signIn.wait(atMost: limit)
+    reminder.cancel()
     pasting.cancel()
     opening.cancel()
     // It turns the terminal's echo back on as it ends.
     await pasting.value
     guard let token else {
       throw PlatformError(
-        "the sign-in was not finished. \(Self.tokenAdvice) \(Self.dataProtection)"
+        "the sign-in was not finished. \(Self.tokenAdvice) \(BrowserSignIn.dataProtection)"
       )
     }
     try await store(token)

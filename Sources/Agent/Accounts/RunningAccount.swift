@@ -1,5 +1,7 @@
+import CloudKitModel
 import Configuration
 import Credentials
+import Diagnostics
 import Feeds
 import Inbox
 import Platform
@@ -14,6 +16,8 @@ final class RunningAccount {
   private(set) var subscriptions: [SubscriptionSettings]
   private(set) var feed: (any Feed)?
   private(set) var status = AccountStatus(.starting)
+  private(set) var lastPush: Timestamp?
+  private(set) var lastCheck: Timestamp?
   var onEvent: (FeedEvent) -> Void = { _ in }
 
   private let ledger: Ledger
@@ -49,7 +53,7 @@ final class RunningAccount {
   func start(after preparation: (@MainLoop () async throws -> Void)? = nil) {
     guard task == nil else { return }
     self.preparation = preparation ?? self.preparation
-    secrets.savesInBackground = true
+
     let changed = clock.debounced(by: .milliseconds(100)) { [weak self] in self?.restart() }
     watches = settings.files.compactMap { try? Files.watch($0, changed) }
     task = spawn { [self] in
@@ -77,6 +81,19 @@ final class RunningAccount {
     handle(.status(AccountStatus(.starting)))
     makeFeed()
     start()
+  }
+
+  /// Throws, in the words of the status, if the account as a whole is out of service.
+  func refresh() async throws {
+    if feed == nil { restart() }
+    do {
+      guard let feed, preparation == nil else { throw RefreshFailure(reasons: []) }
+      try await feed.refresh()
+    } catch
+      where !(error is CancellationError) && status.subscriptions.isEmpty && !status.detail.isEmpty
+    {
+      throw RefreshFailure(reasons: [status.detail])
+    }
   }
 
   func update(subscriptions: [SubscriptionSettings], force: Bool) {
@@ -118,12 +135,17 @@ final class RunningAccount {
   }
 
   private func handle(_ event: FeedEvent) {
-    if case .status(let new) = event {
+    switch event {
+    case .pushed: lastPush = clock.now
+    case .checked: lastCheck = clock.now
+    case .storeFailed, .lostChanges: break
+    case .status(let new):
       guard new != status else { return }
       let hasNewProblem = new.state != .connected && new.detail != status.detail
       if new.state != status.state || hasNewProblem {
         Log.info(
-          "\(settings.name): \(new.state.rawValue)\(new.detail.isEmpty ? "" : ": " + new.detail)")
+          new.state.rawValue + (new.detail.isEmpty ? "" : ": " + new.detail), account: settings.name
+        )
       }
       status = new
     }

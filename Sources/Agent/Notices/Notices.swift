@@ -1,4 +1,5 @@
 import Desktop
+import Diagnostics
 import Inbox
 import Platform
 

@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Diagnostics
 import Inbox
 import Platform
 
@@ -108,7 +109,7 @@ final class Opener {
       onAct(item, offer.name)
     } catch {
       if error is ActionRunner.NoClipboard, await showInWindow(request) { return }
-      Log.warning("\(item.subscription): \(offer.name) failed: \(error)")
+      Log.warning("\(item.subscription): \(offer.name) failed: \(error)", account: item.account)
       notices.tellOfClick("click", title + " failed", "\(error)")
       // The newer record is the answer, and the item stays unread whether or not that opens.
       if error is ActionRunner.Conflict {

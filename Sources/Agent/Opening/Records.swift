@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Diagnostics
 import Feeds
 import Inbox
 import Platform
@@ -55,7 +56,7 @@ struct Records: RecordSource {
       }
       guard fresh != nil || item.reason == .deleted else { throw Gone() }
     } catch  where !(error is Gone) {
-      Log.warning("\(item.subscription): using the last copy: \(error)")
+      Log.warning("\(item.subscription): using the last copy: \(error)", account: item.account)
     }
     if let fresh, fresh.version != (try history.shownCopy(of: item))?.version {
       failures.attempt("keeping a copy") { try history.keep(fresh, for: item) }

@@ -1,5 +1,6 @@
 import Configuration
 import Desktop
+import Diagnostics
 import Platform
 
 /// Shows things in the window, `ckbell-inbox`, where the settings choose it over the browser.

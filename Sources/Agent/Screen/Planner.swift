@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Diagnostics
 
 /// The attention rules: turns a situation into the one step that comes next.
 struct Planner {
@@ -58,14 +59,17 @@ struct Planner {
     if let hold = hold(queue.hold, on: queue.urgency) {
       guard queue.isPostponed else {
         return queue.cues.contains(.alert)
-          ? .postpone(queue: index) : .pass(queue: index, sounds: false)
+          ? .postpone(queue: index, because: hold.outcome)
+          : .pass(queue: index, sounds: false, because: queue.reasonForNoAlert)
       }
       lookAgain(after: hold)
       return nil
     }
     guard !queue.cues.contains(.alert), !awaitsBacklog(queue) else { return nil }
     let wantsSound = queue.candidates.first.map { maySound($0, in: queue) } ?? false
-    return .pass(queue: index, sounds: wantsSound && hasRoom(for: queue.urgency))
+    return .pass(
+      queue: index, sounds: wantsSound && hasRoom(for: queue.urgency),
+      because: queue.reasonForNoAlert)
   }
 
   /// Quiet hours let a critical item through, and a mute does not.

@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Diagnostics
 import Inbox
 import Platform
 
@@ -42,7 +43,7 @@ final class Presenter {
 
   private var announcements: AnnouncementQueue { loader.announcements }
   private var preferences: Preferences { loader.preferences }
-  private var clock: any Timekeeper { loader.clock }
+  var clock: any Timekeeper { loader.clock }
   private var composer: BannerComposer {
     BannerComposer(history: loader.history, preferences: preferences)
   }
@@ -177,8 +178,9 @@ final class Presenter {
   private func perform(_ step: Step, _ entries: [QueueLoader.Entry]) async throws {
     switch step {
     case .rest: break
-    case .pass(let index, let sounds):
+    case .pass(let index, let sounds, let outcome):
       let entry = entries[index]
+      log(outcome, for: entry)
       if sounds, let item = entry.items.first {
         backend.play(preferences.rules(for: item).sound(for: item))
         memory.noteSound(for: item.key, urgency: entry.queue.urgency, at: clock.uptime)
@@ -186,10 +188,14 @@ final class Presenter {
       }
       try await announcements.settle(
         entry.backlog, as: .unannounced, badge: entry.queue.cues.contains(.badge))
-    case .postpone(let index):
+    case .postpone(let index, let outcome):
+      log(outcome, for: entries[index])
       try await announcements.settle(
         entries[index].backlog, as: .postponed, badge: entries[index].queue.cues.contains(.badge))
-    case .join(let key): try announcements.settle(waitingItems(key: key, in: entries), on: nil)
+    case .join(let key):
+      let waiting = waitingItems(key: key, in: entries)
+      log(.duplicate, for: waiting.map(\.item))
+      try announcements.settle(waiting, on: nil)
     case .show(let candidate, let urgency, let appearance, let sounds):
       try await show(candidate, urgency: urgency, as: appearance, sounds: sounds, entries)
     case .fold(let indices, let summary, let isNews):
@@ -235,6 +241,7 @@ final class Presenter {
       as: appearance)
     pictures[item.key] = nil
     memory.noteDrawing(of: item.key, as: appearance, at: clock.uptime)
+    log(.banner, for: waiting.map(\.item))
     if sounds { memory.noteSound(for: item.key, urgency: urgency, at: clock.uptime) }
     if sounds || appearance == .popUp { memory.noteInterruption(urgency, at: clock.uptime) }
     let posted = PostedBanner(key: item.key, target: item.id, handle: handle)
@@ -276,6 +283,7 @@ final class Presenter {
       audible.lazy.map { self.preferences.rules(for: $0).sound(for: $0) }.first { $0 != .off }
       ?? summarySounds[summary]
     for entry in entries {
+      log(.summary, for: entry)
       try await announcements.settle(
         entry.backlog, as: .inSummary, badge: entry.queue.cues.contains(.badge), in: banner)
     }

@@ -14,7 +14,7 @@ struct QueueLoader {
   }
 
   /// Enough to look past the records that are busy or wait for a picture.
-  private static let depth = 16
+  static let depth = 16
 
   let announcements: AnnouncementQueue
   let history: History
@@ -35,6 +35,7 @@ struct QueueLoader {
       queue.isMissed = backlog.isMissed || backlog.isPostponed
       queue.cues = rules.presentation(in: preferences.appState, isMissed: queue.isMissed)
       queue.onMissed = rules.onMissed
+      queue.isForeground = preferences.appState == .foreground
       queue.isCatchingUp = isCatchingUp(backlog)
       queue.hold =
         hold(of: inForce, on: backlog.subscription)

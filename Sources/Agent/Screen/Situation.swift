@@ -1,5 +1,6 @@
 import Configuration
 import Desktop
+import Diagnostics
 import Inbox
 
 /// All that the planner knows. Times are the clock's uptime.
@@ -22,6 +23,8 @@ struct Situation {
 enum Hold: Equatable {
   case mute(Duration?)
   case quietHours(Duration)
+
+  var outcome: Event.Outcome { if case .mute = self { .muted } else { .quietHours } }
 }
 
 /// A backlog, with the rules that apply to it now.
@@ -31,6 +34,7 @@ struct Queue {
   /// Also what a mute has postponed counts as missed.
   var isMissed = false
   var isPostponed = false
+  var isForeground = false
   var cues: Presentation = Set(Cue.allCases)
   var onMissed = MissedPolicy.summary
   var hold: Hold?
@@ -38,6 +42,12 @@ struct Queue {
   var isCatchingUp = false
   /// Its oldest items.
   var candidates: [Candidate] = []
+
+  /// Which rule has left the alert out of ``cues``.
+  var reasonForNoAlert: Event.Outcome {
+    if isMissed, onMissed == .ignore { return .ignored }
+    return isForeground ? .foreground : .silent
+  }
 }
 
 /// An item that waits for the screen.

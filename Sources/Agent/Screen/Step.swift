@@ -1,13 +1,14 @@
 import Configuration
 import Desktop
+import Diagnostics
 
 /// The one thing to do next. A queue is named by its place in the situation.
 enum Step: Equatable {
   /// Nothing is due before this delay has passed, or something has changed.
   case rest(Duration?)
   /// Settles a queue that gets no banner.
-  case pass(queue: Int, sounds: Bool)
-  case postpone(queue: Int)
+  case pass(queue: Int, sounds: Bool, because: Event.Outcome)
+  case postpone(queue: Int, because: Event.Outcome)
   /// Notes that a record's waiting items have been announced through a twin.
   case join(key: String)
   case show(Candidate, urgency: Urgency, as: Appearance, sounds: Bool)

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Platform
 
 /// The tray icon: a StatusNotifierItem and its menu, exported only on a desktop that has a tray.

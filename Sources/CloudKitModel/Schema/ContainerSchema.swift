@@ -48,9 +48,17 @@ package struct ContainerSchema: Sendable, Equatable {
     }
   }
 
+  package enum Right: String, Sendable, CaseIterable {
+    case read = "READ"
+    case create = "CREATE"
+    case write = "WRITE"
+  }
+
   package struct RecordType: Sendable, Equatable {
     package let name: String
     package var fields: [Field]
+    /// The roles that have each right in the public database.
+    package var grants: [Right: Set<String>] = [:]
 
     package init(name: String, fields: [Field]) { (self.name, self.fields) = (name, fields) }
 
@@ -113,6 +121,8 @@ package struct ContainerSchema: Sendable, Equatable {
   package let types: [RecordType]
   /// Whether what it does not list does not exist. Records show only what they happen to have.
   package let isComplete: Bool
+  /// The custom security roles.
+  package var roles: Set<String> = []
 
   package init(types: [RecordType], isComplete: Bool) {
     (self.types, self.isComplete) = (types, isComplete)

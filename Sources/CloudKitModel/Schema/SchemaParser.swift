@@ -11,6 +11,7 @@ extension ContainerSchema {
   package init(parsing text: String) throws(SchemaError) {
     var parser = try SchemaParser(text)
     self.init(types: try parser.schema(), isComplete: true)
+    roles = parser.roles
   }
 }
 
@@ -25,6 +26,7 @@ private struct SchemaParser {
 
   private var rest: Substring.UnicodeScalarView
   private var line = 1
+  private(set) var roles: Set<String> = []
   private var current = Token(kind: .end, text: "", line: 1)
 
   init(_ text: String) throws(SchemaError) {
@@ -41,7 +43,7 @@ private struct SchemaParser {
     while current.kind != .end {
       if try take("CREATE") {
         try expect("ROLE")
-        _ = try name()
+        roles.insert(try name())
       } else if try take("RECORD") {
         try expect("TYPE")
         let line = current.line
@@ -69,7 +71,7 @@ private struct SchemaParser {
       if first.kind == .word, word.uppercased() == "GRANT",
         ["READ", "CREATE", "WRITE"].contains(current.text.uppercased())
       {
-        try skipGrant()
+        try readGrant(into: &type)
       } else {
         type.fields.append(try field(named: word))
         guard names.insert(word).inserted else {
@@ -83,15 +85,18 @@ private struct SchemaParser {
     return type
   }
 
-  private mutating func skipGrant() throws(SchemaError) {
+  private mutating func readGrant(into type: inout ContainerSchema.RecordType) throws(SchemaError) {
+    var rights: [ContainerSchema.Right] = []
     repeat {
-      guard let right = ["READ", "CREATE", "WRITE"].first(where: isAt) else {
+      guard let right = ContainerSchema.Right.allCases.first(where: { isAt($0.rawValue) }) else {
         throw expected("READ, CREATE or WRITE")
       }
-      try expect(right)
+      rights.append(right)
+      try advance()
     } while try take(",")
     try expect("TO")
-    _ = try name()
+    let role = try name()
+    for right in rights { type.grants[right, default: []].insert(role) }
   }
 
   private mutating func field(named name: String) throws(SchemaError) -> ContainerSchema.Field {

@@ -1,4 +1,5 @@
 import CloudKitModel
+import Diagnostics
 import Platform
 
 /// An `[account NAME]` section.
@@ -78,10 +79,13 @@ package struct AccountSettings: Sendable, Equatable {
     ([caFile, cloudKit?.strings, cloudKit?.credential.file] + gateway.files).compactMap(\.self)
   }
 
-  /// A client that honours the account's proxy, certificates and gateway.
+  /// A client that honours the account's proxy, certificates and gateway, and that the log hears of.
   @MainLoop
   package func makeTransport() throws(ConfigurationError) -> any HTTPTransport {
-    HTTPClient(proxy: proxy, caFile: caFile, gateway: try gateway.load(for: server))
+    let gateway = try gateway.load(for: server)
+    EventLog.current.mask.add(secrets: Array(gateway.headers.values))
+    return RecordingTransport(
+      HTTPClient(proxy: proxy, caFile: caFile, gateway: gateway), account: name)
   }
 
   private static func server(_ text: String, allowsHTTP: Bool) throws -> WebAddress {

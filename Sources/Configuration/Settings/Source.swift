@@ -30,7 +30,7 @@ package struct Source: Sendable, Equatable {
 
   /// The zone's owner is not compared: in the shared database, every zone of that name counts.
   package func covers(_ other: ZoneID, in scope: DatabaseScope) -> Bool {
-    scope == database
+    scope == database && !other.isScratch
       && (zone.map { $0.name == other.name } ?? (kind == .query || !other.isDefault))
   }
 
@@ -108,4 +108,11 @@ package struct Source: Sendable, Equatable {
     }
     return text
   }
+}
+
+extension ZoneID {
+  /// Where `doctor --round-trip` writes. No subscription follows it.
+  package static let scratch: ZoneID = ZoneID(name: "ckbell-round-trip")
+
+  package var isScratch: Bool { name == Self.scratch.name }
 }

@@ -15,6 +15,13 @@ package func secretText(at path: String, key: String) throws(ConfigurationError)
 package func parseToken(_ text: String) throws(ValueError) -> String {
   let token = text.trimmed.unquoted.trimmed
   guard !token.isEmpty else { throw ValueError("There is no token. Give it on one line.") }
+  // A web token ends in = too, but has none before its last two characters.
+  if token.wholeMatch(of: /(export\s+)?[A-Za-z_][\w.-]*\s*=\s*[^=\s].*/) != nil {
+    throw ValueError("This has the form NAME=value. Keep only the value, which is the token.")
+  }
+  guard !token.hasPrefix("{"), !token.hasPrefix("[") else {
+    throw ValueError("This looks like JSON. Keep only the token itself.")
+  }
   guard !token.contains(where: \.isWhitespace) else {
     throw ValueError(
       "A token is one word. Take out any comment, second line or word such as Bearer.")

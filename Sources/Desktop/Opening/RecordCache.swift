@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Inbox
 import Platform
 

@@ -1,6 +1,7 @@
 import CloudKitClient
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Inbox
 import Platform
 
@@ -46,7 +47,7 @@ final class CaptionReferences {
       try Task.checkCancellation()
       if error is DeadlineError { pausedUntil = session.clock.uptime + Self.pause }
       Log.warning(
-        "\(session.context.account.name): a referred record cannot be looked up: \(error)")
+        "a referred record cannot be looked up: \(error)", account: session.context.account.name)
     }
   }
 

@@ -2,6 +2,7 @@ import CloudKitClient
 import CloudKitModel
 import Configuration
 import Credentials
+import Diagnostics
 import Inbox
 import Platform
 
@@ -37,6 +38,8 @@ package final class CloudKitFeed: Feed {
   private var isStarting = true
   private var wasAway: Bool
   private var wasEdited = false
+  /// A catch-up of every subscription is under way.
+  private var isChecking = false
 
   private var clock: any Timekeeper { context.clock }
 
@@ -72,6 +75,12 @@ package final class CloudKitFeed: Feed {
       reportStatus(of: session)
     }
     wakeUp.ring()
+  }
+
+  package func refresh() async throws {
+    supervisor.retryNow()
+    wakeUp.ring()
+    try await supervisor.waitForCatchUp()
   }
 
   package func checkAccess() async throws { _ = try await identify() }
@@ -139,10 +148,17 @@ package final class CloudKitFeed: Feed {
       supervisor.noteProgress()
       let hasMoreToDo = hasRead || !session.resolver.isIdle || wasEdited || session.needsReconciling
       if hasMoreToDo { continue }
+      if isChecking { endCheck(of: session) }
       reportStatus(of: session)
       await wakeUp.wait(atMost: nextDeadline(of: session) - clock.uptime, on: clock)
       wasWokenByPush = !session.resolver.isIdle
     }
+  }
+
+  private func endCheck(of session: Session) {
+    isChecking = false
+    if session.subscriptions.allSatisfy({ $0.readFailures.isEmpty }) { context.report(.checked) }
+    supervisor.endCatchUp(shortfalls: session.shortfalls)
   }
 
   private func reportStatus(of session: Session) {
@@ -170,6 +186,7 @@ package final class CloudKitFeed: Feed {
     (isFailing, wasAway) = (false, false)
     (nextCheck, nextPoll) = (clock.uptime + context.account.checkInterval, nil)
     session.request(.start, for: session.subscriptions)
+    isChecking = true
     return session
   }
 
@@ -194,23 +211,22 @@ package final class CloudKitFeed: Feed {
       try await session.reconcile()
       session.request(.start, for: added)
     }
-    if nextCheck <= clock.uptime {
-      nextCheck = clock.uptime + context.account.checkInterval
-      _ = try await identify()
-      try session.refreshWatches()
-      try await session.reconcile()
-      session.request(.check, for: session.subscriptions)
-      try await session.resolver.reviewUnread()
+    let isRefresh = supervisor.beginCatchUp()
+    if isRefresh || nextCheck <= clock.uptime {
+      try await check(session, on: isRefresh ? .refresh : .check)
     } else if session.isReconcilingDue {
       try await session.reconcile()
       session.request(.routine, for: session.subscriptions)
     }
+
     let now = clock.uptime
     session.resolver.requeue(at: now)
     let polled = session.polledSubscriptions
     if let due = nextPoll, due <= now {
       nextPoll = nil
+      if session.subscriptions.contains(where: \.isCutOff) { try await session.reconcile() }
       session.request(.routine, for: polled)
+      if polled.count == session.subscriptions.count { isChecking = true }
     }
     // A poll that is planned stays so, or a stream of pushes could put it off.
     nextPoll = polled.isEmpty ? nil : nextPoll ?? now + context.account.pollInterval
@@ -219,6 +235,18 @@ package final class CloudKitFeed: Feed {
       followUps.removeAll { $0 <= now }
       session.request(.push, for: session.subscriptions.filter(\.source.readsDefaultZone))
     }
+  }
+
+  private func check(_ session: Session, on occasion: Occasion) async throws {
+    nextCheck = clock.uptime + context.account.checkInterval
+    // Asking for the server's subscriptions shows as well whether the sign-in holds.
+    let asksAnyway = session.isUser && session.subscriptions.contains(where: \.settings.registers)
+    if !asksAnyway { _ = try await identify() }
+    try session.refreshWatches()
+    try await notingServerTime { try await session.reconcile() }
+    session.request(occasion, for: session.subscriptions)
+    isChecking = true
+    try await session.resolver.reviewUnread()
   }
 
   private func resolvePushes(of session: Session) async throws {
@@ -240,11 +268,14 @@ package final class CloudKitFeed: Feed {
     return (planned.compactMap(\.self) + followUps + starts).reduce(nextCheck, min)
   }
 
-  private func handle(_ event: PushChannel.Event) {
+  private func handle(_ event: PushChannel.News) {
     guard let session else { return }
     switch event {
     case .push(let push, let place):
+      log(push, in: session)
+      context.report(.pushed)
       session.notePush()
+      if push.zone?.isScratch == true { return }
       if !session.resolver.receive(push) { session.request(.routine, for: session.subscriptions) }
       overtakeQueue(behind: push, at: place, in: session)
       supervisor.retryNow()
@@ -253,9 +284,19 @@ package final class CloudKitFeed: Feed {
       apiTransport.reset()
       assetTransport.reset()
       session.request(.routine, for: session.subscriptions)
+      // A check that is nearly due shares this catch-up's requests.
+      if nextCheck - clock.uptime < context.account.checkInterval / 20 { nextCheck = clock.uptime }
     case .stateChanged: if session.channel.state == .listening { supervisor.retryNow() }
     }
     wakeUp.ring()
+  }
+
+  private func log(_ push: PushNotification, in session: Session) {
+    let subject = Event.Subject(
+      subscription: session.owners(of: push).first?.settings.name ?? push.subscriptionID,
+      recordName: push.query?.recordName)
+    EventLog.current.record(
+      Event(.push(subject), push.summary, account: context.account.name, at: clock.now))
   }
 
   /// The courier hands over one push for each round trip, and drops what its queue cannot hold. So
@@ -273,11 +314,19 @@ package final class CloudKitFeed: Feed {
   }
 
   /// The user's record name; `nil` for a server key or an API token alone.
-  private func identify() async throws -> String? {
+  private func identify() async throws -> String? { try await notingServerTime(askForUser) }
+
+  private func notingServerTime<Value>(_ body: @MainLoop () async throws -> Value) async rethrows
+    -> Value
+  {
     let before = container.serverTime
     defer {
       if let time = container.serverTime, time != before { context.ledger.noteServerTime(time) }
     }
+    return try await body()
+  }
+
+  private func askForUser() async throws -> String? {
     do {
       guard settings.usesServerKey else { return try await container.currentUser() }
       // Sources disagree on whether a key may ask who it is, and on how a GET is signed.
@@ -291,7 +340,7 @@ package final class CloudKitFeed: Feed {
         || context.subscriptions.contains { $0.source.database != .public }
       if needsUser { throw NotSignedIn() }
     } catch let error as CloudKitError where settings.usesServerKey && error.isRefusal {
-      Log.info("\(context.account.name): the key may not look up zones: \(error)")
+      Log.info("the key may not look up zones: \(error)", account: context.account.name)
     }
     return nil
   }
@@ -317,12 +366,5 @@ package final class CloudKitFeed: Feed {
       return (error as? CloudKitError)?.retryAfter.map(Retry.notBefore) ?? retry
     }
     return .after(context.account.pollInterval)
-  }
-}
-
-extension CloudKitError {
-  /// Whether the server said no to this request, as opposed to being busy or wanting a sign-in.
-  package var isRefusal: Bool {
-    !isTransient && code != .authenticationRequired && code != .authenticationFailed
   }
 }

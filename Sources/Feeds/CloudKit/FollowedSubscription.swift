@@ -13,6 +13,8 @@ final class FollowedSubscription {
   var realType: String?
   /// How its default zone was last read.
   var route: DefaultZoneRoute?
+  /// Its record type does not exist yet, as in a fresh container.
+  var lacksType = false
   /// Whether listings go on finding its deletions, so that its matches must not be forgotten.
   var isListed = false
   /// How many pages its last listing had.
@@ -34,6 +36,12 @@ final class FollowedSubscription {
   var id: Int64 { watch.id }
   var source: Source { watch.source }
   var settings: SubscriptionSettings { watch.settings }
+
+  /// The server refuses to push for it, and there is no route to catch up by either.
+  var isCutOff: Bool {
+    guard case .refused = serverState else { return false }
+    return route == .pushAlone || lacksType
+  }
 
   /// Core Data keeps nothing in a private default zone, so the plain name is the one to ask for there.
   var typeInDefaultZone: String { (source.zone == nil ? nil : realType) ?? source.recordType ?? "" }

@@ -1,5 +1,6 @@
 import CloudKitClient
 import CloudKitModel
+import Diagnostics
 import Inbox
 import Platform
 
@@ -24,7 +25,7 @@ final class PushChannel {
     }
   }
 
-  enum Event {
+  enum News {
     /// `place` counts the pushes since the last poll that had to wait, from 1.
     case push(PushNotification, place: Int)
     /// A push may have been lost.
@@ -38,7 +39,7 @@ final class PushChannel {
   private static let lasting = Duration.seconds(30)
   private static let note = "device token"
 
-  var onEvent: (Event) -> Void = { _ in }
+  var onEvent: (News) -> Void = { _ in }
   private(set) var state = State.starting {
     didSet {
       started.ring()
@@ -131,7 +132,11 @@ final class PushChannel {
         throw PlatformError("the courier keeps answering at once with nothing")
       }
     case .unreadable(let error):
-      Log.warning("\(context.account.name): skipped a malformed push: \(error)")
+      EventLog.current.record(
+        Event(
+          .push(Event.Subject(subscription: nil, recordName: nil)), "not decoded: \(error)",
+          account: context.account.name, at: clock.now))
+      Log.warning("skipped a malformed push: \(error)", account: context.account.name)
       onEvent(.gap)
       if hollowReplies > 20 { throw error }
     case .refused:

@@ -1,5 +1,6 @@
 import CloudKitClient
 import CloudKitModel
+import Diagnostics
 import Inbox
 import Platform
 
@@ -166,7 +167,7 @@ final class PushResolver {
           let isFinal = error is DeadlineError || (error as? CloudKitError)?.isRefusal == true
           guard isFinal || attempt == tries else { continue }
           Log.warning(
-            "\(session.context.account.name): a pushed record cannot be looked up: \(error)")
+            "a pushed record cannot be looked up: \(error)", account: session.context.account.name)
           break
         }
       }
@@ -228,6 +229,8 @@ final class PushResolver {
           try address.zone.isDefault || recorder.follow(address.zone, for: subscription.watch)
         try recorder.saw(
           record, in: address.zone, for: subscription, mayPredateBaseline: isUnscanned, push: alert)
+      } else if case .seen = result {
+        logDuplicate(at: address, for: subscription)
       } else if case .gone = result {
         let didMatch =
           push.query?.reason == .deleted
@@ -241,6 +244,14 @@ final class PushResolver {
     }
     try session.pushedAlerts.mirror(push, at: address, record: record, recorder)
     return push.isPruned || owners.isEmpty ? concerned : []
+  }
+
+  private func logDuplicate(at address: RecordAddress, for subscription: FollowedSubscription) {
+    let subject = Event.Subject(subscription: subscription.settings.name, recordName: address.name)
+    EventLog.current.record(
+      Event(
+        deciding: .duplicate, because: "an earlier push has brought this change", about: subject,
+        account: session.profile.account, at: session.clock.now))
   }
 
   private func subscriptions(covering address: RecordAddress) -> [FollowedSubscription] {

@@ -13,6 +13,8 @@ enum Occasion: Comparable {
   case check
   /// The subscription is new, or its account has been away.
   case start
+  /// The user has asked, so no listing waits for its turn.
+  case refresh
 
   var isPrompted: Bool { self <= .push }
 }

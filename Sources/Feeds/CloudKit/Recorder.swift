@@ -29,14 +29,15 @@ struct Recorder {
     circumstances.isMissed = session.wasMissed(record.modified?.time, by: subscription)
     circumstances.mayPredateBaseline = mayPredateBaseline
     circumstances.mayLag = mayLag
+    circumstances.wasPushed = push != nil
     circumstances.references = session.references.records(
       referredToBy: record, at: address, for: subscription.settings)
     circumstances.alert = alert(for: subscription, record: record, push: push)
-    circumstances.isUnannounced = record.modified?.device == session.container.clientID
+    circumstances.isOwnWrite = record.modified?.device == session.container.clientID
     if zone.isDefault { circumstances.memory = subscription.isListed ? .matchesLast : .shortLived }
     if !ownWrites.isEmpty {
       if ownWrites.contains(OwnWrite.receipt(address, tag: record.version)) {
-        circumstances.isUnannounced = true
+        circumstances.isOwnWrite = true
       }
       // The record lives again, so its next deletion is somebody else's.
       let deletion = OwnWrite.receipt(address, tag: nil)
@@ -55,7 +56,7 @@ struct Recorder {
     var circumstances = Circumstances()
     circumstances.isMissed = push == nil && session.wasMissed(nil, by: subscription)
     circumstances.alert = alert(for: subscription, record: nil, push: push)
-    circumstances.isUnannounced =
+    circumstances.isOwnWrite =
       !ownWrites.isEmpty && ownWrites.contains(OwnWrite.receipt(address, tag: nil))
     if try transaction.sawDeletion(
       at: address, for: subscription.watch, didMatch: didMatch, circumstances) != nil

@@ -40,6 +40,17 @@ extension Session {
     return AccountStatus(state, detail, subscriptions: statuses)
   }
 
+  /// What a catch-up cannot find just now.
+  var shortfalls: [String] {
+    subscriptions.flatMap { subscription in
+      let status = status(of: subscription)
+      let reasons =
+        status.route == .pushAlone
+        ? [status.detail] : subscription.readFailures.values.map(\.description).sorted()
+      return reasons.prefix(1).map { "\(status.name): \($0)" }
+    }
+  }
+
   private var pushProblem: String? {
     if let problem = channel.state.problem { return problem }
     if silence.isSilent {
@@ -74,7 +85,9 @@ extension Session {
       type: subscription.typeInDefaultZone, within: longestDelay(of: subscription))
     var status = SubscriptionStatus(
       name: subscription.settings.name, state,
-      (problems(of: subscription) + [summary].compactMap(\.self)).joined(separator: "; "))
+      (problems(of: subscription)
+        + [summary, isCoreData ? nil : lateness(ofDeletionsIn: subscription)].compactMap(\.self))
+        .joined(separator: "; "))
     let needsQuery = subscription.source.readsDefaultZone && !isCoreData
     status.route = route?.kind ?? (needsQuery ? nil : .changeFeed)
     status.progress = subscription.work.map { Progress($0, done: subscription.recordsRead) }
@@ -86,7 +99,19 @@ extension Session {
     let account = context.account
     // An idle poll may end quietly before its deadline, so only the check is certain.
     let interval = hasPush(for: subscription) ? account.checkInterval : account.pollInterval
-    return subscription.route?.kind == .listing
-      ? max(interval, account.pollInterval * subscription.listingPages) : interval
+    guard subscription.route?.kind == .listing else { return interval }
+    return max(
+      interval, account.pause(afterListingOf: subscription.listingPages, onlyForDeletions: false))
+  }
+
+  /// A query by time shows no deletions.
+  private func lateness(ofDeletionsIn subscription: FollowedSubscription) -> String? {
+    guard subscription.route == .modificationTime, subscription.settings.firesOn.contains(.deleted)
+    else { return nil }
+    guard subscription.isListed else { return "a deletion whose push is lost is not found" }
+    let pause = context.account.pause(
+      afterListingOf: subscription.listingPages, onlyForDeletions: true)
+    return
+      "a listing finds a deletion without its push within \(max(pause, context.account.checkInterval).text)"
   }
 }

@@ -309,7 +309,7 @@ final class Session {
   }
 
   func beginRound(_ occasion: Occasion) -> Round? {
-    guard !occasion.isPrompted, occasion != .start, channel.state == .listening else { return nil }
+    guard !occasion.isPrompted, occasion < .start, channel.state == .listening else { return nil }
     return Round(pushes: silence.pushCount, items: pushableItems)
   }
 

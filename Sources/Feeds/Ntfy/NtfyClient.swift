@@ -21,6 +21,8 @@ package struct NtfyClient {
   }
 
   static let lineLimit = 1 << 20
+  /// Newer servers refuse a request for many more.
+  private static let topicLimit = 100
 
   private let server: WebAddress
   private let transport: any HTTPTransport
@@ -42,7 +44,8 @@ package struct NtfyClient {
 
   /// Throws unless an ntfy server answers, and takes the secret if there is one.
   package func checkHealth() async throws {
-    let request = HTTPRequest("GET", server.appending("/v1/health"), headers: headers)
+    let request = HTTPRequest(
+      for: .api("v1/health"), "GET", server.appending("/v1/health"), headers: headers)
     let response = try await clock.withDeadline(.seconds(10)) {
       try await transport.send(request, limit: Self.lineLimit)
     }
@@ -53,7 +56,8 @@ package struct NtfyClient {
 
   /// The name of the user whom the secret belongs to; `nil` if the server does not say.
   func userName() async throws -> String? {
-    let request = HTTPRequest("GET", server.appending("/v1/account"), headers: headers)
+    let request = HTTPRequest(
+      for: .api("v1/account"), "GET", server.appending("/v1/account"), headers: headers)
     let response = try await clock.withDeadline(.seconds(30)) {
       try await transport.send(request, limit: Self.lineLimit)
     }
@@ -68,22 +72,30 @@ package struct NtfyClient {
     _ topics: [String], since: String,
     into consume: @MainLoop ([NtfyMessage]) async throws -> Void = { _ in }
   ) async throws {
-    let stream = try await open(topics, query: ["poll": "1", "since": since])
-    defer { stream.close() }
-    var pending: [NtfyMessage] = []
-    while !stream.hasEnded {
-      pending += try await stream.next(within: .seconds(30))
-      // A poll ends by itself, so its small pieces can share a commit.
-      if pending.count >= 5000 || stream.hasEnded {
-        try await consume(pending)
-        pending = []
+    for batch in topics.batches(of: Self.topicLimit) {
+      let reply = try await open(batch, for: .ntfyPoll, query: ["poll": "1", "since": since])
+      let stream = NtfyStream([reply], from: server, clock: clock)
+      defer { stream.close() }
+      var pending: [NtfyMessage] = []
+      while !stream.hasEnded {
+        pending += try await stream.next(within: .seconds(30))
+        // A poll ends by itself, so its small pieces can share a commit.
+        if pending.count >= 5000 || stream.hasEnded {
+          try await consume(pending)
+          pending = []
+        }
       }
     }
   }
 
   /// The events from `since` on: first the cached ones, and then each as it comes.
   func stream(_ topics: [String], since: String, patience: Duration) async throws -> NtfyStream {
-    try await open(topics, query: ["since": since], patience: patience)
+    var replies: [HTTPStream] = []
+    for batch in topics.batches(of: Self.topicLimit) {
+      replies.append(
+        try await open(batch, for: .ntfyStream, query: ["since": since], patience: patience))
+    }
+    return NtfyStream(replies, from: server, clock: clock, idleTimeout: patience)
   }
 
   /// Puts back the text of the newest messages that the server made files of, as far as that takes
@@ -98,7 +110,8 @@ package struct NtfyClient {
     for index in long.suffix(3) {
       guard let url = messages[index].longText else { continue }
       let response = try? await clock.withDeadline(deadline - clock.uptime) {
-        try await transport.send(HTTPRequest("GET", url, headers: headers), limit: Self.lineLimit)
+        try await transport.send(
+          HTTPRequest(for: .download, "GET", url, headers: headers), limit: Self.lineLimit)
       }
       if let response, response.isSuccess {
         result[index].setText(String(decoding: response.body, as: UTF8.self))
@@ -123,10 +136,11 @@ package struct NtfyClient {
   }
 
   private func open(
-    _ topics: [String], query: KeyValuePairs<String, String?>, patience: Duration = .seconds(30)
-  ) async throws -> NtfyStream {
+    _ topics: [String], for purpose: HTTPRequest.Purpose, query: KeyValuePairs<String, String?>,
+    patience: Duration = .seconds(30)
+  ) async throws -> HTTPStream {
     let request = HTTPRequest(
-      "GET", server.appending("/\(topics.joined(separator: ","))/json", query: query),
+      for: purpose, "GET", server.appending("/\(topics.joined(separator: ","))/json", query: query),
       headers: headers)
     let stream = try await clock.withDeadline(min(patience, .seconds(30))) {
       try await transport.open(request)
@@ -135,6 +149,6 @@ package struct NtfyClient {
     else {
       throw refusal(stream.head, body: try await clock.withDeadline(patience, stream.read))
     }
-    return NtfyStream(stream, from: server, clock: clock)
+    return stream
   }
 }

@@ -2,13 +2,14 @@ import CloudKitClient
 import CloudKitModel
 import Configuration
 import Credentials
+import Diagnostics
 import Inbox
 import Platform
 
-/// Follows the topics of one ntfy account on one stream.
+/// Follows the topics of one ntfy account, a hundred on one stream.
 ///
 /// The address's allowance of requests is shared with its publishers. So connecting takes one
-/// request and a second look, however many topics there are.
+/// request and a second look for each stream.
 @MainLoop
 final class NtfyFeed: Feed {
   /// A message published while a stream opens can be in neither its replay nor the stream.
@@ -69,6 +70,12 @@ final class NtfyFeed: Feed {
     if !isUndisturbed { supervisor.restart() }
   }
 
+  /// A new stream replays what the last one may have missed.
+  func refresh() async throws {
+    reconnect(wasAway: false)
+    try await supervisor.waitForCatchUp()
+  }
+
   func checkAccess() {}
 
   /// ntfy saves nothing on its server.
@@ -113,6 +120,7 @@ final class NtfyFeed: Feed {
 
   private func work() async throws {
     isConnected = false
+    let isRefresh = supervisor.beginCatchUp()
     let secret = try await context.secrets?.read()
     let client = client(secret: secret)
     let user = try await NtfyUser(ledger: ledger, account: context.account).name(
@@ -124,7 +132,7 @@ final class NtfyFeed: Feed {
       return profile
     }
     watches = try context.subscriptions.compactMap { try ledger.watch(for: $0, of: profile) }
-    try refused.load(for: profile, among: topics)
+    try refused.load(for: profile, among: isRefresh ? [] : topics)
     let retries = spawn { [self] in
       guard let retried = await refused.waitForAccess(client: client, profile: profile) else {
         return
@@ -136,6 +144,7 @@ final class NtfyFeed: Feed {
     let allowed = topics.subtracting(refused.reasons.keys).sorted()
     guard !allowed.isEmpty else {
       report()
+      supervisor.endCatchUp(shortfalls: shortfalls)
       await Alarm().wait()
       return
     }
@@ -205,10 +214,13 @@ final class NtfyFeed: Feed {
           at: topics, since: replayStart, opened: opened, client: client, recorder: recorder)
       }
       isConnected = true
+      context.report(.checked)
+      supervisor.endCatchUp(shortfalls: shortfalls)
       let connectedAt = clock.uptime
       while true {
         report()
         let events = try await next(of: stream, within: context.account.idleTimeout)
+        logPushes(among: events)
         try await recorder.store(
           client.withLongTexts(events.filter(\.isChange), since: opened), for: watches
         ) {
@@ -225,6 +237,17 @@ final class NtfyFeed: Feed {
         (pending + error.earlier).filter(\.isChange), for: watches, movingCursors: false
       ) { missedTopics.contains($0.topic) }
       throw error
+    }
+  }
+
+  private func logPushes(among events: [NtfyMessage]) {
+    for message in events where message.isChange {
+      let subscription = context.subscriptions.first { $0.source.topic == message.topic }
+      let subject = Event.Subject(
+        subscription: subscription?.name, recordName: message.address.name)
+      EventLog.current.record(
+        Event(.push(subject), message.event.rawValue, account: context.account.name, at: clock.now))
+      context.report(.pushed)
     }
   }
 
@@ -272,6 +295,12 @@ final class NtfyFeed: Feed {
   // MARK: Status
 
   private func report() { context.report(.status(status(catchingUp: false))) }
+
+  private var shortfalls: [String] {
+    context.subscriptions.compactMap { settings in
+      refused.reasons[settings.source.topic].map { "\(settings.name): \($0)" }
+    }
+  }
 
   private func status(catchingUp: Bool) -> AccountStatus {
     guard !context.subscriptions.isEmpty else {

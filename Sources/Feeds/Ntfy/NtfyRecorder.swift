@@ -98,7 +98,7 @@ struct NtfyRecorder {
     case .delete:
       circumstances.isRetraction = true
       circumstances.time = message.time
-      circumstances.isUnannounced = message.time < watch.baseline
+      circumstances.predatesBaseline = message.time < watch.baseline
       try transaction.sawDeletion(at: message.address, for: watch, circumstances)
     case .clear: try transaction.withdraw(message.address, for: watch)
     case .open, .keepalive, .other: break

@@ -21,8 +21,12 @@ package struct Circumstances: Sendable {
   package var mayPredateBaseline: Bool = false
   /// The source trails writes, so it may show a state older than one already seen.
   package var mayLag: Bool = false
-  /// The ledger follows, but no item is made, as for this device's own writes.
-  package var isUnannounced: Bool = false
+  /// This device made the change, so the ledger follows and no item is made.
+  package var isOwnWrite: Bool = false
+  /// A deletion is known to be older than the baseline.
+  package var predatesBaseline: Bool = false
+  /// A push named the record, so the log says what became of it even if nothing is new.
+  package var wasPushed: Bool = false
   /// The sender takes back what it sent, so the deletion's item gets no banner.
   package var isRetraction: Bool = false
   package var alert: Alert?

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Platform
 
 /// A record in one state.
@@ -43,6 +44,10 @@ extension Transaction {
   ) throws -> Bool {
     guard try !isSpent(watch) else {
       store.release(version: change.version)
+      store.log(
+        .ignored, "fires-once has fired already",
+        about: Event.Subject(subscription: watch.settings.name, recordName: change.address.name),
+        account: watch.profile.account)
       return false
     }
     let settings = watch.settings
@@ -165,6 +170,16 @@ extension Transaction {
         where:
           "key = \(item.key) AND +sequence < \(item.sequence) AND silent = \(item.isSilent) AND (NOT silent OR watch = \(watch))",
         as: .superseded)
+    }
+    // No planner will see these.
+    if item.closure == .withdrawn {
+      store.log(.ignored, "its sender took it back", about: item.subject, account: item.account)
+    } else if item.isSilent {
+      store.log(.silent, "it goes to the history alone", about: item.subject, account: item.account)
+    } else if item.isRead {
+      store.log(
+        .duplicate, "it has been read through another subscription", about: item.subject,
+        account: item.account)
     }
     store.publish(item.wording == .provisional ? .standInAdded : .added(item))
     return true

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Platform
 
 /// How feeds report what they see.
@@ -27,6 +28,11 @@ extension Transaction {
     let verdict = Verdict(
       seeing: now, after: before, baseline: watch.baseline, firesOn: watch.settings.firesOn,
       circumstances)
+    // A scan passes many records that have not changed, and the log leaves those out.
+    let isOld = circumstances.mayPredateBaseline && !now.hasChanged(since: watch.baseline)
+    if circumstances.wasPushed || !(isOld || verdict == .seen || verdict == .outdated) {
+      log(verdict, at: address, for: watch)
+    }
     guard verdict != .outdated, before != nil || isWorthKnowing(now, to: watch) else { return nil }
     if let before, before.tag == now.tag {
       now.version = before.version
@@ -39,7 +45,7 @@ extension Transaction {
     let change = Change(
       address: address, record: record, version: now.version, tag: now.tag, time: now.modified)
     switch verdict {
-    case .changed(let reason) where !circumstances.isUnannounced:
+    case .changed(let reason):
       try keepCopy(of: record, as: now.version)
       return try add(change, reason: reason, for: watch, circumstances) ? reason : nil
     case .existing where watch.settings.deliversExisting:
@@ -74,8 +80,10 @@ extension Transaction {
     (now.isShortLived, now.keepsCopy, now.isDoubted) = (true, false, false)
     if before == nil { now.version = try versionID(of: now, at: address) }
     try write(now, at: address, of: watch, replacing: before)
-    let isAnnounced =
-      isReported && watch.settings.firesOn.contains(.deleted) && !circumstances.isUnannounced
+    let verdict = Verdict(
+      deletionOfMatch: isReported, firesOn: watch.settings.firesOn, circumstances)
+    log(verdict, at: address, for: watch)
+    let isAnnounced = verdict == .changed(.deleted)
     // The banner is shared, and the other subscriptions may get no push for a deletion.
     try store.close(
       where:
@@ -99,6 +107,14 @@ extension Transaction {
   package func withdrawChanges(to address: RecordAddress, in profile: Profile) throws {
     try store.close(
       where: "key = \(address.key(in: profile)) AND reason IS NOT 'deleted'", as: .withdrawn)
+  }
+
+  private func log(_ verdict: Verdict, at address: RecordAddress, for watch: Watch) {
+    guard let (outcome, reason) = verdict.dismissal else { return }
+    store.log(
+      outcome, reason,
+      about: Event.Subject(subscription: watch.settings.name, recordName: address.name),
+      account: watch.profile.account)
   }
 
   /// An old record that does not match would be judged the same if it had never been seen. Only a

@@ -1,11 +1,18 @@
 import CloudKitModel
+import Diagnostics
 
 /// What a sighting of a record means. This is where "nothing twice" and "nothing old" are decided.
 enum Verdict: Equatable {
   /// An older state than the ledger's.
   case outdated
-  /// The ledger follows, and nothing else happens.
-  case uneventful
+  /// The very state that the ledger has.
+  case seen
+  case unmatched
+  /// A change that the subscription does not ask for, or from before its baseline.
+  case unwanted
+  /// This device made the change.
+  case ownWrite
+
   /// Matches, and is as it was at the baseline.
   case existing
   case changed(ChangeReason)
@@ -19,14 +26,45 @@ enum Verdict: Equatable {
     if circumstances.mayLag, let before, now.isOlder(than: before) {
       self = .outdated
     } else if before?.tag == now.tag {
-      self = .uneventful
+      self = .seen
     } else if now.state == .unmatched {
-      self = before?.state == .matched ? .left : .uneventful
+      self = before?.state == .matched ? .left : .unmatched
     } else if circumstances.mayPredateBaseline, !now.hasChanged(since: baseline) {
-      self = before == nil ? .existing : .uneventful
+      self = before == nil ? .existing : .unwanted
+    } else if circumstances.isOwnWrite {
+      self = .ownWrite
     } else {
       let reasons = Self.reasons(for: now, after: before, baseline: baseline)
-      self = reasons.first(where: firesOn.contains).map(Verdict.changed) ?? .uneventful
+      self = reasons.first(where: firesOn.contains).map(Verdict.changed) ?? .unwanted
+    }
+  }
+
+  /// For a deletion.
+  ///
+  /// - Parameter didMatch: Whether the record is known to have matched.
+  init(deletionOfMatch didMatch: Bool, firesOn: Set<ChangeReason>, _ circumstances: Circumstances) {
+    if !didMatch {
+      self = .unmatched
+    } else if circumstances.isOwnWrite {
+      self = .ownWrite
+    } else {
+      self =
+        firesOn.contains(.deleted) && !circumstances.predatesBaseline
+        ? .changed(.deleted) : .unwanted
+    }
+  }
+
+  /// Why no item is made, for the log; `nil` if one is.
+  var dismissal: (outcome: Event.Outcome, reason: String)? {
+    switch self {
+    case .changed: nil
+    case .outdated: (.duplicate, "a later version has been seen")
+    case .seen: (.duplicate, "this version has been seen")
+    case .unmatched: (.noMatch, "it does not match the predicate")
+    case .left: (.noMatch, "it no longer matches the predicate")
+    case .unwanted: (.ignored, "fires-on does not ask for this change")
+    case .existing: (.ignored, "it is older than the subscription")
+    case .ownWrite: (.ownWrite, "this device wrote it")
     }
   }
 

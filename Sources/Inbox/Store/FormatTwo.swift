@@ -1,8 +1,10 @@
+import Diagnostics
 import Platform
 
 /// The tables of format 2, and the way to them from format 1.
 ///
 /// The migration is one transaction. A kill leaves format 1 whole, and the next start takes it up again.
+@MainLoop
 enum FormatTwo {
   private static let sliceSize: Int64 = 25_000
 

@@ -1,9 +1,10 @@
 import Platform
 
 /// The store's formats. Step `n` turns format `n` into `n + 1`; a released step never changes.
+@MainLoop
 enum Schema {
   static var migrations: [(Database) throws -> Void] {
-    [{ try $0.execute(script: formatOne) }, FormatTwo.migrate]
+    [{ try $0.execute(script: formatOne) }, { try FormatTwo.migrate($0) }]
   }
 
   private static let formatOne =

@@ -1,4 +1,5 @@
 import CloudKitModel
+import Diagnostics
 import Platform
 
 /// What has changed in the inbox. It is published only once it has been committed.
@@ -20,11 +21,14 @@ package enum InboxEvent: Sendable {
 final class Store {
   /// How many rows long work changes in one commit, so that the agent stays responsive.
   static let sliceSize = 500
+  /// A backlog would otherwise push all else out of the log.
+  private static let decisionsInCommit = 12
 
   private(set) var database: Database
   let clock: any Timekeeper
   var onEvents: ([InboxEvent]) -> Void = { _ in }
   private var events: [InboxEvent] = []
+  private var decisions: (logged: [Event], leftOut: Int) = ([], 0)
   /// The versions that an item or a ledger entry has stopped using in this commit.
   private var released: Set<Int64> = []
   private var isCommitting = false
@@ -58,7 +62,7 @@ final class Store {
   func commit<Value>(_ body: () throws -> Value) throws -> Value {
     guard !isCommitting else { return try body() }
     try Task.checkCancellation()
-    (isCommitting, events, released) = (true, [], [])
+    (isCommitting, events, released, decisions) = (true, [], [], ([], 0))
     let result = Result {
       try database.transaction {
         let value = try body()
@@ -69,6 +73,12 @@ final class Store {
     let committed = events
     (isCommitting, events, released) = (false, [], [])
     let value = try result.get()
+    decisions.logged.forEach(EventLog.current.record)
+    if decisions.leftOut > 0, let last = decisions.logged.last {
+      let text = "\(decisions.leftOut) more changes made no banner, and are not listed"
+      EventLog.current.record(Event(.state, text, account: last.account, at: last.time))
+    }
+    decisions = ([], 0)
     if !committed.isEmpty { onEvents(committed) }
     return value
   }
@@ -79,6 +89,18 @@ final class Store {
   }
 
   func publish(_ event: InboxEvent) { events.append(event) }
+
+  /// Has the log told, once this commit is through, why a change makes no banner.
+  func log(
+    _ outcome: Event.Outcome, _ reason: String, about subject: Event.Subject, account: String
+  ) {
+    guard decisions.logged.count < Self.decisionsInCommit else {
+      decisions.leftOut += 1
+      return
+    }
+    decisions.logged.append(
+      Event(deciding: outcome, because: reason, about: subject, account: account, at: clock.now))
+  }
 
   /// Has the version and its copy deleted with this commit, if nothing else needs them.
   func release(version: Int64?) {

@@ -58,7 +58,7 @@ struct Console {
       let call = APICall(
         cloud: cloud, request: request, space: zone.space,
         scope: zone.isPublic ? .public : .private,
-        caller: .serverKey(user: zone.owner.nonEmpty ?? LocalCloud.userRecordName(of: "console")),
+        caller: .console(user: zone.owner.nonEmpty ?? LocalCloud.userRecordName(of: "console")),
         body: ["zoneID": zone.id, "operations": [try form.operation(on: old)]])
       if let error = CloudKitError(json: try call.modifyRecords()["records"][0]) { throw error }
       return .redirect(to: "/zones/\(zone.row)")

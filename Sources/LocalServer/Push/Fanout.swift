@@ -15,7 +15,11 @@ extension LocalCloud {
     let changeIDs = (0..<max(writes.count, 1)).map { _ in UUID().uuidString.lowercased() }
     try store.database.transaction {
       for stored in subscriptions {
-        let firings = Self.firings(of: stored.subscription.trigger, by: writes, in: zone)
+        let firings = Self.firings(of: stored.subscription.trigger, by: writes, in: zone).filter {
+          index in
+          guard let index else { return true }
+          return allows(stored.user, to: .read, writes[index].record, in: zone)
+        }
         guard !firings.isEmpty else { continue }
         let devices = try store.devices(
           at: now, where: "space = \(zone.space) AND user = \(stored.user)")

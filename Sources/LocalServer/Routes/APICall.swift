@@ -128,7 +128,10 @@ extension LocalCloud {
       }
       throw CloudKitError(.notFound, "there is no route \(action)")
     }
-    var response = HTTPResponse(json: try handler())
+    var response: HTTPResponse
+    do { response = HTTPResponse(json: try handler()) } catch  where faults.tokensInErrors {
+      response = HTTPResponse(failure: error)
+    }
     response.headers["x-apple-cloudkit-version"] = "1.0"
     response.headers["x-apple-request-uuid"] = UUID().uuidString.lowercased()
     if case .user(_, let session) = caller {

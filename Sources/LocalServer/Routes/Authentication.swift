@@ -7,11 +7,13 @@ enum Caller {
   case world
   case user(String, session: Int64)
   case serverKey(user: String)
+  /// The web console, which no role limits.
+  case console(user: String)
 
   var user: String? {
     switch self {
     case .world: nil
-    case .user(let name, _), .serverKey(let name): name
+    case .user(let name, _), .serverKey(let name), .console(let name): name
     }
   }
 }
@@ -45,6 +47,7 @@ extension LocalCloud {
       return .user(user, session: try startSession(for: user, binding: binding))
     }
     guard let caller = try caller(with: webToken, binding: binding) else {
+      if faults.lapsed401 { throw CloudKitError(.authenticationFailed, "Authentication failed") }
       throw signInRequired(request, in: space)
     }
     return caller

@@ -9,6 +9,7 @@ extension APICall {
         guard let name = wanted["recordName"].string,
           let record = try store.record(named: name, in: zone)?.record
         else { throw CloudKitError(.notFound, "Record not found") }
+        try require(.read, on: record, in: zone)
         return present(record, in: zone, options: wanted)
       }
     }
@@ -92,7 +93,9 @@ extension APICall {
       guard let last = rows.last else { break }
       position = (last.modified, last.sequence)
       found += try rows.filter { row in
-        guard let record = row.record, zones.contains(where: { $0.row == row.zoneRow }) else {
+        guard let record = row.record, let zone = zones.first(where: { $0.row == row.zoneRow }),
+          cloud.allows(caller.user, to: .read, record, in: zone)
+        else {
           return false
         }
         for case .field(let name) in query.filters.map(\.key)

@@ -78,6 +78,10 @@ extension APICall {
         try require(
           !(zone.isPublic && field["isEncrypted"].isTrue),
           "the public database has no encrypted fields")
+        try require(
+          cloud.options.schema == nil || !field["isEncrypted"].isTrue || field["type"] != .null
+            || field["value"] == .null,
+          "the encrypted field '\(name)' needs a type")
       }
     }
     return operations
@@ -98,6 +102,7 @@ extension APICall {
     if Self.needsTag.contains(type) || type == "forceDelete", stored?.record == nil {
       throw CloudKitError(.notFound, "Record not found")
     }
+    try require(stored?.record == nil ? .create : .write, on: stored?.record ?? incoming, in: zone)
     if Self.needsTag.contains(type), stored?.record?.changeTag != incoming.changeTag {
       throw CloudKitError(.conflict, "client oplock error updating record")
     }
@@ -130,7 +135,8 @@ extension APICall {
         record.fields[name] = nil
       } else {
         let storable = try cloud.storable(
-          value, in: name, ofType: type, replacing: old?.fields[name])
+          value, in: name, ofType: type, isEncrypted: incoming.encryptedFields.contains(name),
+          replacing: old?.fields[name])
         record.fields[name] = try storable.mappingAssets(cloud.accepted)
       }
     }

@@ -37,7 +37,8 @@ extension LocalCloud {
 
   /// The value as it is stored in that field of that type.
   func storable(
-    _ sent: FieldValue, in name: String, ofType typeName: String, replacing old: FieldValue?
+    _ sent: FieldValue, in name: String, ofType typeName: String, isEncrypted: Bool,
+    replacing old: FieldValue?
   ) throws -> FieldValue {
     let type = try recordType(named: typeName)
     let field = type?.fields.first { $0.name == name }
@@ -52,6 +53,12 @@ extension LocalCloud {
       value = .list((field ?? old.flatMap { .init(name: name, holding: $0) })?.type ?? .string, [])
     }
     guard let field else { return value }
+    guard field.isEncrypted == isEncrypted else {
+      throw CloudKitError(
+        .badRequest,
+        "field '\(name)' for type '\(typeName)' is defined to be \(field.isEncrypted ? "" : "not ")encrypted"
+      )
+    }
     guard field.accepts(value) else {
       throw CloudKitError(
         .badRequest,

@@ -4,7 +4,7 @@ import CloudKitModel
 /// What a gateway in front of one server asks of its clients. No other origin is sent any of it.
 package struct Gateway: Sendable {
   let origin: String
-  let headers: [String: String]
+  package let headers: [String: String]
   let certificate: ClientCertificate?
 
   /// - Parameter headers: With names in lower case.

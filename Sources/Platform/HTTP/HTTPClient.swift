@@ -13,7 +13,14 @@ public final class HTTPClient: HTTPTransport {
   /// Makes libsoup speak HTTP/1.1. Over HTTP/2 it cannot cancel a request that awaits its headers,
   /// so a poll that was given up would still take the next push from the server.
   nonisolated static let protocolVariable = "SOUP_FORCE_HTTP1"
-  private static let chooseProtocol: Void = { g_setenv(protocolVariable, "1", 1) }()
+  /// Turns TLS resumption off. GIO keeps one cache of sessions for the process, by host, so a resumed
+  /// one would carry one account's certificate and trust over to another, and skip every check.
+  nonisolated static let priorityVariable = "G_TLS_GNUTLS_PRIORITY"
+  private static let chooseProtocol: Void = {
+    g_setenv(protocolVariable, "1", 1)
+    g_setenv(
+      priorityVariable, (Host.variable(priorityVariable) ?? "NORMAL:%COMPAT") + ":%NO_TICKETS", 1)
+  }()
 
   private let proxy: ProxyChoice
   private var gateway: Gateway?

@@ -9,6 +9,26 @@ public struct HTTPRequest: Sendable {
   public var body: [UInt8]
   /// Whether it does no harm to send this twice, which lets a POST reuse a connection.
   public var isRepeatable: Bool = false
+  package var purpose: Purpose = .other
+
+  /// What a request is for, which tells the log how to name it and what it may show.
+  package enum Purpose: Sendable, Equatable {
+    /// A call whose path holds no secret, such as `records/lookup`.
+    case api(String)
+    case courier, download, upload, ntfyStream, ntfyPoll, other
+
+    package var call: String {
+      switch self {
+      case .api(let name): name
+      case .courier: "courier"
+      case .download: "download"
+      case .upload: "upload"
+      case .ntfyStream: "stream"
+      case .ntfyPoll: "poll"
+      case .other: "http"
+      }
+    }
+  }
 
   public init(
     _ method: String = "GET", _ url: WebAddress, headers: [String: String] = [:], body: [UInt8] = []
@@ -21,6 +41,14 @@ public struct HTTPRequest: Sendable {
 }
 
 extension HTTPRequest {
+  package init(
+    for purpose: Purpose, _ method: String = "GET", _ url: WebAddress,
+    headers: [String: String] = [:], body: [UInt8] = []
+  ) {
+    self.init(method, url, headers: headers, body: body)
+    self.purpose = purpose
+  }
+
   /// Whether this is a header's name, in lower case, and not one of those that frame the request.
   package static func maySet(header name: String) -> Bool {
     !name.isEmpty

@@ -101,7 +101,8 @@ extension HTTPTransport {
     let patience = Duration.seconds(8)
     var next = url
     for _ in 0..<5 {
-      let request = HTTPRequest("GET", next, headers: next.origin == url.origin ? headers : [:])
+      let request = HTTPRequest(
+        for: .download, "GET", next, headers: next.origin == url.origin ? headers : [:])
       let stream = try await clock.withDeadline(patience) { try await self.open(request) }
       if stream.head.isSuccess {
         let draft = try Files.Draft(for: path)

@@ -9,6 +9,7 @@ package enum Files {
     package let modified: Timestamp
     package let permissions: Int
     package let isDirectory: Bool
+    package let isRegularFile: Bool
   }
 
   package static func status(of path: String) -> Status? {
@@ -18,7 +19,8 @@ package enum Files {
       size: Int64(info.st_size),
       modified: Timestamp(milliseconds: 0) + .seconds(info.st_mtim.tv_sec)
         + .nanoseconds(info.st_mtim.tv_nsec),
-      permissions: Int(info.st_mode & 0o777), isDirectory: info.st_mode & S_IFMT == S_IFDIR)
+      permissions: Int(info.st_mode & 0o777), isDirectory: info.st_mode & S_IFMT == S_IFDIR,
+      isRegularFile: info.st_mode & S_IFMT == S_IFREG)
   }
 
   package static func exists(_ path: String) -> Bool { status(of: path) != nil }

@@ -92,8 +92,7 @@ func checkKeyPair(pem: String) throws(PlatformError) {
   guard status >= 0 else { throw PlatformError(String(cString: gnutls_strerror(status))) }
 }
 
-private func withDatum(_ bytes: [UInt8], _ body: (UnsafePointer<gnutls_datum_t>) -> Int32) -> Int32
-{
+func withDatum(_ bytes: [UInt8], _ body: (UnsafePointer<gnutls_datum_t>) -> Int32) -> Int32 {
   var copy = bytes
   return copy.withUnsafeMutableBufferPointer { buffer in
     withUnsafePointer(

@@ -21,7 +21,7 @@ package final class Subprocess {
   static let privateVariables = [
     "NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID", "DBUS_STARTER_ADDRESS", "DBUS_STARTER_BUS_TYPE",
     "DESKTOP_AUTOSTART_ID", "DESKTOP_STARTUP_ID", "XDG_ACTIVATION_TOKEN",
-    HTTPClient.protocolVariable, SnapEnvironment.libnotifySwitch,
+    HTTPClient.protocolVariable, HTTPClient.priorityVariable, SnapEnvironment.libnotifySwitch,
   ]
 
   private let process: Object

@@ -1,3 +1,4 @@
+internal import CGLib
 import CloudKitModel
 import Glibc
 import Synchronization
@@ -17,6 +18,9 @@ package enum Terminal {
   private static let hasTransient = Atomic(false)
 
   package static var showsOutput: Bool { isatty(STDOUT_FILENO) != 0 }
+
+  /// Whether standard error goes to systemd's journal.
+  package static let isJournal: Bool = g_log_writer_is_journald(STDERR_FILENO) != 0
 
   /// Replaces the current line of standard error, if that is a terminal.
   package static func showTransient(_ line: String) {

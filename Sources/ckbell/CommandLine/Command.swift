@@ -95,11 +95,12 @@ struct Command {
   }
 
   private static func explanation(of error: any Error) -> String {
-    switch (error as? CloudKitError)?.code {
+    guard let error = error as? CloudKitError else { return "\(error)" }
+    return switch error.code {
     case .authenticationRequired:
       "nobody is signed in, or the sign-in has expired. Run: ckbell login [ACCOUNT]"
     case .authenticationFailed: "\(error). Check the account with: ckbell doctor"
-    default: "\(error)"
+    default: error.isTransient ? "the server is busy: \(error.inFull). Try again later" : "\(error)"
     }
   }
 

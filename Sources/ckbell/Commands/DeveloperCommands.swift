@@ -23,7 +23,8 @@ extension Command {
       Option("port", "N", "Default 8470; 0 takes a free one"),
       Option("data", "DIR", "Keep the data here, not in memory"),
       Option("api-token", "TOKEN", "Accept only this API token"),
-      Option("schema", "FILE", "Enforce the types, fields and indexes of this .ckdb file"),
+      Option("schema", "FILE", "Enforce the types, fields, indexes and grants of this .ckdb file"),
+      Option("role", "USER=ROLE", "Give a user one of the schema's roles; may be repeated"),
       Option(
         "key", "ID=FILE", "Accept a server-to-server key, given its public half; may be repeated"),
       Option(
@@ -38,6 +39,12 @@ extension Command {
     let cloud = try LocalCloud(options: serverOptions(call))
     do { try call.all("fault").forEach(cloud.inject) } catch let error as Faults.SettingError {
       throw ValueError("\(error)")
+    }
+    for assignment in call.all("role") {
+      guard let (user, role) = assignment.halves(around: "=") else {
+        throw ValueError("--role takes USER=ROLE.")
+      }
+      do { try cloud.give(role: role, to: user) } catch { throw ValueError("--role: \(error)") }
     }
     guard call.has("tls-certificate") || !call.has("tls-key") else {
       throw ValueError("--tls-key needs --tls-certificate.")

@@ -1,6 +1,7 @@
 import CloudKitClient
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Feeds
 import Harness
 import LocalServer
@@ -14,6 +15,7 @@ final class World {
   let clock: ManualClock
   let cloud: LocalCloud
   let inbox: Inbox
+  let log = EventLog(writesToTerminal: false)
   /// Stands between the agent and the server, and may answer or fail in its place.
   var network: @MainLoop (HTTPRequest) async throws -> HTTPResponse? = { _ in nil }
   private(set) var requests: [(time: Duration, request: HTTPRequest)] = []
@@ -38,7 +40,7 @@ final class World {
     try await onLoop {
       let world = try World(seed: seed)
       try await world.app().database(.private).createZone(.test)
-      let outcome: Result<Void, any Error> = await Log.$isMuted.withValue(true) {
+      let outcome: Result<Void, any Error> = await EventLog.$current.withValue(world.log) {
         do { return .success(try await body(world)) } catch { return .failure(error) }
       }
       await world.kill()

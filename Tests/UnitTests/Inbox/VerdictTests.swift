@@ -21,9 +21,9 @@ struct VerdictTests {
   static let rows: [(String, before: LedgerEntry?, now: LedgerEntry, Set<ChangeReason>, Verdict)] =
     [
       ("new", nil, known, all, .changed(.created)),
-      ("seen again", known, known, all, .uneventful),
+      ("seen again", known, known, all, .seen),
       ("edited", known, edited, all, .changed(.updated)),
-      ("edited, but only creations count", known, edited, [.created], .uneventful),
+      ("edited, but only creations count", known, edited, [.created], .unwanted),
       ("created and edited unseen", nil, edited, all, .changed(.created)),
       ("the same, where only edits count", nil, edited, [.updated], .changed(.updated)),
       ("old and untouched", nil, entry("1", created: 50, modified: 60), all, .existing),
@@ -33,7 +33,7 @@ struct VerdictTests {
         "no longer matching", known, entry("2", created: 110, modified: 120, .unmatched), all, .left
       ),
       (
-        "never matching", nil, entry("1", created: 110, modified: 110, .unmatched), all, .uneventful
+        "never matching", nil, entry("1", created: 110, modified: 110, .unmatched), all, .unmatched
       ),
       (
         "matching now", entry("1", created: 110, modified: 110, .unmatched), edited, all,

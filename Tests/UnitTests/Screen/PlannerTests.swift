@@ -43,10 +43,10 @@ struct PlannerTests {
     Row("an item pops up and sounds", show()) { _ in },
     Row("nothing waits", .rest(nil)) { $0.queues = [] },
     Row("there is no daemon", .rest(nil)) { $0.screen = nil },
-    Row("only the badge is wanted", .pass(queue: 0, sounds: false)) {
+    Row("only the badge is wanted", .pass(queue: 0, sounds: false, because: .silent)) {
       $0.queues[0].cues = [.badge]
     },
-    Row("a sound alone needs room too", .pass(queue: 0, sounds: false)) {
+    Row("a sound alone needs room too", .pass(queue: 0, sounds: false, because: .silent)) {
       $0.queues[0].cues = [.sound]
       fill(&$0, with: .normal)
     },
@@ -88,7 +88,7 @@ struct PlannerTests {
       $0.queues = [missed(4)]
       ($0.queues[0].isCatchingUp, $0.queues[0].urgency) = (true, .critical)
     },
-    Row("a mute postpones a critical item", .postpone(queue: 0)) {
+    Row("a mute postpones a critical item", .postpone(queue: 0, because: .muted)) {
       ($0.queues[0].hold, $0.queues[0].urgency) = (.mute(nil), .critical)
     },
     Row("quiet hours do not", show(.critical)) {

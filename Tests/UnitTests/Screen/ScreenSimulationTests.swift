@@ -39,8 +39,8 @@ final class ScreenSimulation {
         for index in situation.queues.indices { situation.queues[index].urgency = .normal }
       }
       let step = Planner.step(in: situation)
-      if sabotage == .mutesOnlyPostpone, case .postpone(let queue) = step {
-        return .pass(queue: queue, sounds: false)
+      if sabotage == .mutesOnlyPostpone, case .postpone(let queue, let outcome) = step {
+        return .pass(queue: queue, sounds: false, because: outcome)
       }
       return step
     }

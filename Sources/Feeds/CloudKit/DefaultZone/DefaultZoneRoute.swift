@@ -64,3 +64,12 @@ package enum DefaultZoneRoute: Hashable, Sendable {
     }
   }
 }
+
+extension AccountSettings {
+  /// How long after a listing of this many pages the next may begin.
+  ///
+  /// - Parameter onlyForDeletions: A query by time finds all other changes.
+  func pause(afterListingOf pages: Int, onlyForDeletions: Bool) -> Duration {
+    onlyForDeletions ? min(checkInterval * pages, .seconds(86_400)) : pollInterval * pages
+  }
+}

@@ -113,6 +113,7 @@ final class Scan {
 
   private func nextPage() async throws -> [Record] {
     let page: QueryPage
+    for subscription in subscriptions { subscription.lacksType = false }
     do {
       page =
         try await isForQueuedPushes
@@ -120,6 +121,7 @@ final class Scan {
         : database.list(query, continuation: continuation)
     } catch let error as CloudKitError where pages == 0 && error.isNotFound {
       // No record of the type has been saved yet.
+      for subscription in subscriptions { subscription.lacksType = true }
       return []
     } catch let error as CloudKitError where pages == 0 && error.code == .badRequest {
       throw Unusable()

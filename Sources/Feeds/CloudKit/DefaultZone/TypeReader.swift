@@ -44,7 +44,7 @@ final class TypeReader: Reader {
   func request(_ occasion: Occasion, for subscriptions: [FollowedSubscription]) {
     let asked = Set(subscriptions.map(\.id))
     let chosen = members.filter { asked.contains($0.id) && $0.source.predicate != .never }
-    if occasion == .check, !chosen.isEmpty { refused = tooLong }
+    if occasion == .check || occasion == .refresh, !chosen.isEmpty { refused = tooLong }
     for subscription in chosen {
       add(ScanRequest(subscription: subscription.id, isForDeletions: false), on: occasion)
       if occasion >= .check, subscription.settings.firesOn.contains(.deleted) {
@@ -62,7 +62,8 @@ final class TypeReader: Reader {
     return [false, true].contains { isForDeletions in
       let request = ScanRequest(subscription: subscription.id, isForDeletions: isForDeletions)
       guard let occasion = requests[request] else { return false }
-      return dueAt(route(for: request, of: subscription), for: subscription, on: occasion)
+      return dueAt(
+        route(for: request, of: subscription), for: request, of: subscription, on: occasion)
         <= session.clock.uptime
     }
   }
@@ -106,16 +107,20 @@ final class TypeReader: Reader {
       ?? .pushAlone
   }
 
-  /// A listing of P pages is repeated at most every P poll intervals. One page costs no more than
-  /// a lookup, so a push or a start need not wait for that.
+  /// One page costs no more than a lookup, so a push or a start need not wait for the listing's turn.
   private func dueAt(
-    _ route: DefaultZoneRoute, for subscription: FollowedSubscription, on occasion: Occasion
-  )
-    -> Duration
-  {
-    guard let last = lastListings[route], subscription.work != .firstScan else { return .zero }
-    if last.pages <= 1, occasion.isPrompted || occasion == .start { return .zero }
-    let interval = session.context.account.pollInterval * last.pages
+    _ route: DefaultZoneRoute, for request: ScanRequest, of subscription: FollowedSubscription,
+    on occasion: Occasion
+  ) -> Duration {
+    guard let last = lastListings[route], subscription.work != .firstScan, occasion != .refresh
+    else { return .zero }
+    if last.pages <= 1, occasion != .routine, occasion != .check || request.isForDeletions {
+      return .zero
+    }
+    let interval = session.context.account.pause(
+      afterListingOf: last.pages,
+      onlyForDeletions: request.isForDeletions && subscription.route?.kind != .listing)
+
     // The uptime has stood still if the machine was asleep.
     return session.clock.now - last.time >= interval ? .zero : last.uptime + interval
   }
@@ -132,7 +137,9 @@ final class TypeReader: Reader {
         let request = ScanRequest(subscription: subscription.id, isForDeletions: isForDeletions)
         guard let occasion = requests[request] else { return nil }
         let route = route(for: request, of: subscription)
-        return (request, subscription, route, dueAt(route, for: subscription, on: occasion))
+        return (
+          request, subscription, route, dueAt(route, for: request, of: subscription, on: occasion)
+        )
       }
     }
   }
