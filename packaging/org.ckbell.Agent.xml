@@ -104,6 +104,34 @@
     <method name="Erase">
       <arg name="account" type="s" direction="in"/>
     </method>
+    <!-- The latest events, oldest first. The options are account, after (a cursor), wait and masked. -->
+    <method name="Log">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="events" type="aa{sv}" direction="out"/>
+      <arg name="next_cursor" type="s" direction="out"/>
+    </method>
+    <!-- Catches up by every route, and returns when that is done. An empty name stands for all. -->
+    <method name="Refresh">
+      <arg name="account" type="s" direction="in"/>
+    </method>
+    <!-- As Follow. The depth is stored, fields or files. -->
+    <method name="Inspect">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="fields" type="as" direction="in"/>
+      <arg name="depth" type="s" direction="in"/>
+      <arg name="result" type="a{sv}" direction="out"/>
+    </method>
+    <!-- As Act, with a receipt. -->
+    <method name="Perform">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="action" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="receipt" type="a{sv}" direction="out"/>
+    </method>
+    <!-- Ends the caller's own call whose message had this serial. -->
+    <method name="Cancel">
+      <arg name="serial" type="u" direction="in"/>
+    </method>
     <!-- The state is unread, read, superseded, withdrawn or removed. -->
     <signal name="ItemsChanged">
       <arg name="ids" type="as"/>

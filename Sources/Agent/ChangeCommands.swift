@@ -13,13 +13,8 @@ final class ChangeCommands {
   /// Linux refuses to start a program with a longer argument or variable.
   private static let argumentLimit = 128 << 10
 
-  /// A failure that no further try can mend.
-  private struct PermanentFailure: Error, CustomStringConvertible {
-    let description: String
-  }
-
   private let queue: CommandQueue
-  private let records: any RecordSource
+  private let records: Records
   private let cache: RecordCache
   private let preferences: Preferences
   private let notices: Notices
@@ -32,7 +27,7 @@ final class ChangeCommands {
   private var isStopped = false
 
   init(
-    queue: CommandQueue, records: any RecordSource, cache: RecordCache, preferences: Preferences,
+    queue: CommandQueue, records: Records, cache: RecordCache, preferences: Preferences,
     notices: Notices, failures: FailureLog, clock: any Timekeeper
   ) {
     (self.queue, self.records, self.cache, self.preferences) = (queue, records, cache, preferences)
@@ -92,7 +87,8 @@ final class ChangeCommands {
     Log.warning(
       "\(item.subscription): on-change failed, try \(tries) of \(Self.tryLimit): \(failure)",
       account: item.account)
-    guard tries >= Self.tryLimit || failure is PermanentFailure else {
+    let isPermanent = if case AgentFault.argumentTooLong = failure { true } else { false }
+    guard tries >= Self.tryLimit || isPermanent else {
       var backoff = Backoff(cap: .seconds(300), failures: tries - 1)
       return await clock.sleep(for: backoff.next(on: clock))
     }
@@ -109,10 +105,7 @@ final class ChangeCommands {
       references: await records.references(command.parameters, of: record, for: item), cache: cache)
     let sizes = command.arguments(handover.values).map(\.utf8.count)
     if sizes.contains(where: { $0 >= Self.argumentLimit }) {
-      throw PermanentFailure(
-        description:
-          "a field is too long to be an argument, which has at most 128 KiB. Read it from {@file} instead"
-      )
+      throw AgentFault.argumentTooLong
     }
     let process = try handover.run(command)
     let limit = preferences.settings.agent.onChangeTimeout
@@ -125,9 +118,8 @@ final class ChangeCommands {
     }
     guard let outcome else {
       await process.end()
-      throw PlatformError(
-        "\(command.program) was ended, since it had not finished after \(limit.text)")
+      throw AgentFault.programEnded(command.program, after: limit)
     }
-    guard outcome == .exited(0) else { throw PlatformError("\(command.program) \(outcome)") }
+    guard outcome == .exited(0) else { throw AgentFault.programFailed(command.program, outcome) }
   }
 }

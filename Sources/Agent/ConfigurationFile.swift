@@ -28,7 +28,8 @@ final class ConfigurationFile {
     } catch {
       if problem != "\(error)" {
         Log.error("keeping the running configuration: \(error)")
-        notices.tell("configuration", "The configuration has a mistake", "\(error)")
+        notices.clear("configuration")
+        notices.raise("configuration", "The configuration has a mistake", "\(error)")
       }
       problem = "\(error)"
       throw error

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Desktop
@@ -138,7 +139,7 @@ package struct Launch: Sendable {
       await SystemClock().sleep(for: .milliseconds(5))
     }
     guard !process.isRunning, try await process.wait() != .exited(0) else { return }
-    throw PlatformError("the agent could not start. \(log) says why")
+    throw AgentFault.couldNotStart(log: log)
   }
 
   @MainLoop
@@ -154,7 +155,8 @@ package struct Launch: Sendable {
   private func leaveToRunningAgent() async throws {
     let holder = try await AgentClient.require(locations)
     if let click {
-      try await holder.call("Open", .string(click.reference), .string(click.activationToken ?? ""))
+      try await holder.send(
+        .open(reference: click.reference, activationToken: click.activationToken))
     } else {
       let process = try await holder.processID().map { "process \($0)" } ?? "another process"
       Log.info(
@@ -173,9 +175,7 @@ package struct Launch: Sendable {
       if lock.tryLock() { return lock }
       await SystemClock().sleep(for: .milliseconds(50))
     }
-    throw PlatformError(
-      "an agent in another session is using \(locations.state). Use ckbell there, or quit that one first"
-    )
+    throw AgentFault.stateInUse(locations.state)
   }
 
   @MainLoop

@@ -1,3 +1,4 @@
+import AgentAPI
 import Configuration
 import Inbox
 import Platform

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Desktop
@@ -14,7 +15,11 @@ package final class RunningAgent {
   let preferences: Preferences
   let failures: FailureLog
   let accounts: Accounts
-  let records: Records
+  let cache: RecordCache
+  let files: RecordFiles
+  let inspector: Inspector
+  let editor: RecordEditor
+  let actions: ActionRunner
   let opener: Opener
   let notices: Notices
   let presenter: Presenter
@@ -23,7 +28,7 @@ package final class RunningAgent {
   var signals: AgentSignals?
 
   private let bus: Bus
-  private let clock: any Timekeeper
+  let clock: any Timekeeper
   private let screen: DesktopBanners
   private let accountNotices: AccountNotices
   private let housekeeper: Housekeeper
@@ -47,7 +52,7 @@ package final class RunningAgent {
       inbox = try Inbox(path: locations.store, clock: clock)
     }
     (self.locations, self.bus, self.clock) = (locations, bus, clock)
-    let cache = RecordCache(locations: locations)
+    cache = RecordCache(locations: locations)
     preferences = Preferences(settings: settings, flags: flags)
     failures = FailureLog(clock: clock)
     screen = DesktopBanners(bus: bus, locations: locations)
@@ -56,9 +61,23 @@ package final class RunningAgent {
     accounts = Accounts(
       locations: locations, ledger: inbox.ledger, profiles: inbox.profiles, cache: cache,
       failures: failures, clock: clock)
-    records = Records(
-      history: inbox.history, accounts: accounts, cache: cache, failures: failures, clock: clock)
-    opener = Opener(records: records, preferences: preferences, notices: notices)
+    let history = inbox.history
+    files = RecordFiles(
+      history: history, feeds: accounts, cache: cache, failures: failures, clock: clock)
+    let records = Records(
+      history: history, feeds: accounts, files: files, failures: failures, clock: clock)
+    let launcher = Launcher(cache: cache, clock: clock)
+    inspector = Inspector(
+      history: history, records: records, files: files, preferences: preferences)
+    editor = RecordEditor(
+      history: history, feeds: accounts, records: records, preferences: preferences,
+      failures: failures)
+    actions = ActionRunner(
+      history: history, records: records, editor: editor, launcher: launcher,
+      preferences: preferences, failures: failures, clock: clock)
+    opener = Opener(
+      history: history, records: records, actions: actions, launcher: launcher,
+      preferences: preferences, notices: notices, failures: failures)
     commands = ChangeCommands(
       queue: inbox.commands, records: records, cache: cache, preferences: preferences,
       notices: notices, failures: failures, clock: clock)
@@ -78,6 +97,7 @@ package final class RunningAgent {
     connectParts()
     if let damaged { tellOfDamage(setAsideAt: damaged) }
     failures.attempt("starting", inbox.announcements.adoptLeftovers)
+    failures.attempt("starting", inbox.ledger.journal.adoptLeftovers)
     apply(settings)
   }
 
@@ -89,13 +109,13 @@ package final class RunningAgent {
     configuration.onChange = { [weak self] in self?.apply($0) }
     housekeeper.onRound = { [weak self] in try self?.tidyScreen() }
     presenter.onStep = housekeeper.wake
-    presenter.picture = { [preferences, records] item in
+    presenter.picture = { [preferences, files] item in
       guard let field = preferences.rules(for: item).subscription?.image ?? item.traits.picture
       else { return nil }
-      return { await records.picture(in: field, of: item) }
+      return { await files.picture(in: field, of: item) }
     }
     opener.onOpenSummary = presenter.dismissSummary
-    tray.readStatus = { [weak self] in try self?.statusReport.json() ?? .null }
+    tray.readStatus = { [weak self] in try self?.statusReport.status() ?? AgentStatus() }
     tray.onCommand = { [weak self] in try await self?.perform($0, activationToken: $1) }
   }
 
@@ -151,10 +171,11 @@ package final class RunningAgent {
     StatusReport(inbox: inbox, preferences: preferences, accounts: accounts, commands: commands)
   }
 
-  package func status() throws -> JSON {
-    var status = try statusReport.json()
-    status["configuration"] = locations.configuration.json
-    status["configurationError"] = configuration.problem?.json ?? .null
+  package func status() throws -> AgentStatus {
+    var status = try statusReport.status()
+    (status.configuration, status.configurationError) = (
+      locations.configuration, configuration.problem
+    )
     return status
   }
 
@@ -217,7 +238,7 @@ package final class RunningAgent {
     guard isFollowing else { return }
     commands.wake([item.subscription])
     guard item.traits.hasAttachment, item.reason != .deleted else { return }
-    spawn { [self] in await attachments.pass { await records.secureAttachment(of: item) } }
+    spawn { [self] in await attachments.pass { await files.secureAttachment(of: item) } }
   }
 
   private func handle(_ event: FeedEvent, of account: RunningAccount) {
@@ -241,7 +262,7 @@ package final class RunningAgent {
       switch event {
       case .screenChanged:
         presenter.screenChanged()
-        notices.wake()
+        notices.screenChanged()
       case .closed(let handle): try presenter.closed(handle)
       case .chose(let action, let handle, let token):
         try answer(action, on: handle, activationToken: token)

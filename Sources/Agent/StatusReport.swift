@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Feeds
@@ -13,63 +14,61 @@ struct StatusReport {
   let commands: ChangeCommands
 
   /// - Parameter only: Leaves the other accounts out.
-  func json(only: RunningAccount? = nil) throws -> JSON {
+  func status(of only: RunningAccount? = nil) throws -> AgentStatus {
     let mutes = try inbox.mutes.inForce()
     let spent = try inbox.profiles.spentSubscriptions()
-    let unread = Dictionary(try inbox.history.unreadCounts().map { ($0.subscription, $0.count) }) {
-      $0 + $1
-    }
-    let reports = try (only.map { [$0] } ?? accounts.all).map { account -> JSON in
-      let subscriptions = try account.subscriptions.map { settings in
-        var report = try report(
+    let unread = Dictionary(
+      try inbox.history.unreadCounts().map { ($0.subscription, $0.count) }, uniquingKeysWith: +)
+    let reports = try (only.map { [$0] } ?? accounts.all).map { account in
+      var report = self.report(on: account)
+      report.subscriptions = try account.subscriptions.map { settings in
+        var status = try self.report(
           on: settings, of: account, isSpent: settings.firesOnce && spent.contains(settings.name))
-        report["unread"] = (unread[settings.name] ?? 0).json
-        report["mutedUntil"] =
-          mutes.first { $0.subscription == settings.name }?.end.iso8601.json ?? .null
-        return report
+        status.unread = unread[settings.name] ?? 0
+        status.mutedUntil = mutes.first { $0.subscription == settings.name }?.end
+        return status
       }
-      let notes =
-        [
-          account.status.detail.nonEmpty,
-          preferences.settings.schemaProblems[account.settings.name],
-        ].compactMap(\.self)
-        + account.subscriptions.flatMap { subscription in
-          subscription.problems.prefix(1).map { "\(subscription.name): \($0)" }
-        }.prefix(4)
-      return [
-        "name": account.settings.name, "state": account.status.state,
-        "detail": notes.joined(separator: "; "),
-        "environment": account.settings.cloudKit?.environment, "subscriptions": subscriptions,
-        "lastPush": account.lastPush?.iso8601, "lastCheck": account.lastCheck?.iso8601,
-      ]
+      return report
     }
-    return [
-      "appState": preferences.appState, "unread": try inbox.history.unreadCount(),
-      "accounts": reports,
-      "mutedUntil": mutes.first { $0.subscription == nil }?.end.iso8601,
-    ]
+    var status = AgentStatus(accounts: reports)
+    (status.appState, status.unread) = (preferences.appState, try inbox.history.unreadCount())
+    status.mutedUntil = mutes.first { $0.subscription == nil }?.end
+    return status
+  }
+
+  private func report(on account: RunningAccount) -> AgentStatus.Account {
+    let name = account.settings.name
+    let problems = account.subscriptions.compactMap { subscription in
+      subscription.problems.first.map { "\(subscription.name): \($0)" }
+    }
+    let notes = [account.status.detail.nonEmpty, preferences.settings.schemaProblems[name]]
+      .compactMap(\.self)
+    var report = AgentStatus.Account(name: name, account.status.state)
+    report.detail = (notes + problems.prefix(4)).joined(separator: "; ")
+    (report.cause, report.environment) = (
+      account.status.cause, account.settings.cloudKit?.environment
+    )
+    (report.lastPush, report.lastCheck) = (account.lastPush, account.lastCheck)
+    return report
   }
 
   private func report(on settings: SubscriptionSettings, of account: RunningAccount, isSpent: Bool)
-    throws -> JSON
+    throws -> SubscriptionStatus
   {
     var status = account.status.of(subscription: settings.name)
     if isSpent {
-      let remedy = "Run: ckbell subscribe \(settings.name) --rearm"
-      status.detail = "it has fired, and fires-once keeps it quiet. " + remedy
+      status.detail =
+        "it has fired, and fires-once keeps it quiet. Run: ckbell subscribe \(settings.name) --rearm"
     }
     status.detail = ([status.detail.nonEmpty].compactMap(\.self) + settings.problems).joined(
       separator: "; ")
-    guard settings.onChange != nil else { return status.json }
-    let length = try inbox.commands.length(of: settings.name)
-    if status.progress == nil, length.due > 0 {
+    guard settings.onChange != nil else { return status }
+    let backlog = try inbox.commands.length(of: settings.name)
+    if status.progress == nil, backlog.due > 0 {
       let done = commands.done[settings.name] ?? 0
-      status.progress = Progress(.onChange, done: done, total: done + length.due)
+      status.progress = Progress(.onChange, done: done, total: done + backlog.due)
     }
-    var report = status.json
-    report["onChange"] = [
-      "queued": length.due, "parked": length.parked, "failures": length.failures,
-    ]
-    return report
+    status.onChange = backlog
+    return status
   }
 }

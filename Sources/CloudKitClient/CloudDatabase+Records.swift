@@ -142,7 +142,7 @@ extension Container {
   }
 
   /// A URL that the server handed out, which may be no less secure than the server's own.
-  func address(_ text: String?) throws -> WebAddress {
+  package func address(_ text: String?) throws -> WebAddress {
     guard let url = text.flatMap({ WebAddress($0) }), url.isSecure || !server.isSecure else {
       throw unexpectedReply
     }

@@ -97,7 +97,8 @@ public final class Container {
             continue
           }
         }
-        guard error.retryAfter != nil else { throw error }
+        // A server that fails may have carried the request out, and only one that throttles has not.
+        guard error.retryAfter != nil, isRepeatable || error.code == .throttled else { throw error }
       }
     }
   }
@@ -131,7 +132,8 @@ public final class Container {
     }
   }
 
-  private func respectThrottle() async throws {
+  /// Waits out a short `retryAfter`, and throws during a long one.
+  package func respectThrottle() async throws {
     guard let throttle, throttle.until > clock.uptime else { return }
     let wait = throttle.until - clock.uptime
     guard wait <= Self.longestRetryWait else {
@@ -143,25 +145,27 @@ public final class Container {
     try Task.checkCancellation()
   }
 
-  /// A cancelled caller returns at once, but its request gets a moment to finish, since the reply
-  /// may carry the only web token that still works.
+  /// A cancelled caller returns at once, and a request that still waits for its turn is not sent. One
+  /// that has left gets a moment to finish, since the reply may carry the only web token that works.
   private func openOutlastingCancellation(_ request: HTTPRequest) async throws -> HTTPStream {
     try Task.checkCancellation()
     var outcome: Result<HTTPStream, any Error>?
+    var hasLeft = false
     let done = Alarm()
     let task = spawn {
-      do { outcome = .success(try await self.authenticated(request)) } catch {
-        outcome = .failure(error)
-      }
+      outcome = await Result(awaiting: { try await self.authenticated(request) { hasLeft = true } })
       done.ring()
     }
     await done.wait()
-    if outcome == nil { _ = clock.schedule(after: .seconds(2)) { task.cancel() } }
+    if outcome == nil, !hasLeft { task.cancel() }
+    if outcome == nil, hasLeft { _ = clock.schedule(after: .seconds(2)) { task.cancel() } }
     return try (outcome ?? .failure(CancellationError())).get()
   }
 
   /// Returns with the headers, so the next web token is kept whatever becomes of the body.
-  private func authenticated(_ plain: HTTPRequest) async throws -> HTTPStream {
+  private func authenticated(_ plain: HTTPRequest, onLeaving: @MainLoop () -> Void) async throws
+    -> HTTPStream
+  {
     var request = plain
     request.url = plain.url.appending("", query: ["clientId": clientID])
     switch authentication {
@@ -175,6 +179,7 @@ public final class Container {
       var opened: HTTPStream?
       try await user.exchange { token in
         request.url = request.url.appending("", query: ["ckWebAuthToken": token])
+        onLeaving()
         let stream = try await open(request)
         opened = stream
         let headers = stream.head.headers
@@ -212,8 +217,13 @@ public final class Container {
     let start = clock.uptime
     let canShrink = isPage && pageSize.count > 1
     let limit = canShrink ? PageSize.patience : .seconds(600)
-    let watched = HTTPStream(head: stream.head) { [clock] in
-      let piece = try await stream.read()
+    let watched = HTTPStream(head: stream.head) { [clock, server] in
+      let piece: [UInt8]
+      do { piece = try await stream.read() } catch
+        where error is PlatformError || error is TLSError
+      {
+        throw ConnectionClosed(server: server, reason: "its reply was cut: \(error)")
+      }
       guard piece.isEmpty || clock.uptime - start < limit else {
         throw canShrink ? PageSize.TooSlow() as any Error : DeadlineError(limit: limit)
       }

@@ -1,9 +1,11 @@
 import Agent
+import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration
 import Credentials
 import Desktop
+import Diagnostics
 import Inbox
 import LocalServer
 import Platform
@@ -13,7 +15,7 @@ import Platform
 package final class Demonstration {
   let directory: String
   let clock = SystemClock()
-  private let busName = "org.ckbell.Demo.d" + Inbox.randomID()
+  private let busName = AgentClient.demoPrefix + "d" + Inbox.randomID()
   private(set) var items: [Item] = []
   private(set) var opened: [String: String] = [:]
 
@@ -66,13 +68,18 @@ package final class Demonstration {
 
   private func play(with agent: RunningAgent, phone: Container) async throws {
     try await until("the agent to connect") {
-      try agent.status()["accounts"][0]["state"].string == "connected"
+      try agent.status().accounts.first?.state == .connected
     }
     Terminal.print("The agent holds its connection to a stand-in for CloudKit at \(phone.server).")
     try await newHouse(in: phone.database(.private))
     try await newWhistle(in: phone.database(.public))
     try await newArtwork(in: phone.database(.public))
     try await changedSettings(in: phone.database(.private))
+    Terminal.print("\nWhat ckbell log says of the first of these:")
+    let events = EventLog.current.events(hiding: .secrets).drop {
+      if case .push = $0.kind { false } else { true }
+    }
+    for event in events.prefix(6) { Terminal.print("   " + event.line) }
     Terminal.print("\nThat was ckbell. To set it up for a container of yours, run: ckbell init")
     await waitForWindowToClose()
   }

@@ -1,5 +1,6 @@
 import CloudKitClient
 import CloudKitModel
+import Configuration
 import Platform
 
 extension Demonstration {

@@ -32,11 +32,11 @@ package protocol Feed: AnyObject, Sendable {
   /// Those of the records that exist.
   func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record]
 
-  /// Writes as this device, so that the change makes no item here.
-  /// Returns the record as it was saved, and `nil` for a deletion.
-  func write(_ operation: RecordOperation, at address: RecordAddress) async throws -> Record?
+  /// Writes as this device, so that the change makes no item here. It throws only if nothing was sent.
+  func write(_ write: Write) async throws -> WriteResult
 
-  func download(_ asset: Asset, to path: String) async throws
+  /// - Parameter progress: Is told how many bytes have come.
+  func download(_ asset: Asset, to path: String, progress: @escaping (Int) -> Void) async throws
 }
 
 package enum FeedEvent {
@@ -89,9 +89,7 @@ package struct FeedContext {
   /// Reports a failure that any feed can have, and says when to try again.
   func reportOutage(_ error: any Error) -> Retry {
     if error is KeyringUnavailable {
-      var status = AccountStatus(.starting, "waiting: \(error)")
-      status.waitsForKeyring = true
-      report(.status(status))
+      report(.status(AccountStatus(.starting, "waiting: \(error)", cause: .keyring)))
       return .after(.seconds(3))
     }
     if let error = error as? DatabaseError {

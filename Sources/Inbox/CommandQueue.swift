@@ -1,14 +1,9 @@
+import AgentAPI
 import Platform
 
 /// The items whose `on-change` has yet to succeed.
 @MainLoop
 package struct CommandQueue {
-  package struct Length: Sendable, Equatable {
-    package let due: Int
-    package let parked: Int
-    /// How often the first one has failed.
-    package let failures: Int
-  }
 
   let store: Store
 
@@ -19,7 +14,7 @@ package struct CommandQueue {
     ).first
   }
 
-  package func length(of subscription: String) throws -> Length {
+  package func length(of subscription: String) throws -> CommandBacklog {
     let rows: (String) -> SQL = {
       "FROM items INDEXED BY items_commands WHERE command = \($0) AND subscription = \(subscription)"
     }
@@ -27,8 +22,10 @@ package struct CommandQueue {
       """
       SELECT (SELECT count(*) \(rows("due"))), (SELECT count(*) \(rows("parked"))), (SELECT tries \(rows("due")) ORDER BY sequence LIMIT 1)
       """
-    ) { Length(due: Int($0.integer()), parked: Int($0.integer()), failures: Int($0.integer())) }
-      ?? Length(due: 0, parked: 0, failures: 0)
+    ) {
+      CommandBacklog(due: Int($0.integer()), parked: Int($0.integer()), failures: Int($0.integer()))
+    }
+      ?? CommandBacklog(due: 0, parked: 0, failures: 0)
   }
 
   package func finish(_ item: Item) throws {

@@ -44,6 +44,15 @@ package final class Inbox {
   package func startAfresh() throws -> String {
     let destination = try Self.setAside(store.database.path, at: store.clock.now)
     try store.reopen()
+    try store.commit {
+      // A client's cursor from the old store must not be ahead of the new items.
+      try store.database.run(
+        "INSERT INTO sqlite_sequence SELECT 'items', \(store.clock.now) WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'items')"
+      )
+      try store.database.run(
+        "UPDATE sqlite_sequence SET seq = \(store.clock.now) WHERE name = 'items'")
+      store.publish(.visibilityChanged)
+    }
     return destination
   }
 

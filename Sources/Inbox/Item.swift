@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Diagnostics
@@ -22,15 +23,6 @@ package struct Item: Sendable, Equatable {
     case unannounced
     case onBanner = "on-banner"
     case inSummary = "in-summary"
-  }
-
-  /// Why an item is no longer unread.
-  package enum Closure: String, Sendable, JSONRepresentable {
-    case read
-    /// A later change to its record has taken its place.
-    case superseded
-    /// Its record is gone, no longer matches, or was taken back by its sender.
-    case withdrawn
   }
 
   package internal(set) var sequence: Int64 = 0
@@ -59,7 +51,8 @@ package struct Item: Sendable, Equatable {
   package let receivedAt: Timestamp
   package let isSilent: Bool
   package let isMissed: Bool
-  package internal(set) var closure: Closure?
+  /// Why it is no longer unread.
+  package internal(set) var closure: ItemState?
   package internal(set) var stage: Stage
 
   package var isRead: Bool { closure != nil }
@@ -80,15 +73,19 @@ package struct Item: Sendable, Equatable {
   }
 }
 
-extension Item: JSONRepresentable {
-  /// As `history`, `watch` and D-Bus give it.
-  package var json: JSON {
-    [
-      "id": id, "account": account, "subscription": subscription, "kind": kind, "reason": reason,
-      "recordName": address?.name, "recordType": recordType, "zoneName": address?.zone.name,
-      "title": title, "body": body, "read": isRead, "receivedAt": receivedAt.iso8601,
-      "changedAt": changedAt.iso8601, "urgency": urgency, "closed": closure,
-    ]
+extension Item {
+  package var report: ItemReport {
+    var report = ItemReport(id: id, title: title)
+    (report.account, report.subscription, report.kind, report.reason) = (
+      account, subscription, kind, reason
+    )
+    (report.recordKey, report.recordName) = (fingerprint(key), address?.name)
+    (report.recordType, report.zoneName, report.body) = (recordType, address?.zone.name, body)
+    (report.state, report.urgency) = (closure ?? .unread, urgency)
+    (report.receivedAt, report.changedAt) = (receivedAt, changedAt)
+    report.about = traits.about ?? (wording == .generic && reason != nil ? body : nil)
+    report.typeName = traits.typeName ?? recordType.map(CoreData.plain)
+    return report
   }
 }
 

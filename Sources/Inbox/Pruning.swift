@@ -31,6 +31,7 @@ package struct Pruning {
         """)
     if let now {
       try await deleteReceipts(before: now - Ledger.memory)
+      try database.run("DELETE FROM writes WHERE started < \(now - Ledger.memory)")
       try await forgetRecords(at: now)
       try await deleteWhatLeftTheConfiguration(at: now, keeping: keep)
     }
@@ -81,7 +82,7 @@ package struct Pruning {
     try database.run("UPDATE watches SET name = NULL WHERE \(isTheirs)")
     try await deleteNamelessWatches()
     try store.commit {
-      for table: SQL in ["zones", "notes", "unread_items", "unread_records"] {
+      for table: SQL in ["zones", "notes", "writes", "unread_items", "unread_records"] {
         try database.run("DELETE FROM \(table) WHERE \(isTheirs)")
       }
       try database.run("DELETE FROM profiles WHERE id IN \(each: profiles)")

@@ -1,11 +1,6 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
-
-/// Where the user's attention is.
-package enum AppState: String, Sendable, JSONRepresentable {
-  case foreground, background
-  case coldLaunch = "cold-launch"
-}
 
 /// What applies to one subscription: a flag beats its key, which beats the `[agent]` key.
 package struct Rules: Sendable {

@@ -71,6 +71,9 @@ package struct Traits: Sendable, Equatable, JSONRepresentable {
   package var hasAttachment: Bool = false
   /// The field whose picture the banner shows.
   package var picture: String?
+  /// Where the item has the default title: what its record is about, and its type as the app names it.
+  package var about: String?
+  package var typeName: String?
 
   package init() {}
 
@@ -81,13 +84,15 @@ package struct Traits: Sendable, Equatable, JSONRepresentable {
     buttons = json["buttons"].elements.compactMap(Button.init(ntfyAction:))
     hasAttachment = json["attachment"].isTrue
     picture = json["picture"].string
+    (about, typeName) = (json["about"].string, json["typeName"].string)
   }
 
   package var json: JSON {
     [
       "urgency": urgency, "quiet": isQuiet ? true : nil, "link": link,
       "buttons": buttons.map(\.json).nonEmpty,
-      "attachment": hasAttachment ? true : nil, "picture": picture,
+      "attachment": hasAttachment ? true : nil, "picture": picture, "about": about,
+      "typeName": typeName,
     ]
   }
 }

@@ -2,6 +2,7 @@ import CloudKitModel
 import Configuration
 import Credentials
 import Platform
+import Rendering
 
 /// Checks one account, link by link, and stops at the first that is broken. It saves nothing on the
 /// server but a device token of its own.

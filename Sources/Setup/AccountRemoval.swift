@@ -1,4 +1,5 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Credentials
@@ -57,10 +58,10 @@ package struct AccountRemoval {
     try removeSections()
     let agent = await AgentClient.find(locations)
     if let agent, settings?.accounts.contains(where: { $0.name != name }) == true {
-      try await agent.call("Erase", .string(name))
+      try await agent.send(.erase(account: name))
     } else {
       // With its last account gone, the agent has nothing left to do.
-      try await agent?.waitUntilGone { try await agent?.call("Quit") }
+      try await agent?.quit()
       let ids = try inbox.profiles.ids(of: name)
       try RecordCache(locations: locations).erase(profiles: ids)
       try await inbox.pruning.erase(profiles: ids)

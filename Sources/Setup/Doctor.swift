@@ -1,7 +1,10 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Desktop
+import Diagnostics
+import Packaging
 import Platform
 
 /// Checks every link of the chain from the server to the handler.
@@ -15,10 +18,12 @@ package struct Doctor {
   package init(locations: Locations) { self.locations = locations }
 
   package func examine(_ report: (Finding) -> Void) async {
+    report(.ok(.release, "ckbell " + version))
     var settings: Settings?
     do {
       let read = try Settings(contentsOf: locations.configuration)
       settings = read
+      EventLog.current.mask.add(wordsOf: read)
       report(configuration(read))
       for problem in read.strayActions {
         report(.warning(.configuration, problem, remedy: "Correct the name, or take it out."))
@@ -78,15 +83,12 @@ package struct Doctor {
 
   /// Warns of each queue that is failing or long.
   private func onChangeQueues() async -> [Finding] {
-    let status = try? await AgentClient.find(locations)?.call("Status")
-    let subscriptions = (status?["accounts"].elements ?? []).flatMap {
-      $0["subscriptions"].elements
-    }
-    return subscriptions.compactMap { subscription in
-      let name = subscription["name"].string ?? ""
-      let failures = subscription["onChange"]["failures"].integer ?? 0
-      let parked = subscription["onChange"]["parked"].integer ?? 0
-      let queued = subscription["onChange"]["queued"].integer ?? 0
+    let status = try? await AgentClient.find(locations)?.status()
+    return (status?.subscriptions ?? []).compactMap { subscription in
+      guard let backlog = subscription.onChange else { return nil }
+      let (name, failures, parked, queued) = (
+        subscription.name, backlog.failures, backlog.parked, backlog.due
+      )
       if failures > 0 || parked > 0 {
         let state = parked > 0 ? "has given up on \(parked) of its items" : "keeps failing"
         return .warning(
@@ -104,7 +106,7 @@ package struct Doctor {
     guard let client = await AgentClient.find(locations) else {
       return .warning(.agent, "the agent is not running", remedy: "Run: ckbell install --now")
     }
-    if let path = try? await client.call("Status")["configuration"].string,
+    if let path = try? await client.status().configuration,
       Files.followingLinks(path) != Files.followingLinks(locations.configuration)
     {
       return .warning(

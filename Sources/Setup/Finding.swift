@@ -8,7 +8,18 @@ package struct Finding: Sendable, JSONRepresentable {
 
   package enum Check: String, Sendable, JSONRepresentable {
     case configuration, secrets, network, tls, clock, account, indexes, subscriptions, courier
-    case daemon, agent, autostart, handler, browser
+    case daemon, agent, autostart, handler, browser, release
+    case roundTripSignIn = "round-trip/sign-in"
+    case roundTripZone = "round-trip/zone"
+    case roundTripSubscribe = "round-trip/subscribe"
+    case roundTripPushToken = "round-trip/push-token"
+    case roundTripSave = "round-trip/save"
+    case roundTripPush = "round-trip/push"
+    case roundTripChanges = "round-trip/changes"
+    case roundTripLookup = "round-trip/lookup"
+    case roundTripEdit = "round-trip/edit"
+    case roundTripDelete = "round-trip/delete"
+    case roundTripCleanUp = "round-trip/clean-up"
   }
 
   package let check: Check
@@ -16,6 +27,8 @@ package struct Finding: Sendable, JSONRepresentable {
   package let outcome: Outcome
   package let detail: String
   package let remedy: String?
+  /// How long a step of the round trip took.
+  package var duration: Duration?
 
   static func ok(_ check: Check, _ detail: String) -> Finding {
     Finding(check: check, outcome: .ok, detail: detail, remedy: nil)
@@ -29,7 +42,20 @@ package struct Finding: Sendable, JSONRepresentable {
     Finding(check: check, outcome: .failed, detail: detail, remedy: remedy)
   }
 
+  /// What follows the outcome on its line.
+  package var summary: String {
+    let subject = [account, check.rawValue].compactMap(\.self).joined(separator: " ")
+    return "\(subject): \(detail)\(duration.map { " (\($0.milliseconds) ms)" } ?? "")".printableLine
+  }
+
+  var lines: [String] {
+    ["\(outcome.rawValue): \(summary)", remedy.map { "  " + $0 }].compactMap(\.self)
+  }
+
   package var json: JSON {
-    ["check": check, "account": account, "result": outcome, "detail": detail, "remedy": remedy]
+    [
+      "check": check, "account": account, "result": outcome, "detail": detail, "remedy": remedy,
+      "milliseconds": duration?.milliseconds,
+    ]
   }
 }

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration
@@ -52,9 +53,9 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
   }
 
   /// Adds what the running agent has to say of a subscription that is not in order.
-  package mutating func add(_ status: JSON?) {
-    guard let status, [.polling, .blocked].contains(AccountStatus.State(named: status["state"])),
-      let problem = status["detail"].string?.nonEmpty
+  package mutating func add(_ status: SubscriptionStatus?) {
+    guard let status, [.polling, .blocked].contains(status.state),
+      let problem = status.detail.nonEmpty
     else { return }
     detail += "; " + problem
   }

@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Platform
+import Rendering
 
 /// A reply of `Record` or `Follow`, as the record pane shows it.
 package struct RecordContent: Sendable, Equatable {

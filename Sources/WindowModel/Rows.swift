@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Platform
 
@@ -29,11 +30,6 @@ package struct ItemRow: Sendable, Equatable {
     let isThisYear = changedAt.local("%Y") == now.local("%Y")
     return changedAt.local(isThisYear ? "%-d %b" : "%-d %b %Y")
   }
-}
-
-/// What has become of an item, as the signal `ItemsChanged` says.
-package enum ItemState: String, Sendable {
-  case unread, read, superseded, withdrawn, removed
 }
 
 /// The rows that have been loaded, newest first.

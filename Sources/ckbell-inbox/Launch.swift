@@ -1,3 +1,4 @@
+import AgentAPI
 import Configuration
 import Platform
 import WindowModel

@@ -3,6 +3,7 @@ import CloudKitModel
 import Configuration
 import Feeds
 import Platform
+import Rendering
 import WindowModel
 
 /// libFuzzer's entry point. Each input goes to every parser of our own, and on to what the window shows.

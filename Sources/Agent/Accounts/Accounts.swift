@@ -8,7 +8,7 @@ import Platform
 
 /// Keeps the running accounts in step with the configuration, restarting only what has changed.
 @MainLoop
-final class Accounts {
+final class Accounts: FeedDirectory {
   var onEvent: (RunningAccount, FeedEvent) -> Void = { _, _ in }
   /// In the order of the file.
   private(set) var all: [RunningAccount] = []
@@ -36,13 +36,27 @@ final class Accounts {
 
   func feed(for item: Item) throws -> any Feed {
     guard let feed = self[item.account]?.feed else {
-      throw PlatformError("the account \(item.account) is not running")
+      throw AgentFault.accountNotRunning(item.account)
     }
     return feed
   }
 
-  func download(for item: Item) -> RecordCache.Download {
-    { [self] asset, path in try await feed(for: item).download(asset, to: path) }
+  func canReachServer(of item: Item) -> Bool {
+    ![.starting, .offline, .signedOut].contains(self[item.account]?.status.state)
+  }
+
+  /// Each catches up at its own pace, and one that fails stops no other.
+  func refresh(_ name: String?) async throws {
+    let tasks = all.filter { name == nil || $0.settings.name == name }.map { account in
+      (account.settings.name, spawn { await Result(awaiting: account.refresh) })
+    }
+    var reasons: [String] = []
+    for (name, task) in tasks {
+      if case .failure(let error) = await task.valueForwardingCancellation {
+        reasons.append("\(name) has not caught up: \(error)")
+      }
+    }
+    if !reasons.isEmpty { throw RefreshFailure(reasons: reasons) }
   }
 
   /// Until this is called, the accounts only fetch what a click asks for.
@@ -151,4 +165,11 @@ final class Accounts {
       }
     }
   }
+}
+
+/// Leads from an item to the feed that it came through.
+@MainLoop
+protocol FeedDirectory: Sendable {
+  func feed(for item: Item) throws -> any Feed
+  func canReachServer(of item: Item) -> Bool
 }

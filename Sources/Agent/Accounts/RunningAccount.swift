@@ -108,9 +108,10 @@ final class RunningAccount {
         try await preparation()
         self.preparation = nil
       } catch {
-        var waiting = AccountStatus(.starting, "waiting: \(error)")
-        waiting.waitsForKeyring = error is KeyringUnavailable
-        handle(.status(waiting))
+        handle(
+          .status(
+            AccountStatus(
+              .starting, "waiting: \(error)", cause: error is KeyringUnavailable ? .keyring : nil)))
         await clock.sleep(for: .seconds(3))
       }
     }

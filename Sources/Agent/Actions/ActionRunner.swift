@@ -1,4 +1,4 @@
-import CloudKitClient
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Desktop
@@ -8,35 +8,36 @@ import Platform
 /// Carries out an offer. Success marks the item as read, and a failure leaves it unread.
 @MainLoop
 struct ActionRunner {
-  struct Request {
-    var input: String?
-    /// The version that the user was shown, if that is not the one that the store has for the item.
-    var changeTag: String?
-    var activationToken: String?
-  }
-
-  /// The record has changed since the user saw it.
-  struct Conflict: Error, CustomStringConvertible {
-    var description: String { "the record has changed since you saw it, so nothing was written" }
-  }
-
-  struct NeedsInput: Error, CustomStringConvertible {
-    let description: String
-  }
-
-  /// This desktop lets only a window copy.
-  struct NoClipboard: Error, CustomStringConvertible {
-    var description: String {
-      "this desktop lets only a window copy text. Install ckbell-inbox, wl-clipboard or xclip"
-    }
+  private struct Attempt: Hashable {
+    let record: String
+    let offer: String
+    let input: String?
   }
 
   private static let patience = Duration.seconds(15)
 
-  let records: Records
-  let preferences: Preferences
+  private let history: History
+  private let records: Records
+  private let editor: RecordEditor
+  private let launcher: Launcher
+  private let preferences: Preferences
+  private let failures: FailureLog
+  private let clock: any Timekeeper
+  /// The second half of a double click joins the first.
+  private let running = SharedWork<Attempt, WriteReceipt>()
 
-  func offer(named name: String, for item: Item) throws -> Offer {
+  init(
+    history: History, records: Records, editor: RecordEditor, launcher: Launcher,
+    preferences: Preferences,
+    failures: FailureLog, clock: any Timekeeper
+  ) {
+    (self.history, self.records, self.editor, self.launcher) = (history, records, editor, launcher)
+    (self.preferences, self.failures, self.clock) = (preferences, failures, clock)
+  }
+
+  func perform(actionNamed name: String, on item: Item, _ options: ActOptions) async throws
+    -> WriteReceipt
+  {
     let offers = Offer.all(for: item, preferences: preferences)
     guard
       let offer = offers.first(where: { $0.name.lowercased() == name.lowercased() })
@@ -48,145 +49,98 @@ struct ActionRunner {
         "This item offers no action '\(name)'."
           + (name.suggestion(among: offers.map(\.name)) ?? list))
     }
-    return offer
+    return try await perform(offer, on: item, options)
   }
 
-  func perform(_ offer: Offer, on item: Item, _ request: Request) async throws {
-    let lastSeen = try records.history.lastSequence()
-    switch offer {
-    case .configured(let action): try await perform(action, on: item, request)
-    case .button(let button, _): try await perform(button.effect, of: item, request)
-    }
-    records.failures.attempt("marking an item as read") {
-      try records.history.markRead([item], through: lastSeen)
+  @discardableResult
+  func perform(_ offer: Offer, on item: Item, _ options: ActOptions) async throws -> WriteReceipt {
+    try await running.value(for: Attempt(record: item.key, offer: offer.name, input: options.input))
+    {
+      let lastSeen = try history.lastSequence()
+      var receipt = WriteReceipt()
+      switch offer {
+      case .configured(let action): receipt = try await perform(action, on: item, options)
+      case .button(let button, _): try await perform(button.effect, of: item, options)
+      }
+      failures.attempt("marking an item as read") {
+        try history.markRead([item], through: lastSeen)
+      }
+      return receipt
     }
   }
 
-  private func perform(_ action: ActionSettings, on item: Item, _ request: Request) async throws {
-    if let question = action.question, request.input == nil {
-      throw NeedsInput(description: "\(action.name) asks: \(question)")
+  private func perform(_ action: ActionSettings, on item: Item, _ options: ActOptions) async throws
+    -> WriteReceipt
+  {
+    if let question = action.question, options.input == nil {
+      throw AgentError.needsInput("\(action.name) asks: \(question)")
     }
     switch action.effect {
-    case .set(let assignments): try await write(.update, assignments, to: item, request)
-    case .delete: try await write(.delete, [], to: item, request)
+    case .set(let assignments):
+      return try await editor.write(
+        assignments.map { filling($0, for: item, options) }, to: item, changeTag: options.changeTag)
+    case .delete: return try await editor.write(nil, to: item, changeTag: options.changeTag)
     case .url(let template):
-      let handover = try await handover(for: action, on: item, request)
-      try await records.clock.launching { try await handover.open(template) }
+      try await launcher.open(template, with: handover(for: action, on: item, options))
     case .run(let command):
-      let process = try await handover(for: action, on: item, request).run(command)
+      let process = try await handover(for: action, on: item, options).run(command)
       process.moveToScope()
       // A program that is still running after this long has started well, as an editor does.
-      guard
-        let outcome = try? await records.clock.withDeadline(
-          Self.patience, { try await process.wait() })
-      else { return }
-      guard outcome == .exited(0) else { throw PlatformError("\(command.program) \(outcome)") }
+      if let outcome = try? await clock.withDeadline(Self.patience, { try await process.wait() }),
+        outcome != .exited(0)
+      {
+        throw AgentFault.programFailed(command.program, outcome)
+      }
+    }
+    return WriteReceipt()
+  }
+
+  private func filling(
+    _ assignment: ActionSettings.Assignment, for item: Item, _ options: ActOptions
+  ) -> RecordEditor.Assignment {
+    RecordEditor.Assignment(field: assignment.field) { base, known in
+      var values = item.templateValues(
+        record: base,
+        references: await records.references([assignment.template], of: base, for: item))
+      (values.variables[.input], values.variables[.now]) = (options.input, clock.now.iso8601)
+      return try assignment.value(values, known: known)
     }
   }
 
-  private func handover(for action: ActionSettings, on item: Item, _ request: Request) async throws
-    -> Handover
+  private func handover(for action: ActionSettings, on item: Item, _ options: ActOptions)
+    async throws -> Handover
   {
     let current = try await records.current(of: item)
     let record = current.record ?? Record(name: "", type: item.recordType)
     return try Handover(
       record, of: item, purpose: "action", state: preferences.appState, isStale: current.isStale,
-      activationToken: request.activationToken,
+      activationToken: options.activationToken,
       references: await records.references(action.templates, of: record, for: item),
-      input: request.input, cache: records.cache)
+      input: options.input, cache: launcher.cache)
   }
 
-  private func write(
-    _ kind: RecordOperation.Kind, _ assignments: [ActionSettings.Assignment], to item: Item,
-    _ request: Request
-  ) async throws {
-    guard let address = item.address, let shown = try records.history.shownCopy(of: item) else {
-      throw Records.Gone()
-    }
-    let edit = try await edit(of: shown, by: assignments, for: item, request)
-    guard var saved = try await send(RecordOperation(kind, edit), to: address, for: item) else {
-      return
-    }
-    // The user knows of this version, so a second action must not conflict with it.
-    saved.fields.merge(shown.fields.filter { edit.fields[$0.key] == nil }) { newer, _ in newer }
-    records.failures.attempt("keeping a copy") { try records.history.keep(saved, for: item) }
-  }
-
-  /// A record that has only the assigned fields, each of the type that the container has for it.
-  private func edit(
-    of shown: Record, by assignments: [ActionSettings.Assignment], for item: Item,
-    _ request: Request
-  ) async throws -> Record {
-    var record = Record(name: shown.name, type: shown.type)
-    record.changeTag = request.changeTag ?? shown.changeTag
-    var values = item.templateValues(
-      record: shown,
-      references: await records.references(assignments.map(\.template), of: shown, for: item)
-    )
-    (values.variables[.input], values.variables[.now]) = (request.input, records.clock.now.iso8601)
-    let seen = ContainerSchema(
-      sampling: [shown] + (try records.history.copies(of: item.account, limit: 200)))
-    for assignment in assignments {
-      let isCoreData = shown.type?.hasPrefix(CoreData.prefix) == true
-      let name = isCoreData ? CoreData.prefixed(assignment.field.name) : assignment.field.name
-      let known =
-        assignment.known[item.subscription]
-        ?? shown.fields[name].flatMap { ContainerSchema.Field(name: name, holding: $0) }
-        ?? shown.type.flatMap(seen.type(named:))?.field(named: name)
-      record.fields[name] = try assignment.value(values, known: known)
-      if known?.isEncrypted == true || shown.encryptedFields.contains(name) {
-        record.encryptedFields.insert(name)
-      }
-    }
-    return record
-  }
-
-  /// Any failure says whether something may have been written.
-  private func send(_ operation: RecordOperation, to address: RecordAddress, for item: Item)
-    async throws -> Record?
-  {
-    let feed = try records.accounts.feed(for: item)
-    do {
-      return try await records.clock.withDeadline(Self.patience) {
-        try await feed.write(operation, at: address)
-      }
-    } catch let error as CloudKitError {
-      if error.isNotFound { throw Records.Gone() }
-      throw error.code == .conflict
-        ? Conflict() as any Error : PlatformError("nothing was written: \(error)")
-    } catch  where error is DeadlineError || error is ConnectionClosed {
-      throw PlatformError(
-        "the server did not answer (\(error)). Open the record to see whether it was written")
-    } catch  where !(error is DatabaseError) {
-      throw PlatformError("nothing was written: \(error)")
-    }
-  }
-
-  private func perform(_ effect: Traits.Button.Effect, of item: Item, _ request: Request)
+  private func perform(_ effect: Traits.Button.Effect, of item: Item, _ options: ActOptions)
     async throws
   {
     switch effect {
-    case .view(let url):
-      let environment = Handover.environment(activationToken: request.activationToken)
-      try await records.clock.launching {
-        try await Applications.open(url, environment: environment)
-      }
+    case .view(let url): try await launcher.open(url, activationToken: options.activationToken)
     case .copy(let text):
-      let file = try records.cache.write(Array(text.utf8), named: item.id + ".copy", for: item)
+      let file = try launcher.cache.write(Array(text.utf8), named: item.id + ".copy", for: item)
       defer { try? Files.remove(file) }
-      guard try await Clipboard.copy(text, from: file) else { throw NoClipboard() }
+      guard try await Clipboard.copy(text, from: file) else { throw AgentFault.noClipboard }
     case .request(let method, let url, let headers, let body):
-      // A client of its own has no sign-in, gateway header or certificate to give away.
-      let account = records.accounts[item.account]?.settings
+      // A client of its own has no sign-in, gateway header or certificate to give away. It trusts the
+      // account's own authority only for the account's own server.
+      let account = try? preferences.settings.account(named: item.account)
       let client = HTTPClient(
         proxy: account?.proxy ?? .automatic,
         caFile: account?.server.origin == url.origin ? account?.caFile : nil)
-      let status = try await records.clock.withDeadline(Self.patience) {
+      let status = try await clock.withDeadline(Self.patience) {
         try await client.open(HTTPRequest(method, url, headers: headers, body: Array(body.utf8)))
           .head.status
       }
       guard (200..<300).contains(status) else {
-        throw PlatformError("\(url) answered with status \(status)")
+        throw AgentFault.requestRefused(url, status: status)
       }
     }
   }

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Desktop
@@ -44,16 +45,14 @@ enum Offer {
     }
   }
 
-  var json: JSON {
-    var json: JSON = ["name": name, "label": label]
-    if case .configured(let settings) = self {
-      (json["ask"], json["deletes"]) = (
-        settings.question?.json ?? .null, .bool(settings.effect == .delete)
-      )
+  var report: ActionOffer {
+    var report = ActionOffer(name: name, label: label)
+    switch self {
+    case .configured(let settings):
+      (report.question, report.deletes) = (settings.question, settings.effect == .delete)
+    case .button(let button, _):
+      if case .copy(let text) = button.effect { report.textToCopy = text }
     }
-    if case .button(let button, _) = self, case .copy(let text) = button.effect {
-      json["copy"] = .string(text)
-    }
-    return json
+    return report
   }
 }

@@ -17,6 +17,8 @@ final class Notices {
     let button: Button?
     var due: Appearance? = .popUp
     var handle: BannerHandle?
+    /// It tells of a fault that holds until the notice is cleared.
+    var isLasting = false
   }
 
   private let backend: any BannerBackend
@@ -29,7 +31,14 @@ final class Notices {
     self.clock = clock
   }
 
-  func wake() { alarm.ring() }
+  private func wake() { alarm.ring() }
+
+  /// The notices that still hold may have gone with their daemon.
+  func screenChanged() {
+    for (key, notice) in notices where notice.isLasting && notice.handle.map(backend.fate) == .gone
+    { notices[key]?.due = .popUp }
+    wake()
+  }
 
   /// Needs no store and waits for no other banner, since a notice may be about either.
   func run() async {
@@ -43,6 +52,7 @@ final class Notices {
   func raise(_ key: String, _ title: String, _ body: String, button: Button? = nil) {
     guard notices[key]?.banner.title != Banner(title: title, body: "").title else { return }
     tell(key, title, body, button: button)
+    notices[key]?.isLasting = true
   }
 
   /// Tells of an event, in place of the last one with this key.

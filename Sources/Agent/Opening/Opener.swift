@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Desktop
@@ -22,20 +23,28 @@ final class Opener {
   /// `nil` in an agent that leaves after one click, since the window needs it to stay.
   var viewer: Viewer?
 
+  private let history: History
   private let records: Records
+  private let actions: ActionRunner
+  private let launcher: Launcher
+  private let failures: FailureLog
   private let preferences: Preferences
   private let notices: Notices
   private var recent: [(id: String?, action: BannerAction, time: Duration)] = []
   /// The handlers that are running.
   private(set) var handlerCount = 0
 
-  private var history: History { records.history }
-  private var clock: any Timekeeper { records.clock }
+  private var clock: any Timekeeper { launcher.clock }
 
-  init(records: Records, preferences: Preferences, notices: Notices) {
-    self.records = records
-    self.preferences = preferences
-    self.notices = notices
+  init(
+    history: History, records: Records, actions: ActionRunner, launcher: Launcher,
+    preferences: Preferences,
+    notices: Notices, failures: FailureLog
+  ) {
+    (self.history, self.records, self.actions, self.launcher) = (
+      history, records, actions, launcher
+    )
+    (self.preferences, self.notices, self.failures) = (preferences, notices, failures)
   }
 
   func answer(_ click: Click, in state: AppState) async throws {
@@ -56,13 +65,13 @@ final class Opener {
       } else {
         try await answerForList(click)
       }
-    } catch let error as UnknownItem {
+    } catch AgentError.unknownItem {
       if click.origin == .desktop, click.action != .markRead {
         tellOfFailure(to: title, "It is no longer in the history.")
       }
-      throw error
+      throw AgentError.unknownItem
     } catch {
-      if error is DatabaseError { records.failures.report(error, while: "answering a click") }
+      if error is DatabaseError { failures.report(error, while: "answering a click") }
       tellOfFailure(to: title, "\(error)")
       throw error
     }
@@ -76,7 +85,7 @@ final class Opener {
     case .open: try await open(item, in: state, activationToken: click.activationToken)
     }
     // A full disk must not turn an opened record into a failure.
-    records.failures.attempt("marking an item as read") {
+    failures.attempt("marking an item as read") {
       try history.markRead([item], through: lastSeen)
     }
   }
@@ -104,15 +113,15 @@ final class Opener {
         "\(need). In a terminal, run: ckbell act \(item.id.prefix(12)) \(action.name)")
     }
     do {
-      try await ActionRunner(records: records, preferences: preferences).perform(
+      try await actions.perform(
         offer, on: item, .init(activationToken: click.activationToken))
       onAct(item, offer.name)
     } catch {
-      if error is ActionRunner.NoClipboard, await showInWindow(request) { return }
+      if case AgentFault.noClipboard = error, await showInWindow(request) { return }
       Log.warning("\(item.subscription): \(offer.name) failed: \(error)", account: item.account)
       notices.tellOfClick("click", title + " failed", "\(error)")
       // The newer record is the answer, and the item stays unread whether or not that opens.
-      if error is ActionRunner.Conflict {
+      if case AgentError.conflict = error {
         try? await open(item, in: state, activationToken: click.activationToken)
       }
     }
@@ -127,12 +136,13 @@ final class Opener {
         total == 0 ? "Nothing is unread" : "Unread: " + BannerComposer.headline(count: total)
       let page = ListPage(
         title: title, items: try history.newestUnread(limit: ListPage.limit), total: total)
-      _ = try await open(page.html, named: "unread", for: nil, token: click.activationToken)
+      try await launcher.open(
+        page.html, named: "unread", for: nil, activationToken: click.activationToken)
       return
     }
-    guard try history.isSummary(id: id) else { throw UnknownItem() }
+    guard try history.isSummary(id: id) else { throw AgentError.unknownItem }
     guard click.action != .markRead else {
-      var filter = History.Filter(includesRead: false)
+      var filter = ItemFilter(includesRead: false)
       filter.summary = id
       return try await history.markRead(filter)
     }
@@ -143,14 +153,14 @@ final class Opener {
     let items = try history.newest(inSummary: id, unreadOnly: unread > 0, limit: ListPage.limit)
     let total = max(unread, items.count)
     let page = ListPage(title: BannerComposer.headline(count: total), items: items, total: total)
-    _ = try await open(page.html, named: id, for: nil, token: click.activationToken)
+    try await launcher.open(page.html, named: id, for: nil, activationToken: click.activationToken)
     try onOpenSummary(id)
   }
 
   private func open(_ item: Item, in state: AppState, activationToken token: String?) async throws {
     let handler = preferences.rules(for: item).handler
     if handler == nil, let link = item.traits.link {
-      try await launch(link, token: token)
+      try await launcher.open(link, activationToken: token)
       return onOpen(item, link)
     }
     if handler == nil, await showInWindow(WindowRequest(item: item.id, activationToken: token)) {
@@ -161,21 +171,24 @@ final class Opener {
       var page = RecordPage(item: item, record: current.record, isStale: current.isStale)
       if let record = current.record {
         page.references = await records.references(through: record.links, of: record, for: item)
-        page.jpegCopies = await records.cache.jpegCopies(in: record)
+        page.jpegCopies = await launcher.cache.jpegCopies(in: record)
       }
       if let browser = Application(defaultFor: "text/html") {
         try await page.lendFiles(to: browser)
       }
-      return onOpen(item, try await open(page.html, named: item.id, for: item, token: token))
+      let url = try await launcher.open(
+        page.html, named: item.id, for: item, activationToken: token)
+      records.noteShowing(current, of: item)
+      return onOpen(item, url)
     }
     let handover = try Handover(
       record, of: item, purpose: "open", state: state, isStale: current.isStale,
       activationToken: token,
       references: await records.references(handler.templates, of: record, for: item),
-      cache: records.cache)
+      cache: launcher.cache)
     switch handler {
     case .url(let template):
-      try await clock.launching { try await handover.open(template) }
+      try await launcher.open(template, with: handover)
       onOpen(item, "handler-url")
     case .command(let command):
       supervise(try handover.run(command), program: command.program, for: item)
@@ -211,21 +224,6 @@ final class Opener {
     return current
   }
 
-  private func open(_ page: HTML, named name: String, for item: Item?, token: String?) async throws
-    -> String
-  {
-    let url = Files.url(
-      of: try records.cache.write(Array(page.markup.utf8), named: name + ".html", for: item))
-    try await launch(url, token: token)
-    return url
-  }
-
-  private func launch(_ url: String, token: String?) async throws {
-    try await clock.launching {
-      try await Applications.open(url, environment: Handover.environment(activationToken: token))
-    }
-  }
-
   private func supervise(_ process: Subprocess, program: String, for item: Item) {
     process.moveToScope()
     handlerCount += 1
@@ -236,7 +234,7 @@ final class Opener {
       tellOfFailure(to: item.title, "The handler \(program) \(outcome).")
       // A handler that fails at once has shown the user nothing.
       guard clock.uptime - started < launchPatience else { return }
-      records.failures.attempt("marking an item as unread") { try history.markUnread([item]) }
+      failures.attempt("marking an item as unread") { try history.markUnread([item]) }
     }
   }
 

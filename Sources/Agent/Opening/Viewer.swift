@@ -1,3 +1,4 @@
+import AgentAPI
 import Configuration
 import Desktop
 import Diagnostics
@@ -36,7 +37,7 @@ package struct Viewer {
   }
 
   private func start(with request: WindowRequest, as name: String, on bus: Bus) async throws {
-    guard let program else { throw PlatformError("\(WindowRequest.program) is not installed") }
+    guard let program else { throw AgentFault.windowNotInstalled }
     var environment = Handover.environment(activationToken: request.activationToken)
     environment[WindowRequest.tokenVariable] = request.activationToken
     let process = try Subprocess(
@@ -50,7 +51,7 @@ package struct Viewer {
       }
       guard !process.isRunning, case let outcome = try await process.wait(), outcome != .exited(0)
       else { return }
-      throw PlatformError("\(WindowRequest.program) \(outcome)")
+      throw AgentFault.programFailed(WindowRequest.program, outcome)
     }
   }
 }

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Desktop
@@ -25,10 +26,8 @@ final class AgentService {
     try bus.export(introspection: PackagedFile.busInterface.text, at: object.path) { [self] call in
       do {
         return try await answer(call)
-      } catch let error as UnknownItem {
-        throw BusError(name: Locations.applicationID + ".Error.UnknownItem", error.description)
-      } catch let error as ValueError {
-        throw BusError(name: "org.freedesktop.DBus.Error.InvalidArgs", error.description)
+      } catch {
+        throw AgentError(error).reply
       }
     }
   }
@@ -41,7 +40,7 @@ final class AgentService {
     self.agent = agent
     methods = AgentMethods(agent: agent, bus: bus)
     agent.signals = AgentSignals(
-      bus: bus, object: object, report: agent.statusReport, clock: agent.records.clock)
+      bus: bus, object: object, report: agent.statusReport, clock: agent.clock)
     while !waiting.isEmpty { waiting.removeFirst().resume() }
   }
 
@@ -56,11 +55,7 @@ final class AgentService {
       return []
     }
     if agent == nil { await withCheckedContinuation { waiting.append($0) } }
-    guard let handler = methods?.handler(for: call.member) else {
-      throw BusError(
-        name: "org.freedesktop.DBus.Error.UnknownMethod", "there is no method \(call.member)")
-    }
-    return try await handler(call)
+    return try await methods?.answer(AgentRequest(call), to: call).arguments ?? []
   }
 
   /// `nil` unless the call is one of the ways in which a click arrives.

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Inbox
 import Platform
@@ -9,12 +10,12 @@ final class AgentSignals {
   private let object: BusObject
   private let report: StatusReport
   private let clock: any Timekeeper
-  private var counts: [Variant] = []
+  private var counts: AgentSignal?
   private var mutes: [Mute] = []
   private var muteTimer: Registration?
   /// By name: the accounts whose signals are being gathered, since a scan changes one at every page.
   private var accountTimers: [String: Registration] = [:]
-  private var accountStates: [String: String] = [:]
+  private var accountStates: [String: ServiceState] = [:]
 
   init(bus: Bus, object: BusObject, report: StatusReport, clock: any Timekeeper) {
     (self.bus, self.object, self.report, self.clock) = (bus, object, report, clock)
@@ -24,11 +25,11 @@ final class AgentSignals {
   func publish(_ events: [InboxEvent]) {
     for event in events {
       switch event {
-      case .added(let item): bus.emit("Item", from: object, [Variant(json: item.json)])
-      case .closed(let ids, let closure): itemsChanged(ids, to: closure.rawValue)
-      case .reopened(let ids): itemsChanged(ids, to: "unread")
-      case .pruned(let ids): itemsChanged(ids, to: "removed")
-      case .visibilityChanged: bus.emit("ItemsReset", from: object, [])
+      case .added(let item): emit(.item(item.report))
+      case .closed(let ids, let closure): itemsChanged(ids, to: closure)
+      case .reopened(let ids): itemsChanged(ids, to: .unread)
+      case .pruned(let ids): itemsChanged(ids, to: .removed)
+      case .visibilityChanged: emit(.itemsReset)
       case .mutesChanged: mutesChanged()
       case .standInAdded, .commandsQueued: break
       }
@@ -37,34 +38,30 @@ final class AgentSignals {
 
   func noteCounts() throws {
     let history = report.inbox.history
-    let bySubscription = try history.unreadCounts().map {
-      ($0.subscription, Variant.int64(Int64($0.count)))
-    }
-    let new: [Variant] = [
-      .int64(Int64(try history.unreadCount())), .dictionary(Dictionary(bySubscription) { $1 }),
-    ]
-    if new != counts { bus.emit("CountsChanged", from: object, new) }
+    let new = AgentSignal.countsChanged(
+      unread: try history.unreadCount(),
+      bySubscription: Dictionary(try history.unreadCounts().map { ($0.subscription, $0.count) }) {
+        $1
+      })
+    if new != counts { emit(new) }
     counts = new
   }
 
   func mutesChanged() {
     guard let new = try? report.inbox.mutes.inForce() else { return }
-    let entries = new.map {
-      Variant(json: ["subscription": $0.subscription, "until": $0.end.iso8601])
-    }
-    if new != mutes { bus.emit("MutesChanged", from: object, [.array(type: "a{sv}", entries)]) }
+    if new != mutes { emit(.mutesChanged(new)) }
     mutes = new
     muteTimer?.cancel()
     guard case .at(let end) = new.map(\.end).min() else { return }
     muteTimer = clock.schedule(after: end - clock.now) { [weak self] in self?.mutesChanged() }
   }
 
-  func configurationChanged() { bus.emit("ConfigurationChanged", from: object, []) }
+  func configurationChanged() { emit(.configurationChanged) }
 
   /// A new state is told at once, and new details a few times a second at most.
   func accountChanged(_ account: RunningAccount) {
     let name = account.settings.name
-    guard accountStates[name] == account.status.state.rawValue else { return emit(account) }
+    guard accountStates[name] == account.status.state else { return emit(account) }
     accountTimers[name] =
       accountTimers[name]
       ?? clock.schedule(after: .milliseconds(250)) { [weak self] in self?.emit(account) }
@@ -72,12 +69,16 @@ final class AgentSignals {
 
   private func emit(_ account: RunningAccount) {
     accountTimers.removeValue(forKey: account.settings.name)?.cancel()
-    accountStates[account.settings.name] = account.status.state.rawValue
-    guard let json = try? report.json(only: account) else { return }
-    bus.emit("AccountChanged", from: object, [Variant(json: json["accounts"][0])])
+    accountStates[account.settings.name] = account.status.state
+    if let report = try? report.status(of: account).accounts.first { emit(.accountChanged(report)) }
   }
 
-  private func itemsChanged(_ ids: [String], to state: String) {
-    if !ids.isEmpty { bus.emit("ItemsChanged", from: object, [.strings(ids), .string(state)]) }
+  private func itemsChanged(_ ids: [String], to state: ItemState) {
+    if !ids.isEmpty { emit(.itemsChanged(ids: ids, to: state)) }
+  }
+
+  func emit(_ signal: AgentSignal) {
+    let (name, arguments) = signal.message
+    bus.emit(name, from: object, arguments)
   }
 }

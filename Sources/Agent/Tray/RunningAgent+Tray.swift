@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Inbox
 import Platform
@@ -8,9 +9,9 @@ extension RunningAgent {
     switch command {
     case .open:
       try await opener.answer(Click(id: nil, activationToken: token), in: preferences.appState)
-    case .markAllRead: try await inbox.history.markRead(History.Filter(includesRead: false))
+    case .markAllRead: try await inbox.history.markRead(ItemFilter(includesRead: false))
     case .mute:
-      try inbox.mutes.set(Mute(subscription: nil, end: .at(records.clock.now + .seconds(3600))))
+      try inbox.mutes.set(Mute(subscription: nil, end: .at(clock.now + .seconds(3600))))
     case .unmute: try inbox.mutes.lift(subscription: nil)
     case .quit: stop()
     }

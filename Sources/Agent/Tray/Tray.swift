@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Diagnostics
@@ -11,7 +12,7 @@ final class Tray {
   private static let item = BusObject("org.kde.StatusNotifierItem", path: "/StatusNotifierItem")
   private static let menu = BusObject("com.canonical.dbusmenu", path: "/MenuBar")
 
-  var readStatus: @MainLoop () throws -> JSON = { .null }
+  var readStatus: @MainLoop () throws -> AgentStatus = { AgentStatus() }
   /// Called with what the user chose, and the activation token if the tray gave one.
   var onCommand: @MainLoop (TrayState.Command, String?) async throws -> Void = { _, _ in }
 
@@ -23,7 +24,7 @@ final class Tray {
   /// A tray drops the icon when this name goes.
   private let name: String
   private let turnstile = Turnstile()
-  private var state = TrayState(status: .null)
+  private var state = TrayState(status: AgentStatus())
   private var isExported = false
   private var isShown = false
   private var revision: UInt32 = 1

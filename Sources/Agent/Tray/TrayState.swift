@@ -1,4 +1,6 @@
+import AgentAPI
 import CloudKitModel
+import Inbox
 
 /// What the tray icon and its menu say.
 package struct TrayState: Sendable, Equatable {
@@ -13,32 +15,32 @@ package struct TrayState: Sendable, Equatable {
     package var isEnabled: Bool = true
   }
 
-  package let unread: Int64
+  package let unread: Int
   package let isMuted: Bool
   package let problems: [String]
 
-  package init(status: JSON) {
-    unread = status["unread"].integer ?? 0
-    isMuted = status["mutedUntil"].present != nil
-    func problem(_ subject: JSON) -> String? {
-      let words = [
-        "offline": "is out of reach", "signed-out": "is signed out", "blocked": "needs attention",
-      ]
-      let name = subject["name"].string ?? ""
-      if subject["state"].string == "starting",
-        subject["detail"].string?.contains("keyring") == true
-      {
-        return "\(name) waits for the keyring"
-      }
-      return subject["state"].string.flatMap { words[$0] }.map { "\(name) \($0)" }
+  package init(status: AgentStatus) {
+    (unread, isMuted) = (status.unread, status.mutedUntil != nil)
+    problems = status.accounts.flatMap { account in
+      Self.problem(of: account.name, in: account.state, cause: account.cause).map { [$0] }
+        ?? account.subscriptions.compactMap { Self.problem(of: $0.name, in: $0.state, cause: nil) }
     }
-    problems = status["accounts"].elements.flatMap { account in
-      problem(account).map { [$0] } ?? account["subscriptions"].elements.compactMap(problem)
+  }
+
+  private static func problem(of name: String, in state: ServiceState, cause: StateCause?)
+    -> String?
+  {
+    switch state {
+    case .offline: "\(name) is out of reach"
+    case .signedOut: "\(name) is signed out"
+    case .blocked: "\(name) needs attention"
+    case .starting where cause == .keyring: "\(name) waits for the keyring"
+    case .starting, .connected, .polling, .unknown: nil
     }
   }
 
   /// As `org.kde.StatusNotifierItem` spells it. A passive icon is folded away.
-  package var status: String { unread == 0 && problems.isEmpty ? "Passive" : "Active" }
+  package var status: String { unread == 0 && problems.isEmpty && !isMuted ? "Passive" : "Active" }
 
   package var summary: String {
     let count = unread > 0 ? ["\(unread) unread"] : problems.isEmpty ? ["Nothing is unread"] : []

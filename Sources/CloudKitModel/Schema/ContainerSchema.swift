@@ -11,6 +11,8 @@ package struct ContainerSchema: Sendable, Equatable {
     package var isSortable: Bool = false
     package var isSearchable: Bool = false
     package var isEncrypted: Bool = false
+    /// The type is only that of a value which has been seen, and a whole number may be a fraction's.
+    package private(set) var isGuessed: Bool = false
 
     package var isSystem: Bool { name.hasPrefix("___") }
     package var isNumber: Bool { type == .int64 || type == .double || spelling.contains("NUMBER") }
@@ -33,6 +35,7 @@ package struct ContainerSchema: Sendable, Equatable {
       } else {
         return nil
       }
+      isGuessed = true
     }
 
     /// Whether the server would store `value` here.
@@ -139,7 +142,11 @@ package struct ContainerSchema: Sendable, Equatable {
       }
       return RecordType(
         name: name ?? "",
-        fields: fields.grouped(by: \.name).map(\.members[0]).sorted { $0.name < $1.name })
+        fields: fields.grouped(by: \.name).map { _, sightings in
+          var field = sightings.first { $0.type == .double } ?? sightings[0]
+          field.isEncrypted = sightings.contains(where: \.isEncrypted)
+          return field
+        }.sorted { $0.name < $1.name })
     }
     self.init(types: types.sorted { $0.name < $1.name }, isComplete: false)
   }

@@ -18,10 +18,3 @@ package struct ConfigurationError: Error, CustomStringConvertible {
     ConfigurationError("\(self)\nNothing was saved. --KEY VALUE sets a key, and --KEY= removes it.")
   }
 }
-
-/// What is wrong with one value. Whoever knows the value's place adds it.
-package struct ValueError: Error, CustomStringConvertible {
-  package let description: String
-
-  package init(_ description: String) { self.description = description }
-}

@@ -1,3 +1,5 @@
+import CloudKitModel
+
 extension CaseIterable where Self: RawRepresentable<String> {
   /// The case that `keyword` names, in any letter case.
   package init(keyword: String) throws(ValueError) {

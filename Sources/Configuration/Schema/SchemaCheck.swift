@@ -1,4 +1,5 @@
 import CloudKitModel
+import Rendering
 
 /// Finds what can never match or be filled in, and says what would.
 package struct SchemaCheck {

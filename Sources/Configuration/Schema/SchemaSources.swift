@@ -1,5 +1,6 @@
 import CloudKitModel
 import Platform
+import Rendering
 
 extension ContainerSchema {
   /// The fields that every ntfy message has.

@@ -12,8 +12,6 @@ package struct ActionSettings: Sendable, Equatable {
   package struct Assignment: Sendable, Equatable {
     package let field: FieldInput
     package let template: Template
-    /// What the schema file says of the field, by subscription.
-    package fileprivate(set) var known: [String: ContainerSchema.Field] = [:]
 
     /// Text that is filled in stays text, unless the field is known to be of another type.
     package func value(_ values: Template.Values, known: ContainerSchema.Field?) throws
@@ -53,8 +51,7 @@ package struct ActionSettings: Sendable, Equatable {
   }
 
   init(
-    _ reader: SectionReader, subscriptions all: [SubscriptionSettings],
-    schemas: [String: ContainerSchema]
+    _ reader: SectionReader, subscriptions all: [SubscriptionSettings]
   ) throws(ConfigurationError) {
     name = reader.section.name
     label = try reader.text("label") ?? name
@@ -70,16 +67,7 @@ package struct ActionSettings: Sendable, Equatable {
     }
 
     var effects: [(key: String, effect: Effect)] = []
-    if var assignments = try reader.value("set", keepingQuotes: true, Self.assignments) {
-      for index in assignments.indices {
-        for subscription in offering {
-          let type = subscription.source.recordType.flatMap {
-            schemas[subscription.account]?.type(named: $0)
-          }
-          assignments[index].known[subscription.name] = type?.field(
-            named: assignments[index].field.name)
-        }
-      }
+    if let assignments = try reader.value("set", keepingQuotes: true, Self.assignments) {
       effects.append(("set", .set(assignments)))
     }
     if try reader.flag("delete") == true { effects.append(("delete", .delete)) }

@@ -1,3 +1,5 @@
+import CloudKitModel
+
 /// The `[agent]` section.
 package struct AgentSettings: Sendable, Equatable {
   package enum Backend: String, Sendable, CaseIterable {

@@ -45,7 +45,7 @@ package struct Settings: Sendable, Equatable {
     var actions: [ActionSettings] = []
     for section in document.sections where section.kind == "action" {
       let reader = try SectionReader(section, in: document, keys: ActionSettings.keys)
-      actions.append(try ActionSettings(reader, subscriptions: subscriptions, schemas: schemas))
+      actions.append(try ActionSettings(reader, subscriptions: subscriptions))
     }
     for (index, subscription) in subscriptions.enumerated() {
       guard let schema = schemas[subscription.account] else { continue }

@@ -34,7 +34,7 @@ package struct SubscriptionSettings: Sendable, Equatable {
       "account", "kind", "database", "zone", "record-type", "predicate", "topic", "fires-on",
       "fires-once",
       "title", "body", "silent", "sound", "urgency", "icon", "image", "handler", "handler-url",
-      "on-change", "initial", "quiet-hours", "message-actions",
+      "on-change", "initial", "quiet-hours", "message-actions", "keep",
     ] + serverKeys + Behaviour.keys
 
   package let name: String
@@ -59,6 +59,8 @@ package struct SubscriptionSettings: Sendable, Equatable {
   package let deliversExisting: Bool
   package let behaviour: Behaviour
   package let quietHours: QuietHours?
+  /// How long its read items stay, where that is not as `[agent]` says.
+  package let keep: Duration?
   package let messageActions: Set<MessageAction>
   /// What the schema file, or ntfy's fixed fields, prove can never match or be filled in.
   package internal(set) var problems: [String] = []
@@ -125,6 +127,7 @@ package struct SubscriptionSettings: Sendable, Equatable {
       _ = try reader.require("on-change", onChange, example: "COMMAND, to which initial delivers")
     }
     behaviour = try Behaviour(reader)
+    keep = try reader.duration("keep")
     quietHours = try reader.value("quiet-hours", QuietHours.init(parsing:))
     for (key, template) in templates {
       if template.uses(.input) {

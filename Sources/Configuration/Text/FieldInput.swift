@@ -6,7 +6,11 @@ package struct FieldInput: Sendable, Equatable {
   package enum TypeName: String, Sendable, CaseIterable {
     case string, int, double, date, reference, location, asset, json
 
-    fileprivate init?(_ type: FieldType?) {
+    fileprivate init?(of text: String, in field: ContainerSchema.Field?) {
+      var type = field?.type
+      if let field, field.isNumber, type == nil || (type == .int64 && field.isGuessed) {
+        type = Int64(text) == nil && Double(text) != nil ? .double : .int64
+      }
       let names: [FieldType?: TypeName] = [
         .string: .string, .int64: .int, .double: .double, .timestamp: .date, .reference: .reference,
         .location: .location,
@@ -29,13 +33,18 @@ package struct FieldInput: Sendable, Equatable {
     type = try key.halves(around: ":").map { try TypeName(keyword: $0.after) }
   }
 
+  /// Whether it is written as `{"value": …, "isEncrypted": true}`.
+  package var isMarkedEncrypted: Bool {
+    type == .json && (try? JSON(parsing: text))?["isEncrypted"].isTrue == true
+  }
+
   /// The value that `text` stands for. A type that is written wins over one that is `known`.
   ///
   /// - Parameter guessesNumbers: Without either, what is written as a number is one.
   package func value(of text: String, known: ContainerSchema.Field?, guessesNumbers: Bool) throws
     -> FieldValue
   {
-    guard let type = type ?? TypeName(known?.type) else {
+    guard let type = type ?? TypeName(of: text, in: known) else {
       // Only what reads back the same is a number, so that 007 and 1.50 stay text.
       let whole = Int64(text).flatMap { String($0) == text ? FieldValue.int64($0) : nil }
       let fraction = Double(text).flatMap {

@@ -83,6 +83,18 @@ package struct Template: Sendable, Equatable {
       ? argument(Values(record: nil, variables: [:])) : nil
   }
 
+  /// The placeholders as they are written, with the text between them replaced.
+  func outline(replacingText replace: (String) -> String) -> String {
+    parts.map { part in
+      switch part {
+      case .literal(let text): replace(text)
+      case .field(let name): "{\(name)}"
+      case .referred(let link, let name): "{\(link).\(name)}"
+      case .variable(let variable): "{@\(variable.rawValue)}"
+      }
+    }.joined()
+  }
+
   func uses(_ variable: Variable) -> Bool { parts.contains(.variable(variable)) }
 
   package var namesFields: Bool { !fields.isEmpty }

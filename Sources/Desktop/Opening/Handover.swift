@@ -1,13 +1,15 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Rendering
 
 /// A record, made ready for a handler or an `on-change` command.
 @MainLoop
 package struct Handover {
   package let values: Template.Values
-  private let environment: [String: String]
+  package let environment: [String: String]
 
   /// Writes the record's file. `purpose` keeps a click's file apart from that of `on-change`.
   package init(
@@ -34,10 +36,6 @@ package struct Handover {
 
   package func run(_ command: CommandTemplate) throws -> Subprocess {
     try Subprocess(command.arguments(values), environment: environment)
-  }
-
-  package func open(_ url: Template) async throws {
-    try await Applications.open(url.url(values), environment: environment)
   }
 
   /// The variables through which a program's window may take the focus, on Wayland and on X11.

@@ -12,6 +12,19 @@ extension Record {
     fields.sorted { $0.key < $1.key }.flatMap(\.value.assets).compactMap(\.path)
   }
 
+  /// As the server gave it.
+  package var withoutPaths: Record {
+    var result = self
+    result.fields = fields.mapValues { value in
+      value.mappingAssets { located in
+        var asset = located
+        asset.json["path"] = .null
+        return asset
+      }
+    }
+    return result
+  }
+
   /// With the text that Core Data moved into an asset back in its field.
   package var withOverflowResolved: Record {
     var result = self

@@ -16,6 +16,8 @@ package final class RecordCache {
   private static let conversionLimit = Duration.seconds(4)
 
   private let directory: String
+  /// By the stem of the file's path.
+  private let downloads = SharedWork<String, String>()
   /// The files that somebody may be about to read, and since when.
   private var inUse: [String: Timestamp] = [:]
   /// As of the last pruning, with what has been downloaded since.
@@ -47,7 +49,7 @@ package final class RecordCache {
       } catch {
         failure = failure ?? error
         // A host that has fallen silent would keep each of the others waiting as long.
-        if error is DeadlineError { download = nil }
+        if error is DeadlineError || error is CancellationError { download = nil }
       }
     }
     var result = record
@@ -72,6 +74,12 @@ package final class RecordCache {
       return path
     }
     guard let download else { return nil }
+    return try await downloads.value(for: stem) {
+      try await self.fetch(asset, to: stem, download: download)
+    }
+  }
+
+  private func fetch(_ asset: Asset, to stem: String, download: Download) async throws -> String {
     let arrival = "\(stem).\(Inbox.randomID())"
     let expected = min(max(asset.size ?? 0, 0), Self.sizeLimit)
     if size.map({ $0 + expected > Self.sizeLimit }) ?? true {

@@ -2,6 +2,7 @@ import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Rendering
 
 /// The page that a click opens when no handler is set: one file that needs no other to display.
 package struct RecordPage {

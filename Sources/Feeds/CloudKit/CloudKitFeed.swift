@@ -109,26 +109,29 @@ package final class CloudKitFeed: Feed {
   }
 
   package func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {
-    try await container.database(address.database).lookup([address.name], in: address.zone)[
-      address.name]
+    let record = try await container.database(address.database).lookup(
+      [address.name], in: address.zone)[address.name]
+    if try session?.review.note(record, at: address) == true { wakeUp.ring() }
+    return record
   }
 
   package func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record] {
     try await container.lookUp(addresses)
   }
 
-  package func write(_ operation: RecordOperation, at address: RecordAddress) async throws
-    -> Record?
-  {
-    let database = container.database(address.database)
-    let results = try await OwnWrite.perform(
-      [operation], in: address.zone, of: database, noting: context.ledger)
-    guard case .saved(let record) = try results.first?.get() else { return nil }
-    return record
+  package func write(_ write: Write) async throws -> WriteResult {
+    defer { wakeUp.ring() }
+    let writer = Writer(
+      container: container, journal: context.ledger.journal, account: context.account.name,
+      isAgent: true, clock: clock)
+    return try await writer.perform([write])[0]
   }
 
-  package func download(_ asset: Asset, to path: String) async throws {
-    try await container.download(asset, to: path, over: assetTransport)
+  package func download(_ asset: Asset, to path: String, progress: @escaping (Int) -> Void)
+    async throws
+  {
+    try await assetTransport.download(
+      container.address(asset.downloadURL), to: path, clock: clock, progress: progress)
   }
 
   private func work() async throws {
@@ -142,9 +145,13 @@ package final class CloudKitFeed: Feed {
       if !wasWokenByPush { reportStatus(of: session) }
       wasWokenByPush = false
       try await planCatchUps(of: session)
-      if !session.resolver.isIdle, !readsFirst { try await resolvePushes(of: session) }
+      try await session.review.step()
+      let wasResolving = !session.resolver.isIdle && !readsFirst
+      if wasResolving { try await resolvePushes(of: session) }
       readsFirst = false
       let hasRead = try await session.readPageIfDue()
+      // A sighting of this round may have been put off.
+      if hasRead || wasResolving { try await session.review.step() }
       supervisor.noteProgress()
       let hasMoreToDo = hasRead || !session.resolver.isIdle || wasEdited || session.needsReconciling
       if hasMoreToDo { continue }
@@ -262,7 +269,7 @@ package final class CloudKitFeed: Feed {
   private func nextDeadline(of session: Session) -> Duration {
     let starts = session.subscriptions.filter { $0.work != nil }.map(\.startsAt)
     let planned =
-      [nextPoll, session.reconcileAgainAt, session.resolver.retryAt]
+      [nextPoll, session.reconcileAgainAt, session.resolver.retryAt, session.review.retryAt]
       + session.subscriptions.map(\.retryAt)
       + session.readers.map(\.dueAt)
     return (planned.compactMap(\.self) + followUps + starts).reduce(nextCheck, min)

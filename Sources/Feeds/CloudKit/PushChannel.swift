@@ -129,7 +129,7 @@ final class PushChannel {
       onEvent(.push(push, place: pushesInARow))
     case .empty:
       if hollowReplies > 3 {
-        throw PlatformError("the courier keeps answering at once with nothing")
+        throw FeedFault.hollowCourier
       }
     case .unreadable(let error):
       EventLog.current.record(

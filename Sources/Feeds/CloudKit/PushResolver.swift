@@ -130,14 +130,8 @@ final class PushResolver {
     let found = try await lookUp(addresses)
     try await session.commit(addresses, seenBy: max(1, session.subscriptions.count)) {
       address, recorder in
-      for subscription in subscriptions(covering: address) {
-        switch found[address] {
-        case .exists(let record):
-          try recorder.saw(record, in: .default, for: subscription, mayPredateBaseline: true)
-        case .gone: try recorder.sawDeletion(of: address.name, in: .default, for: subscription)
-        case .seen, .unknown, nil: break
-        }
-      }
+      guard let result = found[address] else { return }
+      try recorder.learn(result.record, at: address)
       if case .gone = found[address] {
         try recorder.transaction.withdrawChanges(to: address, in: session.profile)
       }
@@ -153,7 +147,8 @@ final class PushResolver {
       let database = session.container.database(group[0].database)
       // A zone that is known to fail must not hold up the pushes of the others again.
       let tries =
-        subscriptions(covering: group[0]).contains { $0.readFailures[group[0].zone] != nil } ? 1 : 3
+        session.subscriptions(covering: group[0]).contains { $0.readFailures[group[0].zone] != nil }
+        ? 1 : 3
       for attempt in 1...tries {
         do {
           let records = try await database.lookup(
@@ -220,7 +215,7 @@ final class PushResolver {
       }
       return concerned
     }
-    for subscription in subscriptions(covering: address) {
+    for subscription in session.subscriptions(covering: address) {
       let isOwner = owners.contains { $0 === subscription }
       guard isOwner || toAll else { continue }
       let alert = isOwner ? push.alert : nil
@@ -252,10 +247,6 @@ final class PushResolver {
       Event(
         deciding: .duplicate, because: "an earlier push has brought this change", about: subject,
         account: session.profile.account, at: session.clock.now))
-  }
-
-  private func subscriptions(covering address: RecordAddress) -> [FollowedSubscription] {
-    session.subscriptions.filter { $0.source.covers(address.zone, in: address.database) }
   }
 
   /// What the push leaves out, its subscription may tell.

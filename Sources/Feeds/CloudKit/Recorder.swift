@@ -6,25 +6,52 @@ import Platform
 /// Hands what the server has shown to the ledger, inside one commit.
 @MainLoop
 struct Recorder {
+  /// How a single record's state came to be known.
+  enum Origin {
+    case lookup, ownWrite
+    /// It has been replaced since.
+    case earlier
+  }
+
   let transaction: Transaction
   private let session: Session
-  private let ownWrites: Set<String>
+  private let hasWrites: Bool
 
   init(_ session: Session, transaction: Transaction) throws {
     self.session = session
     self.transaction = transaction
-    ownWrites = try session.ledger.receipts(startingWith: OwnWrite.prefix)
+    hasWrites = try !session.ledger.journal.isEmpty(for: session.profile)
   }
 
   var ledger: Ledger { session.ledger }
 
+  /// Shows a record's state to every subscription that covers it. `nil` says that it is gone.
+  func learn(_ record: Record?, at address: RecordAddress, as origin: Origin = .lookup) throws {
+    let entries = origin == .earlier ? try ledger.entries(at: address, in: session.profile) : [:]
+    for subscription in session.subscriptions(covering: address)
+    where entries[subscription.id]?.isGone != true {
+      guard let record else {
+        try sawDeletion(
+          of: address.name, in: address.zone, for: subscription, isOwnWrite: origin == .ownWrite)
+        continue
+      }
+      guard subscription.source.hasType(of: record) else { continue }
+      if !address.zone.isDefault { _ = try follow(address.zone, for: subscription.watch) }
+      try saw(
+        record, in: address.zone, for: subscription, mayPredateBaseline: true,
+        mayLag: origin == .earlier,
+        isOwnWrite: origin == .ownWrite)
+    }
+  }
+
   func saw(
     _ record: Record, in zone: ZoneID, for subscription: FollowedSubscription,
     mayPredateBaseline: Bool,
-    mayLag: Bool = false, push: PushAlert? = nil
+    mayLag: Bool = false, isOwnWrite: Bool = false, push: PushAlert? = nil
   ) throws {
     let address = RecordAddress(
       database: subscription.source.database, zone: zone, name: record.name)
+    if hasWrites, try transaction.putOffIfWritten(address, in: session.profile) { return }
     var circumstances = Circumstances()
     circumstances.isMissed = session.wasMissed(record.modified?.time, by: subscription)
     circumstances.mayPredateBaseline = mayPredateBaseline
@@ -33,31 +60,24 @@ struct Recorder {
     circumstances.references = session.references.records(
       referredToBy: record, at: address, for: subscription.settings)
     circumstances.alert = alert(for: subscription, record: record, push: push)
-    circumstances.isOwnWrite = record.modified?.device == session.container.clientID
+    circumstances.isOwnWrite = isOwnWrite
     if zone.isDefault { circumstances.memory = subscription.isListed ? .matchesLast : .shortLived }
-    if !ownWrites.isEmpty {
-      if ownWrites.contains(OwnWrite.receipt(address, tag: record.version)) {
-        circumstances.isOwnWrite = true
-      }
-      // The record lives again, so its next deletion is somebody else's.
-      let deletion = OwnWrite.receipt(address, tag: nil)
-      if ownWrites.contains(deletion) { try transaction.discard(receipt: deletion) }
-    }
     let reason = try transaction.saw(record, at: address, for: subscription.watch, circumstances)
     if reason != nil { session.noteItem(for: subscription) }
   }
 
   func sawDeletion(
     of name: String, in zone: ZoneID, for subscription: FollowedSubscription,
-    didMatch: Bool = false,
+    didMatch: Bool = false, isOwnWrite: Bool = false,
     push: PushAlert? = nil
   ) throws {
     let address = RecordAddress(database: subscription.source.database, zone: zone, name: name)
+    if hasWrites, try transaction.putOffIfWritten(address, in: session.profile) { return }
     var circumstances = Circumstances()
     circumstances.isMissed = push == nil && session.wasMissed(nil, by: subscription)
     circumstances.alert = alert(for: subscription, record: nil, push: push)
     circumstances.isOwnWrite =
-      !ownWrites.isEmpty && ownWrites.contains(OwnWrite.receipt(address, tag: nil))
+      isOwnWrite
     if try transaction.sawDeletion(
       at: address, for: subscription.watch, didMatch: didMatch, circumstances) != nil
     {

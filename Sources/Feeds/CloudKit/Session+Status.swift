@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Platform
 
@@ -28,7 +29,7 @@ extension Session {
       }
     }
     let states = Set(statuses.map(\.state))
-    let state: AccountStatus.State =
+    let state: ServiceState =
       if isStarting {
         .starting
       } else if states == [.blocked] || (states.isEmpty && channel.state.isRefused) {
@@ -73,7 +74,7 @@ extension Session {
     let mayGetPush = !channel.state.isRefused && subscription.serverState?.subscription != nil
     // A query without a zone still has the change feeds of the custom zones.
     let hasNoRoute = route == .pushAlone && subscription.source.zone != nil
-    let state: AccountStatus.State =
+    let state: ServiceState =
       if subscription.work == .firstScan || subscription.serverState == nil {
         .starting
       } else if hasNoRoute, !mayGetPush {

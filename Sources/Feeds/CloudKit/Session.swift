@@ -3,6 +3,7 @@ import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Rendering
 
 /// A feed's state for as long as one user is signed in: the subscriptions, and what reads for them.
 @MainLoop
@@ -39,6 +40,7 @@ final class Session {
   private(set) lazy var resolver = PushResolver(session: self)
   private(set) lazy var pushedAlerts = PushedAlerts(session: self)
   private(set) lazy var references = CaptionReferences(session: self)
+  private(set) lazy var review = WriteReview(session: self)
   private(set) var subscriptions: [FollowedSubscription] = []
   /// The subscriptions that each of the server's serves, by its id.
   private var served: [String: [FollowedSubscription]] = [:]
@@ -183,6 +185,10 @@ final class Session {
       reconcileBackoff.reset()
     }
     regroup()
+  }
+
+  func subscriptions(covering address: RecordAddress) -> [FollowedSubscription] {
+    subscriptions.filter { $0.source.covers(address.zone, in: address.database) }
   }
 
   /// The subscriptions for which the server sent this push.

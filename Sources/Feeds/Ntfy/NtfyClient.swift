@@ -120,9 +120,10 @@ package struct NtfyClient {
     return result
   }
 
-  func download(_ url: WebAddress, to path: String) async throws {
+  func download(_ url: WebAddress, to path: String, progress: (Int) -> Void) async throws {
     try await transport.download(
-      url, headers: url.origin == server.origin ? headers : [:], to: path, clock: clock)
+      url, headers: url.origin == server.origin ? headers : [:], to: path, clock: clock,
+      progress: progress)
   }
 
   private func refusal(_ head: HTTPResponse, body: [UInt8]) -> Refusal {

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration
@@ -83,9 +84,7 @@ final class NtfyFeed: Feed {
 
   func lookUp(_ addresses: [RecordAddress]) -> [RecordAddress: Record] { [:] }
 
-  func write(_ operation: RecordOperation, at address: RecordAddress) throws -> Record? {
-    throw PlatformError("an ntfy message cannot be changed from here")
-  }
+  func write(_ write: Write) throws -> WriteResult { throw FeedFault.messagesAreReadOnly }
 
   /// A message that has left the server's cache is as it was last seen.
   func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {
@@ -101,14 +100,14 @@ final class NtfyFeed: Feed {
     return latest?.version == lastCopy?.version ? lastCopy : latest
   }
 
-  func download(_ asset: Asset, to path: String) async throws {
+  func download(_ asset: Asset, to path: String, progress: @escaping (Int) -> Void) async throws {
     guard let url = asset.downloadURL.flatMap({ WebAddress($0) }) else {
-      throw PlatformError("the attachment has no address")
+      throw FeedFault.noAttachmentAddress
     }
     do {
-      try await client(secret: context.secrets?.read()).download(url, to: path)
+      try await client(secret: context.secrets?.read()).download(url, to: path, progress: progress)
     } catch  where asset.hasExpired(at: ledger.serverNow) {
-      throw PlatformError("the attachment has expired on the server")
+      throw FeedFault.expiredAttachment
     }
   }
 
@@ -150,7 +149,8 @@ final class NtfyFeed: Feed {
     }
     do {
       try await listen(
-        to: allowed, client: client, recorder: NtfyRecorder(ledger: ledger, profile: profile))
+        to: allowed, client: client,
+        recorder: NtfyRecorder(ledger: ledger, profile: profile, clock: clock))
     } catch let refusal as NtfyClient.Refusal where refusal.mayBeAboutATopic {
       try await refused.add(causesOf: refusal, among: allowed, client: client, profile: profile)
     }
@@ -185,8 +185,8 @@ final class NtfyFeed: Feed {
         pending = try await next(of: stream, within: context.account.idleTimeout)
       }
       look.cancel()
-      let opened = pending.first { $0.event == .open }?.time ?? ledger.serverNow
-      ledger.noteServerTime(opened)
+      var opened = pending.first { $0.event == .open }?.time ?? ledger.serverNow
+      if try note(serverTime: opened, recorder) { return }
       context.report(.status(status(catchingUp: true)))
       var cached: [NtfyMessage] = []
       var isReplayOver = false
@@ -209,7 +209,7 @@ final class NtfyFeed: Feed {
       let missed = missedTopics
       missedTopics.subtract(topics)
       let replayStart = try start ?? recorder.start(for: watches)
-      look = spawn {
+      look = spawn { [opened] in
         await self.lookAgain(
           at: topics, since: replayStart, opened: opened, client: client, recorder: recorder)
       }
@@ -217,17 +217,26 @@ final class NtfyFeed: Feed {
       context.report(.checked)
       supervisor.endCatchUp(shortfalls: shortfalls)
       let connectedAt = clock.uptime
+      var isLive = false
       while true {
         report()
+        let silentSince = clock.uptime
         let events = try await next(of: stream, within: context.account.idleTimeout)
+        // After a pause nothing is part of the replay, so an early stamp shows the server's clock.
+        isLive = isLive || clock.uptime - silentSince >= .seconds(1)
+        for event in events
+        where event.event == .keepalive
+          || isLive && event.time < recorder.serverNow - NtfyRecorder.drift
+        {
+          _ = try note(serverTime: event.time, recorder)
+          opened = min(opened, event.time)
+        }
         logPushes(among: events)
         try await recorder.store(
-          client.withLongTexts(events.filter(\.isChange), since: opened), for: watches
+          client.withLongTexts(events.filter(\.isChange), since: opened), for: watches,
+          areLatest: isLive
         ) {
           $0.time < opened && missed.contains($0.topic)
-        }
-        if let heard = events.last(where: { $0.event == .keepalive }) {
-          ledger.noteServerTime(heard.time)
         }
         if clock.uptime - connectedAt > Self.secondLookDelay { supervisor.noteProgress() }
       }
@@ -238,6 +247,13 @@ final class NtfyFeed: Feed {
       ) { missedTopics.contains($0.topic) }
       throw error
     }
+  }
+
+  /// Returns whether the server's clock has gone back behind the cursors, which then follow it.
+  private func note(serverTime: Timestamp, _ recorder: NtfyRecorder) throws -> Bool {
+    guard try recorder.note(serverTime: serverTime, for: watches) else { return false }
+    watches = try watches.compactMap { try ledger.watch(for: $0.settings, of: $0.profile) }
+    return true
   }
 
   private func logPushes(among events: [NtfyMessage]) {
@@ -253,7 +269,7 @@ final class NtfyFeed: Feed {
 
   private func next(of stream: NtfyStream, within limit: Duration) async throws -> [NtfyMessage] {
     guard !stream.hasEnded else {
-      throw PlatformError("\(context.account.server) ended the stream")
+      throw FeedFault.streamEnded(context.account.server)
     }
     return try await stream.next(within: limit)
   }
@@ -305,7 +321,8 @@ final class NtfyFeed: Feed {
   private func status(catchingUp: Bool) -> AccountStatus {
     guard !context.subscriptions.isEmpty else {
       return AccountStatus(
-        .blocked, "there is no topic to follow. Run: ckbell subscribe NAME --topic TOPIC")
+        .blocked, "there is no topic to follow. Run: ckbell subscribe NAME --topic TOPIC",
+        cause: .noTopic)
     }
     let started = Set(watches.map(\.settings.name))
     let statuses = context.subscriptions.map { settings in
@@ -324,8 +341,8 @@ final class NtfyFeed: Feed {
       "\($0.name): \($0.detail)"
     }
     guard statuses.contains(where: { $0.state != .blocked }) else {
-      let wantsSignIn = refused.reasons.values.contains { $0.contains("ckbell login") }
-      return AccountStatus(wantsSignIn ? .signedOut : .blocked, problems.joined(separator: "; "))
+      return AccountStatus(
+        refused.wantsSignIn ? .signedOut : .blocked, problems.joined(separator: "; "))
     }
     let notes = ["last heard from at \(clock.now.local("%T"))", context.proxyNote].compactMap(
       \.self)
@@ -343,9 +360,7 @@ final class NtfyFeed: Feed {
         .status(AccountStatus(.signedOut, "\(refusal). Run: ckbell login \(context.account.name)")))
       return .after(context.account.pollInterval)
     }
-    let silence = PlatformError(
-      "\(error), not even a keepalive. If a reverse proxy is in between, turn its buffering off")
-    let retry = context.reportOutage(error is DeadlineError ? silence : error)
+    let retry = context.reportOutage((error as? DeadlineError).map(FeedFault.noKeepalive) ?? error)
     if let wait = refusal?.retryAfter { return .notBefore(wait) }
     return refusal?.status == 429 ? .notBefore(Self.refill) : retry
   }

@@ -2,6 +2,7 @@ import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Rendering
 
 /// One line of an ntfy stream.
 package struct NtfyMessage: Sendable {

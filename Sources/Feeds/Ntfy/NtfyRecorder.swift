@@ -8,13 +8,44 @@ import Platform
 /// Each cursor is a time by the server's clock. Unlike a message id, that exists before the first
 /// message and never expires. Replays overlap, and a receipt for each message keeps it single.
 @MainLoop
-struct NtfyRecorder {
+final class NtfyRecorder {
+  /// A stamp that is further than this from the server's last known time shows that its clock was set.
+  static let drift = Duration.seconds(5)
   /// The server may cache a message some time after its stamp.
   private static let overlap = Duration.seconds(30)
   private static let cursorName = "time"
 
-  let ledger: Ledger
-  let profile: Profile
+  private let ledger: Ledger
+  private let profile: Profile
+  private let clock: any Timekeeper
+  private var heard: (time: Timestamp, uptime: Duration)?
+
+  init(ledger: Ledger, profile: Profile, clock: any Timekeeper) {
+    (self.ledger, self.profile, self.clock) = (ledger, profile, clock)
+  }
+
+  /// No cursor passes this, whatever a message is stamped with.
+  var serverNow: Timestamp {
+    heard.map { $0.time + (clock.uptime - $0.uptime) } ?? ledger.serverNow
+  }
+
+  /// Takes back the cursors and the baselines that are ahead of the server. Returns whether any was.
+  func note(serverTime time: Timestamp, for watches: [Watch]) throws -> Bool {
+    heard = (time, clock.uptime)
+    ledger.noteServerTime(time)
+    let ahead = try watches.filter { try cursor(of: $0) > time + Self.drift }
+    try ledger.commit { transaction in
+      for watch in ahead {
+        let baseline =
+          watch.baseline < time ? watch.baseline : time - (try cursor(of: watch) - watch.baseline)
+        try transaction.move(baselineOf: watch, to: baseline)
+        // What was sent since the clock was set has stamps from before `time`. Receipts keep the rest single.
+        try transaction.setCursor(
+          Self.cursorName, of: watch, to: max(baseline, time - .seconds(86_400)).json)
+      }
+    }
+    return !ahead.isEmpty
+  }
 
   /// Where a replay must start for these watches to miss nothing; `nil` with none.
   func start(for watches: [Watch]) throws -> Timestamp? {
@@ -48,8 +79,11 @@ struct NtfyRecorder {
   }
 
   /// Stores messages in the order given.
+  ///
+  /// - Parameter areLatest: Each is newer than all that is stored, whatever its stamp.
   func store(
     _ messages: [NtfyMessage], for watches: [Watch], movingCursors: Bool = true,
+    areLatest: Bool = false,
     isMissed: (NtfyMessage) -> Bool
   ) async throws {
     let byTopic = Dictionary(grouping: watches, by: \.source.topic)
@@ -62,8 +96,9 @@ struct NtfyRecorder {
             let cursor = try cursors[watch.id]?.time ?? cursor(of: watch)
             // A server that does not know `since` replays its whole cache.
             guard message.time >= max(cursor - .seconds(86_400), watch.baseline) else { continue }
-            try apply(message, to: watch, isMissed: isMissed(message), in: transaction)
-            cursors[watch.id] = (watch, max(cursor, message.time))
+            try apply(
+              message, to: watch, isMissed: isMissed(message), isLatest: areLatest, in: transaction)
+            cursors[watch.id] = (watch, max(cursor, min(message.time, serverNow)))
           }
         }
         for (watch, time) in cursors.values where movingCursors {
@@ -83,13 +118,14 @@ struct NtfyRecorder {
   }
 
   private func apply(
-    _ message: NtfyMessage, to watch: Watch, isMissed: Bool, in transaction: Transaction
+    _ message: NtfyMessage, to watch: Watch, isMissed: Bool, isLatest: Bool = false,
+    in transaction: Transaction
   ) throws {
     guard try isNews(message, to: watch, in: transaction) else { return }
     var circumstances = Circumstances()
     circumstances.isMissed = isMissed
     circumstances.mayPredateBaseline = true
-    circumstances.mayLag = true
+    circumstances.mayLag = !isLatest
     circumstances.memory = .shortLived
     switch message.event {
     case .message:

@@ -7,9 +7,13 @@ import Platform
 @MainLoop
 final class RefusedTopics {
   private static let note = "refused topics"
+  private static let signInNote = "refused topics want a sign-in"
 
   /// By topic, each with its remedy.
   private(set) var reasons: [String: String] = [:]
+
+  /// Whether signing in might let any of them be read.
+  private(set) var wantsSignIn = false
 
   private let context: FeedContext
   private var isLoaded = false
@@ -24,6 +28,7 @@ final class RefusedTopics {
     if !isLoaded {
       let saved = try context.ledger.note(Self.note, of: profile).object ?? [:]
       reasons = saved.compactMapValues(\.string)
+      wantsSignIn = try context.ledger.note(Self.signInNote, of: profile).isTrue
       isLoaded = true
     }
     reasons = reasons.filter { topics.contains($0.key) }
@@ -37,6 +42,8 @@ final class RefusedTopics {
     var access = TopicAccess(client: client, budget: 24)
     try await access.examine(topics, refusedWith: refusal)
     guard !access.refused.isEmpty else { throw refusal }
+    wantsSignIn =
+      (wantsSignIn && !reasons.isEmpty) || access.refused.values.contains(where: \.wantsSignIn)
     try save(reasons.merging(access.refused.mapValues(advice)) { $1 }, for: profile)
   }
 
@@ -54,7 +61,9 @@ final class RefusedTopics {
       round += 1
       var access = TopicAccess(client: client, budget: 6)
       do { try await access.examine(Array(topics[start...] + topics[..<start])) } catch { continue }
-      guard access.refused.count < topics.count else { continue }
+      let wantedSignIn = wantsSignIn
+      wantsSignIn = access.refused.values.contains(where: \.wantsSignIn)
+      guard access.refused.count < topics.count || wantsSignIn != wantedSignIn else { continue }
       do { try save(access.refused.mapValues(advice), for: profile) } catch {
         _ = context.reportOutage(error)
       }
@@ -65,7 +74,10 @@ final class RefusedTopics {
 
   private func save(_ new: [String: String], for profile: Profile) throws {
     reasons = new
-    try context.ledger.commit { try $0.setNote(Self.note, of: profile, to: new.json) }
+    try context.ledger.commit {
+      try $0.setNote(Self.note, of: profile, to: new.json)
+      try $0.setNote(Self.signInNote, of: profile, to: wantsSignIn.json)
+    }
   }
 
   private func advice(for refusal: NtfyClient.Refusal) -> String {

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Platform
@@ -5,49 +6,27 @@ import Platform
 /// The items as the user sees them: to be listed, counted, and marked as read or unread.
 @MainLoop
 package struct History {
-  /// Which items to list. Its conditions combine.
-  package struct Filter: Sendable {
-    package var includesRead: Bool
-    package var account: String?
-    package var subscription: String?
-    package var summary: String?
-    /// The earliest time of the change.
-    package var since: Timestamp?
-    /// Words that must all occur. ``History/prepareSearch()`` comes first.
-    package var search: String?
-
-    package init(includesRead: Bool) { self.includesRead = includesRead }
-
-    fileprivate var condition: SQL {
-      var parts: [SQL] = [includesRead ? "wording >= 0" : "wording >= 0 AND +closed IS NULL"]
-      if let account { parts.append("account = \(account)") }
-      if let subscription { parts.append("subscription = \(subscription) COLLATE NOCASE") }
-      if let summary { parts.append("+summary = \(summary)") }
-      if let since { parts.append("changed >= \(since)") }
-      if let search { parts.append(SearchIndex.condition(for: search)) }
-      return parts.dropFirst().reduce(parts[0]) { "\($0) AND \($1)" }
-    }
-  }
-
   let store: Store
 
   private var database: Database { store.database }
 
   // MARK: Listing
 
-  package func oldest(_ filter: Filter, after sequence: Int64 = 0, limit: Int) throws -> [Item] {
+  package func oldest(_ filter: ItemFilter, after sequence: Int64 = 0, limit: Int) throws -> [Item]
+  {
     try store.items(
       where: "sequence > \(sequence) AND \(filter.condition) ORDER BY sequence LIMIT \(limit)")
   }
 
-  package func newest(_ filter: Filter, before sequence: Int64 = .max, limit: Int) throws -> [Item]
+  package func newest(_ filter: ItemFilter, before sequence: Int64 = .max, limit: Int) throws
+    -> [Item]
   {
     try store.items(
       where: "sequence < \(sequence) AND \(filter.condition) ORDER BY sequence DESC LIMIT \(limit)")
   }
 
   /// The position after which come just the newest `count` items.
-  package func sequence(before count: Int, newestOf filter: Filter) throws -> Int64 {
+  package func sequence(before count: Int, newestOf filter: ItemFilter) throws -> Int64 {
     try store.items(where: "\(filter.condition) ORDER BY sequence DESC LIMIT 1 OFFSET \(count)")
       .first?.sequence ?? 0
   }
@@ -96,7 +75,7 @@ package struct History {
   package func item(id: String) throws -> Item? { try store.items(where: "items.id = \(id)").first }
 
   package func existingItem(id: String) throws -> Item {
-    guard let item = try item(id: id) else { throw UnknownItem() }
+    guard let item = try item(id: id) else { throw AgentError.unknownItem }
     return item
   }
 
@@ -118,22 +97,26 @@ package struct History {
     ) { Record(json: try $0.json()) }
   }
 
-  /// The record as the user was last shown it through this item.
-  package func shownCopy(of item: Item) throws -> Record? {
+  /// The version that the user was last shown through this item.
+  package func shownTag(of item: Item) throws -> String? {
     try database.first(
-      "SELECT content FROM items JOIN copies ON copies.version = coalesce(fetched, items.version) WHERE sequence = \(item.sequence)"
-    ) {
-      Record(json: try $0.json())
-    }
+      "SELECT versions.tag FROM items JOIN versions ON versions.id = coalesce(fetched, version) WHERE sequence = \(item.sequence)"
+    ) { $0.text() }
   }
 
   /// The newest copy of the item's record that is held.
-  package func lastCopy(of item: Item) throws -> Record? {
+  package func lastCopy(of item: Item) throws -> Record? { try copy(of: item, where: "1") }
+
+  package func copy(of item: Item, tagged tag: String) throws -> Record? {
+    try copy(of: item, where: "tag = \(tag)")
+  }
+
+  private func copy(of item: Item, where condition: SQL) throws -> Record? {
     try database.first(
       """
-      SELECT content FROM (SELECT sequence, coalesce(fetched, version) AS version FROM items INDEXED BY items_by_record
-          WHERE key = \(item.key) ORDER BY sequence DESC LIMIT 200)
-        CROSS JOIN versions ON id = version CROSS JOIN copies USING (version) ORDER BY modified DESC, sequence DESC LIMIT 1
+      SELECT content FROM copies WHERE version = (SELECT versions.id FROM records CROSS JOIN versions ON record = records.id
+        WHERE key = \(item.key) AND \(condition) AND EXISTS (SELECT 1 FROM copies WHERE version = versions.id)
+        ORDER BY modified DESC, versions.id DESC LIMIT 1)
       """
     ) { Record(json: try $0.json()) }
   }
@@ -158,7 +141,7 @@ package struct History {
     ) { Record(json: try $0.json()) }
   }
 
-  /// Holds a freshly fetched record for the next click.
+  /// Holds a version that the user has been shown, on which their next write is then based.
   package func keep(_ record: Record, for item: Item) throws {
     try store.commit {
       let old = try database.first("SELECT fetched FROM items WHERE sequence = \(item.sequence)") {
@@ -221,7 +204,7 @@ package struct History {
   }
 
   /// Marks as read what passes `filter` now. What arrives meanwhile stays unread.
-  package func markRead(_ filter: Filter) async throws {
+  package func markRead(_ filter: ItemFilter) async throws {
     let last = try lastSequence()
     var position: Int64 = 0
     try await store.commitInSlices {
@@ -254,15 +237,23 @@ package struct History {
   }
 }
 
-package struct UnknownItem: Error, CustomStringConvertible {
-  package init() {}
-  package var description: String { "there is no such item. List them with: ckbell history --all" }
-}
-
 extension [Item] {
   fileprivate func onePerRecord(limit: Int) -> [Item] {
     grouped(by: \.key).prefix(limit).map {
       $0.members.max { $0.wording < $1.wording } ?? $0.members[0]
     }
+  }
+}
+
+extension ItemFilter {
+  /// For a search, ``History/prepareSearch()`` comes first.
+  fileprivate var condition: SQL {
+    var parts: [SQL] = [includesRead ? "wording >= 0" : "wording >= 0 AND +closed IS NULL"]
+    if let account { parts.append("account = \(account)") }
+    if let subscription { parts.append("subscription = \(subscription) COLLATE NOCASE") }
+    if let summary { parts.append("+summary = \(summary)") }
+    if let since { parts.append("changed >= \(since)") }
+    if let search { parts.append(SearchIndex.condition(for: search)) }
+    return parts.dropFirst().reduce(parts[0]) { "\($0) AND \($1)" }
   }
 }

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Rendering
 
 /// The text that came with a change, and how it asks to be shown.
 package struct Alert: Sendable {
@@ -16,10 +17,6 @@ package struct Alert: Sendable {
 
 /// An item's title and body: the configured text, else the push's, else a line about the record.
 package struct Caption {
-  private static let headlineFields = [
-    "title", "name", "subject", "summary", "text", "message", "body",
-  ]
-
   package let title: String
   package let body: String
   let wording: Item.Wording
@@ -55,19 +52,7 @@ package struct Caption {
   }
 
   private static func line(_ values: Template.Values) -> String {
-    values.record.flatMap(line(about:)) ?? values.variables[.name] ?? ""
+    values.record.flatMap(Headline.line(about:)) ?? values.variables[.name] ?? ""
   }
 
-  /// The record's headline, or else its first fields.
-  package static func line(about record: Record) -> String? {
-    let fields = record.displayFields.filter {
-      $0.value.assets.isEmpty && $0.value.type != .bytes
-    }
-    let headline = headlineFields.lazy.compactMap { wanted in
-      fields.first { $0.name.lowercased() == wanted }?.value.string?.nonEmpty
-    }
-    return headline.first
-      ?? fields.prefix(3).map { "\($0.name): \($0.value.readableText.shortened(to: 80))" }.nonEmpty?
-      .joined(separator: ", ")
-  }
 }

@@ -20,6 +20,8 @@ package struct Ledger {
     try store.commit { try body(Transaction(store: store)) }
   }
 
+  package var journal: WriteJournal { WriteJournal(store: store) }
+
   /// Names this computer to CloudKit.
   package func deviceID() throws -> String {
     if let id = try store.setting("device") { return id }
@@ -86,13 +88,6 @@ package struct Ledger {
     try database.first("SELECT value FROM cursors WHERE watch = \(watch.id) AND name = \(name)") {
       try $0.json()
     } ?? .null
-  }
-
-  package func receipts(startingWith prefix: String) throws -> Set<String> {
-    Set(
-      try database.rows(
-        "SELECT name FROM receipts WHERE name BETWEEN \(prefix) AND \(prefix + "\u{10FFFF}")"
-      ) { $0.text() })
   }
 
   /// What each watch knows about a record, by the watch's id.

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Diagnostics
@@ -58,7 +59,7 @@ extension Transaction {
     let traits = circumstances.alert?.traits ?? Traits()
     let isBookkeeping =
       settings.source.recordType == nil && Self.bookkeepingTypes.contains(change.record.type)
-    let closure: Item.Closure? =
+    let closure: ItemState? =
       if isExisting { .read } else if circumstances.isRetraction { .withdrawn } else { nil }
     let item = Item(
       id: newItemID(), profile: watch.profile.id, account: watch.profile.account,

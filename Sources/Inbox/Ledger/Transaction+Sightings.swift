@@ -22,9 +22,9 @@ extension Transaction {
       switch circumstances.memory {
       case .lasting: false
       case .matchesLast: !matches
-      case .shortLived: true
+      case .shortLived: !(matches && watch.keepsRecords)
       }
-    now.keepsCopy = matches && watch.settings.firesOn.contains(.deleted)
+    now.keepsCopy = matches && watch.readsFor.contains(.deleted)
     let verdict = Verdict(
       seeing: now, after: before, baseline: watch.baseline, firesOn: watch.settings.firesOn,
       circumstances)

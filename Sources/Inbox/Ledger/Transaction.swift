@@ -77,6 +77,11 @@ package final class Transaction {
     return Watch(id: database.lastRowID, profile: profile, settings: settings, baseline: baseline)
   }
 
+  /// For a server whose clock has been set back.
+  package func move(baselineOf watch: Watch, to time: Timestamp) throws {
+    try database.run("UPDATE watches SET baseline = \(time) WHERE id = \(watch.id)")
+  }
+
   /// A subscription that has left the configuration keeps its place for an hour, in case it was
   /// only cut to be pasted elsewhere.
   package func retainWatches(for subscriptions: [SubscriptionSettings], of profile: Profile) throws
@@ -116,7 +121,4 @@ package final class Transaction {
     try database.run("INSERT OR IGNORE INTO receipts VALUES (\(name), \(store.latestNow))") > 0
   }
 
-  package func discard(receipt name: String) throws {
-    try database.run("DELETE FROM receipts WHERE name = \(name)")
-  }
 }

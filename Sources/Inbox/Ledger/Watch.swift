@@ -18,7 +18,15 @@ package struct Watch: Sendable {
   /// By the server's clock. It moves on as the ledger forgets.
   package let baseline: Timestamp
 
+  /// Its Records view has been asked for, so the ledger holds a copy of every record that matches.
+  package var keepsRecords: Bool = false
+
   package var source: Source { settings.source }
+
+  /// The changes that its feed has to find, whether or not they make items.
+  package var readsFor: Set<ChangeReason> {
+    keepsRecords ? Set(ChangeReason.allCases) : settings.firesOn
+  }
 
   /// This watch, but with everything counting as older than its baseline.
   package var beforeBaseline: Watch {

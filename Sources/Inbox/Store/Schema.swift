@@ -4,8 +4,27 @@ import Platform
 @MainLoop
 enum Schema {
   static var migrations: [(Database) throws -> Void] {
-    [{ try $0.execute(script: formatOne) }, { try FormatTwo.migrate($0) }]
+    [
+      { try $0.execute(script: formatOne) }, { try FormatTwo.migrate($0) },
+      { try $0.execute(script: formatThree) },
+    ]
   }
+
+  private static let formatThree =
+    """
+    -- This computer's writes that the ledger has yet to take in. Without an outcome, one is under way.
+    CREATE TABLE writes (
+      id INTEGER PRIMARY KEY AUTOINCREMENT, profile INTEGER NOT NULL, key TEXT NOT NULL, content TEXT NOT NULL,
+      started INTEGER NOT NULL, by_agent INTEGER NOT NULL, outcome TEXT, put_off INTEGER NOT NULL DEFAULT 0);
+    CREATE INDEX writes_by_record ON writes (profile, key);
+
+    -- The version of a record that the user was last shown in a list of records.
+    CREATE TABLE listed (record INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE, tag TEXT NOT NULL);
+
+    -- Text is folded differently from here on, so an index that exists is filled again.
+    INSERT INTO settings SELECT 'search is outdated', '' FROM settings WHERE name = 'searched';
+    DELETE FROM settings WHERE name = 'searched';
+    """
 
   private static let formatOne =
     """

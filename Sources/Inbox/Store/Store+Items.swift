@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Platform
@@ -26,7 +27,7 @@ extension Store {
         traits: Traits(json: try row.json()), urgency: Urgency(rawValue: row.text()) ?? .normal,
         changedAt: Timestamp(milliseconds: row.integer()),
         receivedAt: Timestamp(milliseconds: row.integer()),
-        isSilent: row.bool(), isMissed: row.bool(), closure: Item.Closure(rawValue: row.text()),
+        isSilent: row.bool(), isMissed: row.bool(), closure: ItemState(rawValue: row.text()),
         stage: Item.Stage(rawValue: row.text()) ?? .unannounced)
     }
   }

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Diagnostics
 import Platform
@@ -7,7 +8,7 @@ package enum InboxEvent: Sendable {
   case added(Item)
   /// A push's own text waits for the screen while its record is looked up.
   case standInAdded
-  case closed(ids: [String], as: Item.Closure)
+  case closed(ids: [String], as: ItemState)
   case reopened(ids: [String])
   case pruned(ids: [String])
   /// Whole histories have come into view, or gone out of it.
@@ -128,7 +129,7 @@ final class Store {
 
   /// Closes the open items that meet `condition`, and returns how many there were.
   @discardableResult
-  func close(where condition: SQL, as closure: Item.Closure) throws -> Int {
+  func close(where condition: SQL, as closure: ItemState) throws -> Int {
     let rows = try database.rows(
       "UPDATE items SET closed = \(closure.rawValue) WHERE closed IS NULL AND \(condition) RETURNING id, wording"
     ) { (id: $0.text(), wording: Item.Wording(rawValue: $0.integer())) }

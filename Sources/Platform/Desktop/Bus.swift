@@ -33,6 +33,8 @@ package struct BusMessage: Sendable {
   package let sender: String
   package let member: String
   package let arguments: [Variant]
+  /// The caller's number for a method call.
+  package internal(set) var serial: UInt32 = 0
 
   init(sender: UnsafePointer<CChar>?, member: UnsafePointer<CChar>?, arguments: OpaquePointer?) {
     self.sender = sender.map { String(cString: $0) } ?? ""
@@ -79,6 +81,9 @@ package final class Bus {
 
   /// Names this run of the bus, within which unique names are never used twice.
   package var id: String { String(cString: g_dbus_connection_get_guid(connection.opaque)) }
+
+  /// The number of the message that this thread sent last.
+  package var lastSerial: UInt32 { g_dbus_connection_get_last_serial(connection.opaque) }
 
   /// Calls a method. Its service is started only when `starting` says so.
   @discardableResult

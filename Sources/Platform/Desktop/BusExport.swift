@@ -28,7 +28,9 @@ extension Bus {
 private let deliverCall: GDBusInterfaceMethodCallFunc = {
   _, sender, _, _, member, arguments, invocation, data in
   guard let invocation = invocation.map(Object.init(retaining:)) else { return }
-  let message = BusMessage(sender: sender, member: member, arguments: arguments)
+  var call = BusMessage(sender: sender, member: member, arguments: arguments)
+  call.serial = g_dbus_message_get_serial(g_dbus_method_invocation_get_message(invocation.opaque))
+  let message = call
   let handler = unbox(data, as: Bus.MethodHandler.self)
   spawn {
     do {

@@ -1,12 +1,14 @@
 import CloudKitModel
 
 extension Variant {
-  /// Arrays hold objects, which is all that a status has.
+  /// An array holds either strings or objects, and an empty one is taken to hold objects.
   package init(json: JSON) {
     self =
       switch json {
       case .bool(let value): .bool(value)
       case .integer(let value): .int64(value)
+      case .array(let elements) where elements.first?.string != nil:
+        .strings(elements.compactMap(\.string))
       case .array(let elements): .array(type: "a{sv}", elements.map(Variant.init(json:)))
       case .object(let members): .dictionary(members.mapValues(Variant.init(json:)))
       case .string, .number, .null: .string(json.scalarText ?? "")

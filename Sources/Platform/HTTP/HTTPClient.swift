@@ -69,6 +69,8 @@ public final class HTTPClient: HTTPTransport {
       body = try await perform(
         { soup_session_send_async(session.cast(), message.opaque, G_PRIORITY_DEFAULT, $0, $1, $2) },
         finish: { soup_session_send_finish(session.cast(), $0, $1).map { Object(taking: $0) } })
+    } catch let error as TLSError where attempts > 0 && !certificateRequest.wasMade {
+      throw ConnectionClosed(server: request.url, reason: error.description)
     } catch let error as TLSError {
       throw TLSError(
         reason: Self.certificateProblem(of: message) ?? certificateRequest.explain(error.reason))

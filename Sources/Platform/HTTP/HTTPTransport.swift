@@ -41,6 +41,17 @@ public struct SizeLimitError: Error, CustomStringConvertible {
   public var description: String { "\(what) passes the limit of \(byteCount(limit))" }
 }
 
+/// A download was answered with an error.
+package struct DownloadRefused: Error, CustomStringConvertible {
+  let server: WebAddress
+  let status: Int
+
+  package var description: String { "\(server) answered a download with status \(status)" }
+
+  /// Whether asking again for the same address would get the same answer.
+  package var isFinal: Bool { status < 500 && status != 408 && status != 429 }
+}
+
 /// The server's certificate was refused, or the handshake failed.
 public struct TLSError: Error, CustomStringConvertible {
   public let reason: String
@@ -98,6 +109,14 @@ extension HTTPTransport {
   public func download(
     _ url: WebAddress, headers: [String: String] = [:], to path: String, clock: any Timekeeper
   ) async throws {
+    try await download(url, headers: headers, to: path, clock: clock) { _ in }
+  }
+
+  /// - Parameter progress: Is told how many bytes have come.
+  package func download(
+    _ url: WebAddress, headers: [String: String] = [:], to path: String, clock: any Timekeeper,
+    progress: (Int) -> Void
+  ) async throws {
     let patience = Duration.seconds(8)
     var next = url
     for _ in 0..<5 {
@@ -106,15 +125,21 @@ extension HTTPTransport {
       let stream = try await clock.withDeadline(patience) { try await self.open(request) }
       if stream.head.isSuccess {
         let draft = try Files.Draft(for: path)
+        var count = 0
         try await stream.drain(
           limit: 256 << 20, what: "the asset",
-          reading: { try await clock.withDeadline(patience, stream.read) }, into: draft.append)
+          reading: { try await clock.withDeadline(patience, stream.read) }
+        ) { piece in
+          try draft.append(piece)
+          count += piece.count
+          progress(count)
+        }
         return try draft.publish()
       }
       guard (300..<400).contains(stream.head.status),
         let target = stream.head.headers["location"].flatMap({ WebAddress($0, relativeTo: next) }),
         target.isSecure || !next.isSecure
-      else { throw PlatformError("\(next) answered a download with status \(stream.head.status)") }
+      else { throw DownloadRefused(server: next, status: stream.head.status) }
       next = target
     }
     throw PlatformError("\(url) redirects a download too often")

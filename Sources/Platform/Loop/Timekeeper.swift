@@ -60,7 +60,7 @@ extension Timekeeper {
     var outcome: Result<Value, any Error>?
     let finished = Alarm()
     let task = spawn {
-      do { outcome = .success(try await body()) } catch { outcome = .failure(error) }
+      outcome = await Result(awaiting: body)
       finished.ring()
     }
     await finished.wait(atMost: limit, on: self)

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Packaging
@@ -9,7 +10,7 @@ struct Command {
   static let groups: [(title: String, commands: [Command])] = [
     ("Setting up", [.demo, .initialize, .login, .logout, .remove, .install, .uninstall]),
     ("Subscriptions", [.subscribe, .unsubscribe, .subscriptions, .preview, .schema]),
-    ("The agent", [.start, .run, .status, .doctor, .mute, .unmute, .retry, .quit]),
+    ("The agent", [.start, .run, .status, .refresh, .log, .doctor, .mute, .unmute, .retry, .quit]),
     ("The inbox", [.watch, .history, .open, .read, .unread, .act]),
     ("For developers", [.decode, .record, .serve]),
   ]
@@ -31,7 +32,7 @@ struct Command {
     self.name = name
     self.operands = operands
     self.summary = summary
-    self.options = options + [.config, Option("help", "Show this help")]
+    self.options = options + [.config, .verbose, Option("help", "Show this help")]
     self.details = details
     self.action = action
   }
@@ -50,6 +51,7 @@ struct Command {
       return exit.status
     } catch {
       Terminal.printError("ckbell: \(explanation(of: error))")
+      if case AgentError.invalid = error { return 2 }
       return error is ConfigurationError || error is ValueError ? 2 : 1
     }
   }
@@ -71,7 +73,8 @@ struct Command {
       if rest.prefix(while: { $0 != "--" }).contains(where: { $0 == "--help" || $0 == "-h" }) {
         return Terminal.print(command.help)
       }
-      try await command.action(Invocation(of: command, arguments: rest))
+      let call = try Invocation(of: command, arguments: rest)
+      try await call.observing { try await command.action(call) }
     }
   }
 

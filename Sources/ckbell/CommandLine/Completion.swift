@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Inbox
@@ -62,7 +63,7 @@ struct Completion {
     }.map(\.0)
     guard typed.count < command.operandCounts.upperBound else { return [] }
     return switch (command.name, typed.count) {
-    case ("login", _), ("logout", _), ("remove", _): accounts
+    case ("login", _), ("logout", _), ("remove", _), ("refresh", _): accounts
     case ("subscribe", _), ("unsubscribe", _), ("preview", _): subscriptions
     case ("schema", _): recordTypes
     case ("act", 1): settings?.actions.map(\.name) ?? []
@@ -86,7 +87,7 @@ struct Completion {
 
   private func newestIDs(includesRead: Bool) -> [String] {
     let history = try? Invocation(of: .history, arguments: []).inbox()?.history
-    let items = try? history?.newest(History.Filter(includesRead: includesRead), limit: 50)
+    let items = try? history?.newest(ItemFilter(includesRead: includesRead), limit: 50)
     return items?.map(\.id) ?? []
   }
 

@@ -1,6 +1,8 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Inbox
 import Platform
 import Setup
@@ -10,6 +12,8 @@ import Setup
 struct Invocation {
   private let parsed: ParsedOptions
   let locations: Locations
+  /// Whether it is the agent that calls the server for this command.
+  let worksThroughAgent: Bool
 
   init(of command: Command, arguments: [String]) throws {
     let usage = "See: ckbell \(command.name) --help"
@@ -41,6 +45,7 @@ struct Invocation {
     locations.configuration =
       parsed.values["config"]?.last.map { Files.absolute($0) } ?? locations.configuration
     self.locations = locations
+    worksThroughAgent = !["run", "log", "serve", "demo"].contains(command.name)
   }
 
   var operands: [String] { parsed.operands }
@@ -67,7 +72,11 @@ struct Invocation {
     keys.filter(has).map { ($0, self[$0] ?? "true") }
   }
 
-  func settings() throws -> Settings { try Settings(contentsOf: locations.configuration) }
+  func settings() throws -> Settings {
+    let settings = try Settings(contentsOf: locations.configuration)
+    EventLog.current.mask.add(wordsOf: settings)
+    return settings
+  }
 
   /// The one that `--account` names, or the only one.
   func account(in settings: Settings) throws -> AccountSettings {
@@ -90,7 +99,7 @@ struct Invocation {
     if (try? Inbox.isOutdated(at: locations.store)) == true
       && Launch(locations: locations).isStateInUse
     {
-      throw OlderAgent()
+      throw AgentError.older
     }
     do {
       return try Inbox(path: locations.store, clock: SystemClock())

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Platform
 
@@ -8,16 +9,17 @@ final class ProgressBar {
 
   private var frame = 0
 
-  /// Such as `first scan, 4200 records`, for the `progress` of a subscription's status.
-  static func text(for progress: JSON, withBar: Bool, frame: Int = 0) -> String {
-    let work = (progress["work"].string ?? "").replacing("first-", with: "first ")
-    let done = progress["done"].integer ?? 0
-    guard let total = progress["total"].integer, total > 0 else {
+  /// Such as `first scan, 4200 records`.
+  static func text(for progress: Progress, withBar: Bool, frame: Int = 0) -> String {
+    let (work, done) = (
+      progress.work == .firstScan ? "first scan" : progress.work.rawValue, progress.done
+    )
+    guard let total = progress.total, total > 0 else {
       // Without a total, a block travels to show that the work goes on.
       let start = frame % width
       return (withBar ? bar { ($0 - start + width) % width < 4 } : "") + "\(work), \(done) records"
     }
-    return (withBar ? bar { Int64($0) * total < done * Int64(width) } : "")
+    return (withBar ? bar { $0 * total < done * width } : "")
       + "\(work), \(done) of \(total)"
   }
 
@@ -25,13 +27,12 @@ final class ProgressBar {
     "[" + (0..<width).map { isFilled($0) ? "#" : "-" }.joined() + "] "
   }
 
-  /// Draws a subscription's status over the last one.
-  func show(_ status: JSON) {
-    guard status["progress"] != .null else { return }
+  /// Draws a subscription's progress over the last one.
+  func show(_ status: SubscriptionStatus) {
+    guard let progress = status.progress else { return }
     frame += 1
     Terminal.showTransient(
-      "\(status["name"].string ?? ""): \(Self.text(for: status["progress"], withBar: true, frame: frame))"
-    )
+      "\(status.name): \(Self.text(for: progress, withBar: true, frame: frame))")
   }
 
   func clear() { if frame > 0 { Terminal.showTransient("") } }

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Inbox
 import Platform
 
 extension Timestamp {

@@ -1,4 +1,5 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Inbox
@@ -15,18 +16,17 @@ extension Command {
   ) { call in
     let (id, name) = (try call.completedID(call.operands[0]), call.operands[1])
     if await AgentClient.find(call.locations) == nil {
-      guard try call.inbox()?.history.item(id: id) != nil else { throw UnknownItem() }
+      guard try call.inbox()?.history.item(id: id) != nil else { throw AgentError.unknownItem }
       try await Launch(locations: call.locations).asLastRun.startDetached()
     }
     let agent = try await AgentClient.require(call.locations)
-    let offers = try await agent.call("Actions", .string(id)).elements
-    let byName = offers.first { $0["name"].string?.lowercased() == name.lowercased() }
+    let offers = try await agent.actions(of: id)
     // The agent refuses a name that it does not offer.
-    let offer = byName ?? offers.first { $0["label"].string == name } ?? .null
-    var options: [String: Variant] = [:]
-    options["input"] = try await answer(to: offer["ask"].string, given: call["input"]).map(
-      Variant.string)
-    if offer["deletes"].isTrue, !call.has("yes") {
+    let offer =
+      offers.first { $0.name.lowercased() == name.lowercased() }
+      ?? offers.first { $0.label.lowercased() == name.lowercased() }
+    let options = ActOptions(input: try await answer(to: offer?.question, given: call["input"]))
+    if offer?.deletes == true, !call.has("yes") {
       guard Terminal.isInteractive else {
         throw ValueError("\(name) deletes the record. To confirm that, add --yes.")
       }
@@ -36,15 +36,11 @@ extension Command {
     }
     do {
       try await waiting("Asking the server") {
-        _ = try await agent.call("Act", .string(id), .string(name), .dictionary(options))
+        try await agent.send(.act(id: id, action: name, options))
       }
-      Terminal.print("Done: \(offer["label"].string ?? name)")
-    } catch let error as BusError where error.name.hasSuffix("InvalidArgs") {
-      throw ValueError(error.description)
-    } catch let error as BusError where error.name.hasSuffix("Conflict") {
-      let newer = try await agent.call("Record", .string(id))["record"].string.flatMap {
-        Record(json: try JSON(parsing: $0))
-      }
+      Terminal.print("Done: \(offer?.label ?? name)")
+    } catch AgentError.conflict {
+      let (error, newer) = (AgentError.conflict, try await agent.record(id, .fields).record)
       throw PlatformError(
         "\(error). It is now as below. To act on that, run this again.\n\(newer?.terminalText ?? "")"
       )

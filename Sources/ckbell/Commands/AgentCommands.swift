@@ -1,4 +1,5 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Demo
@@ -8,6 +9,7 @@ extension Command {
   static let demo = Command(
     "demo", "", "See it work, against a built-in server",
     options: [Option("data", "DIR", "Keep the demo's files here, not in a temporary folder")]
+      + Option.recording
   ) { call in
     let directory =
       try call["data"].map { Files.absolute($0) }
@@ -42,7 +44,7 @@ extension Command {
       Option("on-missed", "summary|each|ignore", "For changes made while down or offline"),
       Option("autostart", "Leave quietly if there is no configuration"),
       Option("open", "ID", "With --autostart: a cold launch for this item"),
-    ]
+    ] + Option.recording
   ) { call in
     var launch = Launch(locations: call.locations)
     launch.flags = Dictionary(uniqueKeysWithValues: call.values(for: Behaviour.keys))
@@ -61,13 +63,13 @@ extension Command {
   ) { call in
     let agent = try await AgentClient.require(call.locations)
     try await agent.follow(attached: !call.has("background")) { call.report($0, line(for: $0)) }
-    throw PlatformError("the agent has stopped. Start it with: ckbell run")
+
   }
 
   static let quit = Command("quit", "", "Stop the agent") { call in
     guard let agent = await AgentClient.find(call.locations) else {
       return Terminal.printError("The agent is not running.")
     }
-    try await agent.waitUntilGone { try await agent.call("Quit") }
+    try await agent.quit()
   }
 }

@@ -1,4 +1,5 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Inbox
@@ -18,16 +19,16 @@ extension Command {
       Option("limit", "N", "Only the newest N"), .json,
     ]
   ) { call in
-    var filter = History.Filter(includesRead: call.has("all") || call.has("search"))
+    var filter = ItemFilter(includesRead: call.has("all") || call.has("search"))
     filter.search = call["search"]
     filter.subscription = call["subscription"]
     filter.since = try call["since"].map(time(since:))
     let limit = try call.count("limit")
     let inbox: Inbox?
-    do { inbox = try call.inboxAsConfigured() } catch let error as OlderAgent {
+    do { inbox = try call.inboxAsConfigured() } catch AgentError.older {
       // An older agent can list its items, but not filter them.
       guard !["search", "subscription", "since", "limit"].contains(where: call.has) else {
-        throw error
+        throw AgentError.older
       }
       return try await listThroughAgent(call)
     }
@@ -54,19 +55,18 @@ extension Command {
 
   /// Returns whether there was any item.
   private static func list(
-    _ history: History, filter: History.Filter, limit: Int?, _ call: Invocation
+    _ history: History, filter: ItemFilter, limit: Int?, _ call: Invocation
   ) async throws -> Bool {
     if let name = filter.subscription {
-      var anyOfItsItems = History.Filter(includesRead: true)
+      var anyOfItsItems = ItemFilter(includesRead: true)
       anyOfItsItems.subscription = name
       // A name that neither the history nor the configuration has is a mistake.
       if try history.newest(anyOfItsItems, limit: 1).isEmpty { _ = try call.subscriptionName() }
     }
-    if let search = filter.search {
+    if filter.search != nil {
       try await waiting("Indexing the history") {
         // A running agent builds the index between its own writes, which ours would hold up.
-        _ = try? await AgentClient.find(call.locations)?.call(
-          "List", .dictionary(["search": .string(search)]), .string(""), .uint32(1))
+        _ = try? await AgentClient.find(call.locations)?.list(filter, limit: 1)
         try await history.prepareSearch()
       }
     }
@@ -79,7 +79,7 @@ extension Command {
         ])
       }
       hasItems = true
-      for item in page { call.report(item, line(for: item.json)) }
+      for item in page.map(\.report) { call.report(item, line(for: item)) }
       last = page[page.count - 1].sequence
     }
     return hasItems
@@ -87,22 +87,19 @@ extension Command {
 
   private static func listThroughAgent(_ call: Invocation) async throws {
     let agent = try await AgentClient.require(call.locations)
-    var last = ""
-    while let page = try await agent.call("Items", .bool(call.has("all")), .string(last)).elements
-      .nonEmpty
-    {
+    var last: String?
+    while let page = try await agent.items(includingRead: call.has("all"), after: last).nonEmpty {
       for item in page { call.report(item, line(for: item)) }
-      last = page[page.count - 1]["id"].string ?? ""
+      last = page.last?.id
     }
   }
 
   /// An item on one line, with a star if it is unread.
-  static func line(for item: JSON) -> String {
-    let time = item["receivedAt"].string.flatMap(Timestamp.init(iso8601:))?.local("%F %H:%M") ?? ""
-    let text = [item["title"].string, item["body"].string?.nonEmpty].compactMap(\.self).joined(
-      separator: ": ")
-    return
-      "\(item["read"].isTrue ? " " : "*") \(item["id"].string ?? "")  \(time)  \(item["subscription"].string ?? "")  \(text.shortened(to: 200))"
+  static func line(for item: ItemReport) -> String {
+    let text = [item.title, item.body.nonEmpty].compactMap(\.self).joined(separator: ": ")
+      .shortened(to: 200)
+    let mark = item.state == .unread ? "*" : " "
+    return "\(mark) \(item.id)  \(item.receivedAt.local("%F %H:%M"))  \(item.subscription)  \(text)"
       .printableLine
   }
 }

@@ -1,4 +1,5 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Desktop
@@ -12,8 +13,7 @@ extension Command {
     let reference = try call.operands.first.map(call.completedID) ?? ""
     let token = Host.variable("XDG_ACTIVATION_TOKEN") ?? Host.variable("DESKTOP_STARTUP_ID") ?? ""
     if let agent = await AgentClient.find(call.locations) {
-      try await agent.call("Open", .string(reference), .string(token))
-      return
+      return try await agent.send(.open(reference: reference, activationToken: token))
     }
     var launch = Launch(locations: call.locations)
     launch.click = Click(reference: reference, activationToken: token)
@@ -21,7 +21,7 @@ extension Command {
     if let id = launch.click?.id {
       guard let history = try call.inbox()?.history,
         try history.item(id: id) != nil || history.isSummary(id: id)
-      else { throw UnknownItem() }
+      else { throw AgentError.unknownItem }
     }
     // The launcher runs this command too, and has no terminal to show an error on.
     if reference.isEmpty, !launch.asLastRun.isSetUp, !Terminal.isInteractive {
@@ -40,26 +40,26 @@ extension Command {
       throw ValueError("Name either items or --subscription, not both.")
     }
     let ids = try call.operands.map(call.completedID)
-    var filter = History.Filter(includesRead: false)
+    var filter = ItemFilter(includesRead: false)
     filter.subscription = try call.subscriptionName()
     guard let agent = await AgentClient.find(call.locations) else {
       let history = try call.makeInbox().history
       return ids.isEmpty
         ? try await history.markRead(filter) : try history.markRead(ids.map(history.existingItem))
     }
-    if let name = filter.subscription {
-      try await agent.call("MarkMatching", .dictionary(["subscription": .string(name)]))
+    if filter.subscription != nil {
+      try await agent.send(.markMatching(filter))
     } else if ids.count > 1 {
-      try await agent.call("MarkItems", .strings(ids), .bool(true))
+      try await agent.mark(ids, asRead: true)
     } else {
-      try await agent.call("MarkRead", .string(ids.first ?? ""))
+      try await agent.send(.markRead(id: ids.first))
     }
   }
 
   static let unread = Command("unread", "ID…", "Mark items as unread again") { call in
     let ids = try call.operands.map(call.completedID)
     if let agent = await AgentClient.find(call.locations) {
-      try await agent.call("MarkItems", .strings(ids), .bool(false))
+      try await agent.mark(ids, asRead: false)
     } else {
       let history = try call.makeInbox().history
       try history.markUnread(ids.map(history.existingItem))
@@ -70,7 +70,7 @@ extension Command {
     call in
     let count =
       if let agent = await AgentClient.find(call.locations) {
-        Int(try await agent.call("Retry").integer ?? 0)
+        try await agent.retry()
       } else {
         try call.inbox()?.commands.retryParked() ?? 0
       }

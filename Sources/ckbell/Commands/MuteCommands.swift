@@ -1,4 +1,5 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Inbox
@@ -30,11 +31,12 @@ extension Command {
     let name = try call.subscriptionName()
     if let agent = await AgentClient.find(call.locations) {
       if name == nil, !call.has("until") {
-        try await agent.call("Mute", .uint32(UInt32(clamping: duration?.components.seconds ?? 0)))
+        try await agent.send(.muteFor(seconds: UInt32(clamping: duration?.components.seconds ?? 0)))
       } else {
         // The text has whole seconds, so the time is rounded up.
-        let until = end.map { ($0 + .milliseconds(999)).iso8601 }
-        try await agent.call("MuteUntil", .string(name ?? ""), .string(until ?? ""))
+        try await agent.send(
+          .mute(
+            Mute(subscription: name, end: end.map { .at($0 + .milliseconds(999)) } ?? .whenLifted)))
       }
     } else {
       try call.makeInbox().mutes.set(
@@ -54,11 +56,6 @@ extension Command {
       try call.inbox()?.mutes.lift(subscription: name)
       return
     }
-    if let name {
-      try await agent.call("UnmuteSubscription", .string(name))
-    } else {
-      try await agent.call("Unmute")
-    }
+    try await agent.send(.unmute(subscription: name))
   }
-
 }

@@ -1,13 +1,15 @@
 import CloudKitModel
 import Configuration
 import Desktop
+import Diagnostics
 import Platform
 import Setup
 
 extension Command {
   static let preview = Command(
     "preview", "NAME", "Show what a subscription would say about its latest records",
-    options: [Option("show", "Post the first as a banner"), .json] + subscriptionOptions,
+    options: [Option("show", "Post the first as a banner"), .json] + subscriptionOptions
+      + Option.recording,
     details:
       "It writes nothing. Each other option tries out the key of its name, as subscribe would set it."
   ) { call in
@@ -19,6 +21,7 @@ extension Command {
         call.subscriptionValues(for: name, in: saved), in: "subscription", name)
     }
     let settings = try Settings(document, editing: saved)
+    EventLog.current.mask.add(wordsOf: settings)
     let subscription = try settings.subscription(named: name)
     if let problems = subscription.problems.nonEmpty {
       throw ConfigurationError(

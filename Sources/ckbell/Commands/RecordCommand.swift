@@ -15,7 +15,7 @@ extension Command {
       Option("sort", "FIELD", "For query: order by this field, or by -FIELD for the reverse"),
       Option("limit", "N", "For query: at most N records"),
       Option("as-this-device", "Write as the agent's device, which is then not notified"), .json,
-    ],
+    ] + Option.recording,
     details: """
         ckbell record save TYPE [FIELD=VALUE…]
         ckbell record save --file FILE

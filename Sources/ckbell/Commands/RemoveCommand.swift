@@ -1,3 +1,4 @@
+import CloudKitModel
 import Configuration
 import Platform
 import Setup
@@ -7,6 +8,7 @@ extension Command {
     "remove", "ACCOUNT",
     "Delete an account: its subscriptions on the server, its sign-in, sections, history and files",
     options: [Option("yes", "Do not ask, and go on if the server is out of reach")]
+      + Option.recording
   ) { call in
     let name = call.operands[0]
     let removal = try AccountRemoval(

@@ -11,7 +11,7 @@ extension Command {
       Option(
         "database", "private|public|shared", "Without a schema file: sample only this database"),
       Option("zone", "NAME", "And only this zone"), .json,
-    ]
+    ] + Option.recording
   ) { call in
     let settings = try call.settings()
     let account = try call.account(in: settings)

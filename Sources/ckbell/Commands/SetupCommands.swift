@@ -1,4 +1,5 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Desktop
@@ -32,7 +33,7 @@ extension Command {
       Option("core-data", "Subscribe to the private database if it has Core Data's zone"),
       Option("install", "Start ckbell at each login"),
       Option("no-check", "Do not contact the server"),
-    ]
+    ] + Option.recording
   ) { call in
     var wizard = AccountWizard(locations: call.locations)
     wizard.name = call.operands.first
@@ -45,7 +46,7 @@ extension Command {
       try await Launch(locations: call.locations).startDetached()
       Terminal.print("The agent is running.")
     } else {
-      await call.tellAgent("Apply")
+      await call.tellAgent(.apply)
     }
   }
 
@@ -56,7 +57,7 @@ extension Command {
       Option("user", "NAME", "For ntfy: sign in as this user, with a password"),
       Option("no-browser", "Print the address without opening it"),
       Option("timeout", "DURATION", "How long to wait for the browser; default 15m"),
-    ]
+    ] + Option.recording
   ) { call in
     let settings = try call.settings()
     let account = try settings.account(named: call.operands.first)
@@ -71,7 +72,7 @@ extension Command {
       try await signIn.interactively(
         user: call["user"], opensBrowser: !call.has("no-browser"), limit: limit)
     }
-    await call.tellAgent("Reconnect", .string(account.name))
+    await call.tellAgent(.reconnect(account: account.name))
   }
 
   static let logout = Command(
@@ -81,7 +82,7 @@ extension Command {
     let account = try settings.account(named: call.operands.first)
     try await SignIn(account: account, settings: settings, locations: call.locations).signOut()
     if await AgentClient.find(call.locations) != nil {
-      await call.tellAgent("SignOut", .string(account.name))
+      await call.tellAgent(.signOut(account: account.name))
     } else if let profiles = try call.inbox()?.profiles {
       try profiles.signOut(account: account.name)
       try RecordCache(locations: call.locations).erase(profiles: profiles.ids(of: account.name))
@@ -106,7 +107,7 @@ extension Command {
     try await agent.waitForBaselines(progress: bar.show)
     bar.clear()
     Terminal.print(
-      call.otherConfiguration(in: try await agent.call("Status")) ?? "The agent is running.")
+      call.otherConfiguration(in: try await agent.status()) ?? "The agent is running.")
   }
 
   static let uninstall = Command(

@@ -1,4 +1,5 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Inbox
 import Platform
@@ -6,49 +7,54 @@ import Platform
 extension Command {
   static let status = Command("status", "", "Show what each account is doing", options: [.json]) {
     call in
-    let status = try await AgentClient.require(call.locations).call("Status")
+    let status = try await AgentClient.require(call.locations).status()
     guard !call.has("json") else { return Terminal.print(json: status) }
-    let accounts = status["accounts"].elements.flatMap { account in
-      [["name", "environment", "state", "detail"].map { account[$0].string ?? "" }]
-        + account["subscriptions"].elements.map {
-          ["  " + ($0["name"].string ?? ""), "", $0["state"].string ?? "", remarks(on: $0)]
-        }
+    let accounts = status.accounts.flatMap { account in
+      [
+        [
+          account.name, account.environment?.rawValue ?? "", account.state.rawValue,
+          remarks(on: account),
+        ]
+      ]
+        + account.subscriptions.map { ["  " + $0.name, "", $0.state.rawValue, remarks(on: $0)] }
     }
     let summary = [
-      "In the \(status["appState"].string ?? "")", "\(status["unread"].integer ?? 0) unread",
-      muteText(in: status),
+      "In the \(status.appState.rawValue)", "\(status.unread) unread",
+      status.mutedUntil.map(text(for:)),
     ]
     Terminal.print(summary.compactMap(\.self).joined(separator: ", "))
     Listing(headings: ["NAME", "ENVIRONMENT", "STATE", "DETAIL"], rows: accounts).print(
       ifEmpty: "There are no accounts.")
     let notes = [
       call.otherConfiguration(in: status),
-      status["configurationError"].string.map { "The configuration was not reloaded: \($0)" },
+      status.configurationError.map { "The configuration was not reloaded: \($0)" },
     ]
     for note in notes.compactMap(\.self) { Terminal.print(note) }
   }
 
-  private static func muteText(in status: JSON) -> String? {
-    status["mutedUntil"].string.map { end in
-      end == Mute.End.whenLifted.iso8601
-        ? "muted" : "muted until \(Timestamp(iso8601: end)?.local() ?? end)"
-    }
+  private static func text(for end: Mute.End) -> String {
+    if case .at(let time) = end { "muted until \(time.local())" } else { "muted" }
   }
 
-  private static func remarks(on subscription: JSON) -> String {
-    func count(_ json: JSON, _ text: (Int64) -> String) -> String? {
-      json.integer.flatMap { $0 > 0 ? text($0) : nil }
-    }
+  private static func remarks(on account: AgentStatus.Account) -> String {
     let remarks = [
-      subscription["progress"].present.map {
-        ProgressBar.text(for: $0, withBar: Terminal.showsOutput)
-      },
-      count(subscription["unread"]) { "\($0) unread" }, muteText(in: subscription),
-      count(subscription["onChange"]["failures"]) { "on-change has failed \($0) of 10 tries" },
-      count(subscription["onChange"]["parked"]) { "\($0) parked. Run: ckbell retry" },
-      subscription["detail"].string?.nonEmpty,
+      account.lastPush.map { "last push \($0.local("%F %T"))" } ?? "no push yet",
+      account.lastCheck.map { "last check \($0.local("%F %T"))" }, account.detail.nonEmpty,
     ]
     return remarks.compactMap(\.self).joined(separator: "; ")
   }
 
+  private static func remarks(on subscription: SubscriptionStatus) -> String {
+    let (failures, parked) = (
+      subscription.onChange?.failures ?? 0, subscription.onChange?.parked ?? 0
+    )
+    let remarks = [
+      subscription.progress.map { ProgressBar.text(for: $0, withBar: Terminal.showsOutput) },
+      subscription.unread > 0 ? "\(subscription.unread) unread" : nil,
+      subscription.mutedUntil.map(text(for:)),
+      failures > 0 ? "on-change has failed \(failures) of 10 tries" : nil,
+      parked > 0 ? "\(parked) parked. Run: ckbell retry" : nil, subscription.detail.nonEmpty,
+    ]
+    return remarks.compactMap(\.self).joined(separator: "; ")
+  }
 }

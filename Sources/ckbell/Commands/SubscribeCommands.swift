@@ -1,13 +1,16 @@
 import Agent
+import AgentAPI
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Platform
 import Setup
 
 extension Command {
   static let subscribe = Command(
     "subscribe", "NAME", "Add a subscription to the configuration, or change one",
-    options: subscriptionOptions + [Option("rearm", "Let a fires-once subscription fire again")],
+    options: subscriptionOptions + [Option("rearm", "Let a fires-once subscription fire again")]
+      + Option.recording,
     details:
       "Each option sets the key of its name, and an empty value removes it. A running agent follows the file."
   ) { call in
@@ -21,6 +24,7 @@ extension Command {
     do throws(ConfigurationError) { settings = try Settings(document, editing: old) } catch {
       throw error.unsaved
     }
+    EventLog.current.mask.add(wordsOf: settings)
     let subscription = try settings.subscription(
       named: document.section("subscription", name)?.name ?? name)
     // A problem that the file has had all along must not stand in the way of another edit.
@@ -46,7 +50,7 @@ extension Command {
       try await call.reset(subscription: saved, ifSpent: true)
       Terminal.print("\(name) can fire again.")
     } else {
-      await call.tellAgent("Apply")
+      await call.tellAgent(.apply)
     }
     let bar = ProgressBar()
     try await AgentClient.find(call.locations)?.waitForBaselines(of: saved, progress: bar.show)
@@ -97,7 +101,7 @@ extension Invocation {
 
   fileprivate func reset(subscription name: String, ifSpent: Bool) async throws {
     if await AgentClient.find(locations) != nil {
-      await tellAgent("Reset", .string(name), .bool(ifSpent))
+      await tellAgent(.reset(subscription: name, ifSpent: ifSpent))
     } else {
       try inbox()?.profiles.reset(subscription: name, ifSpent: ifSpent)
     }

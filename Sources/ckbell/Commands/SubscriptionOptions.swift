@@ -21,6 +21,7 @@ extension Command {
     Option("icon", "NAME", "An icon's name or path"),
     Option("urgency", "low|normal|critical", "Default normal"),
     Option("sound", "NAME", "default, none, a name in the sound theme, or a path"),
+    Option("keep", "DURATION", "How long its read items stay in the history"),
     Option("quiet-hours", "TIMES", "Such as 22:00-07:00, or none"),
     Option(
       "message-actions", "LIST", "For ntfy: which of view,copy,http become buttons; default view"),

@@ -1,4 +1,5 @@
 import Agent
+import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration
@@ -8,12 +9,12 @@ import Setup
 
 extension Command {
   static let subscriptions = Command(
-    "subscriptions", "", "List the subscriptions beside the server's", options: [.json]
+    "subscriptions", "", "List the subscriptions beside the server's",
+    options: [.json] + Option.recording
   ) { call in
     let settings = try call.settings()
     let document = try INIDocument(contentsOf: call.locations.configuration)
-    let agentStatus = try? await AgentClient.find(call.locations)?.call("Status")
-    let live = (agentStatus?["accounts"].elements ?? []).flatMap { $0["subscriptions"].elements }
+    let live = (try? await AgentClient.find(call.locations)?.status())?.subscriptions ?? []
     var rows: [[String]] = []
     var status: Int32 = 0
     for account in settings.accounts {
@@ -39,7 +40,7 @@ extension Command {
             Dictionary(uniqueKeysWithValues: $0.entries.map { ($0.key, $0.value) })
           }
         }
-        report.add(live.first { $0["name"].string == report.name })
+        report.add(live.first { $0.name == report.name })
         if call.has("json") { Terminal.print(json: report) }
         rows.append([
           account.name, report.name, report.database?.rawValue ?? "", report.kind,

@@ -1,6 +1,7 @@
 import CloudKitClient
 import CloudKitModel
 import Configuration
+import Inbox
 import Platform
 
 /// The JSON that `record save --file` reads: records, arrays of them or a server's replies, one after another.

@@ -1,8 +1,10 @@
+import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration
 import Feeds
 import FoundationEssentials
+import Inbox
 import Platform
 
 extension RecordTool {
@@ -34,7 +36,9 @@ extension RecordTool {
       } else {
         record.fields[name] = try input.value(of: input.text, known: field, guessesNumbers: true)
       }
-      if field?.isEncrypted == true { record.encryptedFields.insert(name) }
+      if field?.isEncrypted == true || input.isMarkedEncrypted {
+        record.encryptedFields.insert(name)
+      }
     }
     try await save([(record, destination)])
   }
@@ -106,10 +110,8 @@ extension RecordTool {
       "the \(database.scope.rawValue) database" + (zone.isDefault ? "" : ", zone \(zone.name)")
     for batch in operations.batches(of: 200) {
       let results =
-        if let ledger {
-          try await OwnWrite.perform(batch, in: zone, of: database, noting: ledger)
-        } else {
-          try await database.modify(batch, in: zone)
+        if let writer { try await writeAsThisDevice(batch, with: writer) } else {
+          try await database.modify(batch, in: zone).map { $0.mapError { $0 as any Error } }
         }
       for (operation, result) in zip(batch, results) {
         switch result {
@@ -121,11 +123,44 @@ extension RecordTool {
           call.report(
             ["recordName": name, "deleted": true] as JSON, "Deleted \(name)".printableLine)
         case .failure(let error):
-          Terminal.printError("ckbell: \(operation.record.name): \(error)")
+          let isDenied = (error as? CloudKitError)?.code == .accessDenied
+          let advice =
+            isDenied
+            ? ". " + CloudKitError.permissionAdvice(type: operation.record.type, in: database.scope)
+            : ""
+          Terminal.printError("ckbell: \(operation.record.name): \(error)\(advice)")
           hasFailed = true
         }
       }
     }
     return !hasFailed
+  }
+
+  /// Each write is based on the record as it is found just before, which the agent then judges.
+  private func writeAsThisDevice(_ operations: [RecordOperation], with writer: Writer) async throws
+    -> [Result<RecordChange, any Error>]
+  {
+    let found = try await database.lookup(operations.map(\.record.name), in: zone)
+    var results: [Result<RecordChange, any Error>?] = operations.map { operation in
+      let base = found[operation.record.name]
+      if operation.kind == .forceDelete, base == nil {
+        return .failure(CloudKitError(.notFound, "Record not found"))
+      }
+      return operation.kind == .update && base?.changeTag != operation.record.changeTag
+        ? .failure(AgentError.conflict) : nil
+    }
+    let sent = results.indices.filter { results[$0] == nil }
+    let writes = sent.map { index in
+      let (record, isDeletion) = (operations[index].record, operations[index].kind == .forceDelete)
+      let address = RecordAddress(database: database.scope, zone: zone, name: record.name)
+      return Write(at: address, on: found[record.name], edit: isDeletion ? nil : record)
+    }
+    for (index, (write, result)) in zip(sent, zip(writes, try await writer.perform(writes))) {
+      results[index] = Result {
+        try result.own(for: write) ?? write.edit.map(RecordChange.saved)
+          ?? .deleted(name: write.address.name)
+      }
+    }
+    return results.compactMap(\.self)
   }
 }

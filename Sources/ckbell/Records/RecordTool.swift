@@ -2,6 +2,7 @@ import CloudKitClient
 import CloudKitModel
 import Configuration
 import Credentials
+import Feeds
 import Inbox
 import Platform
 import Setup
@@ -18,18 +19,23 @@ struct RecordTool {
   let zone: ZoneID
   private let sampler: Sampler
   /// Set when writing as this device.
-  let ledger: Ledger?
+  let writer: Writer?
 
   init(_ call: Invocation) async throws {
     self.call = call
     let settings = try call.settings()
     let account = try call.account(in: settings)
     sampler = try call.sampler(for: account, in: settings)
-    ledger = call.has("as-this-device") ? try call.makeInbox().ledger : nil
+    let ledger = call.has("as-this-device") ? try call.makeInbox().ledger : nil
     let user = SecretStore(
       account: account, storage: settings.agent.secrets, locations: call.locations)
     let container = try Container(
       account: account, user: user, clientID: ledger?.deviceID() ?? Inbox.randomID())
+    writer = ledger.map {
+      Writer(
+        container: container, journal: $0.journal, account: account.name, isAgent: false,
+        clock: SystemClock())
+    }
     database = container.database(
       try call["database"].map(DatabaseScope.init(keyword:))
         ?? (account.cloudKit?.usesServerKey == true ? .public : .private))

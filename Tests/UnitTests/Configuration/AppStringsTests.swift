@@ -2,6 +2,7 @@ import CloudKitModel
 import Configuration
 import FoundationEssentials
 import Platform
+import Rendering
 import Testing
 
 struct AppStringsTests {

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Feeds
@@ -177,7 +178,7 @@ struct ConnectionTests {
       let scope: DatabaseScope = section == notes ? .private : .public
       try await world.start(section)
       try world.cloud.inject("drop-pushes")
-      var states: [AccountStatus.State] = []
+      var states: [ServiceState] = []
       for name in ["a", "b"] {
         try await world.save(.note(name), in: scope == .private ? .test : .default, of: scope)
         await world.clock.advance(by: .seconds(300))
@@ -196,7 +197,7 @@ struct ConnectionTests {
     try await World.run { world in
       for fault in ["idle-after=20s", "idle-reply=" + reply] { try world.cloud.inject(fault) }
       try await world.start(notes)
-      var states: Set<AccountStatus.State> = []
+      var states: Set<ServiceState> = []
       world.onStatus = { states.insert(world.status.state) }
       await world.clock.advance(by: .seconds(200))
       try await world.save(.note("a"))

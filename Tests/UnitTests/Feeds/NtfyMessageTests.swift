@@ -2,6 +2,7 @@ import CloudKitModel
 import Configuration
 import Feeds
 import Platform
+import Rendering
 import Testing
 
 struct NtfyMessageTests {

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration
@@ -94,7 +95,7 @@ final class World {
   }
 
   func markAllRead() async throws {
-    try await inbox.history.markRead(History.Filter(includesRead: false))
+    try await inbox.history.markRead(ItemFilter(includesRead: false))
   }
 
   /// The items that wait for the screen, stand-ins included.
@@ -161,7 +162,7 @@ final class World {
   func check() async { await clock.advance(by: .seconds(901)) }
 
   func items() throws -> [Item] {
-    try inbox.history.oldest(History.Filter(includesRead: true), limit: .max)
+    try inbox.history.oldest(ItemFilter(includesRead: true), limit: .max)
   }
 
   /// Such as `created a`.

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Harness
@@ -13,7 +14,7 @@ struct StoreTests {
       let path = sandbox.root + "/inbox.sqlite"
       try Database(path: path).execute(script: text(at: repository + "/Tests/Fixtures/inbox-1.sql"))
       let inbox = try Inbox(path: path, clock: ManualClock())
-      let items = try inbox.history.oldest(History.Filter(includesRead: true), limit: 10)
+      let items = try inbox.history.oldest(ItemFilter(includesRead: true), limit: 10)
       #expect(items.map(\.title) == ["First", "Second"] && items.map(\.isRead) == [true, false])
       #expect(try inbox.history.lastCopy(of: items[1])?["title"] == .string("Second"))
       let subscription = try settings(account + notes).subscriptions[0]
@@ -116,7 +117,7 @@ struct StoreTests {
       try await world.start(notes)
       try await world.save(.note("a", title: "Crème brûlée, 100%"))
       try await world.save(.note("b", title: "私は東京都に住む", ["more": .string("Text that is hidden")]))
-      var filter = History.Filter(includesRead: true)
+      var filter = ItemFilter(includesRead: true)
       filter.search = text
       try await world.inbox.history.prepareSearch()
       #expect(try world.inbox.history.oldest(filter, limit: 10).map { $0.address?.name } == names)
@@ -130,7 +131,7 @@ struct StoreTests {
       try await world.start(notes + "body = {text}")
       try await world.save(
         .note("a", ["text": .string(String(repeating: "word ", count: 1600) + "needle")]))
-      var filter = History.Filter(includesRead: true)
+      var filter = ItemFilter(includesRead: true)
       filter.search = "needle"
       try await world.inbox.history.prepareSearch()
       #expect(try world.inbox.history.oldest(filter, limit: 10).count == 1)

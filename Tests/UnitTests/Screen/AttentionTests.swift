@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Harness
 import Inbox

@@ -28,8 +28,8 @@ struct NoticeTests {
     async throws
   {
     try await Self.run { accounts, _, stage in
-      var status = AccountStatus(isKeyring ? .starting : .offline, "the cause")
-      status.waitsForKeyring = isKeyring
+      let status = AccountStatus(
+        isKeyring ? .starting : .offline, "the cause", cause: isKeyring ? .keyring : nil)
       accounts.update([.init(name: "a", status: status)])
       await stage.advance(patience - 1)
       for status in [AccountStatus(.starting), status] {
@@ -63,15 +63,10 @@ struct NoticeTests {
     }
   }
 
-  /// The records as the store has them, with no server behind it.
-  struct HeldRecords: RecordSource {
-    let history: History
-
-    func recordAsChanged(of item: Item) throws -> Record {
-      try #require(try history.copy(of: item))
+  struct NoFeeds: FeedDirectory {
+    func feed(for item: Item) throws -> any Feed {
+      throw AgentFault.accountNotRunning(item.account)
     }
-    func references(_ templates: [Template], of record: Record, for item: Item) -> [String: Record]
-    { [:] }
     func canReachServer(of item: Item) -> Bool { true }
   }
 
@@ -86,10 +81,17 @@ struct NoticeTests {
       try await world.start(section)
       try await world.save(.note("a", title: String(repeating: "x", count: 140_000)))
       await world.kill()
-      let commands = ChangeCommands(
-        queue: world.inbox.commands, records: HeldRecords(history: world.inbox.history),
+      let (history, failures) = (world.inbox.history, FailureLog(clock: world.clock))
+      let files = RecordFiles(
+        history: history, feeds: NoFeeds(),
         cache: RecordCache(
           locations: Locations(configuration: "", state: cache, cache: cache, busName: "")),
+        failures: failures, clock: world.clock)
+      let commands = ChangeCommands(
+        queue: world.inbox.commands,
+        records: Records(
+          history: history, feeds: NoFeeds(), files: files, failures: failures, clock: world.clock),
+        cache: files.cache,
         preferences: Preferences(settings: try settings(account + section), flags: Behaviour()),
         notices: notices,
         failures: FailureLog(clock: world.clock), clock: world.clock)

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration

@@ -1,0 +1,86 @@
+import AgentAPI
+import CloudKitModel
+import Configuration
+import Diagnostics
+import Feeds
+import Inbox
+import Platform
+
+/// Writes an item's record, on the version that the user was shown and on no other.
+@MainLoop
+struct RecordEditor {
+  /// A field to write, and how to get its value once its type is known.
+  struct Assignment {
+    let field: FieldInput
+    let value: (_ base: Record, _ known: ContainerSchema.Field?) async throws -> FieldValue
+  }
+
+  let history: History
+  let feeds: any FeedDirectory
+  let records: Records
+  let preferences: Preferences
+  let failures: FailureLog
+
+  /// - Parameter assignments: `nil` deletes the record.
+  func write(_ assignments: [Assignment]?, to item: Item, changeTag: String?) async throws
+    -> WriteReceipt
+  {
+    guard let address = item.address else { throw AgentFault.recordGone }
+    let base = try await base(of: item, tagged: changeTag)
+    var edit: Record?
+    if let assignments { edit = try await self.edit(of: base, by: assignments, for: item) }
+    try Task.checkCancellation()
+    // From here on, a caller that leaves must not leave the write unsettled.
+    let write = Write(at: address, on: base, edit: edit)
+    return try await spawn { await Result(awaiting: { try await send(write, for: item) }) }.value
+      .get()
+  }
+
+  private func base(of item: Item, tagged wanted: String?) async throws -> Record {
+    guard let tag = try wanted ?? history.shownTag(of: item) else { throw AgentFault.recordGone }
+    if let copy = try history.copy(of: item, tagged: tag) { return copy }
+    guard let current = try await records.fetch(item) else { throw AgentFault.recordGone }
+    guard current.version == tag else { throw AgentError.conflict }
+    return current
+  }
+
+  /// A record that has only the assigned fields, each of the type that the container has for it.
+  private func edit(of base: Record, by assignments: [Assignment], for item: Item) async throws
+    -> Record
+  {
+    var edit = Record(name: base.name, type: base.type)
+    let schema = try? preferences.settings.account(named: item.account).knownSchema()
+    let seen = ContainerSchema(
+      sampling: [base] + (try history.copies(of: item.account, limit: 200)))
+    let types = [schema, seen].compactMap { $0?.type(named: base.type ?? "") }
+    for assignment in assignments {
+      let typed = assignment.field.name
+      let name = base.type?.hasPrefix(CoreData.prefix) == true ? CoreData.prefixed(typed) : typed
+      let known = types.lazy.compactMap { $0.field(named: name) }.first
+      edit.fields[name] = try await assignment.value(base, known)
+      if known?.isEncrypted == true || assignment.field.isMarkedEncrypted {
+        edit.encryptedFields.insert(name)
+      }
+    }
+    return edit
+  }
+
+  private func send(_ write: Write, for item: Item) async throws -> WriteReceipt {
+    let result: WriteResult
+    do { result = try await feeds.feed(for: item).write(write) } catch {
+      throw AgentError.failed("nothing was written: \(error)")
+    }
+    Log.info(
+      "\(item.subscription): the write to '\(write.address.name)': \(result.outcome.words)",
+      account: item.account)
+    guard case .saved(let saved) = try result.own(for: write), let edit = write.edit else {
+      return WriteReceipt()
+    }
+    // The user knows of this version, so a second write must not conflict with it.
+    failures.attempt("keeping a copy") { try history.keep(saved, for: item) }
+    let undo = edit.fields.keys.sorted().map { name in
+      "\(name):json=" + (write.base?.fields[name]?.json ?? .object(["value": .null])).serialized
+    }
+    return WriteReceipt(changeTag: saved.changeTag, undo: undo)
+  }
+}

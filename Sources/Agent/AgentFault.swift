@@ -1,0 +1,37 @@
+import AgentAPI
+import Configuration
+import Platform
+
+/// What can go wrong in the agent itself.
+package enum AgentFault: Error, CustomStringConvertible {
+  case accountNotRunning(String)
+  case recordGone
+  /// This desktop lets only a window copy.
+  case noClipboard
+  case programFailed(String, Subprocess.Outcome)
+  case programEnded(String, after: Duration)
+  case argumentTooLong
+  case requestRefused(WebAddress, status: Int)
+  case windowNotInstalled
+  case couldNotStart(log: String)
+  case stateInUse(String)
+
+  package var description: String {
+    switch self {
+    case .accountNotRunning(let name): "the account \(name) is not running"
+    case .recordGone: "The record is gone: it has been deleted."
+    case .noClipboard:
+      "this desktop lets only a window copy text. Install ckbell-inbox, wl-clipboard or xclip"
+    case .programFailed(let program, let outcome): "\(program) \(outcome)"
+    case .programEnded(let program, let limit):
+      "\(program) was ended, since it had not finished after \(limit.text)"
+    case .argumentTooLong:
+      "a field is too long to be an argument, which has at most 128 KiB. Read it from {@file} instead"
+    case .requestRefused(let url, let status): "\(url) answered with status \(status)"
+    case .windowNotInstalled: "\(WindowRequest.program) is not installed"
+    case .couldNotStart(let log): "the agent could not start. \(log) says why"
+    case .stateInUse(let folder):
+      "an agent in another session is using \(folder). Use ckbell there, or quit that one first"
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import CloudKitModel
+
+/// An item's record, or one that it refers to.
+package struct RecordReply: Sendable, Equatable, JSONRepresentable {
+  package var item: ItemReport
+  /// `nil` for an alert that names none.
+  package var record: Record?
+  /// It is the last copy held, and not a fresh one.
+  package var isStale: Bool = false
+  package var isGone: Bool = false
+  /// The record before the item's change.
+  package var previous: Record?
+  /// Why a file is missing.
+  package var problem: String?
+  /// By field.
+  package var references: [String: Record] = [:]
+  package var actions: [ActionOffer] = []
+  package var hasHandler: Bool = false
+
+  package init(item: ItemReport, record: Record?) { (self.item, self.record) = (item, record) }
+
+  init(json: JSON) {
+    self.init(item: ItemReport(json: json["item"]), record: json["record"].record)
+    (isStale, isGone, hasHandler) = (
+      json["stale"].isTrue, json["gone"].isTrue, json["hasHandler"].isTrue
+    )
+    (previous, problem) = (json["previous"].record, json["problem"].string)
+    references = (json["references"].object ?? [:]).compactMapValues(\.record)
+    actions = json["actions"].elements.map(ActionOffer.init(json:))
+  }
+
+  package var json: JSON {
+    [
+      "item": item, "record": record?.json.serialized, "stale": isStale, "gone": isGone,
+      "previous": previous?.json.serialized, "problem": problem,
+      "references": references.mapValues(\.json.serialized), "actions": actions,
+      "hasHandler": hasHandler,
+    ]
+  }
+}
+
+/// An action or a message's button, as one item offers it.
+package struct ActionOffer: Sendable, Hashable, JSONRepresentable {
+  package let name: String
+  package let label: String
+  package var question: String?
+  /// `nil` for a message's button.
+  package var deletes: Bool?
+  package var textToCopy: String?
+
+  package init(name: String, label: String) { (self.name, self.label) = (name, label) }
+
+  init(json: JSON) {
+    self.init(name: json["name"].string ?? "", label: json["label"].string ?? "")
+    (question, deletes, textToCopy) = (
+      json["ask"].string, json["deletes"].present?.isTrue, json["copy"].string
+    )
+  }
+
+  package var json: JSON {
+    ["name": name, "label": label, "ask": question, "deletes": deletes, "copy": textToCopy]
+  }
+}
+
+/// What an action or an edit has written. It is empty where no field was.
+package struct WriteReceipt: Sendable, Equatable, JSONRepresentable {
+  /// Of the version that was written.
+  package var changeTag: String?
+  /// The edit that takes it back, in the syntax of `record save`.
+  package var undo: [String]
+
+  package init(changeTag: String? = nil, undo: [String] = []) {
+    (self.changeTag, self.undo) = (changeTag, undo)
+  }
+
+  init(json: JSON) {
+    self.init(changeTag: json["changeTag"].string, undo: json["undo"].elements.compactMap(\.string))
+  }
+
+  package var json: JSON { ["changeTag": changeTag, "undo": undo.nonEmpty] }
+}
+
+extension JSON {
+  /// A record travels as JSON text, since a D-Bus value cannot hold all that JSON can.
+  var record: Record? {
+    string.flatMap { try? JSON(parsing: Array($0.utf8)) }.flatMap(Record.init(json:))
+  }
+}

@@ -1,0 +1,29 @@
+import AgentAPI
+import CloudKitModel
+import Inbox
+
+/// What became of a write, and what went wrong on the way.
+package struct WriteResult: Sendable {
+  package let outcome: Write.Outcome
+  let failure: (any Error)?
+
+  /// The state that the write made, if that is known. Unless it was written, this throws what to tell the user.
+  package func own(for write: Write) throws(AgentError) -> RecordChange? {
+    let reason = failure.map { ($0 as? CloudKitError)?.inFull ?? "\($0)" } ?? ""
+    switch (outcome, failure as? CloudKitError) {
+    case (.written(let own), _): return own
+    case (.unknown, _):
+      throw .outcomeUnknown(
+        "it is unknown whether this was written (\(reason)). Open the record to see; ckbell log also says what it finds"
+      )
+    case (.notWritten, let error?) where error.code == .conflict: throw .conflict
+    case (.notWritten, let error?) where error.isNotFound && write.base != nil:
+      throw .failed("the record has been deleted, so nothing was written")
+    case (.notWritten, let error?) where error.code == .accessDenied:
+      let advice = CloudKitError.permissionAdvice(
+        type: write.base?.type ?? write.edit?.type, in: write.address.database)
+      throw .failed("nothing was written: \(error). \(advice)")
+    case (.notWritten, _): throw .failed("nothing was written: \(reason)")
+    }
+  }
+}

@@ -1,0 +1,50 @@
+internal import CGLib
+import CloudKitModel
+
+/// The name of ckbell's catalogues.
+package let textDomain: String = "ckbell"
+
+/// `text` in the user's language, for the desktop. It must be one literal, so that `make pot` finds it.
+///
+/// - Parameter values: What each `{name}` in the text stands for.
+package func localized(_ text: StaticString, _ values: [String: String] = [:]) -> String {
+  filling(
+    String(cString: g_dgettext(textDomain, text.cString)), orElse: text.description, with: values)
+}
+
+/// The form for `count`, which `{count}` stands for.
+package func localized(
+  _ one: StaticString, plural many: StaticString, count: Int, _ values: [String: String] = [:]
+) -> String {
+  filling(
+    String(cString: g_dngettext(textDomain, one.cString, many.cString, gulong(clamping: count))),
+    orElse: (count == 1 ? one : many).description,
+    with: values.merging(["count": String(count)]) { $1 })
+}
+
+/// What is filled in is never read again. A translation with an unknown placeholder gives way to English.
+private func filling(_ translation: String, orElse english: String, with values: [String: String])
+  -> String
+{
+  guard !values.isEmpty else { return translation }
+  func parts(of text: String) -> [Substring] {
+    text.split(omittingEmptySubsequences: false) { $0 == "{" || $0 == "}" }
+  }
+  // Every second part is a name.
+  let translated = parts(of: translation)
+  let isSound =
+    !translated.count.isMultiple(of: 2)
+    && translated.indices.allSatisfy {
+      $0.isMultiple(of: 2) || values[String(translated[$0])] != nil
+    }
+  return (isSound ? translated : parts(of: english)).enumerated().map { index, part in
+    index.isMultiple(of: 2) ? String(part) : values[String(part)] ?? ""
+  }.joined()
+}
+
+extension StaticString {
+  /// It lives as long as the program, which matters since gettext may hand it back.
+  fileprivate var cString: UnsafePointer<CChar> {
+    UnsafeRawPointer(utf8Start).assumingMemoryBound(to: CChar.self)
+  }
+}
