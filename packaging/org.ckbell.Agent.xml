@@ -128,6 +128,42 @@
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="receipt" type="a{sv}" direction="out"/>
     </method>
+    <!-- The records that match a subscription now. The options are search, after (a cursor) and fields. -->
+    <method name="Records">
+      <arg name="subscription" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="limit" type="u" direction="in"/>
+      <arg name="page" type="a{sv}" direction="out"/>
+    </method>
+    <method name="Referrers">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="records" type="aa{sv}" direction="out"/>
+    </method>
+    <!-- Fetches one file of the record that Follow would give. -->
+    <method name="Download">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="fields" type="as" direction="in"/>
+      <arg name="field" type="s" direction="in"/>
+      <arg name="index" type="u" direction="in"/>
+      <arg name="path" type="s" direction="out"/>
+    </method>
+    <!-- Each field is FIELD=VALUE or FIELD:TYPE=VALUE. The option is changeTag. -->
+    <method name="Edit">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="fields" type="as" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="receipt" type="a{sv}" direction="out"/>
+    </method>
+    <!-- Deletes the record on the server. The caller confirms that. -->
+    <method name="Delete">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+    </method>
+    <!-- Takes these items, and all those of the subscription if one is named, out of the history. -->
+    <method name="Forget">
+      <arg name="ids" type="as" direction="in"/>
+      <arg name="subscription" type="s" direction="in"/>
+    </method>
     <!-- Ends the caller's own call whose message had this serial. -->
     <method name="Cancel">
       <arg name="serial" type="u" direction="in"/>
@@ -148,6 +184,16 @@
     </signal>
     <signal name="AccountChanged">
       <arg name="account" type="a{sv}"/>
+    </signal>
+    <signal name="RecordsChanged">
+      <arg name="subscription" type="s"/>
+    </signal>
+    <signal name="DownloadProgress">
+      <arg name="id" type="s"/>
+      <arg name="fields" type="as"/>
+      <arg name="field" type="s"/>
+      <arg name="index" type="u"/>
+      <arg name="bytes" type="x"/>
     </signal>
     <signal name="ConfigurationChanged"/>
     <signal name="Item">

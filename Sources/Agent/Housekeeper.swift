@@ -65,7 +65,8 @@ final class Housekeeper {
   private var hasPrunedRecently: Bool {
     guard let lastPruning, lastPruning.knewTime == inbox.pruning.knowsTime else { return false }
     return clock.uptime - lastPruning.time
-      < min(preferences.settings.agent.keep, Self.pruningInterval)
+      < preferences.settings.ownKeeps.values.reduce(
+        min(preferences.settings.agent.keep, Self.pruningInterval), min)
   }
 
   private func pruneIfDue() throws {
@@ -81,7 +82,7 @@ final class Housekeeper {
     pruning = spawn { [self] in
       do {
         try await inbox.pruning.prune(
-          keeping: settings.agent.keep,
+          keeping: settings.agent.keep, except: settings.ownKeeps,
           commanded: settings.subscriptions.filter { $0.onChange != nil }.map(\.name))
       } catch {
         failures.report(error, while: "pruning the history")

@@ -224,7 +224,7 @@ package final class RunningAgent {
       switch event {
       case .added(let item): take(item)
       case .visibilityChanged, .commandsQueued: resumeWork()
-      case .standInAdded, .closed, .reopened, .pruned, .mutesChanged: break
+      case .standInAdded, .closed, .reopened, .pruned, .mutesChanged, .recordsChanged: break
       }
     }
     signals?.publish(events)

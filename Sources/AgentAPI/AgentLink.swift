@@ -73,6 +73,26 @@ extension AgentLink {
     WriteReceipt(json: try await reply(to: .perform(id: id, action: action, options)).value)
   }
 
+  package func edit(_ id: String, fields: [String], _ options: ActOptions) async throws
+    -> WriteReceipt
+  {
+    WriteReceipt(json: try await reply(to: .edit(id: id, fields: fields, options)).value)
+  }
+
+  package func records(_ query: RecordsQuery, limit: Int) async throws -> RecordsPage {
+    RecordsPage(json: try await reply(to: .records(query, limit: limit)).value)
+  }
+
+  /// The records that refer to this one.
+  package func referrers(of id: String) async throws -> [Record] {
+    try await reply(to: .referrers(id: id)).value.elements.compactMap { $0["record"].record }
+  }
+
+  /// Returns the file's path.
+  package func download(_ file: FileAddress) async throws -> String {
+    try await reply(to: .download(file)).value.string ?? ""
+  }
+
   package func mark(_ ids: [String], asRead isRead: Bool) async throws {
     for batch in ids.batches(of: AgentReply.pageLimit) {
       try await send(.markItems(ids: batch, asRead: isRead))

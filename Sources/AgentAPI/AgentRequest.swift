@@ -8,6 +8,12 @@ package enum AgentRequest: Sendable, Equatable {
   case items(includingRead: Bool, after: String?)
   case list(ItemFilter, cursor: String, limit: Int)
   case record(id: String, following: [String], RecordDepth)
+  case records(RecordsQuery, limit: Int)
+  case referrers(id: String)
+  case download(FileAddress)
+  case edit(id: String, fields: [String], ActOptions)
+  case delete(id: String, ActOptions)
+  case forget(ids: [String], subscription: String?)
   case picture(id: String)
   case actions(id: String)
   case act(id: String, action: String, ActOptions)
@@ -45,6 +51,14 @@ package enum AgentRequest: Sendable, Equatable {
         throw AgentError.invalid("depth is stored, fields or files")
       }
       self = .record(id: first, following: texts(1), depth)
+    case "Records":
+      self = .records(
+        try RecordsQuery(subscription: first, call[1]), limit: Int(call[2].uint32 ?? 0))
+    case "Referrers": self = .referrers(id: first)
+    case "Download": self = .download(FileAddress(call))
+    case "Edit": self = .edit(id: first, fields: texts(1), try ActOptions(call[2]))
+    case "Delete": self = .delete(id: first, try ActOptions(call[1]))
+    case "Forget": self = .forget(ids: texts(0), subscription: second.nonEmpty)
     case "Picture": self = .picture(id: first)
     case "Actions": self = .actions(id: first)
     case "Act": self = .act(id: first, action: second, try ActOptions(call[2]))
@@ -90,6 +104,13 @@ package enum AgentRequest: Sendable, Equatable {
     case .record(let id, [], .files): ("Record", [text(id)])
     case .record(let id, let fields, let depth):
       ("Inspect", [text(id), .strings(fields), text(depth.rawValue)])
+    case .records(let query, let limit):
+      ("Records", [text(query.subscription), options(query), .uint32(UInt32(clamping: limit))])
+    case .referrers(let id): ("Referrers", [text(id)])
+    case .download(let file): ("Download", file.arguments)
+    case .edit(let id, let fields, let rest): ("Edit", [text(id), .strings(fields), options(rest)])
+    case .delete(let id, let rest): ("Delete", [text(id), options(rest)])
+    case .forget(let ids, let name): ("Forget", [.strings(ids), text(name)])
     case .picture(let id): ("Picture", [text(id)])
     case .actions(let id): ("Actions", [text(id)])
     case .act(let id, let action, let rest): ("Act", [text(id), text(action), options(rest)])
@@ -125,15 +146,15 @@ package enum AgentRequest: Sendable, Equatable {
   /// Whether it waits for something that only its caller wants. Any other is carried out regardless.
   package var endsWithCaller: Bool {
     switch self {
-    case .log, .record, .picture, .refresh, .act, .perform: true
+    case .log, .record, .records, .referrers, .download, .picture, .refresh: true
     case .list(let filter, _, _): filter.search != nil
-    default: false
+    default: isWrite
     }
   }
 
   var isWrite: Bool {
     switch self {
-    case .act, .perform: true
+    case .act, .perform, .edit, .delete: true
     default: false
     }
   }

@@ -10,6 +10,8 @@ package enum AgentSignal: Sendable, Equatable {
   case mutesChanged([Mute])
   case accountChanged(AgentStatus.Account)
   case configurationChanged
+  case recordsChanged(subscription: String)
+  case downloadProgress(FileAddress, bytes: Int)
 
   /// `nil` for one that only a newer agent sends.
   init?(_ signal: BusMessage) {
@@ -32,6 +34,9 @@ package enum AgentSignal: Sendable, Equatable {
         })
     case "AccountChanged": self = .accountChanged(AgentStatus.Account(json: first))
     case "ConfigurationChanged": self = .configurationChanged
+    case "RecordsChanged": self = .recordsChanged(subscription: first.string ?? "")
+    case "DownloadProgress":
+      self = .downloadProgress(FileAddress(signal), bytes: signal[4].json.count)
     default: return nil
     }
   }
@@ -54,6 +59,9 @@ package enum AgentSignal: Sendable, Equatable {
       )
     case .accountChanged(let account): ("AccountChanged", [Variant(json: account.json)])
     case .configurationChanged: ("ConfigurationChanged", [])
+    case .recordsChanged(let name): ("RecordsChanged", [.string(name)])
+    case .downloadProgress(let file, let bytes):
+      ("DownloadProgress", file.arguments + [.int64(Int64(bytes))])
     }
   }
 }

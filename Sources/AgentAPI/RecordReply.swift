@@ -86,3 +86,14 @@ extension JSON {
     string.flatMap { try? JSON(parsing: Array($0.utf8)) }.flatMap(Record.init(json:))
   }
 }
+
+extension AgentReply {
+  package init(referrers: [Record]) {
+    self.init(referrers.map { ["record": $0.json.serialized] as JSON })
+  }
+}
+
+extension Asset {
+  /// Where the agent has put the file.
+  package var downloadPath: String? { json["path"].string }
+}

@@ -32,6 +32,12 @@ package protocol Feed: AnyObject, Sendable {
   /// Those of the records that exist.
   func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record]
 
+  /// The first records that match, in the zone of the one at `address`.
+  func query(_ query: RecordQuery, beside address: RecordAddress) async throws -> [Record]
+
+  /// Starts to load the lists of records that have been asked for.
+  func loadRecords() throws
+
   /// Writes as this device, so that the change makes no item here. It throws only if nothing was sent.
   func write(_ write: Write) async throws -> WriteResult
 

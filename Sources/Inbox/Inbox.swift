@@ -14,6 +14,7 @@ package final class Inbox {
   package var ledger: Ledger { Ledger(store: store) }
   package var profiles: Profiles { Profiles(store: store) }
   package var history: History { History(store: store) }
+  package var catalog: Catalog { Catalog(store: store) }
   package var announcements: AnnouncementQueue { AnnouncementQueue(store: store) }
   package var commands: CommandQueue { CommandQueue(store: store) }
   package var mutes: Mutes { Mutes(store: store) }

@@ -20,14 +20,19 @@ package struct Pruning {
   /// Nothing expires until a server has told the time.
   package var knowsTime: Bool { store.earliestNow != nil }
 
-  /// - Parameter commanded: The subscriptions that have an `on-change`, whose queues keep their items.
-  package func prune(keeping keep: Duration, commanded: [String]) async throws {
+  /// - Parameters:
+  ///   - exceptions: By subscription, where that has a `keep` of its own.
+  ///   - commanded: The subscriptions that have an `on-change`, whose queues keep their items.
+  package func prune(
+    keeping keep: Duration, except exceptions: [String: Duration] = [:], commanded: [String]
+  ) async throws {
     let now = store.earliestNow
     let last = try database.first("SELECT max(sequence) FROM items") { $0.integer() } ?? 0
     try await deleteItems(
       where: """
         (command IS NULL OR subscription NOT IN \(each: commanded)) AND (sequence <= \(last - Int64(Self.capacity))
-          OR (closed IS NOT NULL OR silent) AND max(received, changed) < \(now.map { $0 - keep }))
+          OR (closed IS NOT NULL OR silent) AND max(received, changed) < \(now)
+        - coalesce((SELECT value FROM json_each(\(exceptions.mapValues(\.milliseconds).json)) WHERE json_each.key = subscription), \(keep.milliseconds)))
         """)
     if let now {
       try await deleteReceipts(before: now - Ledger.memory)
@@ -99,22 +104,29 @@ package struct Pruning {
         let end = try database.first(
           "SELECT max(sequence) FROM (\(slice))", { $0.optionalInteger() })
       else { return true }
-      let rows = try database.rows(
-        """
-        DELETE FROM items NOT INDEXED WHERE sequence > \(position) AND sequence <= \(end) AND \(condition) RETURNING sequence, id, version, fetched
-        """
-      ) {
-        (
-          sequence: $0.integer(), id: $0.text(),
-          versions: [$0.optionalInteger(), $0.optionalInteger()]
-        )
-      }
-      for version in rows.flatMap(\.versions) { store.release(version: version) }
-      try SearchIndex(store: store).remove(rows.map(\.sequence))
-      if !rows.isEmpty { store.publish(.pruned(ids: rows.map(\.id))) }
+      try delete(itemsWhere: "sequence > \(position) AND sequence <= \(end) AND \(condition)")
       position = end
       return false
     }
+  }
+
+  /// Takes items out of the history. The ledger still knows their changes, so they do not come back.
+  package func forget(_ items: [Item]) throws {
+    try store.commit { try delete(itemsWhere: "sequence IN \(each: items.map(\.sequence))") }
+  }
+
+  private func delete(itemsWhere condition: SQL) throws {
+    let rows = try database.rows(
+      "DELETE FROM items NOT INDEXED WHERE \(condition) RETURNING sequence, id, version, fetched"
+    ) {
+      (
+        sequence: $0.integer(), id: $0.text(),
+        versions: [$0.optionalInteger(), $0.optionalInteger()]
+      )
+    }
+    for version in rows.flatMap(\.versions) { store.release(version: version) }
+    try SearchIndex(store: store).remove(rows.map(\.sequence))
+    if !rows.isEmpty { store.publish(.pruned(ids: rows.map(\.id))) }
   }
 
   private func deleteReceipts(before horizon: Timestamp) async throws {

@@ -21,10 +21,25 @@ struct RecordEditor {
   let preferences: Preferences
   let failures: FailureLog
 
+  /// - Parameter fields: In the syntax of `record save`.
+  func edit(_ item: Item, fields: [String], changeTag: String?) async throws -> WriteReceipt {
+    guard !fields.isEmpty else { throw ValueError("There is no field to write. Give FIELD=VALUE.") }
+    let assignments = try fields.map(FieldInput.init).map { field in
+      guard field.type != .asset else {
+        throw ValueError("An edit cannot upload a file. Use: ckbell record save")
+      }
+      return Assignment(field: field) { _, known in
+        try field.value(of: field.text, known: known, guessesNumbers: true)
+      }
+    }
+    return try await write(assignments, to: item, changeTag: changeTag)
+  }
+
   /// - Parameter assignments: `nil` deletes the record.
   func write(_ assignments: [Assignment]?, to item: Item, changeTag: String?) async throws
     -> WriteReceipt
   {
+    guard !item.report.isMessage else { throw FeedFault.messagesAreReadOnly }
     guard let address = item.address else { throw AgentFault.recordGone }
     let base = try await base(of: item, tagged: changeTag)
     var edit: Record?
@@ -57,6 +72,11 @@ struct RecordEditor {
       let typed = assignment.field.name
       let name = base.type?.hasPrefix(CoreData.prefix) == true ? CoreData.prefixed(typed) : typed
       let known = types.lazy.compactMap { $0.field(named: name) }.first
+      if let type = schema?.type(named: base.type ?? ""), known == nil {
+        throw ValueError(
+          "\(CoreData.plain(type.name)) has no field \(typed)."
+            + (typed.suggestion(among: type.fields.map { CoreData.plain($0.name) }) ?? ""))
+      }
       edit.fields[name] = try await assignment.value(base, known)
       if known?.isEncrypted == true || assignment.field.isMarkedEncrypted {
         edit.encryptedFields.insert(name)

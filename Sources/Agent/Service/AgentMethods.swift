@@ -11,12 +11,16 @@ import Platform
 final class AgentMethods {
   private let agent: RunningAgent
   private let callers: Callers
+  private let referrers: Referrers
 
   private var history: History { agent.inbox.history }
 
   init(agent: RunningAgent, bus: Bus) {
     self.agent = agent
     callers = Callers(bus: bus)
+    referrers = Referrers(
+      inbox: agent.inbox, feeds: agent.accounts, preferences: agent.preferences,
+      failures: agent.failures)
     callers.onAttention = { isAttached in
       agent.preferences.appState = isAttached ? .foreground : .background
       agent.presenter.wake()
@@ -44,6 +48,24 @@ final class AgentMethods {
       return AgentReply(
         try await agent.inspector.reply(for: history.existingItem(id: id), following: fields, depth)
       )
+    case .records(let query, let limit):
+      let lister = RecordLister(
+        catalog: agent.inbox.catalog, accounts: agent.accounts, preferences: agent.preferences)
+      return AgentReply(try await lister.page(for: query, limit: pageSize(limit)))
+    case .referrers(let id):
+      return AgentReply(
+        referrers: try await referrers.records(referringTo: history.existingItem(id: id)))
+    case .download(let file): return AgentReply(try await download(file))
+    case .edit(let id, let fields, let options):
+      return AgentReply(
+        try await agent.editor.edit(
+          history.existingItem(id: id), fields: fields, changeTag: options.changeTag))
+    case .delete(let id, let options):
+      _ = try await agent.editor.write(
+        nil, to: history.existingItem(id: id), changeTag: options.changeTag)
+    case .forget(let ids, let name):
+      try await Forgetting(inbox: agent.inbox, cache: agent.cache).forget(
+        ids: ids, subscription: name)
     case .picture(let id):
       let item = try history.existingItem(id: id)
       let field = agent.preferences.rules(for: item).subscription?.image
@@ -118,12 +140,26 @@ final class AgentMethods {
   {
     let position = try position(in: cursor)
     if filter.search != nil { try await history.prepareSearch() }
-    let limit = (1...AgentReply.pageLimit).contains(asked) ? asked : AgentReply.pageLimit
+    let limit = pageSize(asked)
     let items =
       try filter.isOldestFirst
       ? history.oldest(filter, after: position ?? 0, limit: limit)
       : history.newest(filter, before: position ?? .max, limit: limit)
     return AgentReply(items.map(\.report), cursor: items.last.map { String($0.sequence) } ?? cursor)
+  }
+
+  private func pageSize(_ asked: Int) -> Int {
+    (1...AgentReply.pageLimit).contains(asked) ? asked : AgentReply.pageLimit
+  }
+
+  private func download(_ file: FileAddress) async throws -> String {
+    var lastReport = agent.clock.uptime
+    return try await agent.inspector.download(file, of: history.existingItem(id: file.id)) {
+      [agent] bytes in
+      guard agent.clock.uptime - lastReport >= .milliseconds(200) else { return }
+      lastReport = agent.clock.uptime
+      agent.signals?.emit(.downloadProgress(file, bytes: bytes))
+    }
   }
 
   private func position(in cursor: String) throws -> Int64? {

@@ -30,6 +30,7 @@ final class AgentSignals {
       case .reopened(let ids): itemsChanged(ids, to: .unread)
       case .pruned(let ids): itemsChanged(ids, to: .removed)
       case .visibilityChanged: emit(.itemsReset)
+      case .recordsChanged(let name): emit(.recordsChanged(subscription: name))
       case .mutesChanged: mutesChanged()
       case .standInAdded, .commandsQueued: break
       }

@@ -39,6 +39,35 @@ struct Inspector {
     return reply
   }
 
+  /// Returns the file's path. A stored address may have expired, so a fresh one is tried after it.
+  func download(_ file: FileAddress, of item: Item, progress: @escaping (Int) -> Void) async throws
+    -> String
+  {
+    func fetch(from record: Record?) async throws -> String {
+      guard
+        let asset = record?.displayFields.first(where: { $0.name == file.field })?.value.assets
+          .dropFirst(file.index).first
+      else {
+        throw AgentError.invalid("the record has no such file in \(file.field)")
+      }
+      let alone = Record(name: "", type: nil, fields: [file.field: .asset(asset)])
+      let (located, failure) = await files.cache.withAssets(
+        alone, of: item, download: files.download(for: item, progress: progress))
+      guard let path = located.fields[file.field]?.assets.first?.downloadPath else {
+        throw failure ?? FeedFault.noAttachmentAddress
+      }
+      return path
+    }
+    guard file.following.isEmpty else {
+      return try await fetch(from: records.follow(file.following, from: item).record)
+    }
+    do { return try await fetch(from: history.lastCopy(of: item)) } catch
+      where !item.report.isMessage && (error is DownloadRefused || error is AgentError)
+    {
+      return try await fetch(from: records.fetch(item))
+    }
+  }
+
   private func stored(_ item: Item) async throws -> Records.Current {
     guard let copy = try history.lastCopy(of: item) else {
       return Records.Current(isStale: item.address != nil)

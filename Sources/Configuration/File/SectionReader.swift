@@ -31,7 +31,8 @@ struct SectionReader {
 
   func mistake(_ key: String, _ message: String) -> ConfigurationError {
     ConfigurationError(
-      file: file, line: entry(key)?.line ?? section.line, place: "\(section.title) \(key)", message)
+      file: file, line: entry(key)?.line ?? section.line, place: "\(section.title) \(key)",
+      key: key, message)
   }
 
   func has(_ key: String) -> Bool { entry(key)?.value.unquoted.isEmpty == false }

@@ -29,7 +29,9 @@ package struct ActionSettings: Sendable, Equatable {
     case url(Template)
   }
 
-  static let keys = ["subscriptions", "label", "set", "delete", "run", "url", "ask"]
+  package static let keys: [String] = [
+    "subscriptions", "label", "set", "delete", "run", "url", "ask",
+  ]
 
   package let name: String
   package let subscriptions: [String]

@@ -68,7 +68,7 @@ package struct Settings: Sendable, Equatable {
       do { _ = try Settings(saved) } catch {
         if error.message == mistake.message { throw error }
       }
-      throw ConfigurationError(mistake.message)
+      throw mistake.withoutPosition
     }
   }
 
@@ -117,6 +117,13 @@ package struct Settings: Sendable, Equatable {
         "[action \(action.name)] subscriptions: There is no subscription '\($0)'.\($0.suggestion(among: names) ?? "")"
       }
     }
+  }
+
+  /// By subscription, where that has a `keep` of its own.
+  package var ownKeeps: [String: Duration] {
+    Dictionary(
+      subscriptions.compactMap { subscription in subscription.keep.map { (subscription.name, $0) } }
+    ) { $1 }
   }
 
   package func subscriptions(of account: AccountSettings) -> [SubscriptionSettings] {

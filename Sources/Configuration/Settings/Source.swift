@@ -34,6 +34,9 @@ package struct Source: Sendable, Equatable {
       && (zone.map { $0.name == other.name } ?? (kind == .query || !other.isDefault))
   }
 
+  /// Whether there is a list of the records that match now.
+  package var hasRecords: Bool { kind != .topic }
+
   package func hasType(of record: Record) -> Bool { recordType.map(record.isOfType) ?? true }
 
   package func matches(_ record: Record) -> Bool {

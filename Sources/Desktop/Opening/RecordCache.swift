@@ -170,6 +170,14 @@ package final class RecordCache {
     size = kept
   }
 
+  /// Removes the pages and the handlers' files that were made for these items.
+  package func erase(filesOf items: [Item]) throws {
+    let stems = Set(items.map { Files.name(of: path(of: $0.id, for: $0)) })
+    for name in Files.names(in: directory) where stems.contains(String(name.prefix { $0 != "." })) {
+      try Files.remove("\(directory)/\(name)")
+    }
+  }
+
   /// Removes the files of these profiles, and those that may be anybody's.
   package func erase(profiles: [Int64]) throws {
     for name in Files.names(in: directory) where !name.hasPrefix(".") {

@@ -119,6 +119,17 @@ package final class CloudKitFeed: Feed {
     try await container.lookUp(addresses)
   }
 
+  package func loadRecords() throws {
+    guard let session else { return }
+    try session.refreshWatches()
+    session.recordLoader.request(.routine, for: session.subscriptions)
+    wakeUp.ring()
+  }
+
+  package func query(_ query: RecordQuery, beside address: RecordAddress) async throws -> [Record] {
+    try await container.database(address.database).query(query, in: address.zone).records
+  }
+
   package func write(_ write: Write) async throws -> WriteResult {
     defer { wakeUp.ring() }
     let writer = Writer(
@@ -155,15 +166,16 @@ package final class CloudKitFeed: Feed {
       supervisor.noteProgress()
       let hasMoreToDo = hasRead || !session.resolver.isIdle || wasEdited || session.needsReconciling
       if hasMoreToDo { continue }
-      if isChecking { endCheck(of: session) }
+      if isChecking { try endCheck(of: session) }
       reportStatus(of: session)
       await wakeUp.wait(atMost: nextDeadline(of: session) - clock.uptime, on: clock)
       wasWokenByPush = !session.resolver.isIdle
     }
   }
 
-  private func endCheck(of session: Session) {
+  private func endCheck(of session: Session) throws {
     isChecking = false
+    try session.recordLoader.noteCheck(of: session.subscriptions)
     if session.subscriptions.allSatisfy({ $0.readFailures.isEmpty }) { context.report(.checked) }
     supervisor.endCatchUp(shortfalls: session.shortfalls)
   }

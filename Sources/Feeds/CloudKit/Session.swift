@@ -41,6 +41,7 @@ final class Session {
   private(set) lazy var pushedAlerts = PushedAlerts(session: self)
   private(set) lazy var references = CaptionReferences(session: self)
   private(set) lazy var review = WriteReview(session: self)
+  private(set) lazy var recordLoader = RecordLoader(session: self)
   private(set) var subscriptions: [FollowedSubscription] = []
   /// The subscriptions that each of the server's serves, by its id.
   private var served: [String: [FollowedSubscription]] = [:]
@@ -220,6 +221,7 @@ final class Session {
       zoneReaders = [.private, .shared].map { ZoneReader(session: self, scope: $0) }
     }
     readers = zoneReaders + ordered.map(\.1)
+    readers.append(recordLoader)
   }
 
   // MARK: Catching up

@@ -84,6 +84,11 @@ final class NtfyFeed: Feed {
 
   func lookUp(_ addresses: [RecordAddress]) -> [RecordAddress: Record] { [:] }
 
+  func query(_ query: RecordQuery, beside address: RecordAddress) -> [Record] { [] }
+
+  /// A topic has messages, and no records to list.
+  func loadRecords() {}
+
   func write(_ write: Write) throws -> WriteResult { throw FeedFault.messagesAreReadOnly }
 
   /// A message that has left the server's cache is as it was last seen.

@@ -72,7 +72,11 @@ package struct History {
     return twins.map(\.wording).max().map { ($0, twins.map(\.urgency).max() ?? .normal) }
   }
 
-  package func item(id: String) throws -> Item? { try store.items(where: "items.id = \(id)").first }
+  /// Takes the id of an item, or of a row in a list of records.
+  package func item(id: String) throws -> Item? {
+    if let row = RowID(id) { return try store.item(for: row) }
+    return try store.items(where: "items.id = \(id)").first
+  }
 
   package func existingItem(id: String) throws -> Item {
     guard let item = try item(id: id) else { throw AgentError.unknownItem }
@@ -84,6 +88,13 @@ package struct History {
     try store.items(where: "items.id BETWEEN \(start) AND \(start + "g") AND wording >= 0 LIMIT 2")
   }
 
+  /// Whether any item is about the same record.
+  package func hasItems(like item: Item) throws -> Bool {
+    try database.first(
+      "SELECT 1 FROM items INDEXED BY items_by_record WHERE key = \(item.key) LIMIT 1"
+    ) { $0.bool() } != nil
+  }
+
   package func isSummary(id: String) throws -> Bool {
     try !store.items(using: "INDEXED BY items_folded", where: "summary = \(id) LIMIT 1").isEmpty
   }
@@ -92,14 +103,19 @@ package struct History {
 
   /// The record as it was when the item was made.
   package func copy(of item: Item) throws -> Record? {
-    try database.first(
+    guard !item.isRow else { return try lastCopy(of: item) }
+    return try database.first(
       "SELECT content FROM items JOIN copies USING (version) WHERE sequence = \(item.sequence)"
     ) { Record(json: try $0.json()) }
   }
 
   /// The version that the user was last shown through this item.
   package func shownTag(of item: Item) throws -> String? {
-    try database.first(
+    if let row = RowID(item.id) {
+      return try database.first("SELECT tag FROM listed WHERE record = \(row.record)") { $0.text() }
+        ?? item.tag
+    }
+    return try database.first(
       "SELECT versions.tag FROM items JOIN versions ON versions.id = coalesce(fetched, version) WHERE sequence = \(item.sequence)"
     ) { $0.text() }
   }
@@ -144,6 +160,12 @@ package struct History {
   /// Holds a version that the user has been shown, on which their next write is then based.
   package func keep(_ record: Record, for item: Item) throws {
     try store.commit {
+      if let row = RowID(item.id) {
+        try database.run(
+          "INSERT OR REPLACE INTO listed SELECT id, \(record.version) FROM records WHERE id = \(row.record)"
+        )
+        return
+      }
       let old = try database.first("SELECT fetched FROM items WHERE sequence = \(item.sequence)") {
         $0.optionalInteger()
       }

@@ -20,6 +20,7 @@ package struct Ledger {
     try store.commit { try body(Transaction(store: store)) }
   }
 
+  package var catalog: Catalog { Catalog(store: store) }
   package var journal: WriteJournal { WriteJournal(store: store) }
 
   /// Names this computer to CloudKit.
@@ -67,13 +68,14 @@ package struct Ledger {
     let horizon = (Self.memory - .seconds(86_400)).milliseconds
     return try database.first(
       """
-      SELECT id, max(baseline, coalesce(caught_up - \(horizon), baseline)) FROM watches
+      SELECT id, max(baseline, coalesce(caught_up - \(horizon), baseline)),
+        EXISTS (SELECT 1 FROM cursors WHERE watch = id AND name = \(Catalog.State.cursorName)) FROM watches
       WHERE profile = \(profile.home) AND name = \(settings.name) AND fingerprint = \(settings.source.fingerprint)
       """
     ) {
       Watch(
         id: $0.integer(), profile: profile, settings: settings,
-        baseline: Timestamp(milliseconds: $0.integer()))
+        baseline: Timestamp(milliseconds: $0.integer()), keepsRecords: $0.bool())
     }
   }
 

@@ -48,7 +48,7 @@ extension Transaction {
     case .changed(let reason):
       try keepCopy(of: record, as: now.version)
       return try add(change, reason: reason, for: watch, circumstances) ? reason : nil
-    case .existing where watch.settings.deliversExisting:
+    case .existing where watch.settings.deliversExisting && !watch.isLoadingRecords:
       try keepCopy(of: record, as: now.version)
       try add(change, reason: .created, for: watch, circumstances, isExisting: true)
     case .left: try withdraw(address, for: watch)
@@ -174,6 +174,7 @@ extension Transaction {
         \(entry.keepsCopy), 0, \(entry.isShortLived ? store.latestNow + Ledger.memory : nil))
       """)
     subject.entries[watch.id] = entry
+    if watch.keepsRecords { noteRecordsChanged(of: watch) }
     store.release(version: old?.version)
   }
 

@@ -17,6 +17,7 @@ package final class Transaction {
   let store: Store
   var subject = Subject(key: "", entries: [:])
   var zoneIDs: [String: Int64] = [:]
+  private var changedLists: Set<Int64> = []
 
   init(store: Store) { self.store = store }
 
@@ -95,6 +96,12 @@ package final class Transaction {
       """
       UPDATE watches SET left_at = iif(\(isWanted), NULL, \(now)) WHERE profile = \(profile.home) AND (left_at IS NULL) != (\(isWanted))
       """)
+  }
+
+  package func noteRecordsChanged(of watch: Watch) {
+    if changedLists.insert(watch.id).inserted {
+      store.publish(.recordsChanged(subscription: watch.settings.name))
+    }
   }
 
   /// `.null` removes the cursor.

@@ -20,6 +20,8 @@ package struct Watch: Sendable {
 
   /// Its Records view has been asked for, so the ledger holds a copy of every record that matches.
   package var keepsRecords: Bool = false
+  /// It is loading that view, where an old record is nothing to deliver.
+  package var isLoadingRecords: Bool = false
 
   package var source: Source { settings.source }
 

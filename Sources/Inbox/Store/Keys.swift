@@ -4,6 +4,14 @@ import Platform
 extension ZoneID {
   /// Lengths keep names apart that hold a slash themselves.
   var key: String { "\(name.utf8.count)/\(name)/\(owner ?? "")" }
+
+  init(key: String) {
+    let digits = key.utf8.prefix { $0 != UInt8(ascii: "/") }
+    let (rest, length) = (key.utf8.dropFirst(digits.count + 1), Int(Substring(digits)) ?? 0)
+    self.init(
+      name: String(decoding: rest.prefix(length), as: UTF8.self),
+      owner: String(decoding: rest.dropFirst(length + 1), as: UTF8.self).nonEmpty)
+  }
 }
 
 extension RecordAddress {

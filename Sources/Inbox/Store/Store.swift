@@ -13,6 +13,7 @@ package enum InboxEvent: Sendable {
   case pruned(ids: [String])
   /// Whole histories have come into view, or gone out of it.
   case visibilityChanged
+  case recordsChanged(subscription: String)
   case mutesChanged
   case commandsQueued
 }

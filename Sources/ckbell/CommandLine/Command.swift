@@ -9,9 +9,9 @@ import Platform
 struct Command {
   static let groups: [(title: String, commands: [Command])] = [
     ("Setting up", [.demo, .initialize, .login, .logout, .remove, .install, .uninstall]),
-    ("Subscriptions", [.subscribe, .unsubscribe, .subscriptions, .preview, .schema]),
+    ("Subscriptions", [.subscribe, .unsubscribe, .subscriptions, .preview, .schema, .action]),
     ("The agent", [.start, .run, .status, .refresh, .log, .doctor, .mute, .unmute, .retry, .quit]),
-    ("The inbox", [.watch, .history, .open, .read, .unread, .act]),
+    ("The inbox", [.watch, .history, .list, .open, .read, .unread, .act, .edit, .forget]),
     ("For developers", [.decode, .record, .serve]),
   ]
   static let all: [Command] = groups.flatMap(\.commands)

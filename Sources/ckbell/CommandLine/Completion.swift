@@ -46,7 +46,7 @@ struct Completion {
   private func values(of option: Option) -> [String] {
     switch option.name {
     case "account": accounts
-    case "subscription": subscriptions
+    case "subscription", "subscriptions": subscriptions
     case "record-type": recordTypes
     case "zone": zones
     case "fault": Faults.names
@@ -64,11 +64,12 @@ struct Completion {
     guard typed.count < command.operandCounts.upperBound else { return [] }
     return switch (command.name, typed.count) {
     case ("login", _), ("logout", _), ("remove", _), ("refresh", _): accounts
-    case ("subscribe", _), ("unsubscribe", _), ("preview", _): subscriptions
+    case ("subscribe", _), ("unsubscribe", _), ("preview", _), ("list", _): subscriptions
     case ("schema", _): recordTypes
-    case ("act", 1): settings?.actions.map(\.name) ?? []
+    case ("action", 0): Command.ActionVerb.allCases.map(\.rawValue)
+    case ("act", 1...), ("action", _): settings?.actions.map(\.name) ?? []
     case ("open", _), ("read", _), ("act", _): newestIDs(includesRead: false)
-    case ("unread", _): newestIDs(includesRead: true)
+    case ("unread", _), ("forget", _), ("edit", 0): newestIDs(includesRead: true)
     case ("record", 0): RecordTool.Verb.allCases.map(\.rawValue)
     case ("record", 1) where typed[0] == "save" || typed[0] == "query": recordTypes
     default: []

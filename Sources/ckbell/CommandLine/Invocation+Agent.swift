@@ -25,4 +25,14 @@ extension Invocation {
       Terminal.printError("ckbell: the running agent says: \(error)")
     }
   }
+
+  /// The agent, which is started if need be, unless none of `ids` names anything.
+  func agent(startingFor ids: [String] = []) async throws -> AgentClient {
+    if await AgentClient.find(locations) == nil {
+      guard try ids.isEmpty || ids.contains(where: { try inbox()?.history.item(id: $0) != nil })
+      else { throw AgentError.unknownItem }
+      try await Launch(locations: locations).asLastRun.startDetached()
+    }
+    return try await AgentClient.require(locations)
+  }
 }

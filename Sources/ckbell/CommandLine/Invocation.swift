@@ -21,7 +21,7 @@ struct Invocation {
     let assigned = arguments.prefix { $0 != "--" }.compactMap {
       $0.after(prefix: "--")?.halves(around: "=")?.before
     }
-    let keys = SubscriptionSettings.keys + AccountSettings.keys
+    let keys = SubscriptionSettings.keys + AccountSettings.keys + ActionSettings.keys
     let bare = command.options.filter { $0.value == nil }.map(\.name)
     if let flag = bare.first(where: { assigned.contains($0) && !keys.contains($0) }) {
       throw ValueError("--\(flag) takes no value. \(usage)")

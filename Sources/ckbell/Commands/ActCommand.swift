@@ -1,49 +1,73 @@
-import Agent
 import AgentAPI
 import CloudKitModel
 import Configuration
-import Inbox
 import Platform
 import Setup
 
 extension Command {
   static let act = Command(
-    "act", "ID NAME", "Run one of an item's actions",
+    "act", "ID… NAME", "Run an action on items, or on rows of list",
     options: [
       Option("input", "TEXT", "The answer, for an action that asks"),
       Option("yes", "Delete without asking"),
     ]
   ) { call in
-    let (id, name) = (try call.completedID(call.operands[0]), call.operands[1])
-    if await AgentClient.find(call.locations) == nil {
-      guard try call.inbox()?.history.item(id: id) != nil else { throw AgentError.unknownItem }
-      try await Launch(locations: call.locations).asLastRun.startDetached()
+    let (ids, name) = (
+      try call.operands.dropLast().map(call.completedID), call.operands[call.operands.count - 1]
+    )
+    let agent = try await call.agent(startingFor: ids)
+    var offer: ActionOffer?
+    // The agent refuses an id that names nothing, and a name that an item does not offer.
+    for id in ids where offer == nil {
+      let offers = (try? await agent.actions(of: id)) ?? []
+      offer =
+        offers.first { $0.name.lowercased() == name.lowercased() }
+        ?? offers.first { $0.label.lowercased() == name.lowercased() }
     }
-    let agent = try await AgentClient.require(call.locations)
-    let offers = try await agent.actions(of: id)
-    // The agent refuses a name that it does not offer.
-    let offer =
-      offers.first { $0.name.lowercased() == name.lowercased() }
-      ?? offers.first { $0.label.lowercased() == name.lowercased() }
     let options = ActOptions(input: try await answer(to: offer?.question, given: call["input"]))
     if offer?.deletes == true, !call.has("yes") {
       guard Terminal.isInteractive else {
         throw ValueError("\(name) deletes the record. To confirm that, add --yes.")
       }
-      guard await confirms("Delete the record for good?") else {
-        throw PlatformError("nothing was deleted")
+      guard
+        await confirms(
+          ids.count == 1 ? "Delete the record for good?" : "Delete \(ids.count) records for good?")
+      else {
+        throw WriteFailure.declined
       }
     }
-    do {
-      try await waiting("Asking the server") {
-        try await agent.send(.act(id: id, action: name, options))
+    var hasFailed = false
+    for id in ids {
+      do {
+        try await write(.act(id: id, action: name, options), to: id, through: agent)
+        Terminal.print("Done: \(offer?.label ?? name)" + (ids.count > 1 ? " on \(id)" : ""))
+      } catch  where ids.count > 1 {
+        Terminal.printError("ckbell: \(id): \(error)")
+        hasFailed = true
       }
-      Terminal.print("Done: \(offer?.label ?? name)")
-    } catch AgentError.conflict {
-      let (error, newer) = (AgentError.conflict, try await agent.record(id, .fields).record)
-      throw PlatformError(
-        "\(error). It is now as below. To act on that, run this again.\n\(newer?.terminalText ?? "")"
-      )
+    }
+    if hasFailed { throw Exit(status: 1) }
+  }
+
+  static let edit = Command(
+    "edit", "ID FIELD=VALUE…", "Write fields of an item's record, or of a row of list",
+    details:
+      "The fields are as in record save. Nothing is written if the record has changed since you saw it."
+  ) { call in
+    let id = try call.completedID(call.operands[0])
+    let request = AgentRequest.edit(id: id, fields: Array(call.operands.dropFirst()), ActOptions())
+    try await write(request, to: id, through: call.agent(startingFor: [id]))
+    Terminal.print("Written.")
+  }
+
+  /// After a conflict the user is shown the newer record, on which a second try is then based.
+  private static func write(_ request: AgentRequest, to id: String, through agent: AgentClient)
+    async throws
+  {
+    do { try await waiting("Asking the server") { try await agent.send(request) } } catch AgentError
+      .conflict
+    {
+      throw WriteFailure.conflict(now: try await agent.record(id, .fields).record)
     }
   }
 
@@ -53,5 +77,18 @@ extension Command {
       throw ValueError("This action asks: \(question). Give the answer with --input TEXT.")
     }
     return answer
+  }
+}
+
+private enum WriteFailure: Error, CustomStringConvertible {
+  case declined
+  case conflict(now: Record?)
+
+  var description: String {
+    switch self {
+    case .declined: "nothing was deleted"
+    case .conflict(let now):
+      "\(AgentError.conflict). It is now as below. To act on that, run this again.\n\(now?.terminalText ?? "")"
+    }
   }
 }

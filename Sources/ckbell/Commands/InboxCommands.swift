@@ -66,6 +66,28 @@ extension Command {
     }
   }
 
+  static let forget = Command(
+    "forget", "[ID…]", "Take items and their files out of the history for good",
+    options: [Option("subscription", "NAME", "All of this subscription's")]
+  ) { call in
+    guard call.operands.isEmpty == call.has("subscription") else {
+      throw ValueError("Name either items or --subscription.")
+    }
+    let ids = try call.operands.map(call.completedID)
+    var filter = ItemFilter(includesRead: true)
+    filter.subscription = call["subscription"]
+    // A name that neither the history nor the configuration has is a mistake.
+    if try call.inbox()?.history.newest(filter, limit: 1).isEmpty != false {
+      _ = try call.subscriptionName()
+    }
+    if let agent = await AgentClient.find(call.locations) {
+      try await agent.send(.forget(ids: ids, subscription: filter.subscription))
+    } else {
+      try await Forgetting(inbox: call.makeInbox(), cache: RecordCache(locations: call.locations))
+        .forget(ids: ids, subscription: filter.subscription)
+    }
+  }
+
   static let retry = Command("retry", "", "Run on-change again for the items that were parked") {
     call in
     let count =

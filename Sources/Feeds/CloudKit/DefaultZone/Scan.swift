@@ -12,7 +12,7 @@ final class Scan {
 
   /// Queries trail writes, so a query by time reads this much again.
   private static let overlap = Duration.seconds(300)
-  private static let listedCursor = "listed"
+  static let listedCursor = "listed"
 
   let route: DefaultZoneRoute
   let occasion: Occasion
@@ -54,7 +54,7 @@ final class Scan {
       let deliversExisting = cursor == nil && watch.settings.deliversExisting
       let isFirstListing =
         try route.kind == .listing && session.ledger.cursor(Self.listedCursor, of: watch) == .null
-      let reportsDeletions = watch.settings.firesOn.contains(.deleted)
+      let reportsDeletions = watch.readsFor.contains(.deleted)
       if deliversExisting || (isFirstListing && reportsDeletions) {
         needingOldRecords.insert(watch.id)
       }

@@ -47,7 +47,7 @@ final class TypeReader: Reader {
     if occasion == .check || occasion == .refresh, !chosen.isEmpty { refused = tooLong }
     for subscription in chosen {
       add(ScanRequest(subscription: subscription.id, isForDeletions: false), on: occasion)
-      if occasion >= .check, subscription.settings.firesOn.contains(.deleted) {
+      if occasion >= .check, subscription.watch.readsFor.contains(.deleted) {
         add(ScanRequest(subscription: subscription.id, isForDeletions: true), on: occasion)
       }
     }
@@ -208,7 +208,7 @@ final class TypeReader: Reader {
       subscription.clearReadFailure(in: .default)
       guard !request.isForDeletions else { continue }
       subscription.route = scan.route
-      if scan.route.kind != .listing, !subscription.settings.firesOn.contains(.deleted) {
+      if scan.route.kind != .listing, !subscription.watch.readsFor.contains(.deleted) {
         subscription.isListed = false
       }
     }

@@ -1,0 +1,101 @@
+import AgentAPI
+import CloudKitModel
+import Configuration
+import Feeds
+import Inbox
+import Platform
+import Rendering
+
+/// Answers for the Records view: the records that match a subscription now.
+@MainLoop
+struct RecordLister {
+  let catalog: Catalog
+  let accounts: Accounts
+  let preferences: Preferences
+
+  func page(for query: RecordsQuery, limit: Int) async throws -> RecordsPage {
+    let settings = try preferences.settings.subscription(named: query.subscription)
+    guard settings.source.hasRecords else {
+      throw AgentError.invalid(
+        "\(settings.name) follows a topic, which has no records. See: ckbell history --all --subscription \(settings.name)"
+      )
+    }
+    let account = accounts[settings.account]
+    var page = RecordsPage()
+    page.isOffline =
+      account.map {
+        [.offline, .signedOut, .blocked].contains($0.status.state) || $0.status.waitsForKeyring
+      } ?? true
+    guard let watch = try catalog.watch(for: settings) else { return page }
+    if !watch.keepsRecords {
+      try catalog.begin(watch)
+      try account?.feed?.loadRecords()
+    }
+    let state = try catalog.state(of: watch)
+    (page.extent, page.staleSince) = (
+      state?.extent ?? .loading, page.isOffline ? state?.checked : nil
+    )
+    if query.after == nil { page.total = try catalog.count(of: watch) }
+    let entries: [Catalog.Entry]
+    (entries, page.cursor) = try await self.entries(of: watch, for: query, limit: limit)
+    if query.includesFields { try catalog.noteShowing(entries) }
+    page.rows = entries.map { row(for: $0, of: settings, includingFields: query.includesFields) }
+    return page
+  }
+
+  private func entries(of watch: Watch, for query: RecordsQuery, limit: Int) async throws -> (
+    [Catalog.Entry], cursor: String?
+  ) {
+    let words = foldedForSearch(query.search ?? "").split(whereSeparator: \.isWhitespace)
+    let positions = try catalog.positions(
+      of: watch, after: query.after, limit: words.isEmpty ? limit + 1 : .max)
+    var entries: [Catalog.Entry] = []
+    for (index, position) in positions.enumerated() {
+      if entries.count == limit { return (entries, positions[index - 1].text) }
+      if index % 100 == 99 {
+        await MainLoop.yield()
+        try Task.checkCancellation()
+      }
+      guard let entry = try catalog.entry(at: position, of: watch) else { continue }
+      let text = words.isEmpty ? "" : foldedForSearch(searchedText(of: entry, in: watch.settings))
+      if words.allSatisfy({ text.contains($0) }) { entries.append(entry) }
+    }
+    return (entries, words.isEmpty && positions.count > limit ? positions.last?.text : nil)
+  }
+
+  private func searchedText(of entry: Catalog.Entry, in settings: SubscriptionSettings) -> String {
+    (templateLines(for: entry, of: settings) + [entry.record.name]
+      + entry.record.displayFields.map(\.value.readableText)).joined(separator: "\n")
+  }
+
+  /// A template without a field says the same of every record, and so nothing of this one.
+  private func templateLines(for entry: Catalog.Entry, of settings: SubscriptionSettings)
+    -> [String]
+  {
+    let values = Template.Values(
+      address: entry.address, record: entry.record, reason: nil, subscription: settings.name)
+    return [settings.title, settings.body].compactMap { template in
+      guard let template, template.namesFields, template.references.isEmpty else { return nil }
+      return template.text(values).trimmed.nonEmpty
+    }
+  }
+
+  private func row(
+    for entry: Catalog.Entry, of settings: SubscriptionSettings, includingFields: Bool
+  ) -> RecordRow {
+    let record = entry.record
+    let longest = record.displayFields.compactMap {
+      $0.value.string == nil ? nil : $0.value.readableText.trimmed
+    }.sorted { $0.utf8.count > $1.utf8.count }
+    let lines =
+      (templateLines(for: entry, of: settings) + [Headline.line(about: record) ?? record.name]
+      + longest.prefix(2)).distinct
+    var row = RecordRow(id: entry.id, title: lines[0].shortened(to: 200))
+    (row.body, row.recordKey) = (lines.dropFirst().first?.shortened(to: 200) ?? "", entry.recordKey)
+    (row.recordName, row.recordType, row.changeTag) = (record.name, record.type, record.changeTag)
+    (row.changedAt, row.isUnread, row.record) = (
+      record.modified?.time, entry.isUnread, includingFields ? record : nil
+    )
+    return row
+  }
+}

@@ -1,0 +1,187 @@
+import AgentAPI
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+/// Gets the ledger a copy of every record that matches a subscription whose Records have been asked
+/// for. That happens once: the other readers then keep the copies current.
+@MainLoop
+final class RecordLoader: Reader {
+  private struct Load {
+    let subscription: FollowedSubscription
+    /// The listings of the default zone that are left to try, best first.
+    var queries: [RecordQuery]
+    var continuation: String?
+    var matched = 0
+    var read = 0
+    /// How far the records that lack a copy have been looked up.
+    var position = Int64.max
+    var extent: RecordsPage.Extent
+  }
+
+  private static let newestFirst = [
+    RecordQuery.Sort(.system(.modifiedTimestamp), isAscending: false)
+  ]
+
+  private unowned let session: Session
+  private var loads: [Load] = []
+
+  private var catalog: Catalog { session.ledger.catalog }
+
+  init(session: Session) { self.session = session }
+
+  func request(_ occasion: Occasion, for subscriptions: [FollowedSubscription]) {
+    for subscription in subscriptions
+    where subscription.watch.keepsRecords
+      && !loads.contains(where: { $0.subscription === subscription })
+    {
+      // A store that fails does so at the next commit too, where it is reported.
+      let extent = try? catalog.state(of: subscription.watch)?.extent
+      guard extent == .loading || (extent == .seenSoFar && occasion >= .check) else { continue }
+      let queries = listings(for: subscription)
+      loads.append(
+        Load(
+          subscription: subscription, queries: queries,
+          extent: queries.isEmpty ? .complete : .seenSoFar))
+    }
+  }
+
+  /// A first scan brings most of the records anyway.
+  var dueAt: Duration? { loads.contains { $0.subscription.work != .firstScan } ? .zero : nil }
+
+  func isReading(for subscription: FollowedSubscription) -> Bool { false }
+
+  func step() async throws {
+    loads.removeAll { load in !session.subscriptions.contains { $0 === load.subscription } }
+    guard let index = loads.firstIndex(where: { $0.subscription.work != .firstScan }) else {
+      return
+    }
+    var load = loads.remove(at: index)
+    load.subscription.watch.isLoadingRecords = true
+    defer { load.subscription.watch.isLoadingRecords = false }
+    do {
+      if !load.queries.isEmpty {
+        try await list(&load)
+      } else if try await !fetchCopies(&load) {
+        return try finish(load)
+      }
+      loads.append(load)
+    } catch {
+      try await session.confine(error)
+      load.subscription.planRetry(upTo: session.context.account.pollInterval, on: session.clock)
+    }
+  }
+
+  /// Notes that these lists have just been compared with the server.
+  func noteCheck(of subscriptions: [FollowedSubscription]) throws {
+    for subscription in subscriptions
+    where subscription.watch.keepsRecords && subscription.readFailures.isEmpty {
+      try save(nil, for: subscription)
+    }
+  }
+
+  /// None if no default zone is read, or a listing for deletions has brought its old records already.
+  private func listings(for subscription: FollowedSubscription) -> [RecordQuery] {
+    let (source, type) = (subscription.source, subscription.typeInDefaultZone)
+    guard source.readsDefaultZone,
+      let own = source.query(realType: source.zone == nil ? nil : subscription.realType),
+      (try? session.ledger.cursor(Scan.listedCursor, of: subscription.watch))?.isTrue != true
+    else { return [] }
+    let isCoreData = source.zone == nil && subscription.realType?.hasPrefix(CoreData.prefix) == true
+    return isCoreData
+      ? []
+      : [
+        RecordQuery(recordType: type, filters: own.filters), RecordQuery(recordType: type),
+        .changes(to: type, since: nil),
+      ].distinct
+  }
+
+  private func list(_ load: inout Load) async throws {
+    let (subscription, query) = (load.subscription, load.queries[0])
+    let page: QueryPage
+    do {
+      page = try await session.container.database(subscription.source.database).query(
+        query, continuation: load.continuation)
+    } catch let error as CloudKitError
+      where load.continuation == nil && (error.isNotFound || error.code == .badRequest)
+    {
+      if error.isNotFound {
+        (load.queries, load.extent) = ([], .complete)
+      } else {
+        load.queries.removeFirst()
+      }
+      return
+    }
+    let addresses = page.records.map {
+      RecordAddress(database: subscription.source.database, zone: .default, name: $0.name)
+    }
+    try await session.references.prepare(for: Array(zip(addresses, page.records)))
+    try await session.commit(Array(zip(addresses, page.records)), seenBy: 2) { found, recorder in
+      // The index may still show a record whose deletion is known.
+      guard
+        try session.ledger.entries(at: found.0, in: session.profile)[subscription.id]?.isGone
+          != true
+      else { return }
+      try recorder.saw(
+        found.1, in: .default, for: subscription, mayPredateBaseline: true, mayLag: true)
+    }
+    load.matched += page.records.count(where: subscription.source.matches)
+    load.read += page.records.count
+    let hasMore = page.continuation != nil && page.continuation != load.continuation
+    load.continuation = page.continuation
+    guard hasMore else {
+      (load.queries, load.extent) = ([], .complete)
+      return
+    }
+    guard load.matched >= RecordsPage.limit || load.read >= DefaultZoneRoute.listingLimit else {
+      return
+    }
+    // Too many: the newest are worth a listing of their own, if the server sorts.
+    let newest = RecordQuery(
+      recordType: query.recordType, filters: query.filters, sorts: Self.newestFirst)
+    load = Load(
+      subscription: subscription, queries: query == newest ? [] : [newest], extent: .newest)
+  }
+
+  /// Returns whether there were any to fetch.
+  private func fetchCopies(_ load: inout Load) async throws -> Bool {
+    let subscription = load.subscription
+    guard
+      let wanted = try catalog.uncopied(of: subscription.watch, before: load.position, limit: 200)
+        .nonEmpty
+    else { return false }
+    guard try catalog.count(of: subscription.watch) < RecordsPage.limit else {
+      load.extent = .newest
+      return false
+    }
+    let found = Array(try await session.container.lookUp(wanted.map(\.address)))
+    try await session.references.prepare(for: found.map { ($0.key, $0.value) })
+    try await session.commit(found, seenBy: 2) { found, recorder in
+      try recorder.saw(found.value, in: found.key.zone, for: subscription, mayPredateBaseline: true)
+    }
+    load.position = wanted[wanted.count - 1].position
+    return true
+  }
+
+  private func finish(_ load: Load) throws {
+    let wasLoading = try catalog.state(of: load.subscription.watch)?.extent == .loading
+    try save(load.extent, for: load.subscription)
+    // Until now its feed may have had no reason to look for deletions.
+    if wasLoading, load.extent != .seenSoFar, !load.subscription.settings.firesOn.contains(.deleted)
+    {
+      session.request(.check, for: [load.subscription])
+    }
+  }
+
+  private func save(_ extent: RecordsPage.Extent?, for subscription: FollowedSubscription) throws {
+    guard var state = try catalog.state(of: subscription.watch) else { return }
+    (state.extent, state.checked) = (extent ?? state.extent, session.clock.now)
+    try session.commit { recorder in
+      try recorder.transaction.setCursor(
+        Catalog.State.cursorName, of: subscription.watch, to: state.json)
+      if extent != nil { recorder.transaction.noteRecordsChanged(of: subscription.watch) }
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import CloudKitModel
+import Configuration
+import Platform
+import Rendering
+
+/// Names a record in a subscription's list. It is not hexadecimal, so no link can lead to it.
+struct RowID: Equatable {
+  let watch: Int64
+  let record: Int64
+  /// A record's number may be given out again, so its key is part of the id.
+  private let check: String
+
+  init(watch: Int64, record: Int64, recordKey: String) {
+    (self.watch, self.record, check) = (watch, record, String(recordKey.prefix(8)))
+  }
+
+  init?(_ text: String) {
+    guard let parts = text.after(prefix: "r")?.split(separator: "-"), parts.count == 3,
+      let watch = Int64(parts[0]), let record = Int64(parts[1])
+    else { return nil }
+    self.init(watch: watch, record: record, recordKey: String(parts[2]))
+  }
+
+  var text: String { "r\(watch)-\(record)-\(check)" }
+}
+
+extension Item {
+  /// It stands for a row of a list of records, and is no part of the history.
+  package var isRow: Bool { sequence == 0 }
+}
+
+extension Store {
+  /// What a row is to a click, an action or an edit. It outlives the record's matching, so that a write can be undone.
+  func item(for id: RowID) throws -> Item? {
+    try database.first(
+      """
+      SELECT profiles.id, account, watches.name, fingerprint, records.key, records.name, zones.key, tag, type, modified, content
+      FROM ledger CROSS JOIN watches ON watches.id = watch CROSS JOIN records ON records.id = ledger.record
+      CROSS JOIN zones ON zones.id = zone CROSS JOIN versions ON versions.id = ledger.version
+      JOIN profiles ON coalesce(home, profiles.id) = watches.profile LEFT JOIN copies ON copies.version = ledger.version
+      WHERE ledger.record = \(id.record) AND watch = \(id.watch) AND watches.name IS NOT NULL AND active AND profiles.left_at IS NULL
+      AND (home IS NULL OR fingerprint ->> 'database' = 'public')
+      """
+    ) { row in
+      let (profile, account, subscription, source) = (
+        row.integer(), row.text(), row.text(), try row.json()
+      )
+      let (key, name, zone) = (row.text(), row.text(), ZoneID(key: row.text()))
+      let (tag, type, modified, copy) = (
+        row.text(), row.optionalText(), row.timestamp() ?? clock.now, Record(json: try row.json())
+      )
+      guard id == RowID(watch: id.watch, record: id.record, recordKey: fingerprint(key)),
+        let scope = DatabaseScope(named: source["database"])
+      else { return nil }
+      return Item(
+        id: id.text, profile: profile, account: account, subscription: subscription,
+        isConfigured: true,
+        kind: source["kind"].string ?? "", reason: nil, key: key, tag: tag,
+        address: RecordAddress(database: scope, zone: zone, name: name),
+        recordType: type, title: copy.flatMap(Headline.line(about:)) ?? name, body: "",
+        wording: .configured, traits: Traits(),
+        urgency: .normal, changedAt: modified, receivedAt: modified, isSilent: false,
+        isMissed: false, closure: .read, stage: .unannounced)
+    }
+  }
+}
