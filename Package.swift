@@ -58,10 +58,10 @@ let package = Package(
     module("Inbox", ["AgentAPI"]),
     module("AgentAPI", ["Configuration"]),
     module("Configuration", ["Rendering", "Diagnostics"]),
+    module("LocalServer", ["Rendering"]),
     module("Rendering", ["Platform"]),
     module("Diagnostics", ["Platform"]),
     module("CloudKitClient", ["Platform"]),
-    module("LocalServer", ["Platform"]),
     module("Packaging", [], embedding: packaged.map { "../../packaging/" + $0 }),
     module(
       "Platform",

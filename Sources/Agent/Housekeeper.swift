@@ -23,6 +23,7 @@ final class Housekeeper {
   private var lastPruning: (time: Duration, knewTime: Bool)?
   private var roundsSincePruning = 0
   private var pruning: Task<Void, Never>?
+  private var reindexing: Task<Void, Never>?
 
   init(
     inbox: Inbox, cache: RecordCache, preferences: Preferences, failures: FailureLog,
@@ -41,6 +42,7 @@ final class Housekeeper {
   }
 
   func run() async {
+    failures.attempt("reading the search index") { try reindexIfOutdated() }
     while !Task.isCancelled {
       await clock.sleep(for: Self.delay)
       failures.attempt("tidying up") {
@@ -53,6 +55,18 @@ final class Housekeeper {
       await alarm.wait()
     }
     pruning?.cancel()
+    reindexing?.cancel()
+  }
+
+  /// Spares the first search after an upgrade its wait.
+  private func reindexIfOutdated() throws {
+    guard try inbox.history.isSearchOutdated else { return }
+    reindexing = spawn { [self] in
+      do { try await inbox.history.prepareSearch() } catch {
+        if !Task.isCancelled { failures.report(error, while: "rebuilding the search index") }
+      }
+      wake()
+    }
   }
 
   private func isWoken(within limit: Duration) async -> Bool {

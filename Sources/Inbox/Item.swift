@@ -68,6 +68,7 @@ package struct Item: Sendable, Equatable {
       address: address, record: record, reason: reason, subscription: subscription)
     values.variables[.type] = values.variables[.type] ?? recordType.map(CoreData.plain)
     values.variables[.file] = file
+    (values.variables[.changes], values.variables[.user]) = (traits.changes, traits.user)
     values.references = references
     return values
   }

@@ -56,7 +56,7 @@ package struct Pruning {
       "DELETE FROM banners WHERE (SELECT profile FROM items WHERE id = target) IN \(each: profiles)"
     )
     try await delete(profiles: profiles)
-    if try SearchIndex(store: store).position > 0 {
+    if try SearchIndex(store: store).isInUse {
       try database.run("INSERT INTO search (search) VALUES ('rebuild')")
     }
     try database.execute(script: "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")

@@ -74,6 +74,11 @@ package struct Traits: Sendable, Equatable, JSONRepresentable {
   /// Where the item has the default title: what its record is about, and its type as the app names it.
   package var about: String?
   package var typeName: String?
+  /// What `{@changes}` and `{@user}` stand for.
+  package var changes: String?
+  package var user: String?
+  /// For an edit: by the server's names, what its fields held before, or `nil` for one that it added.
+  package var previousFields: [String: FieldValue?]?
 
   package init() {}
 
@@ -85,6 +90,10 @@ package struct Traits: Sendable, Equatable, JSONRepresentable {
     hasAttachment = json["attachment"].isTrue
     picture = json["picture"].string
     (about, typeName) = (json["about"].string, json["typeName"].string)
+    (changes, user) = (json["changes"].string, json["user"].string)
+    previousFields = json["previous"].object?.mapValues {
+      $0["value"].present == nil ? nil : FieldValue(json: $0)
+    }
   }
 
   package var json: JSON {
@@ -92,7 +101,8 @@ package struct Traits: Sendable, Equatable, JSONRepresentable {
       "urgency": urgency, "quiet": isQuiet ? true : nil, "link": link,
       "buttons": buttons.map(\.json).nonEmpty,
       "attachment": hasAttachment ? true : nil, "picture": picture, "about": about,
-      "typeName": typeName,
+      "typeName": typeName, "changes": changes, "user": user,
+      "previous": previousFields?.mapValues { $0?.json ?? .object([:]) },
     ]
   }
 }

@@ -1,4 +1,5 @@
 import CloudKitModel
+import Platform
 
 /// One of an app's strings, with its `%@`, `%1$@`, `%lld` and `%#@name@` still to be filled.
 struct FormatString: Sendable {
@@ -45,7 +46,7 @@ struct FormatString: Sendable {
     }
   }
 
-  /// Every argument is text, whatever the format says.
+  /// Arguments come as text. One that is not the number that the format expects is shown as it is.
   func filled(with arguments: [String]) -> String {
     Self.fill(
       whole.form(for: arguments.first { Int($0) != nil } ?? ""), with: arguments, from: 0,
@@ -62,8 +63,9 @@ struct FormatString: Sendable {
     while let percent = rest.firstIndex(of: "%") {
       result += rest[..<percent]
       rest = rest[percent...].dropFirst()
-      let options = rest.prefix { $0.isNumber || "$.lhqz#".contains($0) }
-      guard let conversion = rest.dropFirst(options.count).first, "@dDiuUfs".contains(conversion)
+      let options = rest.prefix { $0.isNumber || "$.lhqztjL#+-'".contains($0) }
+      guard let conversion = rest.dropFirst(options.count).first,
+        "@dDiuUxXofFeEgGsS".contains(conversion)
       else {
         result += "%"
         if rest.first == "%" { rest.removeFirst() }
@@ -83,9 +85,24 @@ struct FormatString: Sendable {
         let form = plural.form(for: arguments[index]).replacing("%arg", with: "%\(index + 1)$@")
         result += fill(form, with: arguments, from: index, variables: [:])
       } else {
-        result += argument(index)
+        result += formatted(argument(index), options: options, conversion: conversion)
       }
     }
     return result + rest
+  }
+
+  private static func formatted(_ argument: String, options: Substring, conversion: Character)
+    -> String
+  {
+    let layout = (options.halves(around: "$")?.after ?? String(options)).filter {
+      !"lhqztjL'".contains($0)
+    }
+    guard let printf = PrintfOptions(layout) else { return argument }
+    let whole = Int64(argument).flatMap {
+      printf.format(whole: $0, as: "DiuU".contains(conversion) ? "d" : conversion)
+    }
+    // A bare %f would pad 12.5 with zeros that the sender never wrote.
+    let fraction = layout.isEmpty && conversion == "f" ? nil : Double(argument)
+    return whole ?? fraction.flatMap { printf.format($0, as: conversion) } ?? argument
   }
 }

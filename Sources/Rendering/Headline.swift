@@ -1,21 +1,64 @@
 import CloudKitModel
 
-/// What a record is about, in one line.
+/// What a record is about.
 package enum Headline {
-  private static let headlineFields = [
-    "title", "name", "subject", "summary", "text", "message", "body",
-  ]
+  private struct Field {
+    let name: String
+    let value: FieldValue
+    let role: FieldRole
 
-  /// The record's headline, or else its first fields.
+    var text: String { value.readableText.trimmed }
+  }
+
+  /// ``text(about:)``, in one short line.
   package static func line(about record: Record) -> String? {
-    let fields = record.displayFields.filter {
-      $0.value.assets.isEmpty && $0.value.type != .bytes
+    text(about: record)?.oneLine(limit: 200)
+  }
+
+  /// The record's best text, or else the few values that say most, with their names.
+  package static func text(about record: Record) -> String? {
+    let fields = rankedFields(of: record)
+    guard let best = fields.first else { return nil }
+    guard best.role <= .text else {
+      let telling = fields.filter { $0.role <= max(best.role, .measure) }.prefix(3)
+      guard best.role < .machinery else { return nil }
+      return telling.map { "\($0.name): \($0.text.oneLine(limit: 80))" }.joined(separator: ", ")
     }
-    let headline = headlineFields.lazy.compactMap { wanted in
-      fields.first { $0.name.lowercased() == wanted }?.value.string?.nonEmpty
+    func text(ofAny names: String...) -> String? {
+      fields.first { $0.role <= .label && names.contains(FieldRole.words(of: $0.name).joined()) }?
+        .text
     }
-    return headline.first
-      ?? fields.prefix(3).map { "\($0.name): \($0.value.readableText.shortened(to: 80))" }.nonEmpty?
-      .joined(separator: ", ")
+    if let given = text(ofAny: "firstname", "givenname"),
+      let family = text(ofAny: "lastname", "familyname"),
+      [given, family].contains(best.text)
+    {
+      return "\(given) \(family)"
+    }
+    return text(ofAny: "sender", "sendername").map { "\($0.oneLine(limit: 40)): \(best.text)" }
+      ?? best.text
+  }
+
+  /// The display name of the field whose text is the headline, if one is.
+  package static func field(of record: Record) -> String? {
+    rankedFields(of: record).first.flatMap { $0.role <= .text ? $0.name : nil }
+  }
+
+  /// Among texts whose names say nothing, the longest comes first.
+  private static func rankedFields(of record: Record) -> [Field] {
+    func weight(_ field: Field) -> Int {
+      field.role == .text ? -(field.value.string?.utf8.count ?? 0) : 0
+    }
+    return record.displayFields.map {
+      Field(name: $0, value: $1, role: FieldRole(name: $0, value: $1))
+    }
+    .sorted { ($0.role, weight($0)) < ($1.role, weight($1)) }
+  }
+}
+
+extension String {
+  /// With each run of white space as one space.
+  package func oneLine(limit: Int) -> String {
+    shortened(to: limit * 4).split(whereSeparator: \.isWhitespace).joined(separator: " ").shortened(
+      to: limit)
   }
 }

@@ -17,6 +17,10 @@ package struct PropertyList: Decodable {
       json = .string(text)
     } else if let number = try? value.decode(Int64.self) {
       json = .integer(number)
+    } else if let number = try? value.decode(Double.self) {
+      json = .number(number)
+    } else if let flag = try? value.decode(Bool.self) {
+      json = .bool(flag)
     } else if let list = try? value.decode([PropertyList].self) {
       json = list.map(\.json).json
     } else {

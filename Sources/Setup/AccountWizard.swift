@@ -3,11 +3,23 @@ import CloudKitModel
 import Configuration
 import Credentials
 import Platform
+import Rendering
 
 /// `ckbell init`: adds an account to the configuration, asking on a terminal for what the flags
 /// leave open.
 @MainLoop
 package struct AccountWizard {
+  private enum Refusal: Error, CustomStringConvertible {
+    case checkFailed(detail: String, remedy: String?)
+
+    var description: String {
+      switch self {
+      case .checkFailed(let detail, let remedy):
+        "\(detail). \(remedy ?? "") Nothing was saved; --no-check saves it unchecked."
+      }
+    }
+  }
+
   package var name: String?
   /// The account's keys, as given by flags.
   package var values: [String: String] = [:]
@@ -70,18 +82,20 @@ package struct AccountWizard {
   ) async throws -> [String] {
     let isNtfy = account.service == .ntfy
     let subscribe = "subscribe NAME " + (isNtfy ? "--topic TOPIC" : "--record-type TYPE")
-    if account.cloudKit?.usesServerKey == true { return [subscribe] }
+    if case .cloudKit(let cloudKit) = account.service, cloudKit.usesServerKey { return [subscribe] }
     guard try await signIn(to: account, in: settings) else {
       return ["login \(account.name)" + (isNtfy ? "    (if the server wants it)" : ""), subscribe]
     }
     guard checks, !isNtfy, try await wantsCoreDataSubscription(account, in: settings) else {
       return [subscribe]
     }
-    let name = account.name + "-changes"
-    try document.setting(
-      [("account", account.name), ("kind", "database")], in: "subscription", name
-    ).save()
-    Terminal.print("Added the subscription \(name).")
+    // Core Data puts what others share with the user into the shared database.
+    let (own, shared) = (account.name + "-changes", account.name + "-shared")
+    let entries = [("account", account.name), ("kind", "database")]
+    try document.setting(entries, in: "subscription", own)
+      .setting(entries + [("database", "shared")], in: "subscription", shared).save()
+    Terminal.print("Added the subscription \(own).")
+    Terminal.print("Added the subscription \(shared), for what others share with you.")
     return []
   }
 
@@ -173,9 +187,7 @@ package struct AccountWizard {
     var examination = AccountExamination(account: account, settings: settings, locations: locations)
     await waiting("Asking the server") { await examination.checkAccess() }
     guard let failure = examination.findings.first(where: { $0.outcome == .failed }) else { return }
-    throw PlatformError(
-      "\(failure.detail). \(failure.remedy ?? "") Nothing was saved; --no-check saves it unchecked."
-    )
+    throw Refusal.checkFailed(detail: failure.detail, remedy: failure.remedy)
   }
 
   /// Returns whether somebody is signed in now.
@@ -186,7 +198,12 @@ package struct AccountWizard {
       try await signIn.fromStandardInput(user: nil)
       return true
     }
-    guard checks, account.cloudKit != nil,
+    let offersSignIn =
+      switch account.service {
+      case .cloudKit: checks
+      case .ntfy: false
+      }
+    guard offersSignIn,
       await confirms(nil, "Sign in now? Private data needs it, and pushes may.")
     else { return false }
     try await signIn.interactively(user: nil, opensBrowser: true, limit: nil)
@@ -207,7 +224,10 @@ package struct AccountWizard {
       return true
     }
     Terminal.print(
-      "This container has Core Data's zone. To be told of every change: ckbell subscribe changes --kind database"
+      """
+      This container has Core Data's zone. To be told of every change: ckbell subscribe changes --kind database
+      And of those in what others share with you: ckbell subscribe shared --kind database --database shared
+      """
     )
     return false
   }

@@ -1,6 +1,7 @@
 import CloudKitModel
 import Harness
 import Platform
+import Rendering
 
 extension Bench {
   private static let unfolded = "secrets = file\nburst = 0"

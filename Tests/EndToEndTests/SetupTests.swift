@@ -47,6 +47,20 @@ struct SetupTests {
       try await s.save(
         Record(name: "t", type: "CD_Task", fields: ["CD_name": .string("Mow")]), in: CoreData.zone)
       #expect(try await s.banner("New Task").body == "Mow")
+      let databases = try await s.ckbell("subscriptions", "--json").objects[each: "database"]
+      #expect(databases == ["private", "shared"])
+    }
+  }
+
+  @Test func aSubscriptionThatChangesItsAccountSaysSo() async throws {
+    try await Sandbox.run { s in
+      for name in ["home", "work"] {
+        try await s.ckbell(
+          "init", name, "--type", "ntfy", "--server", "http://127.0.0.1:9", "--no-check")
+      }
+      try await s.ckbell("subscribe", "alerts", "--account", "home")
+      let moved = try await s.ckbell("subscribe", "alerts", "--account", "work")
+      #expect(moved.output == "Moved the subscription alerts from the account home to work.\n")
     }
   }
 

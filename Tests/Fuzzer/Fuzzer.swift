@@ -20,6 +20,7 @@ private let sample = Record(
   fields: ["a": .string("text"), "n": .int64(1), "list": .list(.double, [.double(0.5)])])
 
 private func readAsReply(_ bytes: [UInt8]) {
+  for start in ["", "bplist00", "<?xml "] { _ = FieldValue.bytes(Array(start.utf8) + bytes).readableText }
   if let push = try? PushNotification(parsing: bytes) {
     _ = (push.json.serialized, AppStrings().text(of: push.alert.body))
   }
@@ -33,6 +34,7 @@ private func readAsReply(_ bytes: [UInt8]) {
   _ = (message?.alert, message.map { Message($0.record).environment })
   for record in [Record(json: json), message?.record].compactMap(\.self) {
     _ = (record.json.serialized, record.displayFields.map { ($1.readableText, $1.plainText) })
+    _ = (Headline.line(about: record), Edit(from: sample, to: record).summary)
     showInWindow([
       "item": json, "record": record.json.serialized, "previous": sample.json.serialized,
     ])
@@ -46,6 +48,7 @@ private func readAsFile(_ text: String) {
   _ = try? JSON(printedPush: text)
   _ = (try? ContainerSchema(parsing: text), try? QuietHours(parsing: text))
   _ = try? FieldInput(text).value(of: text, known: nil, guessesNumbers: true)
+  _ = (FieldValue.string(text).readableText, foldedForSearch(text))
   for rich in [RichText(markdown: text), RichText(plain: text)] {
     precondition(!HTML(rich).markup.contains("<script"), "text has become markup")
     precondition(isWellFormed(Markup(rich)), "text has broken the window's markup")

@@ -33,6 +33,7 @@ package struct SchemaCheck {
     let info = subscription.notificationInfo
     for (key, names) in [
       ("desired-keys", info.desiredKeys), ("alert-localization-args", info.alertLocalizationArgs),
+      ("ignore-fields", subscription.ignoredFields),
     ] {
       found += names.compactMap { problem(withField: $0, in: types) }.map { "\(key): \($0)" }
     }

@@ -34,7 +34,7 @@ package struct SubscriptionSettings: Sendable, Equatable {
       "account", "kind", "database", "zone", "record-type", "predicate", "topic", "fires-on",
       "fires-once",
       "title", "body", "silent", "sound", "urgency", "icon", "image", "handler", "handler-url",
-      "on-change", "initial", "quiet-hours", "message-actions", "keep",
+      "on-change", "initial", "quiet-hours", "message-actions", "keep", "ignore-fields",
     ] + serverKeys + Behaviour.keys
 
   package let name: String
@@ -42,6 +42,8 @@ package struct SubscriptionSettings: Sendable, Equatable {
   package internal(set) var source: Source
   package let firesOn: Set<ChangeReason>
   package let firesOnce: Bool
+  /// An edit that changes only these fields makes no item.
+  package let ignoredFields: [String]
   /// Whether a subscription is saved on the server.
   package let registers: Bool
   package let notificationInfo: NotificationInfo
@@ -79,6 +81,15 @@ package struct SubscriptionSettings: Sendable, Equatable {
     [title, body].flatMap { $0?.references.map(\.through) ?? [] }
   }
 
+  /// Whether an edit has to be compared with the version before it.
+  package var comparesVersions: Bool {
+    firesOn.contains(.updated) && (body == nil || !ignoredFields.isEmpty || uses(.changes))
+  }
+
+  package func uses(_ variable: Template.Variable) -> Bool {
+    templates.contains { $0.template.uses(variable) }
+  }
+
   /// The subscription's id on the server.
   package var serverID: String { "ckbell." + name }
 
@@ -92,7 +103,9 @@ package struct SubscriptionSettings: Sendable, Equatable {
       throw reader.mistake("account", "\(error)")
     }
     switch owner.service {
-    case .ntfy: try reader.refuse(Self.serverKeys, because: "ntfy saves nothing on its server.")
+    case .ntfy:
+      try reader.refuse(Self.serverKeys, because: "ntfy saves nothing on its server.")
+      try reader.refuse(["ignore-fields"], because: "It is for edits of CloudKit's records.")
     case .cloudKit:
       try reader.refuse(["message-actions"], because: "Only ntfy's messages bring actions.")
     }
@@ -105,6 +118,7 @@ package struct SubscriptionSettings: Sendable, Equatable {
     source = try Source(reader, account: owner)
     firesOn = try reader.value("fires-on", Self.reasons) ?? Set(ChangeReason.allCases)
     firesOnce = try reader.flag("fires-once") ?? false
+    ignoredFields = try reader.list("ignore-fields")
     registers = try reader.flag("register") ?? true
     notificationInfo = try Self.notificationInfo(reader)
     title = try reader.value("title", Template.init)

@@ -3,7 +3,7 @@ import CloudKitModel
 /// Text with `{field}` and `{@name}` placeholders. What is filled in is never read again.
 package struct Template: Sendable, Equatable {
   package enum Variable: String, Sendable, CaseIterable {
-    case name, type, zone, reason, subscription, file, now, input
+    case name, type, zone, reason, subscription, file, now, input, changes, user
   }
 
   /// What the placeholders stand for.
@@ -95,7 +95,7 @@ package struct Template: Sendable, Equatable {
     }.joined()
   }
 
-  func uses(_ variable: Variable) -> Bool { parts.contains(.variable(variable)) }
+  package func uses(_ variable: Variable) -> Bool { parts.contains(.variable(variable)) }
 
   package var namesFields: Bool { !fields.isEmpty }
 

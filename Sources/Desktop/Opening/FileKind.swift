@@ -3,11 +3,13 @@ import Platform
 /// What a downloaded file is, judged by its content alone. A stranger never picks the extension,
 /// and none of these makes a browser or a desktop run anything.
 enum FileKind: String, CaseIterable {
-  case png, jpg, gif, webp, heic, pdf, zip, mp4, mov, m4a, mp3, txt, bin
+  case png, jpg, gif, webp, heic, pdf, zip, mp4, mov, m4a, mp3, wav, ogg, flac, aac, caf, txt, bin
 
   init(sniffing path: String) throws {
     let type = try ContentType(ofFileAt: path)
-    self = Self.allCases.first { type.conforms(to: $0.mimeType) } ?? .bin
+    // The desktop's database does not know the format that iOS records in.
+    let isCoreAudio = try Files.read(path, atMost: 6).starts(with: "caff\0\u{1}".utf8)
+    self = isCoreAudio ? .caf : Self.allCases.first { type.conforms(to: $0.mimeType) } ?? .bin
   }
 
   /// The kind of a file in the cache, whose extension came from ``init(sniffing:)``.
@@ -28,6 +30,11 @@ enum FileKind: String, CaseIterable {
     case .mov: "video/quicktime"
     case .m4a: "audio/mp4"
     case .mp3: "audio/mpeg"
+    case .wav: "audio/x-wav"
+    case .ogg: "audio/ogg"
+    case .flac: "audio/flac"
+    case .aac: "audio/aac"
+    case .caf: "audio/x-caf"
     case .txt: "text/plain"
     case .bin: "application/octet-stream"
     }

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Platform
+import Rendering
 
 /// iPhones send HEIC, which no browser on Linux draws. Another process decodes it, so a stranger's
 /// file costs the agent no memory.
@@ -8,7 +9,7 @@ func convertHEIC(at path: String, toJPEGAt destination: String, within limit: Du
 {
   let converter = "heif-convert"
   guard Host.program(named: converter) != nil else {
-    throw PlatformError("\(converter) is not installed. It comes with libheif's tools")
+    throw HEICProblem.noConverter
   }
   // A file that holds several pictures gives several, each with a number in its name.
   let folder =
@@ -21,7 +22,7 @@ func convertHEIC(at path: String, toJPEGAt destination: String, within limit: Du
   let outcome = try? await SystemClock().withDeadline(limit) { try await process.wait() }
   await process.end(grace: .zero)
   guard outcome == .exited(0), let first = Files.names(in: folder).first else {
-    throw PlatformError("\(converter) \(outcome?.description ?? "took too long")")
+    throw outcome == nil ? HEICProblem.tooSlow : HEICProblem(refusedFileAt: path)
   }
   try Files.move("\(folder)/\(first)", to: destination)
 }

@@ -22,13 +22,14 @@ package struct ListPage {
       """
       <tr><td><a dir="auto" href="\(ItemLink.url(for: item.id))">\(item.title)</a>
       <div class="text">\(item.body.shortened(to: 300))</div></td>
-      <td class="quiet"><time>\(item.receivedAt.local())</time><br>\(item.subscription)</td></tr>
+      <td class="quiet"><time>\(item.receivedAt.dateAndTime)</time><br>\(item.subscription)</td></tr>
 
       """
     }
-    let rest: HTML? =
-      total > items.count
-      ? "\(total - items.count) more are listed by <code>ckbell history --all</code>." : nil
+    let more = localized(
+      "{count} more is listed by “{command}”.", plural: "{count} more are listed by “{command}”.",
+      count: total - items.count, ["command": "ckbell history --all"])
+    let rest: HTML? = total > items.count ? "\(more)" : nil
     return .page(
       title: title,
       """

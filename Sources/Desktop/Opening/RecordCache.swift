@@ -3,6 +3,7 @@ import Configuration
 import Diagnostics
 import Inbox
 import Platform
+import Rendering
 
 /// Fetched records, their assets and their pages. No name in here comes from a record.
 @MainLoop
@@ -113,22 +114,23 @@ package final class RecordCache {
   }
 
   /// By path: JPEG copies of the record's HEIC pictures, as many as libheif's converter makes in time.
-  package func jpegCopies(in record: Record) async -> [String: String] {
+  package func jpegCopies(in record: Record) async -> [String: Result<String, HEICProblem>] {
     let clock = SystemClock()
     let end = clock.uptime + Self.conversionLimit
-    var copies: [String: String] = [:]
+    var copies: [String: Result<String, HEICProblem>] = [:]
     for path in record.assetPaths where FileKind(ofCached: path) == .heic && Self.isSmall(path) {
       let copy = path + ".jpg"
       do {
         if !Files.exists(copy) {
+          guard clock.uptime < end else { throw HEICProblem.tooSlow }
           try await convertHEIC(at: path, toJPEGAt: copy, within: end - clock.uptime)
         }
-        copies[path] = copy
+        copies[path] = .success(copy)
         inUse[copy] = clock.now
       } catch {
+        copies[path] = .failure(error as? HEICProblem ?? .undecodable)
         Log.warning("a HEIC picture stays a link: \(error)")
       }
-      guard clock.uptime < end else { break }
     }
     return copies
   }

@@ -17,8 +17,8 @@ package struct RecordPage {
 
   /// By field: the records that this one refers to.
   package var references: [String: Record] = [:]
-  /// By path: what is drawn in place of a picture that browsers cannot draw.
-  package var jpegCopies: [String: String] = [:]
+  /// By path: what is drawn in place of a picture that browsers cannot draw, or why nothing is.
+  package var jpegCopies: [String: Result<String, HEICProblem>] = [:]
 
   package init(item: Item, record: Record?, isStale: Bool) {
     self.item = item
@@ -30,7 +30,7 @@ package struct RecordPage {
   @MainLoop
   package mutating func lendFiles(to browser: Application) async throws {
     guard browser.sandboxID != nil, let record else { return }
-    for path in record.assetPaths + jpegCopies.values {
+    for path in record.assetPaths + jpegCopies.values.compactMap({ try? $0.get() }) {
       lentURLs[path] = try await browser.url(ofFile: path)
     }
   }
@@ -38,7 +38,7 @@ package struct RecordPage {
   package var html: HTML {
     // Text comes first, since a tall picture would push it off the screen.
     let message = item.kind == Source.Kind.topic.rawValue ? record.map(Message.init) : nil
-    let fields = message.map(messageFields) ?? record?.displayFields ?? []
+    let fields = message?.details ?? record?.displayFields ?? []
     var room = Self.inlineLimit
     let rows = (fields.filter(\.value.assets.isEmpty) + fields.filter { !$0.value.assets.isEmpty })
       .map { name, value -> HTML in
@@ -47,14 +47,15 @@ package struct RecordPage {
           ?? cell(value, room: &room)
         return "<tr><th scope=\"row\">\(name)</th><td>\(html: content)</td></tr>\n"
       }
+    let zone = item.address.flatMap { $0.zone.isDefault ? nil : $0.zone.name }
     let place = [
-      record?.displayType, item.address.flatMap { $0.zone.isDefault ? nil : $0.zone.name },
+      record?.displayType, message == nil ? zone : item.subscription,
       item.account,
     ]
     let facts = [
-      record?.created.map { "Created \($0.time.local())" },
-      record?.modified.map { "Changed \($0.time.local())" },
-      item.address.map { "Record \($0.name)" },
+      record?.created.map { localized("Created {time}", ["time": $0.time.dateAndTime]) },
+      record?.modified.map { localized("Changed {time}", ["time": $0.time.dateAndTime]) },
+      item.address.map { localized("Record {name}", ["name": $0.name]) },
     ]
     let text = message?.text ?? (rows.isEmpty ? RichText(plain: item.body) : nil)
     let card: HTML? = text.map { #"<div class="card prose">\#(html: HTML($0))</div>"# }
@@ -70,43 +71,33 @@ package struct RecordPage {
       """)
   }
 
-  /// What a message has beside its text.
-  private func messageFields(_ message: Message) -> [(name: String, value: FieldValue)] {
-    let labels = message.labels.nonEmpty.map {
-      ("tags", FieldValue.list(.string, $0.map(FieldValue.string)))
-    }
-    let others = (record?.displayFields ?? []).filter {
-      ["priority", "click", "attachment"].contains($0.name)
-    }
-    return (labels.map { [$0] } ?? []) + others
-  }
-
   /// A referred record's own references stay names, so a cycle ends here.
   private func summary(of referred: Record) -> HTML {
     let lines = referred.displayFields.prefix(12).map { name, value -> HTML in
       #"<div class="text"><span class="quiet">\#(name)</span> \#(value.readableText.shortened(to: 2000))</div>"#
     }
     return
-      #"<div class="referred"><p class="quiet">\#(referred.displayType ?? "Record") \#(referred.name)</p>\#(html: lines)</div>"#
+      #"<div class="referred"><p class="quiet">\#(referred.displayType ?? "") \#(referred.name)</p>\#(html: lines)</div>"#
   }
 
   private var note: String? {
     guard isStale else { return nil }
     return item.reason == .deleted
-      ? "This record has been deleted. This is the last copy that ckbell had."
-      : "Stale copy: the server could not be reached, so this is the last one that ckbell had."
+      ? localized("This record has been deleted. This is the last copy that ckbell had.")
+      : localized(
+        "Stale copy: the server could not be reached, so this is the last one that ckbell had.")
   }
 
   private func cell(_ value: FieldValue, room: inout Int64) -> HTML {
     switch value {
-    case .list(_, let values) where values.isEmpty: #"<span class="quiet">none</span>"#
+    case .list(_, let values) where values.isEmpty: quiet(localized("none"))
     case .list(_, let values):
       "<ul>\(html: values.map { "<li>\(html: cell($0, room: &room))</li>" })</ul>"
-    case .timestamp(let time): #"<time datetime="\#(time.iso8601)">\#(time.local())</time>"#
+    case .timestamp(let time): #"<time datetime="\#(time.iso8601)">\#(value.readableText)</time>"#
     case .location(let place):
       """
       \(value.readableText) · <a rel="noreferrer" \
-      href="https://www.openstreetmap.org/?mlat=\("\(place.latitude)")&amp;mlon=\("\(place.longitude)")">map</a>
+      href="https://www.openstreetmap.org/?mlat=\("\(place.latitude)")&amp;mlon=\("\(place.longitude)")">\(localized("map"))</a>
       """
     case .asset(let asset): cell(asset, label: value.readableText, room: &room)
     case .string: #"<div class="prose">\#(html: HTML(RichText(plain: value.readableText)))</div>"#
@@ -116,9 +107,11 @@ package struct RecordPage {
 
   private func cell(_ asset: Asset, label: String, room: inout Int64) -> HTML {
     guard let original = asset.path else { return absent(asset, label: label) }
-    let path = jpegCopies[original] ?? original
+    let path = (try? jpegCopies[original]?.get()) ?? original
     guard RecordCache.isPicture(path) else {
-      return #"<a href="\#(lentURLs[original] ?? Files.url(of: original))">\#(label)</a>"#
+      let link: HTML = #"<a href="\#(lentURLs[original] ?? Files.url(of: original))">\#(label)</a>"#
+      guard case .failure(let problem) = jpegCopies[original] else { return link }
+      return "\(html: link) \(html: quiet(problem.description))"
     }
     guard let size = Files.status(of: path)?.size, size <= room, let bytes = try? Files.read(path)
     else {
@@ -132,11 +125,15 @@ package struct RecordPage {
 
   /// A file that is not in the cache: a link if it is on another server, or else the reason.
   private func absent(_ asset: Asset, label: String) -> HTML {
-    if asset.downloadURL == nil, let link = asset.json["url"].string.flatMap({ WebAddress($0) }) {
-      return
-        #"<a rel="noreferrer" href="\#(link.text)">\#(label)</a> <span class="quiet">at \#(link.host)</span>"#
+    if let link = asset.externalAddress {
+      let host = quiet(localized("at {host}", ["host": link.host]))
+      return #"<a rel="noreferrer" href="\#(link.text)">\#(label)</a> \#(html: host)"#
     }
-    let reason = asset.hasExpired(at: SystemClock.wallTime) ? "expired" : "could not be downloaded"
-    return #"\#(label) <span class="quiet">\#(reason)</span>"#
+    let reason =
+      asset.hasExpired(at: SystemClock.wallTime)
+      ? localized("expired") : localized("could not be downloaded")
+    return "\(label) \(html: quiet(reason))"
   }
+
+  private func quiet(_ text: String) -> HTML { #"<span class="quiet">\#(text)</span>"# }
 }

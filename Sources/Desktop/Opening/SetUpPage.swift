@@ -5,22 +5,26 @@ import Platform
 @MainLoop
 package enum SetUpPage {
   package static func open(_ locations: Locations, activationToken: String?) async throws {
+    let title = localized("Set up ckbell")
+    let footer = localized(
+      "The settings go to {path}. “{command}” has the rest.",
+      ["path": locations.configuration, "command": "man ckbell"])
     let page = HTML.page(
-      title: "Set up ckbell",
+      title: title,
       """
-      <p class="quiet">ckbell</p><h1>Set up ckbell</h1>
-      <p>ckbell follows nothing yet. Run these commands in a terminal.</p>
-      <h2>For a CloudKit container</h2>
+      <p class="quiet">ckbell</p><h1>\(title)</h1>
+      <p>\(localized("ckbell follows nothing yet. Run these commands in a terminal."))</p>
+      <h2>\(localized("For a CloudKit container"))</h2>
       <p class="card text"><code>ckbell init
       ckbell subscribe feedback --database public --record-type Feedback
       ckbell start</code></p>
-      <h2>For an ntfy topic</h2>
+      <h2>\(localized("For an ntfy topic"))</h2>
       <p class="card text"><code>ckbell init --type ntfy
       ckbell subscribe backups --topic backups
       ckbell start</code></p>
-      <h2>To see it work first</h2>
+      <h2>\(localized("To see it work first"))</h2>
       <p class="card text"><code>ckbell demo</code></p>
-      <footer>The settings go to \(locations.configuration). <code>man ckbell</code> has the rest.</footer>
+      <footer>\(footer)</footer>
       """)
     let path = locations.cache + "/set-up.html"
     try Files.write(Array(page.markup.utf8), to: path)

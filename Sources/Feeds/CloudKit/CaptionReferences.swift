@@ -4,8 +4,10 @@ import Configuration
 import Diagnostics
 import Inbox
 import Platform
+import Rendering
 
-/// Looks up the records that titles and bodies refer to, just before their items are made.
+/// Looks up the records that titles and bodies refer to, and the shares that name who made a change,
+/// just before their items are made.
 @MainLoop
 final class CaptionReferences {
   /// A banner waits no longer than this for them.
@@ -22,7 +24,9 @@ final class CaptionReferences {
   /// Replaces what was looked up before.
   func prepare(for sightings: [(address: RecordAddress, record: Record)]) async throws {
     found = [:]
-    let referring = session.subscriptions.filter { !$0.settings.captionLinks.isEmpty }
+    let referring = session.subscriptions.filter {
+      !$0.settings.captionLinks.isEmpty || $0.settings.uses(.user)
+    }
     guard !referring.isEmpty, session.clock.uptime >= pausedUntil else { return }
     var targets: [RecordAddress] = []
     for (address, record) in sightings {
@@ -35,6 +39,9 @@ final class CaptionReferences {
         else { continue }
         targets += subscription.settings.captionLinks.compactMap {
           record.target(of: $0, from: address)
+        }
+        if subscription.settings.uses(.user), !address.zone.isDefault {
+          targets.append(Self.share(of: record, at: address))
         }
       }
     }
@@ -61,5 +68,15 @@ final class CaptionReferences {
         record.target(of: link, from: address).flatMap { found[$0] }.map { (link, $0) }
       }
     ) { $1 }
+  }
+
+  /// The name of the share's participant who last changed `record`.
+  func participant(whoChanged record: Record, at address: RecordAddress) -> String? {
+    guard !found.isEmpty, let user = record.modified?.user else { return nil }
+    return found[Self.share(of: record, at: address)]?.nameOfParticipant(user)
+  }
+
+  private static func share(of record: Record, at address: RecordAddress) -> RecordAddress {
+    RecordAddress(database: address.database, zone: address.zone, name: record.shareName)
   }
 }

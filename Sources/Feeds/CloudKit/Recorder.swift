@@ -59,6 +59,7 @@ struct Recorder {
     circumstances.wasPushed = push != nil
     circumstances.references = session.references.records(
       referredToBy: record, at: address, for: subscription.settings)
+    circumstances.participant = session.references.participant(whoChanged: record, at: address)
     circumstances.alert = alert(for: subscription, record: record, push: push)
     circumstances.isOwnWrite = isOwnWrite
     if zone.isDefault { circumstances.memory = subscription.isListed ? .matchesLast : .shortLived }

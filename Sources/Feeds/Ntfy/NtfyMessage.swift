@@ -64,8 +64,14 @@ package struct NtfyMessage: Sendable {
 
   /// Where the text is, if it was so long that the server made a file of it.
   var longText: WebAddress? {
-    guard json["message"].string == "You received a file: attachment.txt",
-      json["attachment"]["type"].string?.hasPrefix("text/plain") == true
+    // The server names the file, and gives it a type, by what the text looks like.
+    let name = json["attachment"]["name"].string ?? ""
+    let type = json["attachment"]["type"].string?.prefix { $0 != ";" } ?? ""
+    let isText =
+      type.hasPrefix("text/")
+      || ["json", "xml", "javascript", "subrip"].contains { type.hasSuffix($0) }
+    guard isText, name.hasPrefix("attachment."),
+      json["message"].string == "You received a file: \(name)"
     else { return nil }
     return attachment?.downloadURL.flatMap { WebAddress($0) }
   }
@@ -95,7 +101,7 @@ package struct NtfyMessage: Sendable {
     }
     let message = Message(record)
     return Alert(
-      title: message.title ?? topic, body: json["message"].string.map { _ in message.text.plain },
+      title: message.title, body: json["message"].string.map { _ in message.text.plain },
       traits: traits)
   }
 
@@ -108,11 +114,22 @@ package struct NtfyMessage: Sendable {
   private var attachment: Asset? {
     let sent = json["attachment"]
     guard let url = sent["url"].string.flatMap({ WebAddress($0) }) else { return nil }
-    let isOwn = url.origin == server.origin && url.segments.dropLast() == server.segments + ["file"]
     return Asset(json: [
       "name": sent["name"], "type": sent["type"], "size": sent["size"], "url": url.text,
-      "expires": sent["expires"], "downloadURL": isOwn ? url.text : nil, "fileChecksum": id,
+      "expires": sent["expires"], "downloadURL": ownFile(at: url)?.text, "fileChecksum": id,
     ])
+  }
+
+  /// Where the account's server has the file at `url`. A server gives its uploads addresses under its
+  /// `base-url`, which may be another of its names, and calls each after its message, as no sender can.
+  private func ownFile(at url: WebAddress) -> WebAddress? {
+    if url.origin == server.origin, url.segments.dropLast() == server.segments + ["file"] {
+      return url
+    }
+    guard let name = url.segments.last, url.segments.dropLast().last == "file", !id.isEmpty,
+      name.prefix(while: { $0 != "." }) == id, !name.contains("/")
+    else { return nil }
+    return server.appending("/file/" + name.percentEncoded)
   }
 
   /// An icon is fetched with no click, and a mere GET can make ntfy publish. So it must be on the

@@ -1,49 +1,93 @@
 import CloudKitModel
+import Configuration
 import Platform
+import Rendering
 
-/// Finds words in titles, bodies and text fields. It indexes runs of three characters, so it also
+/// Finds words in whatever is shown of an item. It indexes runs of three characters, so it also
 /// serves scripts that are written without spaces.
 ///
 /// The index is brought up to date by a search, so an agent that is never asked pays nothing for it.
 @MainLoop
 struct SearchIndex {
-  /// How much of a record's text is searched beside its item's title and body, in characters.
-  private static let textLimit = 8192
+  /// How much text is indexed in one commit, in bytes, so that no banner waits for long.
+  private static let sliceSize = 128 << 10
+  /// Stands between an item's words and its ids.
+  private static let idMark = "\u{1}"
 
   let store: Store
 
   /// The sequence of the last item that is in the index.
-  var position: Int64 {
+  private var position: Int64 {
     get throws { try store.setting("searched").flatMap { Int64($0) } ?? 0 }
   }
 
+  /// Whether an earlier release filled the index, and it has yet to be filled again.
+  var isOutdated: Bool { get throws { try store.setting("search is outdated") != nil } }
+
+  var isInUse: Bool { get throws { try position > 0 || isOutdated } }
+
   func catchUp() async throws {
     try await store.commitInSlices {
-      let rows = try store.database.rows(
+      let position = try position
+      let sizes = try store.database.rows(
         """
-        SELECT sequence, title, body, content FROM items LEFT JOIN copies USING (version) WHERE sequence > \(try position) ORDER BY sequence LIMIT 100
+        SELECT sequence, length(body) + coalesce(length(content), 0) FROM items LEFT JOIN copies USING (version)
+        WHERE sequence > \(position) ORDER BY sequence LIMIT 100
         """
-      ) {
-        (sequence: $0.integer(), text: [$0.text(), $0.text()], record: Record(json: try $0.json()))
+      ) { (sequence: $0.integer(), size: Int($0.integer())) }
+      var room = Self.sliceSize
+      let slice = sizes.prefix { row in
+        defer { room -= row.size }
+        return room > 0
       }
-      guard let last = rows.last else { return true }
-      for row in rows {
-        let fields = (row.record?.displayFields ?? []).flatMap(\.value.members).compactMap(\.string)
-        let others = fields.distinct.filter { !row.text.contains($0) }
-        let text = (row.text + [others.joined(separator: "\n").shortened(to: Self.textLimit)])
-          .joined(separator: "\n")
-        try store.database.run(
-          "INSERT INTO search (rowid, text) VALUES (\(row.sequence), \(foldedForSearch(text)))")
+      guard let last = slice.last?.sequence else {
+        try store.database.run("DELETE FROM settings WHERE name = 'search is outdated'")
+        return true
       }
-      try store.database.run(
-        "INSERT OR REPLACE INTO settings VALUES ('searched', \(last.sequence))")
+      try index(after: position, through: last)
+      try store.database.run("INSERT OR REPLACE INTO settings VALUES ('searched', \(last))")
       return false
     }
   }
 
+  private func index(after position: Int64, through last: Int64) throws {
+    let rows = try store.database.rows(
+      """
+      SELECT sequence, title, body, kind, address, content FROM items LEFT JOIN copies USING (version)
+      WHERE sequence > \(position) AND sequence <= \(last) ORDER BY sequence
+      """
+    ) { row in
+      let (sequence, caption) = (row.integer(), [row.text(), row.text()])
+      let isMessage = row.text() == Source.Kind.topic.rawValue
+      let name = RecordAddress(json: try row.json())?.name
+      let texts =
+        Record(json: try row.json()).map { Self.shownTexts(of: $0, isMessage: isMessage) } ?? []
+      return (
+        sequence: sequence, texts: caption + texts + [name ?? ""],
+        generatedName: isMessage ? name : nil
+      )
+    }
+    for row in rows {
+      var texts = row.texts.distinct
+      let firstID = texts.partition { $0.isIdentifier || $0 == row.generatedName }
+      texts.insert(Self.idMark, at: firstID)
+      let text = foldedForSearch(texts.joined(separator: "\n"))
+      try store.database.run(
+        "INSERT OR REPLACE INTO search (rowid, text) VALUES (\(row.sequence), \(text))")
+    }
+  }
+
+  private static func shownTexts(of record: Record, isMessage: Bool) -> [String] {
+    guard isMessage else {
+      return [record.displayType ?? ""] + record.displayFields.map(\.value.readableText)
+    }
+    let message = Message(record)
+    return [message.title ?? "", message.text.plain] + message.details.map(\.value.readableText)
+  }
+
   func remove(_ sequences: [Int64]) throws {
-    let position = try position
-    for sequence in sequences where sequence <= position {
+    guard try isInUse else { return }
+    for sequence in sequences {
       try store.database.run("DELETE FROM search WHERE rowid = \(sequence)")
     }
   }
@@ -52,8 +96,11 @@ struct SearchIndex {
   nonisolated static func condition(for text: String) -> SQL {
     let words = foldedForSearch(text).split(whereSeparator: \.isWhitespace).map(String.init)
     guard !words.isEmpty else { return "1" }
-    let hasAll: SQL =
-      "NOT EXISTS (SELECT 1 FROM json_each(\(words.json)) WHERE instr(text, value) = 0)"
+    // A short word would be found by chance in most ids, so it has to come before them.
+    let hasAll: SQL = """
+      NOT EXISTS (SELECT 1 FROM json_each(\(words.json)) WHERE instr(text, value) = 0
+        OR length(value) < 4 AND instr(text, char(1)) BETWEEN 1 AND instr(text, value))
+      """
     let triples = words.flatMap { word in
       let scalars = Array(word.unicodeScalars)
       return scalars.indices.dropLast(2).map {
@@ -68,4 +115,9 @@ struct SearchIndex {
     }.joined(separator: " ")
     return "sequence IN (SELECT rowid FROM search WHERE search MATCH \(query) AND \(hasAll))"
   }
+}
+
+extension History {
+  /// Whether ``prepareSearch()`` has a whole index to fill again, after an upgrade.
+  package var isSearchOutdated: Bool { get throws { try SearchIndex(store: store).isOutdated } }
 }

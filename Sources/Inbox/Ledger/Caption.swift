@@ -20,6 +20,8 @@ package struct Caption {
   package let title: String
   package let body: String
   let wording: Item.Wording
+  /// Where the title is the default one: what the record is about.
+  let about: String?
 
   package init(settings: SubscriptionSettings?, alert: Alert?, values: Template.Values) {
     // Without a copy of a deleted record, a template would be all gaps.
@@ -31,11 +33,20 @@ package struct Caption {
       return template.text(values).trimmed.nonEmpty
     }
     let (ownTitle, ownBody) = (filled(settings?.title), filled(settings?.body))
-    title = (ownTitle ?? alert?.title ?? Self.title(values)).shortened(to: 200)
-    body = (ownBody ?? alert?.body ?? Self.line(values)).shortened(to: 4096)
+    // A message with no title is not named after its topic, which is often its password.
+    let isMessage = settings?.source.kind == .topic && alert != nil
+    let givenTitle = ownTitle ?? alert?.title ?? (isMessage ? settings?.name : nil)
+    let givenBody = ownBody ?? alert?.body
+    let headline =
+      givenTitle == nil || givenBody == nil ? values.record.flatMap(Headline.text(about:)) : nil
+    let lines = Self.body(
+      headline: headline ?? values.variables[.name] ?? "", changes: values.variables[.changes])
+    title = (givenTitle ?? Self.title(values)).shortened(to: 200)
+    body = (givenBody ?? lines).shortened(to: 4096)
+    about = givenTitle == nil ? headline?.oneLine(limit: 200) ?? "" : nil
     if ownTitle != nil || ownBody != nil {
       wording = .configured
-    } else if alert?.title != nil || alert?.body != nil {
+    } else if givenTitle != nil || givenBody != nil {
       wording = .pushed
     } else {
       wording = .generic
@@ -51,8 +62,9 @@ package struct Caption {
     }
   }
 
-  private static func line(_ values: Template.Values) -> String {
-    values.record.flatMap(Headline.line(about:)) ?? values.variables[.name] ?? ""
+  /// A banner shows few lines, so the headline leaves room for the changes.
+  private static func body(headline: String, changes: String?) -> String {
+    changes?.nonEmpty.map { "\(headline.oneLine(limit: 80))\n\($0)" } ?? headline
   }
 
 }

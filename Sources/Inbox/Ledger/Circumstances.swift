@@ -32,6 +32,8 @@ package struct Circumstances: Sendable {
   package var alert: Alert?
   /// By field: the records that the subscription's text refers to.
   package var references: [String: Record] = [:]
+  /// The name under which whoever made the change takes part in the record's share.
+  package var participant: String?
 
   package init() {}
 }

@@ -3,6 +3,7 @@ import CloudKitModel
 import Configuration
 import Diagnostics
 import Platform
+import Rendering
 
 /// A record in one state.
 struct Change {
@@ -11,6 +12,8 @@ struct Change {
   let version: Int64
   let tag: String
   let time: Timestamp?
+  /// For an edit: the version before it, if the store has that.
+  var previous: Record?
 }
 
 /// An alert that is shown as it came, because no watch speaks for it or none has yet.
@@ -55,8 +58,21 @@ extension Transaction {
     var values = Template.Values(
       address: change.address, record: change.record, reason: reason, subscription: settings.name)
     values.references = circumstances.references
+    var traits = circumstances.alert?.traits ?? Traits()
+    if let previous = change.previous {
+      traits.changes =
+        Edit(from: previous, to: change.record, ignoring: settings.ignoredFields).summary.nonEmpty
+      traits.keepFields(of: previous, changedIn: change.record)
+    }
+    // A deleted record names only the last to edit it.
+    if reason != .deleted {
+      traits.user =
+        try isUser(change.record.modified?.user, of: watch.profile)
+        ? "you" : circumstances.participant
+    }
+    (values.variables[.changes], values.variables[.user]) = (traits.changes, traits.user)
     let caption = Caption(settings: settings, alert: circumstances.alert, values: values)
-    let traits = circumstances.alert?.traits ?? Traits()
+    (traits.about, traits.typeName) = (caption.about, change.record.displayType)
     let isBookkeeping =
       settings.source.recordType == nil && Self.bookkeepingTypes.contains(change.record.type)
     let closure: ItemState? =
@@ -107,6 +123,14 @@ extension Transaction {
     try database.run("UPDATE items SET closed = 'withdrawn' WHERE \(isStandIn) AND closed = 'read'")
   }
 
+  private func isUser(_ name: String?, of profile: Profile) throws -> Bool {
+    guard let name = name?.nonEmpty else { return false }
+    return try ["_defaultOwner", "__defaultOwner__"].contains(name)
+      || database.first("SELECT user = \(name) FROM profiles WHERE id = \(profile.id)") {
+        $0.bool()
+      } == true
+  }
+
   /// Whether a `fires-once` subscription has fired.
   private func isSpent(_ watch: Watch) throws -> Bool {
     try watch.settings.firesOnce
@@ -128,12 +152,14 @@ extension Transaction {
       address: pushed.address, record: record, reason: pushed.reason,
       subscription: pushed.subscription)
     let caption = Caption(settings: nil, alert: pushed.alert, values: values)
+    var traits = pushed.alert.traits
+    (traits.about, traits.typeName) = (caption.about, record?.displayType)
     return Item(
       id: id, profile: profile.id, account: profile.account, subscription: pushed.subscription,
       isConfigured: wording == .provisional, kind: pushed.kind, reason: pushed.reason,
       key: pushed.address?.key(in: profile) ?? id, tag: tag, address: pushed.address,
       recordType: record?.type,
-      title: caption.title, body: caption.body, wording: wording, traits: pushed.alert.traits,
+      title: caption.title, body: caption.body, wording: wording, traits: traits,
       urgency: urgency,
       changedAt: record?.modified?.time ?? store.serverNow ?? store.clock.now,
       receivedAt: store.clock.now,

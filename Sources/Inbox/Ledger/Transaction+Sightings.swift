@@ -2,6 +2,7 @@ import CloudKitModel
 import Configuration
 import Diagnostics
 import Platform
+import Rendering
 
 /// How feeds report what they see.
 extension Transaction {
@@ -24,10 +25,18 @@ extension Transaction {
       case .matchesLast: !matches
       case .shortLived: !(matches && watch.keepsRecords)
       }
-    now.keepsCopy = matches && watch.readsFor.contains(.deleted)
-    let verdict = Verdict(
+    now.keepsCopy =
+      matches && (watch.readsFor.contains(.deleted) || watch.settings.comparesVersions)
+    var verdict = Verdict(
       seeing: now, after: before, baseline: watch.baseline, firesOn: watch.settings.firesOn,
       circumstances)
+    let previous = verdict == .changed(.updated) ? try copy(for: before) : nil
+    // An edit that makes a record match is news, whichever field it changes.
+    if let previous, before?.state == .matched, let ignored = watch.settings.ignoredFields.nonEmpty,
+      Edit(from: previous, to: record, ignoring: ignored).isEmpty
+    {
+      verdict = .ignoredEdit
+    }
     // A scan passes many records that have not changed, and the log leaves those out.
     let isOld = circumstances.mayPredateBaseline && !now.hasChanged(since: watch.baseline)
     if circumstances.wasPushed || !(isOld || verdict == .seen || verdict == .outdated) {
@@ -43,7 +52,8 @@ extension Transaction {
     try write(now, at: address, of: watch, replacing: before)
     if now.keepsCopy { try keepCopy(of: record, as: now.version) }
     let change = Change(
-      address: address, record: record, version: now.version, tag: now.tag, time: now.modified)
+      address: address, record: record, version: now.version, tag: now.tag, time: now.modified,
+      previous: previous)
     switch verdict {
     case .changed(let reason):
       try keepCopy(of: record, as: now.version)
@@ -148,6 +158,11 @@ extension Transaction {
       modified: entry.modified)
     subject.version = (entry.tag, id)
     return id
+  }
+
+  private func copy(for entry: LedgerEntry?) throws -> Record? {
+    guard let entry, !entry.isGone else { return nil }
+    return try store.copy(of: entry.version)
   }
 
   private func keepCopy(of record: Record, as version: Int64) throws {

@@ -10,6 +10,8 @@ enum Verdict: Equatable {
   case unmatched
   /// A change that the subscription does not ask for, or from before its baseline.
   case unwanted
+  /// An edit of none but the fields that the subscription ignores.
+  case ignoredEdit
   /// This device made the change.
   case ownWrite
 
@@ -63,6 +65,7 @@ enum Verdict: Equatable {
     case .unmatched: (.noMatch, "it does not match the predicate")
     case .left: (.noMatch, "it no longer matches the predicate")
     case .unwanted: (.ignored, "fires-on does not ask for this change")
+    case .ignoredEdit: (.ignored, "only fields in ignore-fields changed")
     case .existing: (.ignored, "it is older than the subscription")
     case .ownWrite: (.ownWrite, "this device wrote it")
     }

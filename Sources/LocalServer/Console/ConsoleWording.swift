@@ -1,20 +1,12 @@
 import CloudKitModel
 import Platform
+import Rendering
 
 // How the console puts values, subscriptions and pushes into words.
 
 extension FieldValue {
   var consoleText: String {
-    switch self {
-    case .string(let text): text
-    case .timestamp(let time): time.local()
-    case .bytes(let bytes): byteCount(bytes.count)
-    case .reference(let target): "→ " + target.recordName
-    case .location(let place): "\(place.latitude), \(place.longitude)"
-    case .asset(let asset): "File, " + byteCount(asset.size ?? 0)
-    case .list(_, let values): values.map(\.consoleText).joined(separator: ", ")
-    case .int64, .double, .unrecognized: bareValue.serialized
-    }
+    if case .reference = members.first { "→ " + readableText } else { readableText }
   }
 }
 

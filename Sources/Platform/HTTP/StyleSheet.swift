@@ -28,6 +28,7 @@ extension HTML {
     .prose > :first-child { margin-top: 0; }
     .prose > :last-child { margin-bottom: 0; }
     .card + table { margin-top: 1rem; }
+    .prose table { margin: 1rem 0; }
     blockquote, .referred { margin: 0; padding-left: .75rem; border-left: 3px solid var(--line); }
     img { max-width: 100%; border-radius: .5rem; vertical-align: top; }
     ul { margin: 0; padding-left: 1.1rem; }

@@ -44,10 +44,3 @@ extension Timestamp {
     return takeString(g_date_time_format(moment, pattern)) ?? iso8601
   }
 }
-
-extension Timestamp {
-  /// For the desktop, in the locale's order and by its clock.
-  package var dateAndTime: String { local() }
-  package var timeOfDay: String { local("%H:%M") }
-  package func day(withYear: Bool) -> String { local(withYear ? "%-d %b %Y" : "%-d %b") }
-}

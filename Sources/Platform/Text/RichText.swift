@@ -19,6 +19,8 @@ package struct RichText: Sendable, Equatable {
       case paragraph, heading, code, quote
       /// `depth` counts from 1, and `marker` is such as `•` or `2.`.
       case listItem(depth: Int, marker: String)
+      /// A row of a table. Its `spans` have all of its cells, for whatever draws no tables.
+      case row(cells: [[Span]], isHeader: Bool)
     }
 
     package let kind: Kind
@@ -29,39 +31,42 @@ package struct RichText: Sendable, Equatable {
 
   init() {}
 
-  /// Text as it is, with its web addresses as links.
+  /// Text as it is, with its web and e-mail addresses as links.
   package init(plain text: String) {
-    var spans: [Span] = []
-    var (unlinked, rest) = (text.startIndex, text[...])
-    while case let word = rest.drop(while: \.isWhitespace).prefix(while: { !$0.isWhitespace }),
-      !word.isEmpty
-    {
-      rest = text[word.endIndex...]
-      var address = word.drop { "(<[\"'".contains($0) }
-      guard address.hasPrefix("http://") || address.hasPrefix("https://") else { continue }
-      let closers = address.contains("(") ? ".,;:!?>]\"'" : ".,;:!?>]\"')"
-      while let last = address.last, closers.contains(last) { address.removeLast() }
-      guard let link = Self.safeLink(String(address)) else { continue }
-      spans += [
-        Span(text: String(text[unlinked..<address.startIndex])),
-        Span(text: String(address), link: link),
-      ]
-      unlinked = address.endIndex
-    }
-    blocks = [
-      Block(
-        kind: .paragraph,
-        spans: (spans + [Span(text: String(text[unlinked...]))]).filter { !$0.text.isEmpty })
-    ]
+    blocks = [Block(kind: .paragraph, spans: Span(text: text).linkingAddresses)]
   }
 
-  /// The words alone, with a line for each block.
+  /// The words alone, with a line for each block. Struck words are marked, since they mean the opposite.
   package var plain: String {
     blocks.map { block in
-      let text = block.spans.map(\.text).joined()
-      if case .listItem(_, let marker) = block.kind { return "\(marker) \(text)" }
-      return block.kind == .code ? text.trimmed : text
+      var (text, isStruck) = ("", false)
+      for span in block.spans + [Span(text: "")] {
+        if span.styles.contains(.struck) != isStruck { text += "~~" }
+        isStruck = span.styles.contains(.struck)
+        text += span.text
+      }
+      guard case .listItem(let depth, let marker) = block.kind else { return text }
+      return String(repeating: "  ", count: depth - 1) + "\(marker) \(text)"
     }.joined(separator: "\n")
+  }
+
+  /// The blocks, with the rows of each table together.
+  package var sections: [[Block]] {
+    blocks.reduce(into: []) { sections, block in
+      if case .row(_, isHeader: false) = block.kind, !sections.isEmpty {
+        sections[sections.count - 1].append(block)
+      } else {
+        sections.append([block])
+      }
+    }
+  }
+
+  /// Puts words before the text.
+  package mutating func prepend(_ text: String) {
+    if blocks.first?.kind != .paragraph, blocks.first?.kind != .heading {
+      blocks.insert(Block(kind: .paragraph), at: 0)
+    }
+    blocks[0].spans.insert(Span(text: text), at: 0)
   }
 
   /// `text` if it is a link that a stranger may offer: http, https, or a mailto that attaches nothing.

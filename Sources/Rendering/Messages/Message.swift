@@ -13,7 +13,7 @@ package struct Message {
 
   /// The emoji that tags stand for go before the title, or else before the text.
   package var title: String? {
-    record.fields["title"]?.string?.nonEmpty.map { emojiPrefix + $0.withoutTerminalCodes }
+    record.fields["title"]?.readableText.trimmed.nonEmpty.map { emojiPrefix + $0 }
   }
 
   package var text: RichText {
@@ -25,15 +25,21 @@ package struct Message {
     var result =
       record.fields["contentType"]?.string == "text/markdown"
       ? RichText(markdown: text) : RichText(plain: text)
-    guard title == nil, let prefix = emojiPrefix.nonEmpty, !result.blocks.isEmpty else {
-      return result
-    }
-    result.blocks[0].spans.insert(contentsOf: RichText(plain: prefix).blocks[0].spans, at: 0)
+    if title == nil, let prefix = emojiPrefix.nonEmpty { result.prepend(prefix) }
     return result
   }
 
   /// The tags that are no emoji.
   package var labels: [String] { tags.filter { Self.emoji(for: $0) == nil } }
+
+  /// What is shown beside the title and the text.
+  package var details: [(name: String, value: FieldValue)] {
+    let tags = labels.nonEmpty.map {
+      [(name: "tags", value: FieldValue.list(.string, $0.map(FieldValue.string)))]
+    }
+    return (tags ?? [])
+      + record.displayFields.filter { ["priority", "click", "attachment"].contains($0.name) }
+  }
 
   /// The variables that ntfy's own client sets for a command.
   package var environment: [String: String] {

@@ -35,8 +35,20 @@ extension Command {
       ).unsaved
     }
     if document.text != old.text {
+      let former = (try? Settings(old).subscription(named: name))?.account
+      let move = former.flatMap {
+        $0 == subscription.account ? nil : "from the account \($0) to \(subscription.account)"
+      }
+      if let move, Terminal.isInteractive,
+        await !confirms("\(name) exists already. Move it \(move)?")
+      {
+        throw ValueError(
+          "Nothing was changed. To follow both accounts, give the new subscription another name.")
+      }
       try document.save()
-      Terminal.print("\(existing == nil ? "Added" : "Changed") the subscription \(name).")
+      Terminal.print(
+        move.map { "Moved the subscription \(name) \($0)." }
+          ?? "\(existing == nil ? "Added" : "Changed") the subscription \(name).")
       if existing == nil, subscription.source.kind != .topic, !call.has("database") {
         Terminal.printError(
           "It follows the \(subscription.source.database.rawValue) database. --database chooses another."

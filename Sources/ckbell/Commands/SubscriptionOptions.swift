@@ -12,6 +12,7 @@ extension Command {
     Option("topic", "NAME", "For ntfy"),
     Option("fires-on", "LIST", "Any of create,update,delete; default all"),
     Option("fires-once", "Fire once on this computer"),
+    Option("ignore-fields", "LIST", "An edit that changes only these fields makes no item"),
     Option("title", "TEMPLATE", "Such as \"A new house in {city}\""),
     Option("body", "TEMPLATE", "The banner's text"), Option("silent", "No banner, sound or badge"),
     Option("handler", "COMMAND", "What a click runs"),

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Rendering
 
 extension Record {
   /// Its type and name, and a line for each of its fields.

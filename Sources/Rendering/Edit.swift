@@ -1,0 +1,82 @@
+import CloudKitModel
+
+/// What differs between two versions of a record, in the fields that a person sees.
+package struct Edit {
+  private struct Difference {
+    let name: String
+    let old: FieldValue?
+    let new: FieldValue?
+    let role: FieldRole
+  }
+
+  private static let listedLimit = 3
+  private static let valueLimit = 40
+
+  private let differences: [Difference]
+
+  /// - Parameter ignored: The names of fields to leave out, with or without Core Data's prefix.
+  package init(from old: Record, to new: Record, ignoring ignored: [String] = []) {
+    let (before, after) = (
+      Dictionary(old.displayFields) { $1 }, Dictionary(new.displayFields) { $1 }
+    )
+    let names = Set(before.keys).union(after.keys).subtracting(ignored.map(CoreData.plain))
+    differences = names.filter { !FieldValue.areEquivalent(before[$0], after[$0]) }.map { name in
+      let roles = [before[name], after[name]].compactMap {
+        $0.map { FieldRole(name: name, value: $0) }
+      }
+      return Difference(
+        name: name, old: before[name], new: after[name], role: roles.min() ?? .empty)
+    }.sorted { ($0.role, $0.name) < ($1.role, $1.name) }
+  }
+
+  package var isEmpty: Bool { differences.isEmpty }
+
+  /// Such as `status: open → fixed`. Sort keys and the like are named only if nothing else changed.
+  package var summary: String {
+    let telling =
+      differences.filter { $0.role < .machinery }.nonEmpty
+      ?? differences.filter { $0.role != .empty }
+    let rest = telling.count - Self.listedLimit
+    let listed = telling.prefix(Self.listedLimit).map { "\($0.name): \(Self.words(for: $0))" }
+    return (listed + (rest > 0 ? ["and \(rest) more"] : [])).joined(separator: "; ")
+  }
+
+  private static func words(for difference: Difference) -> String {
+    var (old, new) = (
+      text(of: difference.old, as: difference.role), text(of: difference.new, as: difference.role)
+    )
+    let isOpaque = [difference.old, difference.new].compactMap(\.self).contains(
+      where: Self.isOpaque)
+    guard !isOpaque, old != new else {
+      return old.isEmpty ? "added" : new.isEmpty ? "removed" : "changed"
+    }
+    if max(old.count, new.count) > valueLimit {
+      // Long texts are shown from the word in which they part.
+      let common = zip(old, new).prefix { $0 == $1 }.map(\.0)
+      let start =
+        common.lastIndex(of: " ").map { max($0 + 1, common.count - 20) } ?? common.count - 10
+      if start > 10 { (old, new) = ("…" + old.dropFirst(start), "…" + new.dropFirst(start)) }
+    }
+    return [old, new].map { $0.oneLine(limit: valueLimit).nonEmpty ?? "none" }.joined(
+      separator: " → ")
+  }
+
+  private static func text(of value: FieldValue?, as role: FieldRole) -> String {
+    switch (role, value) {
+    case (.flag, .int64(0)): "no"
+    case (.flag, .int64(1)): "yes"
+    default: value?.readableText.trimmed ?? ""
+    }
+  }
+
+  /// Whether two such values would tell a reader nothing side by side.
+  private static func isOpaque(_ value: FieldValue) -> Bool {
+    switch value.members.first {
+    case .asset: true
+    case .bytes(let bytes): JSON(encodedIn: bytes) == nil
+    case .reference(let target): target.recordName.isIdentifier
+    case .string(let text): text.isIdentifier
+    default: false
+    }
+  }
+}

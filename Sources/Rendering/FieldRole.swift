@@ -1,0 +1,140 @@
+import CloudKitModel
+
+/// What a field is to a reader, judged by its name and by what it holds. Earlier roles say more.
+enum FieldRole: Comparable {
+  /// Such as `title` or `note`. The lower rank is the better caption.
+  case namedText(rank: Int)
+  case text
+  /// Text that needs its field's name to be understood, such as a status or a currency.
+  case label
+  /// A number or a place.
+  case measure
+  case file, date, flag
+  /// Ids, sort keys, colours, raw bytes and the time of the last edit.
+  case machinery
+  case empty
+
+  private static let titles = [
+    "title", "name", "subject", "summary", "headline", "caption", "merchant", "payee", "task",
+    "question",
+  ]
+  private static let bodies = [
+    "text", "message", "body", "content", "contents", "comment", "description", "desc", "note",
+    "notes", "memo", "details",
+  ]
+  /// A name that starts so is that of something else than the record.
+  private static let others: Set<String> = [
+    "sender", "author", "user", "owner", "creator", "file", "device", "category", "list", "group",
+    "folder",
+    "parent", "location", "account", "album", "channel", "room", "app", "assignee",
+  ]
+  private static let labels: Set<String> = [
+    "status", "state", "type", "kind", "category", "currency", "code", "unit", "mood", "priority",
+    "role",
+    "tag", "tags", "language", "locale", "zone", "timezone", "platform", "model", "raw", "by",
+    "from",
+    "emoji", "url", "email", "path", "filename", "username", "version", "weather",
+  ]
+  private static let machineryEndings: Set<String> = [
+    "id", "ids", "identifier", "uuid", "guid", "token", "hash", "checksum", "etag", "index",
+    "position",
+    "hex", "color", "colour", "revision", "ordinal", "secret", "password",
+  ]
+  private static let machineryWords: Set<String> = [
+    "sort", "icon", "symbol", "font", "image", "sync", "schema",
+  ]
+  private static let editWords: Set<String> = [
+    "modified", "modification", "updated", "edited", "changed",
+  ]
+  private static let flagWords: Set<String> = [
+    "is", "has", "was", "can", "should", "done", "completed", "complete", "archived", "deleted",
+    "checked",
+    "purchased", "bought", "enabled", "hidden", "pinned", "read", "favorite", "favourite",
+    "starred", "flagged",
+    "paid", "active", "finished", "watched",
+  ]
+
+  init(name: String, value: FieldValue) {
+    let words = Self.words(of: name)
+    let isMachinery =
+      Self.machineryEndings.contains(words.last ?? "")
+      || !Self.machineryWords.isDisjoint(with: words)
+    let tellsOfEdit = !Self.editWords.isDisjoint(with: words)
+    switch value.members.first {
+    case nil: self = .empty
+    case .asset: self = .file
+    case .reference: self = .machinery
+    case .string(let text):
+      let start = text.shortened(to: 400).withoutTerminalCodes.trimmed
+      let role = Self(text: start, words: words, isMachinery: isMachinery)
+      self = value.string == nil ? max(role, .label) : role
+    case .bytes(let bytes):
+      self =
+        !isMachinery && JSON(encodedIn: bytes)?.array?.first?.string != nil ? .label : .machinery
+    case .timestamp, .unrecognized:
+      self = value.readableText.isEmpty ? .empty : tellsOfEdit ? .machinery : .date
+    case .int64(0...1) where Self.flagWords.contains(words.first ?? ""): self = .flag
+    default:
+      let isCounter = ["order", "rank", "version", "timestamp", "at"].contains(words.last)
+      self = isMachinery || tellsOfEdit || isCounter ? .machinery : .measure
+    }
+  }
+
+  private init(text: String, words: [String], isMachinery: Bool) {
+    let (first, last) = (words.first ?? "", words.last ?? "")
+    let title = Self.titles.firstIndex(of: last)
+    let body = Self.bodies.firstIndex(of: last)
+    let isOrder = ["order", "rank", "key"].contains(last) && !text.contains(" ")
+    if text.isEmpty {
+      self = .empty
+    } else if text.isIdentifier || isOrder || isMachinery && !(body != nil || last == "caption") {
+      self = .machinery
+    } else if let title, words.count == 1 {
+      self = .namedText(rank: title)
+    } else if let body {
+      self = .namedText(rank: (words.count == 1 ? 200 : 300) + body)
+    } else if Self.others.contains(first) || Self.labels.contains(last) {
+      self = .label
+    } else if let title {
+      self = .namedText(rank: 100 + title)
+    } else if ["true", "false", "yes", "no"].contains(text.lowercased()) {
+      self = .flag
+    } else if Timestamp(iso8601: text) != nil {
+      self = .date
+    } else if text.hasPrefix("{") || text.hasPrefix("[\"") || text.hasPrefix("[{")
+      || text.looksGenerated
+    {
+      self = .machinery
+    } else {
+      self = text.contains(where: \.isLetter) && !text.hasPrefix("http") ? .text : .label
+    }
+  }
+
+  /// `productName`, `product_name` and `ProductNAME` all give `product` and `name`.
+  static func words(of name: String) -> [String] {
+    var words = [""]
+    var wasLowercase = false
+    for character in name {
+      if !character.isLetter || character.isUppercase && wasLowercase { words.append("") }
+      if character.isLetter { words[words.count - 1] += character.lowercased() }
+      wasLowercase = character.isLowercase
+    }
+    return words.filter { !$0.isEmpty }
+  }
+}
+
+extension String {
+  /// Whether this is a UUID, a hash or a user's record name.
+  package var isIdentifier: Bool {
+    (24...128).contains(utf8.count) && allSatisfy { $0.isHexDigit || $0 == "-" || $0 == "_" }
+  }
+
+  /// One long word in which letters and digits keep alternating, or a colour.
+  fileprivate var looksGenerated: Bool {
+    if hasPrefix("#"), dropFirst().allSatisfy(\.isHexDigit) { return true }
+    guard utf8.count >= 12, allSatisfy({ $0.isASCII && !$0.isWhitespace }), !contains("://") else {
+      return false
+    }
+    return zip(self, dropFirst()).count { $0.isNumber && $1.isLetter } >= 3
+  }
+}

@@ -1,0 +1,22 @@
+import CloudKitModel
+
+extension Record {
+  /// The name of the record that lists who shares this one: its own share, or else its zone's.
+  package var shareName: String {
+    otherMembers["share"]?["recordName"].string ?? "cloudkit.zoneshare"
+  }
+
+  /// For a share: what the participant with this user record name is called.
+  package func nameOfParticipant(_ user: String) -> String? {
+    let people = (otherMembers["participants"]?.elements ?? []) + [otherMembers["owner"] ?? .null]
+    guard
+      let identity = people.map({ $0["userIdentity"] }).first(where: {
+        $0["userRecordName"].string == user
+      })
+    else { return nil }
+    let parts = ["givenName", "familyName"].compactMap { identity["nameComponents"][$0].string }
+    let name =
+      parts.joined(separator: " ").trimmed.nonEmpty ?? identity["lookupInfo"]["emailAddress"].string
+    return name?.withoutTerminalCodes.oneLine(limit: 80)
+  }
+}
