@@ -20,7 +20,9 @@ private let sample = Record(
   fields: ["a": .string("text"), "n": .int64(1), "list": .list(.double, [.double(0.5)])])
 
 private func readAsReply(_ bytes: [UInt8]) {
-  for start in ["", "bplist00", "<?xml "] { _ = FieldValue.bytes(Array(start.utf8) + bytes).readableText }
+  for start in ["", "bplist00", "<?xml "] {
+    _ = FieldValue.bytes(Array(start.utf8) + bytes).readableText
+  }
   if let push = try? PushNotification(parsing: bytes) {
     _ = (push.json.serialized, AppStrings().text(of: push.alert.body))
   }

@@ -9,8 +9,10 @@ import Testing
 struct ValueWordingTests {
   @Test(
     arguments: [
-      (0.1 + 0.2, "0.3"), (Double(Float(72.3)), "72.3"), (100.1 - 100, "0.1"), (-1.1 * 3, "-3.3"), (0.00001, "0.00001"),
-      (1234567.125, "1234567.125"), (12_345_678_901.23, "12345678901.23"), (1.0 / 3, "0.333333333333"), (5, "5"),
+      (0.1 + 0.2, "0.3"), (Double(Float(72.3)), "72.3"), (100.1 - 100, "0.1"), (-1.1 * 3, "-3.3"),
+      (0.00001, "0.00001"),
+      (1234567.125, "1234567.125"), (12_345_678_901.23, "12345678901.23"),
+      (1.0 / 3, "0.333333333333"), (5, "5"),
       (0.1 * 3 * 10, "3"), (1e300, "1e+300"),
     ] as [(Double, String)])
   func aNumberReadsAsItWasMeant(number: Double, text: String) {
@@ -25,7 +27,8 @@ struct ValueWordingTests {
 
   @Test(
     arguments: [
-      ("%m/%d/%Y", "%I:%M:%S %p", "%b %-d, %Y", "%-I:%M %p"), ("%d.%m.%Y", nil, "%-d %b %Y", "%H:%M"),
+      ("%m/%d/%Y", "%I:%M:%S %p", "%b %-d, %Y", "%-I:%M %p"),
+      ("%d.%m.%Y", nil, "%-d %b %Y", "%H:%M"),
       ("%Y年%m月%d日", nil, "%Y年%-m月%-d日", "%H:%M"), ("%Y-%m-%d", "%p %I:%M", "%Y-%m-%d", "%p %-I:%M"),
     ] as [(String, String?, String, String)])
   func aDateFollowsItsLocale(date: String, clock: String?, day: String, time: String) {
@@ -38,12 +41,14 @@ struct ValueWordingTests {
   func aPropertyListReadsAsItsValues(format: PropertyListDecoder.PropertyListFormat) throws {
     let encoder = PropertyListEncoder()
     encoder.outputFormat = format
-    #expect(FieldValue.bytes(Array(try encoder.encode(["rice", "pêche"]))).readableText == "rice, pêche")
+    #expect(
+      FieldValue.bytes(Array(try encoder.encode(["rice", "pêche"]))).readableText == "rice, pêche")
     #expect(FieldValue.bytes(Array(try encoder.encode(["kg": 1.5]))).readableText == "kg: 1.5")
   }
 
   @Test(arguments: [
-    (#"["rice","pear"]"#, "rice, pear"), (#"[{"n":2,"of":"rice"},{"done":{}}]"#, "(n: 2, of: rice), done"),
+    (#"["rice","pear"]"#, "rice, pear"),
+    (#"[{"n":2,"of":"rice"},{"done":{}}]"#, "(n: 2, of: rice), done"),
     (#"["rice","#, "8 bytes"), ("bplist00", "8 bytes"), ("<?xml <a", "8 bytes"),
     (String(repeating: "[", count: 10240), "10 KiB"),
   ])
@@ -52,37 +57,55 @@ struct ValueWordingTests {
   }
 
   /// As Python's plistlib writes the archive of an `NSArray` with two strings.
-  static let archive = [UInt8](base64: "YnBsaXN0MDDTAQIDBAUTWSRhcmNoaXZlclgkb2JqZWN0c1QkdG9wXxAPTlNLZXllZEFyY2hpdmVypQYHDg8QVSRudWxs0ggJCgtWJGNsYXNzWk5TLm9iamVjdHOABKIMDYACgANUcmljZVRwZWFy0RESWiRjbGFzc25hbWVXTlNBcnJhedEUFVRyb290gAEIDxkiJzk/RUpRXF5hY2Vqb3J9hYiNAAAAAAAAAQEAAAAAAAAAFgAAAAAAAAAAAAAAAAAAAI8=") ?? []
+  static let archive =
+    [UInt8](
+      base64:
+        "YnBsaXN0MDDTAQIDBAUTWSRhcmNoaXZlclgkb2JqZWN0c1QkdG9wXxAPTlNLZXllZEFyY2hpdmVypQYHDg8QVSRudWxs0ggJCgtWJGNsYXNzWk5TLm9iamVjdHOABKIMDYACgANUcmljZVRwZWFy0RESWiRjbGFzc25hbWVXTlNBcnJhedEUFVRyb290gAEIDxkiJzk/RUpRXF5hY2Vqb3J9hYiNAAAAAAAAAQEAAAAAAAAAFgAAAAAAAAAAAAAAAAAAAI8="
+    ) ?? []
 
-  @Test func anArchiveReadsAsItsValues() { #expect(FieldValue.bytes(Self.archive).readableText == "rice, pear") }
+  @Test func anArchiveReadsAsItsValues() {
+    #expect(FieldValue.bytes(Self.archive).readableText == "rice, pear")
+  }
 
   @Test func aPropertyListThatHoldsItselfIsASize() {
-    let trailer: [UInt8] = [0, 0, 0, 0, 0, 0, 1, 1] + [0, 0, 0, 0, 0, 0, 0, 1] + [0, 0, 0, 0, 0, 0, 0, 0] + [0, 0, 0, 0, 0, 0, 0, 11]
-    #expect(FieldValue.bytes(Array("bplist00".utf8) + [0xA2, 0, 0, 8] + trailer).readableText == "44 bytes")
+    let trailer: [UInt8] =
+      [0, 0, 0, 0, 0, 0, 1, 1] + [0, 0, 0, 0, 0, 0, 0, 1] + [0, 0, 0, 0, 0, 0, 0, 0] + [
+        0, 0, 0, 0, 0, 0, 0, 11,
+      ]
+    #expect(
+      FieldValue.bytes(Array("bplist00".utf8) + [0xA2, 0, 0, 8] + trailer).readableText
+        == "44 bytes")
   }
 
   @Test func aDamagedArchiveNeverUnfoldsFar() {
     var random = SeededGenerator(seed: 22)
     for _ in 0..<3000 {
       var bytes = Self.archive
-      for _ in 0..<3 { bytes[.random(in: 8..<bytes.count, using: &random)] = .random(in: 0...255, using: &random) }
+      for _ in 0..<3 {
+        bytes[.random(in: 8..<bytes.count, using: &random)] = .random(in: 0...255, using: &random)
+      }
       #expect(FieldValue.bytes(bytes).readableText.count < 100_000)
     }
   }
 
   @Test(
     arguments: [
-      ("%+d points for %@", ["5", "Ann"], "+5 points for Ann"), ("%g", ["2.50"], "2.5"), ("%.2f", ["12.5"], "12.50"),
-      ("%02d:%02d", ["9", "5"], "09:05"), ("%2$@ %1$03lld", ["7", "Bond"], "Bond 007"), ("%X", ["255"], "FF"),
-      ("%.1f%% of %d", ["3", "many"], "3.0% of many"), ("100% done", [], "100% done"), ("%999999d", ["1"], "1"),
+      ("%+d points for %@", ["5", "Ann"], "+5 points for Ann"), ("%g", ["2.50"], "2.5"),
+      ("%.2f", ["12.5"], "12.50"),
+      ("%02d:%02d", ["9", "5"], "09:05"), ("%2$@ %1$03lld", ["7", "Bond"], "Bond 007"),
+      ("%X", ["255"], "FF"),
+      ("%.1f%% of %d", ["3", "many"], "3.0% of many"), ("100% done", [], "100% done"),
+      ("%999999d", ["1"], "1"),
     ] as [(String, [String], String)])
   func aFormatIsFilledAsOnAPhone(format: String, arguments: [String], text: String) {
     #expect(FormatString(format).filled(with: arguments) == text)
   }
 
   @Test(arguments: [
-    ("10%\r50%\r100%\ndone", "100%\ndone"), ("a\r\nb", "a\nb"), ("\u{1B}[1mOK\u{1B}(B\u{1B}[m", "OK"),
-    ("\u{1B}]8;;http://127.0.0.1:9/u\u{1B}\\unit\u{1B}]8;;\u{1B}\\", "unit"), ("a\u{8}b", "b"), ("done\u{7}", "done"),
+    ("10%\r50%\r100%\ndone", "100%\ndone"), ("a\r\nb", "a\nb"),
+    ("\u{1B}[1mOK\u{1B}(B\u{1B}[m", "OK"),
+    ("\u{1B}]8;;http://127.0.0.1:9/u\u{1B}\\unit\u{1B}]8;;\u{1B}\\", "unit"), ("a\u{8}b", "b"),
+    ("done\u{7}", "done"),
     ("working\r\u{1B}[Kok", "ok"), ("a: 1%\nb: 1%\n\u{1B}[2A\u{1B}[2Ka: ok\n\n", "a: ok\nb: 1%\n"),
     ("\u{1B}]0;title\u{7}\u{1B}[?25lx\ty", "x\ty"), ("\u{1B}]never ended\nnext", "\nnext"),
   ])
@@ -90,7 +113,9 @@ struct ValueWordingTests {
     #expect(FieldValue.string(output).readableText == shown)
   }
 
-  @Test(.timeLimit(.minutes(1)), arguments: ["\u{1B}[", "\u{1B}]", "\u{1B}[9999Cx", "x\u{1B}[2K", "\u{1B}[1m"])
+  @Test(
+    .timeLimit(.minutes(1)),
+    arguments: ["\u{1B}[", "\u{1B}]", "\u{1B}[9999Cx", "x\u{1B}[2K", "\u{1B}[1m"])
   func aMegabyteOfEscapesGivesNoMoreText(code: String) {
     let output = String(repeating: code, count: (1 << 20) / code.utf8.count)
     #expect(FieldValue.string(output).readableText.utf8.count < 1 << 20)
@@ -98,15 +123,25 @@ struct ValueWordingTests {
 
   @Test(
     arguments: [
-      ("report.csv", "txt", "report.csv"), ("Plan.DOCX", "zip", "Plan.DOCX"), ("page.html", "txt", "page.html.txt"),
-      ("../../.bashrc", "txt", "bashrc.txt"), ("a\u{202E}gnp.desktop", "txt", "agnp.desktop.txt"), ("-rf", "bin", "rf.bin"),
+      ("report.csv", "txt", "report.csv"), ("Plan.DOCX", "zip", "Plan.DOCX"),
+      ("page.html", "txt", "page.html.txt"),
+      ("../../.bashrc", "txt", "bashrc.txt"), ("a\u{202E}gnp.desktop", "txt", "agnp.desktop.txt"),
+      ("-rf", "bin", "rf.bin"),
       ("door.jpg", "png", "door.jpg.png"), ("..", "png", "photo.png"), (nil, "jpg", "photo.jpg"),
-      (String(repeating: "é", count: 300) + ".pdf", "pdf", String(repeating: "é", count: 100) + ".pdf"),
+      (
+        String(repeating: "é", count: 300) + ".pdf", "pdf",
+        String(repeating: "é", count: 100) + ".pdf"
+      ),
     ] as [(String?, String, String)])
   func aFileKeepsItsNameAsFarAsThatIsSafe(sent: String?, kind: String, saved: String) {
-    #expect(Asset(json: ["name": sent])?.fileName(inField: "photo", downloadedAt: "/cache/1-ab." + kind) == saved)
+    #expect(
+      Asset(json: ["name": sent])?.fileName(inField: "photo", downloadedAt: "/cache/1-ab." + kind)
+        == saved)
   }
 
-  @Test(arguments: [("egg", "🥚"), ("laptop", nil), ("+1", "👍"), ("zzz", "💤")] as [(String, String?)])
-  func aTagIsTheEmojiThatNtfyShows(tag: String, emoji: String?) { #expect(Message.emoji(for: tag) == emoji) }
+  @Test(
+    arguments: [("egg", "🥚"), ("laptop", nil), ("+1", "👍"), ("zzz", "💤")] as [(String, String?)])
+  func aTagIsTheEmojiThatNtfyShows(tag: String, emoji: String?) {
+    #expect(Message.emoji(for: tag) == emoji)
+  }
 }
