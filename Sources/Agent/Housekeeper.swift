@@ -62,7 +62,7 @@ final class Housekeeper {
   private func reindexIfOutdated() throws {
     guard try inbox.history.isSearchOutdated else { return }
     reindexing = spawn { [self] in
-      do { try await inbox.history.prepareSearch() } catch {
+      do { try await inbox.history.rebuildSearch() } catch {
         if !Task.isCancelled { failures.report(error, while: "rebuilding the search index") }
       }
       wake()

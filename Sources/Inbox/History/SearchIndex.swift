@@ -27,27 +27,37 @@ struct SearchIndex {
   var isInUse: Bool { get throws { try position > 0 || isOutdated } }
 
   func catchUp() async throws {
-    try await store.commitInSlices {
-      let position = try position
-      let sizes = try store.database.rows(
-        """
-        SELECT sequence, length(body) + coalesce(length(content), 0) FROM items LEFT JOIN copies USING (version)
-        WHERE sequence > \(position) ORDER BY sequence LIMIT 100
-        """
-      ) { (sequence: $0.integer(), size: Int($0.integer())) }
-      var room = Self.sliceSize
-      let slice = sizes.prefix { row in
-        defer { room -= row.size }
-        return room > 0
-      }
-      guard let last = slice.last?.sequence else {
-        try store.database.run("DELETE FROM settings WHERE name = 'search is outdated'")
-        return true
-      }
-      try index(after: position, through: last)
-      try store.database.run("INSERT OR REPLACE INTO settings VALUES ('searched', \(last))")
-      return false
+    try await store.commitInSlices { try indexSlice(ofAtMost: 100) }
+  }
+
+  /// Catches up while nobody waits for it, in slices and with pauses that leave the agent to its banners.
+  func catchUpSlowly() async throws {
+    while try !store.commit({ try indexSlice(ofAtMost: 20) }) {
+      await store.clock.sleep(for: .milliseconds(15))
     }
+  }
+
+  /// Returns whether nothing was left to index.
+  private func indexSlice(ofAtMost count: Int) throws -> Bool {
+    let position = try position
+    let sizes = try store.database.rows(
+      """
+      SELECT sequence, length(body) + coalesce(length(content), 0) FROM items LEFT JOIN copies USING (version)
+      WHERE sequence > \(position) ORDER BY sequence LIMIT \(count)
+      """
+    ) { (sequence: $0.integer(), size: Int($0.integer())) }
+    var room = Self.sliceSize
+    let slice = sizes.prefix { row in
+      defer { room -= row.size }
+      return room > 0
+    }
+    guard let last = slice.last?.sequence else {
+      try store.database.run("DELETE FROM settings WHERE name = 'search is outdated'")
+      return true
+    }
+    try index(after: position, through: last)
+    try store.database.run("INSERT OR REPLACE INTO settings VALUES ('searched', \(last))")
+    return false
   }
 
   private func index(after position: Int64, through last: Int64) throws {
@@ -95,11 +105,14 @@ struct SearchIndex {
   /// Holds for the items that have all the words of `text`. No character has a special meaning.
   nonisolated static func condition(for text: String) -> SQL {
     let words = foldedForSearch(text).split(whereSeparator: \.isWhitespace).map(String.init)
-    guard !words.isEmpty else { return "1" }
-    // A short word would be found by chance in most ids, so it has to come before them.
+    guard let longest = words.max(by: { $0.utf8.count < $1.utf8.count }) else { return "1" }
+    // The content table is read directly, and for one word first, since that is several times faster.
+    // A short word would be found by chance in most ids, so it has
+    // to come before them.
     let hasAll: SQL = """
-      NOT EXISTS (SELECT 1 FROM json_each(\(words.json)) WHERE instr(text, value) = 0
-        OR length(value) < 4 AND instr(text, char(1)) BETWEEN 1 AND instr(text, value))
+      EXISTS (SELECT 1 FROM search_content WHERE search_content.id = sequence AND instr(c0, \(longest))
+        AND NOT EXISTS (SELECT 1 FROM json_each(\(words.json)) WHERE instr(c0, value) = 0
+          OR length(value) < 4 AND instr(c0, char(1)) BETWEEN 1 AND instr(c0, value)))
       """
     let triples = words.flatMap { word in
       let scalars = Array(word.unicodeScalars)
@@ -107,17 +120,18 @@ struct SearchIndex {
         String(String.UnicodeScalarView(scalars[$0..<$0 + 3]))
       }
     }
-    guard !triples.isEmpty else {
-      return "EXISTS (SELECT 1 FROM search WHERE rowid = sequence AND \(hasAll))"
-    }
+    guard !triples.isEmpty else { return hasAll }
     let query = triples.prefix(32).map {
       "\"" + $0.replacingScalars { $0 == "\"" ? "\"\"" : nil } + "\""
     }.joined(separator: " ")
-    return "sequence IN (SELECT rowid FROM search WHERE search MATCH \(query) AND \(hasAll))"
+    // Candidates are checked one by one, so a page of a common word's results does not check them all.
+    return "sequence IN (SELECT rowid FROM search WHERE search MATCH \(query)) AND \(hasAll)"
   }
 }
 
 extension History {
-  /// Whether ``prepareSearch()`` has a whole index to fill again, after an upgrade.
+  /// Whether an upgrade has left the whole search index to be filled again.
   package var isSearchOutdated: Bool { get throws { try SearchIndex(store: store).isOutdated } }
+
+  package func rebuildSearch() async throws { try await SearchIndex(store: store).catchUpSlowly() }
 }

@@ -121,8 +121,11 @@ struct SearchTests {
         script:
           "INSERT INTO search (rowid, text) SELECT sequence, 'łodz' FROM items; INSERT INTO settings VALUES ('search is outdated', '')"
       )
-      #expect(try await Self.names(foundBy: "lodz", in: world) == ["a"])
+      let rebuilding = spawn { try? await world.inbox.history.rebuildSearch() }
+      await world.clock.advance(by: .seconds(1))
+      await rebuilding.value
       #expect(try !world.inbox.history.isSearchOutdated)
+      #expect(try await Self.names(foundBy: "lodz", in: world) == ["a"])
     }
   }
 }

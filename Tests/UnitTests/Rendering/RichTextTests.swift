@@ -61,4 +61,13 @@ struct RichTextTests {
       separator: "\n")
     #expect(RichText(markdown: markdown).blocks.count == 1)
   }
+
+  @Test(
+    .timeLimit(.minutes(1)),
+    arguments: ["[a](", "[ (](", "*a_ ", "<", "[a]: ", "&deg;", "a@", "http://", "`a``", "[]("])
+  func aTextOfUnclosedMarksKeepsItsWords(piece: String) {
+    #expect(
+      RichText(markdown: String(repeating: piece, count: 60_000 / piece.count)).plain.count > 10_000
+    )
+  }
 }

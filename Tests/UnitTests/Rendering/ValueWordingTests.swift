@@ -77,6 +77,41 @@ struct ValueWordingTests {
         == "44 bytes")
   }
 
+  @Test func aDamagedXMLListNeverUnfoldsFar() {
+    var random = SeededGenerator(seed: 22)
+    let list = Array(
+      #"""
+      <?xml version="1.0" encoding="UTF-8"?><!DOCTYPE plist><plist><dict><key>a&amp;&#x41;</key><array><!-- c -->
+      <string><![CDATA[b]]></string><integer>-0x1</integer><real>1e3</real><true/><data>AA==</data>
+      <date>2030-01-02T03:04:05Z</date></array></dict></plist>
+      """#.utf8)
+    for _ in 0..<20_000 {
+      var bytes = list
+      for _ in 0..<Int.random(in: 0...2, using: &random) {
+        let start = Int.random(in: 5..<bytes.count, using: &random)
+        let end = min(start + .random(in: 0...12, using: &random), bytes.count)
+        bytes.replaceSubrange(
+          start..<end,
+          with: list.dropFirst(.random(in: 0..<list.count, using: &random)).prefix(
+            .random(in: 0...12, using: &random)))
+      }
+      if Bool.random(using: &random) {
+        bytes = Array(bytes.prefix(.random(in: 5...bytes.count, using: &random)))
+      }
+      #expect(FieldValue.bytes(bytes).readableText.count < list.count)
+    }
+  }
+
+  @Test(
+    arguments: [("heixmif1tmap", .needsNewerLibrary), ("heicmif1", .undecodable)]
+      as [(String, HEICProblem)])
+  func aRefusedPhotoHasItsReason(brands: String, problem: HEICProblem) async throws {
+    try await Sandbox.run { s in
+      let path = try s.write("\0\0\0 ftypheic\0\0\0\0" + brands, to: "photo.heic")
+      #expect(HEICProblem(refusedFileAt: path) == problem)
+    }
+  }
+
   @Test func aDamagedArchiveNeverUnfoldsFar() {
     var random = SeededGenerator(seed: 22)
     for _ in 0..<3000 {
