@@ -21,6 +21,18 @@ extension ContainerSchema {
   /// Reads an exported `.ckdb` file.
   package init(contentsOf path: String) throws {
     let text = try TextFile.read(path, limit: Self.sizeLimit, what: "the schema")
-    do { try self.init(parsing: text) } catch { throw PlatformError("\(path): \(error)") }
+    do { try self.init(parsing: text) } catch {
+      throw SchemaFileError.malformed(path: path, cause: error)
+    }
+  }
+}
+
+private enum SchemaFileError: Error, CustomStringConvertible {
+  case malformed(path: String, cause: any Error)
+
+  var description: String {
+    switch self {
+    case .malformed(let path, let cause): "\(path): \(cause)"
+    }
   }
 }
