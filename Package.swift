@@ -31,11 +31,6 @@ let packaged = [
   "autostart.desktop", "ckbell.service",
 ]
 
-let layouts = [
-  "window.ui", "list.ui", "record.ui", "row.ui", "place.ui", "field.ui", "file.ui", "button.ui",
-  "tick.ui", "prompt.ui", "account.ui", "subscription.ui", "shortcuts.ui", "style.css",
-]
-
 let package = Package(
   name: "ckbell",
   products: [
@@ -98,8 +93,8 @@ if Context.environment["WINDOW"] != "no" {
   package.products.append(.executable(name: "ckbell-inbox", targets: ["ckbell-inbox"]))
   package.targets += [
     .executableTarget(
-      name: "ckbell-inbox", dependencies: ["WindowModel", "CAdwaita"],
-      resources: layouts.map { .embedInCode("Layouts/" + $0) }, swiftSettings: settings),
+      name: "ckbell-inbox", dependencies: ["WindowModel", "Packaging", "CAdwaita"],
+      resources: [.embedInCode("style.css")], swiftSettings: settings),
     library("CAdwaita", pkgConfig: "libadwaita-1", apt: "libadwaita-1-dev"),
   ]
 }

@@ -33,6 +33,9 @@ package struct Locations: Sendable {
 
   package var store: String { state + "/inbox.sqlite" }
 
+  /// The folder of what the user has typed for an account's records, and not sent yet.
+  package func drafts(of account: String) -> String { "\(state)/drafts/\(fingerprint(account))" }
+
   /// Creates the state directory as this computer's.
   package func makeState() throws {
     try Files.makeDirectory(state)

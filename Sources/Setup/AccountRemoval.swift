@@ -56,6 +56,7 @@ package struct AccountRemoval {
     // The secrets go first. If the keyring is locked, the account stays in the file for another try.
     for secret in secrets { try await secret.remove() }
     try removeSections()
+    try Files.remove(locations.drafts(of: name))
     let agent = await AgentClient.find(locations)
     if let agent, settings?.accounts.contains(where: { $0.name != name }) == true {
       try await agent.send(.erase(account: name))

@@ -6,16 +6,30 @@ import Platform
 @MainLoop
 package struct Commands {
   package struct Output: Sendable {
+    package let text: String
     /// The lines of standard output that are JSON, as they are with the flag `json`.
     package let objects: [JSON]
     /// The warnings among what it said on standard error.
     package let warnings: [String]
   }
 
+  package struct Finding: Sendable {
+    package let isFine: Bool
+    package let text: String
+    package let remedy: String
+  }
+
+  /// What a command said as it failed.
+  private struct Failure: Error, CustomStringConvertible {
+    let description: String
+  }
+
   private static var program: String {
     let beside = Files.parent(of: Host.executable) + "/ckbell"
     return Files.exists(beside) ? beside : "ckbell"
   }
+
+  private static var running: [ObjectIdentifier: Subprocess] = [:]
 
   package let configuration: String
 
@@ -26,8 +40,9 @@ package struct Commands {
 
   /// Whether there is an account. A file with a mistake counts, so that the mistake gets reported.
   package var isSetUp: Bool {
-    guard let settings else { return Files.exists(configuration) }
-    return !settings.accounts.isEmpty
+    guard Files.exists(configuration) else { return false }
+    return (try? INIDocument(contentsOf: configuration))?.sections.contains { $0.kind != "agent" }
+      ?? true
   }
 
   /// A section's keys, as the file has them.
@@ -37,13 +52,46 @@ package struct Commands {
   }
 
   /// Empty text removes the key.
-  package func setQuietHours(_ text: String) throws {
-    // Checked first, so that a mistake is not reported at a line of a file that was never saved.
-    if !text.isEmpty { _ = try QuietHours(parsing: text) }
-    let document = try INIDocument(contentsOf: configuration).setting(
-      [("quiet-hours", text)], in: "agent", "")
-    _ = try Settings(document)
+  package func set(agentKey key: String, to text: String) throws {
+    let saved = try INIDocument(contentsOf: configuration)
+    let document = try saved.setting([(key, text)], in: "agent", "")
+    _ = try Settings(document, editing: saved)
     try document.save()
+  }
+
+  private static var autostartEntries: [String] {
+    Host.configDirectories.map { "\($0)/autostart/\(Locations.applicationID).desktop" }
+  }
+
+  package var startsAtLogin: Bool {
+    Self.autostartEntries.first(where: Files.exists).flatMap(Applications.isEnabled(entryAt:))
+      ?? false
+  }
+
+  /// A hidden entry of the user's also overrides one that came with a package.
+  package func setStartsAtLogin(_ starts: Bool) async throws {
+    guard !starts else {
+      _ = try await run("install")
+      return
+    }
+    let entry = "[Desktop Entry]\nType=Application\nName=ckbell\nExec=true\nHidden=true\n"
+    try Files.write(Array(entry.utf8), to: Self.autostartEntries[0], permissions: 0o644)
+  }
+
+  /// The doctor's, those that need attention first.
+  package func findings() async throws -> [Finding] {
+    let all = try await run("doctor", flags: ["json"], mayFail: true).objects.map {
+      Finding(
+        isFine: $0["result"].string == "ok",
+        text: [$0["account"], $0["detail"]].compactMap(\.string).joined(separator: ": "),
+        remedy: $0["remedy"].string ?? "")
+    }
+    return all.filter { !$0.isFine } + all.filter(\.isFine)
+  }
+
+  /// Ends the commands that are under way, such as a sign-in that waits for the browser.
+  package static func endAll() async {
+    for process in running.values { await process.end() }
   }
 
   /// Throws what the command said if it fails. Cancelling ends it.
@@ -52,7 +100,7 @@ package struct Commands {
   @discardableResult
   package func run(
     _ command: String, _ operand: String? = nil, flags: [String] = [],
-    options: [String: String] = [:], secret: String = ""
+    options: [String: String] = [:], secret: String = "", mayFail: Bool = false
   ) async throws -> Output {
     let folder = try Files.makeTemporaryDirectory(prefix: "ckbell-inbox")
     defer { try? Files.remove(folder) }
@@ -66,6 +114,9 @@ package struct Commands {
     if let operand { arguments += ["--", operand] }
     let process = try Subprocess(
       arguments, input: folder + "/in", output: folder + "/out", errors: folder + "/err")
+    // The demo has a window of its own.
+    if command != "demo" { Self.running[ObjectIdentifier(process)] = process }
+    defer { Self.running[ObjectIdentifier(process)] = nil }
     try Files.remove(folder + "/in")
     let outcome: Subprocess.Outcome
     do {
@@ -75,11 +126,12 @@ package struct Commands {
       throw error
     }
     let remarks = try lines(in: folder + "/err").map { $0.after(prefix: "ckbell: ") ?? $0 }
-    guard outcome == .exited(0) else {
+    guard outcome == .exited(0) || mayFail else {
       let reason = remarks.joined(separator: "\n").shortened(to: 1000)
-      throw PlatformError(reason.nonEmpty ?? "ckbell \(command) \(outcome)")
+      throw Failure(description: reason.nonEmpty ?? "ckbell \(command) \(outcome)")
     }
     return Output(
+      text: try lines(in: folder + "/out").joined(separator: "\n"),
       objects: try lines(in: folder + "/out").compactMap { try? JSON(parsing: $0) },
       warnings: remarks.compactMap { $0.after(prefix: "warning: ")?.shortened(to: 300) })
   }

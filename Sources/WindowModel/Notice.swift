@@ -1,9 +1,11 @@
+import AgentAPI
 import CloudKitModel
+import Platform
 
 /// Why nothing may be arriving, or why the list is empty, and what the user can do about it.
 package struct Notice: Sendable, Equatable {
   package enum Remedy: Sendable, Equatable {
-    case startAgent, unlock
+    case startAgent, unlock, showRecords
     /// With no account named, the form starts at that of the list.
     case subscribe(account: String?)
     /// With no subscription named, it lifts every mute.
@@ -14,122 +16,159 @@ package struct Notice: Sendable, Equatable {
 
     package var label: String {
       switch self {
-      case .startAgent: "Start"
-      case .unlock: "Unlock"
-      case .subscribe: "Notify Me About…"
-      case .unmute: "Unmute"
-      case .signIn: "Sign In"
-      case .reconnect: "Try Again"
-      case .edit: "Edit"
+      case .startAgent: localized("Start")
+      case .unlock: localized("Unlock")
+      case .showRecords: localized("Show Records")
+      case .subscribe: localized("Notify Me About…")
+      case .unmute: localized("Unmute")
+      case .signIn: localized("Sign In")
+      case .reconnect: localized("Try Again")
+      case .edit: localized("Edit")
       }
     }
   }
 
-  package let icon: String
+  package var icon: String = "dialog-warning-symbolic"
   package let title: String
   package var detail: String = ""
   package var remedy: Remedy?
 
-  package static let connecting: Notice = Notice(
-    icon: "content-loading-symbolic", title: "Connecting…")
-
-  package static func noAgent(reason: String?) -> Notice {
-    Notice(
-      icon: "media-playback-pause-symbolic", title: "ckbell is not running",
-      detail: reason ?? "Changes wait on the server until it runs.", remedy: .startAgent)
+  static var connecting: Notice {
+    Notice(icon: "content-loading-symbolic", title: localized("Connecting…"))
   }
 
-  /// For an agent that runs but answers `Status` with an error.
-  package static func noStatus(reason: String) -> Notice {
-    Notice(icon: "dialog-warning-symbolic", title: "ckbell needs attention", detail: reason)
+  static func noAgent(reason: String?) -> Notice {
+    Notice(
+      icon: "media-playback-pause-symbolic", title: localized("ckbell is not running"),
+      detail: reason ?? localized("Changes wait on the server until it runs."), remedy: .startAgent)
+  }
+
+  static func attention(for name: String, _ detail: String, remedy: Remedy? = nil) -> Notice {
+    Notice(
+      title: localized("{name} needs attention", ["name": name]), detail: detail, remedy: remedy)
   }
 
   /// The faults in a status, those of whole accounts first.
-  private static func problems(in status: JSON) -> [Notice] {
-    let accounts = status["accounts"].elements
-    let mistake = status["configurationError"].string.map {
-      Notice(icon: "dialog-warning-symbolic", title: "The configuration has a mistake", detail: $0)
+  private static func problems(in status: AgentStatus) -> [Notice] {
+    let mistake = status.configurationError.map {
+      Notice(title: localized("The configuration has a mistake"), detail: $0)
     }
-    let blocked = accounts.filter { problem(of: $0) == nil }.flatMap(blockedSubscriptions(of:))
-    return accounts.compactMap(problem(of:)) + [mistake].compactMap(\.self) + blocked
+    let blocked = status.accounts.filter { problem(of: $0) == nil }.flatMap(\.subscriptions).filter
+    { $0.state == .blocked }
+    return status.accounts.compactMap(problem(of:)) + [mistake].compactMap(\.self)
+      + blocked.map { attention(for: $0.name, $0.detail, remedy: .edit(subscription: $0.name)) }
   }
 
-  private static func blockedSubscriptions(of account: JSON) -> [Notice] {
-    account["subscriptions"].elements.filter { $0["state"].string == "blocked" }.map {
-      let name = $0["name"].string ?? ""
-      return Notice(
-        icon: "dialog-warning-symbolic", title: "\(name) needs attention",
-        detail: $0["detail"].string ?? "", remedy: .edit(subscription: name))
-    }
-  }
-
-  /// A status has no code for a missing topic or a locked keyring, so their details are matched.
-  private static func problem(of account: JSON) -> Notice? {
-    let (name, detail) = (account["name"].string ?? "", account["detail"].string ?? "")
-    switch account["state"].string {
-    case "signed-out":
-      return Notice(
-        icon: "avatar-default-symbolic", title: "Signed out of \(name)",
-        detail: "Changes wait on the server until you sign in.", remedy: .signIn(account: name))
-    case "offline":
-      return Notice(
-        icon: "network-offline-symbolic", title: "\(name) is out of reach",
-        detail: "ckbell keeps trying: \(detail)", remedy: .reconnect(account: name))
-    case "blocked" where detail.contains("no topic"):
-      return Notice(
-        icon: "preferences-system-notifications-symbolic", title: "\(name) has no topic yet",
-        detail: "Choose the topic that you want to hear of.", remedy: .subscribe(account: name))
-    case "blocked":
-      return Notice(
-        icon: "dialog-warning-symbolic", title: "\(name) needs attention", detail: detail,
+  private static func problem(of account: AgentStatus.Account) -> Notice? {
+    let name = account.name
+    return switch (account.state, account.cause) {
+    case (.signedOut, _):
+      Notice(
+        icon: "avatar-default-symbolic", title: localized("Signed out of {name}", ["name": name]),
+        detail: localized("Changes wait on the server until you sign in."),
+        remedy: .signIn(account: name))
+    case (.offline, _):
+      Notice(
+        icon: "network-offline-symbolic",
+        title: localized("{name} is out of reach", ["name": name]),
+        detail: localized("ckbell keeps trying: {reason}", ["reason": account.detail]),
         remedy: .reconnect(account: name))
-    case "starting" where detail.contains("keyring"):
-      return Notice(
-        icon: "channel-secure-symbolic", title: "\(name) waits for the keyring",
-        detail: "Changes wait on the server. It is \(detail).", remedy: .unlock)
-    default: return nil
+    case (_, .noTopic):
+      Notice(
+        icon: "preferences-system-notifications-symbolic",
+        title: localized("{name} has no topic yet", ["name": name]),
+        detail: localized("Choose the topic that you want to hear of."),
+        remedy: .subscribe(account: name))
+    case (.blocked, _): attention(for: name, account.detail, remedy: .reconnect(account: name))
+    case (_, .keyring):
+      Notice(
+        icon: "channel-secure-symbolic",
+        title: localized("{name} waits for the keyring", ["name": name]),
+        detail: localized("Changes wait on the server until it is unlocked."), remedy: .unlock)
+    default: nil
     }
   }
 
   /// The mute of everything, or else that of the subscription which `place` lists.
-  private static func mute(of place: Place, in status: JSON) -> Notice? {
-    func notice(_ title: String, _ end: MuteEnd, subscription: String?) -> Notice {
-      Notice(
-        icon: "notifications-disabled-symbolic", title: title,
-        detail: "No banners come \(end.words).", remedy: .unmute(subscription: subscription))
+  private static func mute(of place: Place, in status: AgentStatus) -> Notice? {
+    let icon = "notifications-disabled-symbolic"
+    if let end = status.mutedUntil {
+      return Notice(
+        icon: icon, title: localized("Muted"), detail: end.sentence,
+        remedy: .unmute(subscription: nil))
     }
-    if let end = MuteEnd(in: status) { return notice("Muted", end, subscription: nil) }
-    let subscriptions = status["accounts"].elements.flatMap { $0["subscriptions"].elements }
     guard let name = place.subscription,
-      let report = subscriptions.first(where: { $0["name"].string == name }),
-      let end = MuteEnd(in: report)
+      let end = status.subscriptions.first(where: { $0.name == name })?.mutedUntil
     else { return nil }
-    return notice("\(name) is muted", end, subscription: name)
+    return Notice(
+      icon: icon, title: localized("{name} is muted", ["name": name]), detail: end.sentence,
+      remedy: .unmute(subscription: name))
+  }
+
+  /// What a list of records lacks.
+  private static func shortfall(of records: RecordsPage, problem: Notice?) -> Notice? {
+    if let time = records.staleSince {
+      return Notice(
+        title: localized("As of {time}", ["time": time.dateAndTime]), detail: problem?.title ?? "",
+        remedy: problem?.remedy)
+    }
+    if records.extent == .seenSoFar {
+      return Notice(
+        title: localized("Only the records seen so far"),
+        detail: localized(
+          "To list them all, add a queryable index on recordName in Apple’s console."))
+    }
+    guard records.extent == .newest || records.total ?? 0 > RecordsPage.limit else { return nil }
+    return Notice(
+      title: localized("Only the newest records"), detail: localized("More than 20,000 match."))
   }
 
   /// The notice above a list that has rows, if there is one.
-  package static func aboveRows(in place: Place, status: JSON) -> Notice? {
-    problems(in: status).first ?? mute(of: place, in: status)
+  package static func aboveRows(in place: Place, records: RecordsPage? = nil, status: AgentStatus)
+    -> Notice?
+  {
+    let problem = problems(in: status).first
+    return records.flatMap { shortfall(of: $0, problem: problem) } ?? problem
+      ?? mute(of: place, in: status)
   }
 
   /// The notice that fills an empty list. A fault comes first, since it may be why the list is empty.
-  package static func inPlaceOfRows(in place: Place, search: String, status: JSON) -> Notice {
+  package static func inPlaceOfRows(
+    in place: Place, records: RecordsPage? = nil, search: String, status: AgentStatus
+  ) -> Notice {
     if let problem = problems(in: status).first { return problem }
     guard search.isEmpty else {
       return Notice(
-        icon: "system-search-symbolic", title: "No Results", detail: "Try other words.")
+        icon: "system-search-symbolic", title: localized("No Results"),
+        detail: localized("Try other words."))
     }
-    let accounts = status["accounts"].elements
-    if accounts.contains(where: { $0["state"].string == "starting" }) { return .connecting }
-    if accounts.allSatisfy({ $0["subscriptions"].elements.isEmpty }) {
+    if status.accounts.contains(where: { $0.state == .starting }) || records?.extent == .loading {
+      return .connecting
+    }
+    if let records {
+      return shortfall(of: records, problem: nil)
+        ?? Notice(icon: "object-select-symbolic", title: localized("No Record Matches"))
+    }
+    if status.subscriptions.isEmpty {
       return Notice(
-        icon: "preferences-system-notifications-symbolic", title: "No Subscriptions",
-        detail: "Choose the changes that you want to hear of.", remedy: .subscribe(account: nil))
+        icon: "preferences-system-notifications-symbolic", title: localized("No Subscriptions"),
+        detail: localized("Choose the changes that you want to hear of."),
+        remedy: .subscribe(account: nil))
     }
     let mute = mute(of: place, in: status)
     return Notice(
       icon: mute?.icon ?? "object-select-symbolic",
-      title: place == .unread ? "Nothing Is Unread" : "Nothing Yet",
-      detail: mute?.detail ?? "New changes appear here.", remedy: mute?.remedy)
+      title: place == .unread ? localized("Nothing Is Unread") : localized("Nothing Yet"),
+      detail: mute?.detail ?? localized("New changes appear here."),
+      remedy: mute?.remedy ?? (status.hasRecords(place) ? .showRecords : nil))
+  }
+}
+
+extension AgentStatus {
+  /// Only a CloudKit account has an environment, and records.
+  func hasRecords(_ place: Place) -> Bool {
+    accounts.contains {
+      $0.environment != nil && $0.subscriptions.contains { $0.name == place.subscription }
+    }
   }
 }

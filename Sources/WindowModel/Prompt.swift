@@ -1,40 +1,62 @@
+import Platform
+
 /// A question with Cancel and one other button, and perhaps something to fill in.
 package struct Prompt: Sendable, Equatable {
   package let heading: String
-  package let acceptLabel: String
+  /// `nil` where there is only something to read.
+  package let acceptLabel: String?
   package var body: String = ""
-  /// What a screen reader calls the text entry; `nil` where there is none.
+  /// What the text entry is called; `nil` where there is none.
   package private(set) var entryName: String?
   package var entryText: String = ""
   package private(set) var asksSecret: Bool = false
   package private(set) var isDestructive: Bool = false
 
-  /// What the entry shows while it is empty. It does not repeat the heading.
-  package var placeholder: String { entryName == heading ? "" : entryName ?? "" }
-
-  /// Asks an action's question, or confirms its deletion; `nil` for one that needs neither.
-  package static func before(_ action: RecordContent.Action, onRecord title: String) -> Prompt? {
-    guard action.question != nil || action.deletes else { return nil }
-    return Prompt(
-      heading: action.question ?? "Delete This Record?", acceptLabel: action.label,
-      body: action.deletes ? "“\(title)” will be deleted on the server, for good." : title,
-      entryName: action.question, isDestructive: action.deletes)
+  static func delete(titles: [String], label: String) -> Prompt {
+    Prompt(
+      heading: localized(
+        "Delete This Record?", plural: "Delete {count} Records?", count: titles.count),
+      acceptLabel: label,
+      body: titles.count == 1
+        ? localized("“{title}” will be deleted on the server, for good.", ["title": titles[0]])
+        : localized("They will be deleted on the server, for good."), isDestructive: true)
   }
 
   package static func unsubscribe(from name: String) -> Prompt {
-    Prompt(heading: "Unsubscribe from \(name)?", acceptLabel: "Unsubscribe", isDestructive: true)
+    Prompt(
+      heading: localized("Unsubscribe from {name}?", ["name": name]),
+      acceptLabel: localized("Unsubscribe"), isDestructive: true)
   }
 
-  package static func quietHours(_ current: String) -> Prompt {
+  package static func remove(account name: String) -> Prompt {
     Prompt(
-      heading: "Quiet Hours", acceptLabel: "Save",
-      body: "Only critical items ring at these times, such as 22:00-07:00 or Sat-Sun 23:00-09:00.",
-      entryName: "Times", entryText: current)
+      heading: localized("Remove {name}?", ["name": name]), acceptLabel: localized("Remove"),
+      body: localized("Its subscriptions, sign-in and history go with it."), isDestructive: true)
+  }
+
+  package static var addField: Prompt {
+    Prompt(
+      heading: localized("Add Field"), acceptLabel: localized("Add"), entryName: localized("Name"))
   }
 
   package static func ntfySignIn(to account: String) -> Prompt {
     Prompt(
-      heading: "Sign In to \(account)", acceptLabel: "Sign In",
-      body: "With an access token, leave the user empty.", entryName: "User", asksSecret: true)
+      heading: localized("Sign In to {name}", ["name": account]), acceptLabel: localized("Sign In"),
+      body: localized("With an access token, leave the user empty."), entryName: localized("User"),
+      asksSecret: true)
+  }
+
+  package static func signOut(of name: String) -> Prompt {
+    Prompt(
+      heading: localized("Sign Out of {name}?", ["name": name]), acceptLabel: localized("Sign Out"),
+      body: localized("Its drafts are deleted, and its history is hidden until you sign in again."),
+      isDestructive: true)
+  }
+
+  /// What a toast had no room for.
+  package static func details(_ text: String, of summary: String) -> Prompt {
+    Prompt(
+      heading: text == summary ? localized("Details") : summary, acceptLabel: nil,
+      body: text.shortened(to: 1500))
   }
 }

@@ -40,6 +40,19 @@ enum Launch {
     Host.exit(2)
   }
 
+  /// A demo's drafts stay in its own folder, and go with it.
+  private static func locations(of agent: AgentClient, configuration: String?) async -> Locations {
+    var locations = Locations.standard
+    locations.configuration = configuration.map { Files.absolute($0) } ?? locations.configuration
+    guard agent.object.name.hasPrefix(AgentClient.demoPrefix),
+      let path = try? await agent.status().configuration
+    else { return locations }
+    let home = Files.parent(of: path)
+    return Locations(
+      configuration: path, state: home + "/state", cache: home + "/cache",
+      busName: agent.object.name)
+  }
+
   private static func open(_ options: [String: String]) async throws {
     var request = WindowRequest(
       item: options["item"], summary: options["summary"], action: options["action"],
@@ -49,11 +62,9 @@ enum Launch {
     let agentName = options["agent"] ?? Locations.applicationID
     let object = WindowRequest.window(ofAgent: agentName)
     try Toolkit.start(styleSheet: PackageResources.style_css)
+    let agent = AgentClient(bus: bus, name: agentName)
     let window = MainWindow(
-      agent: AgentConnection(bus: bus, name: agentName),
-      commands: Commands(
-        configuration: options["config"].map { Files.absolute($0) }
-          ?? Locations.standard.configuration))
+      agent: agent, locations: await locations(of: agent, configuration: options["config"]))
     try bus.export(introspection: introspection, at: object.path) { call in
       await window.show(WindowRequest(call[0]))
       return []

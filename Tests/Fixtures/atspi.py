@@ -58,6 +58,9 @@ def describe(node, states):
     if line["role"] in ("check box", "combo box", "list item", "label"):
         box = node.get_extents(Atspi.CoordType.WINDOW)
         line["x"], line["y"] = box.x + box.width // 2, box.y + box.height // 2
+    line["focused"] = states.contains(State.FOCUSED) or any(
+        child.get_state_set().contains(State.FOCUSED) for child in children(node) if line["role"] in ("text", "entry"))
+    line["sensitive"] = states.contains(State.SENSITIVE)
     line["selected"] = states.contains(State.SELECTED) or states.contains(State.CHECKED)
     return line
 

@@ -1,3 +1,4 @@
+import AgentAPI
 import CGLib
 import CloudKitModel
 import Configuration
@@ -61,8 +62,10 @@ private func readAsFile(_ text: String) {
 }
 
 private func showInWindow(_ reply: JSON) {
-  _ = RecordContent(reply: reply)
-  _ = ItemRow(item: reply["item"]).time(at: Timestamp(milliseconds: 0))
+  let item = ItemReport(json: reply["item"])
+  let record = reply["record"].string.flatMap { try? JSON(parsing: $0) }.flatMap(Record.init(json:))
+  _ = RecordContent(RecordReply(item: item, record: record))
+  _ = ListRow(item).day(at: Timestamp(milliseconds: 0))
 }
 
 /// By GLib's parser, with which a label reads its markup.

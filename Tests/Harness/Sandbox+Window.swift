@@ -96,6 +96,50 @@ extension Sandbox {
     try await execute(["xdotool", "key", "--delay", "60"] + keys)
   }
 
+  package func type(_ text: String) async throws {
+    try await execute(["xdotool", "type", "--", text.replacing("\n", with: "\r")])
+  }
+
+  private func hasKeyboard(_ name: String, role: String?) async throws -> Bool {
+    try await controls().contains {
+      $0["name"].string == name && $0["focused"].isTrue && [nil, $0["role"].string].contains(role)
+    }
+  }
+
+  package func waitForKeyboard(on name: String, role: String? = nil) async throws {
+    try await until("the keyboard on \(name)", within: .seconds(20)) {
+      try await hasKeyboard(name, role: role)
+    }
+  }
+
+  package func tab(to name: String) async throws {
+    try await until("Tab to reach \(name)") {
+      if try await hasKeyboard(name, role: nil) { return true }
+      try await keys("Tab")
+      return false
+    }
+  }
+
+  /// - Parameter key: Opens the menu.
+  package func choose(_ entry: String, fromMenu key: String) async throws {
+    try await keys(key)
+    try await until("the entry \(entry)") {
+      if try await hasKeyboard(entry, role: "menu item") { return true }
+      try await keys("Down")
+      return false
+    }
+    try await keys("Return")
+  }
+
+  /// Plays the browser that a sign-in has opened.
+  package func signInOnThePage() async throws {
+    let page = try await execute(["curl", "-fs", eventually("the page") { viewed.first }]).output
+    guard let link = page.split(separator: "\"").first(where: { $0.contains("/sign-in?") }) else {
+      throw HarnessError("no link in \(page)")
+    }
+    try await execute(["curl", "-fsL", "-d", "user=owner", String(link)])
+  }
+
   package func waitForUnread(_ count: Int64) async throws {
     try await until("\(count) unread") { try await status()["unread"].integer == count }
   }

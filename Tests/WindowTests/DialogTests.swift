@@ -23,23 +23,29 @@ struct DialogTests {
           return active.status == 0 && active.output != main
         }
         try await s.keepWindowScreenshot("window-\(scheme)-narrow-\(name)")
+        if name != "about" { #expect(try await s.controls().unnamedControls == [], "\(name)") }
         #expect(try await s.widthOfActiveWindow() <= Sandbox.narrowWidth, "\(name)")
         try await s.keys("Escape")
         try await s.waitForFocus(on: "ckbell")
       }
       try await s.keys("ctrl+question")
-      try await checkDialog("shortcuts", showing: "Next item")
+      try await checkDialog("shortcuts", showing: "Next Item")
       try await s.keys("ctrl+n")
       try await checkDialog("subscription", showing: "Record Type")
-      try await s.keys("j", "Return")
-      try await s.press("Reply")
-      try await checkDialog("question", showing: "Your reply")
-      try await s.keys("alt+Left", "alt+Left")
-      try await s.see("Main Menu")
-      try await s.keys("F10", "Down", "Return")
-      try await checkDialog("account", showing: "Container")
-      try await s.keys("F10", "Down", "Down", "Return")
-      try await checkDialog("quiet-hours", showing: "Times")
+      try await s.keys("ctrl+comma")
+      try await checkDialog("preferences", showing: "Sign Out of test")
+      for (entry, name, words) in [
+        ("Add Account…", "account", "Container"), ("Log", "log", "Log"),
+        ("About ckbell", "about", "Troubleshooting"),
+      ] {
+        try await s.choose(entry, fromMenu: "F10")
+        try await checkDialog(name, showing: words)
+      }
+      try await s.choose("Check the Setup", fromMenu: "F10")
+      try await until("the findings") {
+        try await s.controls()[each: "name"].contains { $0.hasPrefix("test: ") }
+      }
+      try await checkDialog("findings", showing: "Check the Setup")
     }
   }
 
@@ -83,11 +89,14 @@ struct DialogTests {
       try await s.openWindow()
       try await s.keys("ctrl+n")
       try await s.waitForFocus(on: "Notify Me About")
-      try await s.see("private")
+      try await s.see("Private")
       try await s.click("Account")
       try await s.see("keyed")
       try await s.keys("Down", "Return")
-      try await s.see("keyed", "public")
+      try await s.fill("Record Type", with: "Whistle")
+      try await s.press("Save")
+      try await s.waitForFocus(on: "ckbell")
+      #expect(try await s.ckbell("subscriptions", "--json").objects[each: "database"] == ["public"])
     }
   }
 
@@ -160,6 +169,70 @@ struct DialogTests {
       try await s.press("Sign In")
       try await s.see("Signed in to test")
       try await until("the agent to use the password") { hasAgentSignedIn }
+    }
+  }
+
+  @Test func cancellingAnAccountThatIsBeingCheckedLeavesNothing() async throws {
+    try await onDesktop { s in
+      var isAsked = false
+      try s.serveHere { _, _ in
+        isAsked = true
+        await SystemClock().sleep(for: .seconds(600))
+        return HTTPResponse(status: 500)
+      }
+      let window = try await s.openWindow()
+      try await s.press("Add Account…")
+      for (name, text) in [
+        ("Server", try s.address().origin), ("Container", Sandbox.container),
+        ("API Token", Sandbox.apiToken),
+      ] {
+        try await s.fill(name, with: text)
+      }
+      try await s.press("Add")
+      try await until("the check") { isAsked }
+      try await s.press("Cancel")
+      try await until("the command to end") {
+        try await s.attempt(["pgrep", "--parent", "\(window.id)"]).status == 1
+      }
+      #expect(!Files.exists(s.configurationPath))
+      #expect(!Files.exists(s.home + "/.config/autostart"))
+    }
+  }
+
+  @Test func aDialogsFocusIsTheForegroundAndTheLastAccountsRemovalWelcomes() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.openWindow()
+      try await s.keys("ctrl+comma")
+      try await s.waitForFocus(on: "Preferences")
+      try await s.save(["quiet"])
+      try await s.see("Unread: quiet")
+      #expect(try await s.status()["appState"].string == "foreground")
+      #expect(s.banners.isEmpty)
+      try await s.press("Remove test")
+      try await s.press("Remove")
+      try await s.see("Welcome to ckbell")
+    }
+  }
+
+  @Test func anActionIsMadeInAFormAndAppearsAtOnce() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save(["a"])
+      try await s.openWindow()
+      try await s.click("notes, 1 unread")
+      try await s.keys("j")
+      try await s.see("Record Name")
+      try await s.tab(to: "List Menu")
+      try await s.choose("Add Action…", fromMenu: "Return")
+      try await s.fill("Button Text", with: "Resolve")
+      try await s.fill("Fields, Such as status=done", with: "status=done")
+      try await s.press("Save")
+      try await s.waitForFocus(on: "ckbell")
+      try await s.see("Resolve")
+      try await s.click("a")
+      try await s.choose("Resolve", fromMenu: "Menu")
+      try await s.see("Resolve: done")
     }
   }
 }

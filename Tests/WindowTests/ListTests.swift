@@ -109,4 +109,37 @@ struct ListTests {
       try await s.see("Unread: a", "Unread: b")
     }
   }
+
+  @Test func aSelectedRowHoldsStillWhileAHundredChangesWaitAbove() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save(["a"])
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.see("a")
+      let before = try await s.verticalPosition(of: "a")
+      try await s.save((1...100).map { "note \($0)" })
+      try await s.see("100 New")
+      #expect(try await s.verticalPosition(of: "a") == before)
+      try await s.keepWindowScreenshot("window-waiting")
+      try await s.press("100 New")
+      try await until("the new rows") { try await s.unreadTitles().count > 5 }
+    }
+  }
+
+  @Test func deleteForgetsAnItemOnceTheWindowCloses() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      for name in ["a", "b"] { try await s.save([name]) }
+      let window = try await s.openWindow()
+      try await s.see("Unread: a", "Unread: b")
+      try await s.keys("j", "Delete")
+      try await s.see("Forgot 1 item", "Undo")
+      #expect(try await s.history().count == 2)
+      try await s.keys("ctrl+q")
+      #expect(try await window.finish() == 0)
+      #expect(try await s.history()[each: "title"] == ["a"])
+    }
+  }
 }

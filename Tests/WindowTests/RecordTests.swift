@@ -23,9 +23,8 @@ struct RecordPaneTests {
       try await s.openWindow()
       try await s.see("Unread: a")
       try await s.keys("j")
-      try await s.press("Reply")
       try await s.fill("Your reply", with: "Thanks, <b>fixed</b>")
-      try await s.press("Reply")
+      try await s.press("Send")
       try await s.see("Reply: done", "Thanks, <b>fixed</b>")
       let saved = try await s.ckbell("record", "get", "a", "--zone", "Zone", "--json").objects
       #expect(saved.first?["fields"]["reply"]["value"].string == "Thanks, <b>fixed</b>")
@@ -48,8 +47,8 @@ struct RecordPaneTests {
       try await s.bus().call(
         BusObject("org.ckbell.Agent", interface: "org.freedesktop.Application"), "ActivateAction",
         [.string(key), .array(type: "v", [.boxed(.string(id))]), .dictionary([:])])
-      try await s.see("Your reply", "Cancel")
-      #expect(try await s.status()["unread"].integer == 1)
+      try await s.waitForKeyboard(on: "Your reply")
+      #expect(try await s.stored("a")?["reply"] == nil)
     }
   }
 
@@ -67,15 +66,12 @@ struct RecordPaneTests {
       try await s.openWindow()
       try await s.see("Unread: a")
       try await s.keys("j")
-      let shown = try await s.see("What Changed", "1 → 2", "author: tester")
-      let controls = ["push button", "toggle button", "check box", "text", "entry", "combo box"]
-      // GTK calls a control that has no name by its class.
-      let names = shown.filter { controls.contains($0["role"].string ?? "") }[each: "name"]
-      #expect(names.filter { $0.isEmpty || $0.hasPrefix("Gtk") || $0.hasPrefix("Adw") } == [])
+      let shown = try await s.see("What Changed", "From “1” to “2”", "author: tester")
+      #expect(shown.unnamedControls == [])
       try await s.press("author: tester")
       try await s.see("York")
       try await s.keys("alt+Left")
-      try await s.see("1 → 2")
+      try await s.see("From “1” to “2”")
     }
   }
 
@@ -91,9 +87,8 @@ struct RecordPaneTests {
       try await s.delete("u")
       try await s.press("author: tester")
       try await s.see("The record is gone: it has been deleted.")
-      try await s.press("Reply")
       try await s.fill("Your reply", with: "Thanks")
-      try await s.press("Reply")
+      try await s.press("Send")
       try await s.see("reply", "Thanks")
     }
   }
@@ -122,6 +117,109 @@ struct RecordPaneTests {
         markup, "<i>" + markup, "Picture: phone",
         "At 30000 × 30000 pixels, this picture is too large to show.",
         "This picture is damaged, or no decoder for it is installed.")
+    }
+  }
+
+  @Test func aRefusedReplyWaitsWithItsOwnRecordThroughARestart() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes + actions)
+      for name in ["a", "b"] { try await s.save([name]) }
+      let window = try await s.openWindow()
+      try await s.see("Unread: a", "Unread: b")
+      try await s.keys("j")
+      try await s.fill("Your reply", with: "for b")
+      try await s.delete("b")
+      try await s.press("Send")
+      try await s.see("Try Again", "Reply failed for “b”", "for b")
+      try await s.keepWindowScreenshot("window-refused")
+      try await s.keys("Escape", "j")
+      try await until("an empty box") { try await !s.controls()[each: "text"].contains("for b") }
+      try await s.fill("Your reply", with: "for a")
+      try await s.keys("ctrl+2", "ctrl+q")
+      #expect(try await window.finish() == 0)
+      try await s.openWindow()
+      try await s.click("a")
+      try await s.see("for a")
+    }
+  }
+
+  @Test func aFieldIsEditedInPlaceAndTheEditUndone() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save(.note("a", ["stars": .int64(3)]))
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.press("Edit stars")
+      try await s.waitForKeyboard(on: "stars")
+      try await s.type("many\n")
+      try await s.see("This field holds a whole number, such as 12.")
+      try await s.keepWindowScreenshot("window-editing")
+      try await s.keys("ctrl+a", "4", "Return")
+      try await s.see("stars: done")
+      #expect(try await s.stored("a")?["stars"] == .int64(4))
+      try await s.press("Undo")
+      try await s.see("Undone")
+      #expect(try await s.stored("a")?["stars"] == .int64(3))
+    }
+  }
+
+  @Test func aLargeFileWaitsForAClickAndALogShowsItsStart() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try s.write(
+        "first line\n" + String(repeating: "a later line\n", count: 400_000),
+        to: s.root + "/app.log")
+      try await s.ckbell(
+        "record", "save", "Note", "--zone", "Zone", "title=a", "log:asset=\(s.root)/app.log")
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.press("Download log")
+      let shown = try await s.see("This is only the file’s start.", "Open log")
+      #expect(shown[each: "text"].contains { $0.hasPrefix("first line\na later line") })
+    }
+  }
+
+  @Test func aRecordListsThoseThatReferToIt() async throws {
+    try await onDesktop { s in
+      try await s.setUp("[subscription all]\nzone = Zone\nkind = zone\n")
+      let parent = FieldValue.reference(Reference(recordName: "a", zone: .test))
+      try await s.save(
+        Record(
+          name: "c", type: "Comment",
+          fields: ["text": .string("Me too"), "note": parent, "city": .string("York")]))
+      try await s.save(["a"])
+      try await s.history(count: 2)
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.see("Comment (1)")
+      try await s.press("Me too")
+      try await s.see("York")
+    }
+  }
+
+  @Test func aSoundPlaysInPlaceAndLoadsNoMediaLibraryBefore() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      let script =
+        "import sys,wave; w=wave.open(sys.argv[1],'w'); w.setparams((1,2,8000,0,'NONE','')); w.writeframes(bytes(160000)); w.close()"
+      try await s.execute(["/usr/bin/python3", "-c", script, s.root + "/whistle.wav"])
+      try await s.ckbell(
+        "record", "save", "Note", "--zone", "Zone", "title=a", "audio:asset=\(s.root)/whistle.wav")
+      // GStreamer leaks by design.
+      s.environment["LSAN_OPTIONS"] = "detect_leaks=0"
+      let window = try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.see("Play audio")
+      let libraries = "/proc/\(window.id)/maps"
+      #expect(try text(at: libraries).contains("libgstreamer") == false)
+      try await s.press("Play audio")
+      try await until("the media module") { try text(at: libraries).contains("libgstreamer") }
+      try await until("the controls") { try await s.controls()[each: "role"].contains("slider") }
+      try await s.keepWindowScreenshot("window-audio")
     }
   }
 }

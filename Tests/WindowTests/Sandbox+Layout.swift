@@ -15,9 +15,13 @@ extension Sandbox {
   nonisolated static let narrowWidth = 370
 
   func makeWindowNarrow() async throws {
-    try await execute(["xdotool", "getactivewindow", "windowsize", "\(Self.narrowWidth)", "680"])
+    try await resizeWindow(to: Self.narrowWidth)
     try await see("Back")
-    try await until("a narrow window") { try await widthOfActiveWindow() == Self.narrowWidth }
+  }
+
+  func resizeWindow(to width: Int) async throws {
+    try await execute(["xdotool", "getactivewindow", "windowsize", "\(width)", "680"])
+    try await until("a window of \(width) pixels") { try await widthOfActiveWindow() == width }
   }
 
   func widthOfActiveWindow() async throws -> Int {
@@ -37,5 +41,18 @@ extension Sandbox {
   /// The titles of the list's unread rows, as far as GTK has made widgets for them.
   func unreadTitles() async throws -> [String] {
     try await controls()[each: "name"].compactMap { $0.after(prefix: "Unread: ") }
+  }
+}
+
+extension [JSON] {
+  /// GTK calls a control that has no name by its class.
+  var unnamedControls: [String] {
+    let roles = [
+      "push button", "toggle button", "check box", "text", "entry", "password text", "combo box",
+      "list item", "image",
+    ]
+    return filter { roles.contains($0["role"].string ?? "") }[each: "name"].filter {
+      $0.isEmpty || $0.hasPrefix("Gtk") || $0.hasPrefix("Adw")
+    }
   }
 }

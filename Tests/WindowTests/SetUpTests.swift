@@ -54,10 +54,7 @@ struct WindowSetUpTests {
       try await s.fill("API Token", with: Sandbox.apiToken)
       try await s.keepWindowScreenshot("window-account")
       try await s.press("Add")
-      let page = try await s.execute(["curl", "-fs", eventually("the page") { s.viewed.first }])
-        .output
-      let signIn = try #require(page.split(separator: "\"").first { $0.contains("/sign-in?") })
-      try await s.execute(["curl", "-fsL", "-d", "user=owner", String(signIn)])
+      try await s.signInOnThePage()
       try await s.see("test, connected", "No Subscriptions")
       #expect(try text(at: s.configurationPath).contains("api-token = \(Sandbox.apiToken)"))
       try await s.ckbell("quit")

@@ -67,7 +67,7 @@ struct TriageTests {
       try await s.see("ckbell is not running")
       try await s.save(["second"])
       try await s.startAgent()
-      let shown = try await s.see("Unread: second")
+      let shown = try await s.see("1 New")
       #expect(shown.contains { $0["name"].string == "first" && $0["selected"].isTrue })
       try await until("the foreground") { try await s.status()["appState"].string == "foreground" }
     }

@@ -184,6 +184,7 @@ final class AgentMethods {
   private func signOut(_ name: String) throws {
     try agent.inbox.profiles.signOut(account: name)
     agent.accounts[name]?.restart()
+    try Files.remove(agent.locations.drafts(of: name))
     try agent.cache.erase(profiles: agent.inbox.profiles.ids(of: name))
   }
 

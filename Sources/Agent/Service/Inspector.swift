@@ -33,7 +33,10 @@ struct Inspector {
     }
     if depth != .stored { records.noteShowing(current, of: item) }
     var reply = await reply(with: current, at: item.address, for: item)
-    (reply.isGone, reply.previous) = (isGone && current.isStale, try history.copy(before: item))
+    (reply.isGone, reply.previous) = (
+      isGone && current.isStale,
+      try history.copy(before: item) ?? current.record.flatMap(item.previous(from:))
+    )
     reply.actions = Offer.all(for: item, preferences: preferences).map(\.report)
     reply.hasHandler = preferences.rules(for: item).handler != nil
     return reply

@@ -12,6 +12,10 @@ package struct RichText: Sendable, Equatable {
     package var styles: Set<Style> = []
     /// An http, https or mailto address.
     package var link: String?
+
+    package init(text: String, styles: Set<Style> = [], link: String? = nil) {
+      (self.text, self.styles, self.link) = (text, styles, link)
+    }
   }
 
   package struct Block: Sendable, Equatable {
@@ -29,7 +33,9 @@ package struct RichText: Sendable, Equatable {
 
   package var blocks: [Block] = []
 
-  init() {}
+  package init() {}
+
+  package init(spans: [Span]) { blocks = [Block(kind: .paragraph, spans: spans)] }
 
   /// Text as it is, with its web and e-mail addresses as links.
   package init(plain text: String) {

@@ -31,8 +31,19 @@ static inline int shim_get_number(void *object, const char *name) {
   return value;
 }
 
-static inline void shim_set_spoken_name(void *widget, const char *name) {
-  gtk_accessible_update_property(widget, GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+static inline void shim_set_spoken(void *widget, GtkAccessibleProperty property, const char *text) {
+  gtk_accessible_update_property(widget, property, text, -1);
+}
+
+static inline void *shim_object_new(GType type) {
+  gpointer object = g_object_new(type, NULL);
+  return g_object_is_floating(object) ? g_object_ref_sink(object) : object;
+}
+
+static inline gboolean shim_is_text(void *widget) { return GTK_IS_TEXT(widget) || GTK_IS_TEXT_VIEW(widget); }
+
+static inline void shim_move_focus(void *widget, GtkDirectionType direction) {
+  g_signal_emit_by_name(gtk_widget_get_root(widget), "move-focus", direction);
 }
 
 // `marshal` gets `data` as its last argument, whatever the signal's own arguments are.
@@ -65,7 +76,7 @@ static inline void *shim_action_new(const char *name, gboolean takes_text) {
 
 static inline void shim_menu_append(void *menu, const char *label, const char *action, const char *target) {
   GMenuItem *item = g_menu_item_new(label, NULL);
-  g_menu_item_set_action_and_target(item, action, "s", target);
+  g_menu_item_set_action_and_target_value(item, action, target ? g_variant_new_string(target) : NULL);
   g_menu_append_item(menu, item);
   g_object_unref(item);
 }
@@ -78,8 +89,8 @@ static inline void shim_scroll_to(void *list, unsigned position) {
   gtk_widget_activate_action(list, "list.scroll-to-item", "u", position);
 }
 
-static inline void *shim_save_dialog_new(void *parent) {
-  return gtk_file_chooser_native_new("Save File", parent, GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
+static inline void *shim_save_dialog_new(void *parent, const char *title) {
+  return gtk_file_chooser_native_new(title, parent, GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
 }
 
 static inline char *shim_activation_token(void *widget) {

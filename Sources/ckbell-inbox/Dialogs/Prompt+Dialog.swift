@@ -1,3 +1,4 @@
+import CAdwaita
 import Platform
 import WindowModel
 
@@ -10,14 +11,29 @@ extension Prompt {
   /// `nil` if the user cancels.
   @MainLoop
   func ask(over parent: Widget) async -> Answer? {
-    let layout = Layout(PackageResources.prompt_ui)
-    let (dialog, field, secret) = (layout["dialog"], layout["entry"], layout["secret"])
-    dialog.set("heading", heading)
-    dialog.set("body", body)
-    dialog.configureResponse("accept", label: acceptLabel, isDestructive: isDestructive)
-    if isDestructive { dialog.set("default-response", "cancel") }
-    layout["entries"].set("visible", entryName != nil)
-    secret.set("visible", asksSecret)
+    let dialog = Widget(adw_message_dialog_get_type()).set("heading", heading).set("body", body)
+      .set("modal", true)
+    dialog.addResponse(
+      "cancel", label: acceptLabel == nil ? localized("Close") : localized("Cancel"))
+    if let acceptLabel {
+      dialog.addResponse(
+        "accept", label: acceptLabel,
+        appearance: isDestructive ? ADW_RESPONSE_DESTRUCTIVE : ADW_RESPONSE_SUGGESTED)
+    }
+    dialog.set("close-response", "cancel").set(
+      "default-response", isDestructive || acceptLabel == nil ? "cancel" : "accept")
+    let (field, secret) = (
+      Widget(gtk_entry_get_type()).set("text", verbatim: entryText),
+      Widget(gtk_password_entry_get_type())
+    )
+    if let entryName {
+      for (entry, name) in [
+        (field, entryName), (secret.shown(asksSecret), localized("Password or access token")),
+      ] {
+        entry.named(name).set("placeholder-text", name).set("activates-default", true)
+      }
+      dialog.set("extra-child", object: .column(spacing: 6, [field, secret]))
+    }
     var answer: Answer?
     let answered = Alarm()
     dialog.receive("response") { response in
@@ -25,13 +41,8 @@ extension Prompt {
       answered.ring()
     }
     dialog.present(over: parent)
-    if let entryName {
-      field.setSpokenName(entryName)
-      field.set("placeholder-text", placeholder)
-      field.set("text", entryText)
-      let lacksOnlySecret = asksSecret && !entryText.isEmpty
-      if lacksOnlySecret { secret.focus() } else { field.focus() }
-    }
+    let lacksOnlySecret = asksSecret && !entryText.isEmpty
+    if entryName != nil { (lacksOnlySecret ? secret : field).focus() }
     await answered.wait()
     return answer
   }

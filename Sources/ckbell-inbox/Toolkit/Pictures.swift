@@ -4,6 +4,21 @@ import Platform
 /// Decodes pictures on a thread of their own, so that none can stall the window.
 @MainLoop
 enum Pictures {
+  enum Refusal: Error, Equatable, CustomStringConvertible {
+    case undecodable
+    case tooLarge(width: Int32, height: Int32)
+
+    var description: String {
+      switch self {
+      case .undecodable: localized("This picture is damaged, or no decoder for it is installed.")
+      case .tooLarge(let width, let height):
+        localized(
+          "At {width} × {height} pixels, this picture is too large to show.",
+          ["width": "\(width)", "height": "\(height)"])
+      }
+    }
+  }
+
   private struct Decoded: @unchecked Sendable {
     let pixbuf: OpaquePointer
   }
@@ -44,20 +59,21 @@ enum Pictures {
   }
 
   private nonisolated static func decode(_ path: String, side: Int32) throws -> Decoded {
-    let unreadable = PlatformError("This picture is damaged, or no decoder for it is installed.")
     var (width, height): (Int32, Int32) = (0, 0)
     guard gdk_pixbuf_get_file_info(path, &width, &height) != nil, width > 0, height > 0 else {
-      throw unreadable
+      throw Refusal.undecodable
     }
     guard Int(width) * Int(height) <= pixelLimit else {
-      throw PlatformError("At \(width) × \(height) pixels, this picture is too large to show.")
+      throw Refusal.tooLarge(width: width, height: height)
     }
     guard
       let scaled = gdk_pixbuf_new_from_file_at_scale(
         path, min(width, side), min(height, side), 1, nil)
-    else { throw unreadable }
+    else { throw Refusal.undecodable }
     defer { g_object_unref(.init(scaled)) }
-    guard let upright = gdk_pixbuf_apply_embedded_orientation(scaled) else { throw unreadable }
+    guard let upright = gdk_pixbuf_apply_embedded_orientation(scaled) else {
+      throw Refusal.undecodable
+    }
     return Decoded(pixbuf: upright)
   }
 }

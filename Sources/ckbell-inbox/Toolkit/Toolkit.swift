@@ -5,6 +5,13 @@ import WindowModel
 
 @MainLoop
 enum Toolkit {
+  struct Failure: Error, CustomStringConvertible {
+    static let noDisplay: Failure = Failure(
+      description: "there is no display. Run this inside a desktop session")
+
+    let description: String
+  }
+
   private static let isRendererUnset = Host.variable("GSK_RENDERER") == nil
 
   static func start(styleSheet: [UInt8]) throws {
@@ -14,14 +21,38 @@ enum Toolkit {
     // Text and still pictures need no GPU, whose drivers would cost most of the memory.
     if isRendererUnset { g_setenv("GSK_RENDERER", "cairo", 1) }
     guard gtk_init_check() != 0 else {
-      throw PlatformError("there is no display. Run this inside a desktop session")
+      throw Failure.noDisplay
     }
     adw_init()
+    Widget(retaining: .init(gtk_settings_get_default())).set("gtk-label-select-on-focus", false)
     gtk_window_set_default_icon_name(Locations.applicationID)
     let styles = Widget(taking: gtk_css_provider_new())
     gtk_css_provider_load_from_data(styles.cast(), String(decoding: styleSheet, as: UTF8.self), -1)
     gtk_style_context_add_provider_for_display(
       gdk_display_get_default(), styles.cast(), guint(GTK_STYLE_PROVIDER_PRIORITY_APPLICATION))
+  }
+
+  static var windows: [Widget] {
+    let list = gtk_window_get_toplevels()
+    return (0..<g_list_model_get_n_items(list)).map {
+      Widget(taking: g_list_model_get_item(list, $0))
+    }
+  }
+
+  /// The main window, or the dialog that is over it.
+  static var frontWindow: Widget { windows.last(where: \.isOnScreen) ?? windows[0] }
+
+  /// Calls `body` when any window, a dialog too, gains or loses the focus.
+  static func onActivityChange(_ body: @escaping @MainLoop () -> Void) {
+    var known: Set<Int> = []
+    func watch() {
+      for window in windows where !known.contains(window.identity) {
+        window.receive("notify::is-active") { _ in body() }
+      }
+      known = Set(windows.map(\.identity))
+    }
+    Widget(retaining: .init(gtk_window_get_toplevels())).receive("items-changed") { _ in watch() }
+    watch()
   }
 
   /// Keeps the choice of renderer from the programs that the window starts. Call it once the window
@@ -76,16 +107,16 @@ extension Widget {
 
   func dismissToast() { adw_toast_dismiss(cast()) }
 
-  func configureResponse(_ id: String, label: String, isDestructive: Bool) {
-    adw_message_dialog_set_response_label(
-      cast(), id, label.withoutMnemonic)
-    adw_message_dialog_set_response_appearance(
-      cast(), id, isDestructive ? ADW_RESPONSE_DESTRUCTIVE : ADW_RESPONSE_SUGGESTED)
+  func addResponse(
+    _ id: String, label: String, appearance: AdwResponseAppearance = ADW_RESPONSE_DEFAULT
+  ) {
+    adw_message_dialog_add_response(cast(), id, label.withoutMnemonic)
+    adw_message_dialog_set_response_appearance(cast(), id, appearance)
   }
 
   /// Asks over this window where to save a file; `nil` if the user cancels.
   func choosePath(suggesting name: String) async -> String? {
-    let dialog = Widget(taking: shim_save_dialog_new(raw))
+    let dialog = Widget(taking: shim_save_dialog_new(raw, localized("Save File")))
     dialog.set("modal", true)
     gtk_file_chooser_set_current_name(dialog.cast(), name)
     var response = 0
@@ -114,6 +145,6 @@ func copyFile(_ path: String, to destination: String) async throws {
   try await Pictures.worker.run {
     guard let failure = shim_copy_file(path, destination) else { return }
     defer { g_free(failure) }
-    throw PlatformError(String(cString: failure))
+    throw Toolkit.Failure(description: String(cString: failure))
   }
 }

@@ -13,11 +13,20 @@ final class Widget {
     var number: Int = 0
   }
 
+  /// Set while the views change widgets, which GTK reports as if the user had.
+  private static var isDrawing = false
+
   nonisolated(unsafe) let raw: UnsafeMutableRawPointer
 
   init(retaining pointer: UnsafeMutableRawPointer) { raw = g_object_ref(pointer) }
 
   init(taking pointer: UnsafeMutableRawPointer) { raw = pointer }
+
+  init(_ type: GType) {
+    raw = shim_object_new(type)
+    // GTK keeps a window's first reference, until it is closed.
+    if g_type_is_a(type, gtk_window_get_type()) != 0 { g_object_ref(raw) }
+  }
 
   deinit { g_object_unref(raw) }
 
@@ -32,11 +41,41 @@ final class Widget {
 
   // MARK: Properties
 
-  func set(_ property: String, _ text: String) { shim_set_text(raw, property, text.printable) }
-  func set(_ property: String, _ markup: Markup) { shim_set_text(raw, property, markup.source) }
-  func set(_ property: String, _ flag: Bool) { shim_set_number(raw, property, flag ? 1 : 0) }
-  func set(_ property: String, _ number: Int) { shim_set_number(raw, property, Int32(number)) }
-  func set(_ property: String, object: Widget?) { shim_set_object(raw, property, object?.raw) }
+  @discardableResult
+  func set(_ property: String, _ text: String) -> Widget { set(property, verbatim: text.printable) }
+
+  @discardableResult
+  func set(_ property: String, _ markup: Markup) -> Widget {
+    set(property, verbatim: markup.source)
+  }
+
+  /// For what the user edits, which must come back unchanged.
+  @discardableResult
+  func set(_ property: String, verbatim text: String) -> Widget {
+    if self.text(property) != text { shim_set_text(raw, property, text) }
+    return self
+  }
+
+  @discardableResult
+  func set(_ property: String, _ flag: Bool) -> Widget { set(property, flag ? 1 : 0) }
+
+  @discardableResult
+  func set(_ property: String, _ number: Int) -> Widget {
+    shim_set_number(raw, property, Int32(number))
+    return self
+  }
+
+  /// For one of GTK's enumerations.
+  @discardableResult
+  func set(_ property: String, _ choice: some RawRepresentable<UInt32>) -> Widget {
+    set(property, Int(choice.rawValue))
+  }
+
+  @discardableResult
+  func set(_ property: String, object: Widget?) -> Widget {
+    shim_set_object(raw, property, object?.raw)
+    return self
+  }
 
   func text(_ property: String = "text") -> String {
     let value = shim_get_text(raw, property)
@@ -47,37 +86,58 @@ final class Widget {
   func number(_ property: String) -> Int { Int(shim_get_number(raw, property)) }
   func flag(_ property: String) -> Bool { number(property) != 0 }
 
-  /// The position of a combo row's choice.
-  var selected: Int { max(number("selected"), 0) }
-
   var isOnScreen: Bool { gtk_widget_get_mapped(cast()) != 0 }
+  var parent: Widget? { gtk_widget_get_parent(cast()).map { Widget(retaining: $0) } }
+  var window: Widget? { gtk_widget_get_root(cast()).map { Widget(retaining: .init($0)) } }
+
+  @discardableResult
+  func shown(_ isShown: Bool) -> Widget { set("visible", isShown) }
 
   /// Sets a label's text, and hides it while there is none.
-  func show(_ text: String) {
-    set("label", text)
-    set("visible", !text.isEmpty)
+  func show(_ text: String) { set("label", text).shown(!text.isEmpty) }
+
+  /// Gives it the name that a screen reader says.
+  @discardableResult
+  func named(_ name: String) -> Widget {
+    shim_set_spoken(raw, GTK_ACCESSIBLE_PROPERTY_LABEL, name.printableLine)
+    return self
   }
 
-  func setSpokenName(_ name: String) { shim_set_spoken_name(raw, name.printableLine) }
+  func describe(as text: String) {
+    shim_set_spoken(raw, GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, text.printableLine)
+  }
 
-  func setStyle(_ name: String, _ isOn: Bool = true) {
-    if isOn {
-      gtk_widget_add_css_class(cast(), name)
-    } else {
-      gtk_widget_remove_css_class(cast(), name)
+  /// - Parameter classes: Separated by spaces.
+  @discardableResult
+  func styled(_ classes: String, _ isOn: Bool = true) -> Widget {
+    for name in classes.split(separator: " ").map(String.init) {
+      if isOn {
+        gtk_widget_add_css_class(cast(), name)
+      } else {
+        gtk_widget_remove_css_class(cast(), name)
+      }
     }
+    return self
   }
 
-  func focus() { gtk_widget_grab_focus(cast()) }
-
-  func layOutAgain() { gtk_widget_queue_resize(cast()) }
-
-  var parent: Widget? { gtk_widget_get_parent(cast()).map { Widget(retaining: $0) } }
+  func widening() -> Widget { set("hexpand", true) }
+  func centered() -> Widget { set("valign", GTK_ALIGN_CENTER) }
 
   // MARK: Signals
 
-  func on(_ signal: String, _ body: @escaping @MainLoop () -> Void) {
-    receive(signal) { _ in body() }
+  /// What `body` changes reaches none of the handlers of ``on(_:_:)``.
+  static func drawing(_ body: () -> Void) {
+    let wasDrawing = isDrawing
+    isDrawing = true
+    body()
+    isDrawing = wasDrawing
+  }
+
+  /// For what the user does.
+  @discardableResult
+  func on(_ signal: String, _ body: @escaping @MainLoop () -> Void) -> Widget {
+    receive(signal) { _ in if !Self.isDrawing { body() } }
+    return self
   }
 
   /// - Parameter stops: Returns true to a signal whose result says whether it has been handled.

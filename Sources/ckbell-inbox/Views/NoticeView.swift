@@ -1,32 +1,32 @@
+import CAdwaita
 import Platform
 import WindowModel
 
 /// Draws a notice above the list, or in its place.
 @MainLoop
-final class NoticeView {
-  /// What the notice's button does.
-  private(set) var remedy: Notice.Remedy?
-  private let layout: Layout
+struct NoticeView {
+  let bar: Widget
+  let page: Widget
+  private let title = Widget.paragraph().styled("heading")
+  private let detail = Widget.paragraph().set("lines", 4).set("ellipsize", PANGO_ELLIPSIZE_END)
+  private let barButton: Widget
+  private let pageButton: Widget
 
-  init(layout: Layout) { self.layout = layout }
-
-  func showAboveRows(_ notice: Notice?) {
-    remedy = notice?.remedy
-    layout["pages"].showPage("rows")
-    layout["notice"].set("visible", notice != nil)
-    layout["noticeTitle"].show(notice?.title ?? "")
-    layout["noticeDetail"].show(notice?.detail ?? "")
-    layout["noticeDetail"].set("tooltip-text", notice?.detail ?? "")
-    layout["noticeButton"].show(remedy?.label ?? "")
+  init(onRemedy: @escaping @MainLoop () -> Void) {
+    barButton = Widget.button("", onRemedy).set("halign", GTK_ALIGN_START)
+    pageButton = Widget.button("", onRemedy).set("halign", GTK_ALIGN_CENTER).styled(
+      "pill suggested-action")
+    bar = Widget.column(spacing: 4, [title, detail, barButton]).styled("notice tools")
+    page = Widget.statusPage(child: pageButton).styled("compact")
   }
 
-  func showInPlaceOfRows(_ notice: Notice) {
-    remedy = notice.remedy
-    layout["pages"].showPage("empty")
-    layout["notice"].set("visible", false)
-    layout["empty"].set("icon-name", notice.icon)
-    layout["empty"].set("title", notice.title)
-    layout["empty"].set("description", Markup(literal: notice.detail))
-    layout["emptyButton"].show(remedy?.label ?? "")
+  func draw(_ notice: Notice?, hasRows: Bool) {
+    bar.shown(notice != nil && hasRows)
+    page.shown(!hasRows)
+    title.show(notice?.title ?? "")
+    detail.set("tooltip-text", notice?.detail ?? "").show(notice?.detail ?? "")
+    page.set("icon-name", notice?.icon ?? "").set("title", notice?.title ?? "").set(
+      "description", Markup(literal: notice?.detail ?? ""))
+    for button in [barButton, pageButton] { button.show(notice?.remedy?.label ?? "") }
   }
 }

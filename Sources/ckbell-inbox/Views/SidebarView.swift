@@ -1,72 +1,70 @@
+import CAdwaita
 import Platform
 import WindowModel
 
 /// Unread, All, and each account with its subscriptions.
 @MainLoop
-final class SidebarView {
-  var onChoose: @MainLoop (Place) -> Void = { _ in }
+final class SidebarView: View {
+  let widget: Widget
+  let header: PaneHeader = PaneHeader(start: [Command.subscribe.button(icon: "list-add-symbolic")])
+  private let model: InboxModel
+  private let rows = KeyedViews<Place, EntryView>(in: Widget(gtk_list_box_get_type()))
 
-  private let list: Widget
-  private var places: [Place] = []
-  private var layouts: [Layout] = []
-
-  init(list: Widget) {
-    self.list = list
-    list.receive("row-activated") { [self] argument in
-      let index = layouts.firstIndex { $0["row"].identity == argument.object?.identity }
-      if let index { onChoose(places[index]) }
+  init(model: InboxModel) {
+    self.model = model
+    let list = rows.widget.styled("navigation-sidebar").named(localized("Places"))
+    widget = Widget.column([header.widget, Widget.scroller(list).set("vexpand", true)]).set(
+      "width-request", 210)
+    list.makeOneTabStop()
+    list.receive("row-activated") { [rows] argument in
+      guard
+        let entry = model.sidebar.first(where: {
+          rows[$0.place]?.widget.identity == argument.object?.identity
+        })
+      else { return }
+      model.go(to: entry.place)
     }
-    show(SidebarEntry.all(in: .null), selecting: .unread)
   }
 
-  /// Rows are made anew only when the places change, so that they keep the focus.
-  func show(_ entries: [SidebarEntry], selecting place: Place) {
-    if entries.map(\.place) != places {
-      places = entries.map(\.place)
-      layouts = entries.map { _ in Layout(PackageResources.place_ui) }
-      list.setListRows(layouts.map { $0["row"] })
-      select(place)
+  func draw() {
+    let entries = model.sidebar
+    for (entry, view) in zip(entries, rows.show(entries.map(\.place), make: EntryView.init)) {
+      view.draw(entry)
     }
-    for (entry, layout) in zip(entries, layouts) { fill(layout, with: entry) }
+    // The arrow keys move the highlight, and Return chooses.
+    if !rows.widget.holdsFocus { rows.widget.selectListRow(rows[model.list.place]?.widget) }
+    header.draw(.sidebar, among: model.panes.visible)
   }
 
-  func select(_ place: Place) {
-    list.selectListRow(places.firstIndex(of: place).map { layouts[$0]["row"] })
-  }
+  func focus() { (rows[model.list.place] ?? rows[.unread])?.widget.focus() }
+}
 
-  private func fill(_ layout: Layout, with entry: SidebarEntry) {
+@MainLoop
+private struct EntryView: View {
+  let widget: Widget
+  private let count = Widget.line().set("ellipsize", false).styled("count caption").centered()
+  private let health = Widget.icon()
+
+  init(_ place: Place) {
     let icon: String? =
-      switch entry.place {
-      case .unread: "mail-unread"
-      case .all, .summary: "view-list"
+      switch place {
+      case .unread: "mail-unread-symbolic"
+      case .all, .summary: "view-list-symbolic"
       case .account: nil
-      case .subscription: "preferences-system-notifications"
+      case .subscription: "preferences-system-notifications-symbolic"
       }
-    layout["row"].setStyle("account", icon == nil)
-    layout["row"].setSpokenName(entry.spokenName)
-    show(icon, in: layout["icon"])
-    layout["title"].show(entry.place.title)
-    layout["count"].show(entry.unread > 0 ? String(entry.unread) : "")
-    show(entry.health.map(Self.icon(for:)), in: layout["health"])
-    let isFault = [.offline, .blocked, .signedOut].contains(entry.health)
-    layout["health"].setStyle("warning", isFault)
-    layout["health"].setStyle("dim-label", !isFault)
-    layout["health"].set("tooltip-text", entry.tooltip)
+    let title = Widget.line(place.title).widening()
+    widget = Widget.row(
+      spacing: 10, [Widget.icon(icon ?? "").shown(icon != nil), title, count, health]
+    ).inListRow().styled("account", icon == nil)
   }
 
-  private func show(_ icon: String?, in image: Widget) {
-    image.set("visible", icon != nil)
-    if let icon { image.set("icon-name", icon + "-symbolic") }
-  }
-
-  private static func icon(for health: SidebarEntry.Health) -> String {
-    switch health {
-    case .connected: "object-select"
-    case .polling: "view-refresh"
-    case .starting: "content-loading"
-    case .offline: "network-offline"
-    case .blocked, .signedOut: "dialog-warning"
-    case .muted: "notifications-disabled"
-    }
+  func draw(_ entry: SidebarEntry) {
+    widget.named(entry.spokenName)
+    count.show(entry.unread > 0 ? String(entry.unread) : "")
+    let isFault = entry.health?.isFault == true
+    health.set("icon-name", entry.health?.icon ?? "").set("tooltip-text", entry.tooltip).shown(
+      entry.health != nil)
+    health.styled("warning", isFault).styled("dim-label", !isFault)
   }
 }

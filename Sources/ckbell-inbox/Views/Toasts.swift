@@ -6,34 +6,40 @@ import WindowModel
 @MainLoop
 final class Toasts {
   private let overlay: Widget
-  private var current: Widget?
+  private let model: InboxModel
+  private var current: (toast: Widget, offersUndo: Bool)?
+  private var details: Prompt?
 
-  init(overlay: Widget) { self.overlay = overlay }
-
-  func show(_ text: String, button: (label: String, action: String)? = nil) {
-    dismiss()
-    let toast = overlay.addToast(text.shortened(to: 300).printableLine, button: button)
-    toast.on("dismissed") { [self, identity = toast.identity] in
-      if current?.identity == identity { current = nil }
+  init(overlay: Widget, model: InboxModel) {
+    (self.overlay, self.model) = (overlay, model)
+    Actions(prefix: "toast", of: overlay).add("details") { [self] _ in
+      guard let details, let window = overlay.window else { return }
+      spawn { _ = await details.ask(over: window) }
     }
-    current = toast
   }
 
-  func dismiss() { current?.dismissToast() }
-
-  /// Starts `body`, and tells the user if it fails.
-  @discardableResult
-  func attempt(_ body: @escaping @MainLoop () async throws -> Void) -> Task<Void, Never> {
-    spawn { [self] in
-      do {
-        try await body()
-      } catch is CancellationError {
-        // Something newer has taken its place.
-      } catch let error as BusError where error.meansNoAgent {
-        show("ckbell is not running")
-      } catch {
-        show("\(error)")
-      }
+  /// - Parameter detail: What a toast has no room for.
+  func show(_ text: String, detail: String? = nil, offersUndo: Bool = false) {
+    if current?.offersUndo == true, !offersUndo { model.endUndo() }
+    dismiss()
+    details = detail.map { .details($0, of: text) }
+    let button =
+      offersUndo
+      ? (Command.undo.title, Command.undo.action)
+      : detail.map { _ in (localized("Details"), "toast.details") }
+    let toast = overlay.addToast(text.shortened(to: 300).printableLine, button: button)
+    current = (toast, offersUndo)
+    toast.receive("dismissed") { [self, identity = toast.identity] _ in
+      guard current?.toast.identity == identity else { return }
+      current = nil
+      // Its button's action comes after this.
+      if offersUndo { MainLoop.post { [self] in if current == nil { model.endUndo() } } }
     }
+  }
+
+  func dismiss() {
+    let toast = current?.toast
+    current = nil
+    toast?.dismissToast()
   }
 }

@@ -81,6 +81,7 @@ extension Command {
     let settings = try call.settings()
     let account = try settings.account(named: call.operands.first)
     try await SignIn(account: account, settings: settings, locations: call.locations).signOut()
+    try Files.remove(call.locations.drafts(of: account.name))
     if await AgentClient.find(call.locations) != nil {
       await call.tellAgent(.signOut(account: account.name))
     } else if let profiles = try call.inbox()?.profiles {

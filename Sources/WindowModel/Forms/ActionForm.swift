@@ -1,0 +1,60 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// Adds an action to a subscription, or changes one.
+@MainLoop
+package final class ActionForm: Form {
+  private static let effects = ["set", "delete", "run", "url"]
+
+  package let title: String = localized("Action")
+  package let acceptLabel: String = localized("Save")
+  package let rows: [FormRow] = [
+    FormRow("label", localized("Button Text")),
+    FormRow(
+      "effect", localized("What It Does"),
+      choices: [
+        "set": localized("Write Fields"), "delete": localized("Delete the Record"),
+        "run": localized("Run a Command"), "url": localized("Open an Address"),
+      ]),
+    FormRow("set", localized("Fields, Such as status=done")), FormRow("run", localized("Command")),
+    FormRow("url", localized("Address")),
+    FormRow("ask", localized("Question, Whose Answer Is {@input}")),
+    FormRow("subscriptions", localized("Subscriptions")).advanced,
+  ]
+  package var values: [String: String]
+
+  private let commands: Commands
+  private let existingName: String?
+
+  package init(editing name: String?, subscription: String, commands: Commands) throws {
+    (self.commands, existingName) = (commands, name)
+    // A command's quotes are part of it.
+    let entries =
+      try INIDocument(contentsOf: commands.configuration).section("action", name ?? "")?.entries
+      ?? []
+    values = Dictionary(entries.map { ($0.key, $0.value) }) { $1 }
+    values["effect"] = Self.effects.first { values[$0] != nil } ?? "set"
+    (values["label"], values["subscriptions"]) = (
+      values["label"] ?? name, values["subscriptions"] ?? subscription
+    )
+  }
+
+  package func isShown(_ key: String) -> Bool {
+    !Self.effects.contains(key) || key == values["effect"]
+  }
+
+  package func edited() throws -> INIDocument {
+    try require("label", "set", "run", "url", "subscriptions")
+    let document = try INIDocument(contentsOf: commands.configuration)
+    let stem =
+      self["label"].lowercased().split { !$0.isLetter && !$0.isNumber }.joined(separator: "-")
+      .nonEmpty ?? "action"
+    let name =
+      existingName
+      ?? unusedName(stem, among: document.sections.filter { $0.kind == "action" }.map(\.name))
+    return try document.adding(
+      action: name,
+      ActionSettings.keys.map { ($0, $0 == "delete" && isShown($0) ? "true" : self[$0]) })
+  }
+}

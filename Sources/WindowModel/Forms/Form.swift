@@ -1,0 +1,98 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// One row of a form. Its key is that of the configuration.
+package struct FormRow: Sendable, Equatable {
+  package enum Control: Sendable, Equatable {
+    case text, secret, toggle
+    /// A text entry with a menu of what is known.
+    case suggestions
+    case choice(values: [String], labels: [String])
+  }
+
+  package let key: String
+  package let title: String
+  package var control: Control = .text
+  package var isAdvanced: Bool = false
+
+  init(_ key: String, _ title: String, _ control: Control = .text) {
+    (self.key, self.title, self.control) = (key, title, control)
+  }
+
+  init(_ key: String, _ title: String, choices: KeyValuePairs<String, String>) {
+    self.init(key, title, .choice(values: choices.map(\.key), labels: choices.map(\.value)))
+  }
+
+  var advanced: FormRow {
+    var row = self
+    row.isAdvanced = true
+    return row
+  }
+}
+
+/// Why a form cannot be saved.
+package struct FormProblem: Error, Sendable, Equatable {
+  /// Of the row to mark, if there is one.
+  package let key: String?
+  package let text: String
+  /// A row that has only not been filled in yet is not marked.
+  package private(set) var isMissing: Bool = false
+
+  static func missing(_ key: String) -> FormProblem {
+    FormProblem(key: key, text: "", isMissing: true)
+  }
+
+  static func nameTaken(_ name: String) -> FormProblem {
+    FormProblem(
+      key: "name", text: localized("The name {name} is taken. Choose another.", ["name": name]))
+  }
+}
+
+extension FormProblem {
+  /// Without the place in the file, and without the advice that is about the file or a command.
+  package init(_ error: any Error) {
+    if let problem = error as? FormProblem {
+      self = problem
+      return
+    }
+    let mistake = error as? ConfigurationError
+    let ofTheFile =
+      /\s*(Remove this key\.|Add: .*|List them with: ckbell.*|See: ckbell.*|Nothing was saved.*|Comments get lines of their own\.)/
+    self.init(
+      key: mistake?.key, text: (mistake?.reason ?? "\(error)").replacing(ofTheFile, with: ""))
+  }
+}
+
+/// What a dialog edits.
+@MainLoop
+package protocol Form: AnyObject {
+  var title: String { get }
+  var acceptLabel: String { get }
+  var rows: [FormRow] { get }
+  /// By key. A row that is switched off is empty.
+  var values: [String: String] { get set }
+
+  func isShown(_ key: String) -> Bool
+  /// The file as saving would leave it.
+  func edited() throws -> INIDocument
+  /// Cancelling leaves nothing behind.
+  func save() async throws
+}
+
+extension Form {
+  package subscript(key: String) -> String { isShown(key) ? values[key]?.trimmed ?? "" : "" }
+
+  package var problem: FormProblem? {
+    do { _ = try edited() } catch { return FormProblem(error) }
+    return nil
+  }
+
+  package func save() async throws { try edited().save() }
+
+  func require(_ keys: String...) throws {
+    if let key = keys.first(where: { isShown($0) && self[$0].isEmpty }) {
+      throw FormProblem.missing(key)
+    }
+  }
+}

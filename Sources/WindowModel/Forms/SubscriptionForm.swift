@@ -1,0 +1,208 @@
+import CloudKitModel
+import Configuration
+import Platform
+
+/// "Notify me about…": adds a subscription, or changes one.
+@MainLoop
+package final class SubscriptionForm: Form {
+  /// The rows that are not keys of a subscription. The switches together are `fires-on`.
+  private static let ownKeys = ["name"] + ChangeReason.allCases.map(\.verb)
+
+  package let title: String = localized("Notify Me About")
+  package let acceptLabel: String = localized("Save")
+  package let rows: [FormRow]
+  package var values: [String: String]
+  package var onSaved: (_ name: String) -> Void = { _ in }
+
+  private let commands: Commands
+  private let document: INIDocument
+  private let settings: Settings
+  private let existing: SubscriptionSettings?
+  /// What the form held at first, for a subscription that exists. Only changes are written.
+  private var original: [String: String] = [:]
+
+  /// - Parameter account: Where a new subscription starts; default the first.
+  package init(editing name: String?, account: String? = nil, commands: Commands) throws {
+    self.commands = commands
+    document = try INIDocument(contentsOf: commands.configuration)
+    let settings = try Settings(document)
+    self.settings = settings
+    existing = try name.map(settings.subscription(named:))
+    let accounts = settings.accounts.map(\.name)
+    rows = Self.rows(accounts: accounts)
+    values = try name.map { try commands.keys(ofSection: "subscription", $0) } ?? [:]
+    values["account"] = existing?.account ?? account ?? accounts[0]
+    values["database"] = existing?.source.database.rawValue ?? "private"
+    (values["urgency"], values["silent"]) = (
+      existing?.urgency?.rawValue ?? "", existing?.isSilent == true ? "true" : ""
+    )
+    for reason in ChangeReason.allCases {
+      values[reason.verb] = existing?.firesOn.contains(reason) == false ? "" : "true"
+    }
+    if existing != nil { original = keys }
+  }
+
+  private static func rows(accounts: [String]) -> [FormRow] {
+    let main = [
+      FormRow("account", localized("Account"), .choice(values: accounts, labels: accounts)),
+      FormRow(
+        "database", localized("Database"),
+        choices: [
+          "private": localized("Private"), "public": localized("Public"),
+          "shared": localized("Shared"),
+        ]),
+      FormRow("record-type", localized("Record Type"), .suggestions),
+      FormRow("topic", localized("Topic")),
+      FormRow("predicate", localized("Predicate")), FormRow("name", localized("Name")),
+      FormRow("title", localized("Banner Title")), FormRow("body", localized("Banner Text")),
+    ]
+    let rare = [
+      FormRow("zone", localized("Zone")), FormRow("create", localized("When Created"), .toggle),
+      FormRow("update", localized("When Changed"), .toggle),
+      FormRow("delete", localized("When Deleted"), .toggle),
+      FormRow("ignore-fields", localized("Fields to Ignore")),
+      FormRow(
+        "urgency", localized("Urgency"),
+        choices: [
+          "": localized("Default"), "low": localized("Low"), "normal": localized("Normal"),
+          "critical": localized("Critical"),
+        ]),
+      FormRow("silent", localized("Silent"), .toggle), FormRow("sound", localized("Sound")),
+      FormRow("image", localized("Picture Field")),
+      FormRow("handler", localized("Command for a Click")),
+      FormRow("handler-url", localized("Address for a Click")),
+      FormRow("quiet-hours", localized("Quiet Hours")),
+      FormRow("keep", localized("Keep Read Items For")),
+    ]
+    return main + rare.map(\.advanced)
+  }
+
+  private var service: AccountSettings.Service? {
+    settings.accounts.first { $0.name == values["account"] }?.service
+  }
+
+  package func isShown(_ key: String) -> Bool {
+    switch (key, service) {
+    case ("account", _): existing == nil && settings.accounts.count > 1
+    case ("name", _): existing == nil
+    case ("topic", .cloudKit), ("database", .ntfy), ("record-type", .ntfy), ("zone", .ntfy),
+      ("ignore-fields", .ntfy):
+      false
+    case ("database", .cloudKit(let cloudKit)): !cloudKit.usesServerKey
+    case ("zone", _): self["database"] == "private" || self["database"] == "shared"
+    default: true
+    }
+  }
+
+  /// The keys of the configuration, as the form has them now.
+  private var keys: [String: String] {
+    var keys = Dictionary(
+      uniqueKeysWithValues: rows.map(\.key).filter { !Self.ownKeys.contains($0) }.map {
+        ($0, self[$0])
+      })
+    let reasons = ChangeReason.allCases.map(\.verb).filter { !self[$0].isEmpty }
+    (keys["account"], keys["fires-on"]) = (
+      values["account"], reasons.count == 3 ? "" : reasons.joined(separator: ",")
+    )
+    keys["kind"] = kind
+    return keys
+  }
+
+  /// Each database allows other kinds, so the form chooses one that fits.
+  private var kind: String {
+    if self["database"] == "shared" { return "database" }
+    guard self["database"] == "private" else { return "" }
+    guard self["record-type"].isEmpty else {
+      return existing?.source.database == .private && existing?.source.kind != .query
+        ? values["kind"] ?? "" : ""
+    }
+    return self["zone"].isEmpty ? "database" : "zone"
+  }
+
+  private var changes: [String: String] {
+    keys.filter { key, value in value != original[key, default: ""] }
+  }
+
+  private var subject: String? {
+    self["record-type"].nonEmpty ?? self["topic"].nonEmpty ?? self["zone"].nonEmpty
+  }
+
+  private var name: String {
+    existing?.name ?? self["name"].nonEmpty
+      ?? unusedName(subject?.lowercased() ?? "changes", among: settings.subscriptions.map(\.name))
+  }
+
+  package func edited() throws -> INIDocument { try editing(document) }
+
+  private func editing(_ document: INIDocument) throws -> INIDocument {
+    if existing == nil, document.section("subscription", name) != nil {
+      throw FormProblem.nameTaken(name)
+    }
+    try require("topic")
+    // A name of its own shows that a whole database is meant.
+    let isWholeDatabase =
+      kind != ""
+      && (existing != nil || subject != nil || !self["name"].isEmpty
+        || self["database"] == "shared")
+    if !isWholeDatabase { try require("record-type") }
+    guard ChangeReason.allCases.contains(where: { !self[$0.verb].isEmpty }) else {
+      throw FormProblem(key: "create", text: localized("Switch on at least one kind of change."))
+    }
+    let edited = try document.setting(
+      SubscriptionSettings.keys.compactMap { key in changes[key].map { (key, $0) } },
+      in: "subscription", name)
+    let problems = try Settings(edited, editing: document).subscription(named: name).problems
+    if let (key, text) = problems.first(where: { existing?.problems.contains($0) != true })?.halves(
+      around: ":")
+    {
+      throw ConfigurationError(text, about: key)
+    }
+    return edited
+  }
+
+  /// The file may have been edited while the form was open.
+  package func save() async throws {
+    let name = name
+    try editing(INIDocument(contentsOf: commands.configuration)).save()
+    onSaved(name)
+  }
+
+  // MARK: Asking the server
+
+  /// What decides which types and fields there are.
+  package var source: [String: String] {
+    keys.filter { ["account", "database", "zone", "record-type"].contains($0) && !$1.isEmpty }
+  }
+
+  /// The known types while none is chosen, and else the fields whose values can be ticked.
+  package func schema() async -> (types: [String], fields: [SchemaField]) {
+    guard isShown("record-type") else { return ([], []) }
+    var options = source
+    let type = options.removeValue(forKey: "record-type")
+    // If this fails there is nothing to offer, and the preview shows the reason.
+    let lines =
+      (try? await commands.run("schema", type, flags: ["json"], options: options))?.objects ?? []
+    guard type == nil else { return ([], lines.compactMap(SchemaField.init(line:))) }
+    return (Set(lines.compactMap { $0["recordType"].string.map(CoreData.plain) }).sorted(), [])
+  }
+
+  package func preview() async -> (banners: [(title: String, body: String)], remarks: String) {
+    if let problem {
+      return (
+        [],
+        problem.isMissing
+          ? localized("Choose what to watch, and its latest records appear here.") : ""
+      )
+    }
+    do {
+      let output = try await commands.run("preview", name, flags: ["json"], options: changes)
+      let summary = output.objects.isEmpty ? [localized("There is no recent match to show.")] : []
+      let banners = output.objects.prefix(3).map {
+        ($0["title"].string ?? "", $0["body"].string ?? "")
+      }
+      return (banners, (summary + output.warnings).joined(separator: "\n"))
+    } catch {
+      return ([], FormProblem(error).text)
+    }
+  }
+}

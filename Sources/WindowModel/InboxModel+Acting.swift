@@ -1,0 +1,275 @@
+import AgentAPI
+import CloudKitModel
+import Platform
+
+/// What a toast can take back.
+enum Undo {
+  case markedRead(ids: [String])
+  case written([(member: Target.Member, receipt: WriteReceipt)])
+  /// The agent is told only once this can no longer be undone.
+  case forgotten(ids: [String])
+}
+
+/// Acting on what is selected.
+extension InboxModel {
+  /// `nil` until the agent has said what the selection offers.
+  package var target: Target? {
+    if let reply = record.reply, let id = record.id, !record.isAway {
+      let member = Target.Member(
+        id: id, recordKey: reply.item.recordKey, title: record.content?.title ?? "",
+        changeTag: reply.record?.changeTag)
+      return Target(account: reply.item.account, members: [member], offers: reply.actions)
+    }
+    let rows = list.rows.selected
+    guard rows.count > 1 else { return nil }
+    let members = rows.map {
+      Target.Member(id: $0.id, recordKey: $0.recordKey, title: $0.title, changeTag: $0.changeTag)
+    }
+    let account = Place.subscription(rows[0].subscription ?? list.place.subscription ?? "").account(
+      in: status)
+    return Target(
+      account: account ?? "", members: members.grouped(by: \.recordKey).map(\.members[0]),
+      offers: sharedOffers)
+  }
+
+  /// The action that the reply box is for: the chosen one, else one with a draft, else the first that asks.
+  package var question: ActionOffer? {
+    guard let target else { return nil }
+    let asking = target.offers.filter { $0.question != nil }
+    return asking.first { $0.name == chosenQuestion } ?? asking.first {
+      writes.drafts[target.draft(.action($0.name))] != nil
+    } ?? asking.first
+  }
+
+  /// The open record's fields that have an editor.
+  package var editedFields: [String] {
+    guard let target, record.id != nil else { return [] }
+    return writes.drafts.editedFields(ofRecord: target.recordKey, in: target.account)
+  }
+
+  /// The selected rows' ids, or that of an old item which a banner has opened without a row.
+  package var selectedIDs: [String] {
+    list.rows.selected.map(\.id).nonEmpty ?? record.id.map { [$0] } ?? []
+  }
+
+  package var canUndo: Bool { undo != nil }
+  package var canWrite: Bool {
+    target != nil && record.reply?.item.isMessage != true && record.reply?.isGone != true
+  }
+
+  /// Only the configured actions that each of the subscriptions has.
+  func findOffers(of rows: [ListRow]) async throws {
+    var offers: [ActionOffer]?
+    for row in rows.grouped(by: \.subscription).map(\.members[0]) {
+      let own = try await agent.actions(of: row.id).filter { $0.deletes != nil }
+      offers = offers?.filter(own.contains) ?? own
+    }
+    guard list.rows.selection == Set(rows.map(\.id)) else { return }
+    sharedOffers = offers ?? []
+    onChange()
+  }
+
+  /// For a button, or a number key. An action that asks takes the user to its reply box.
+  package func choose(_ offer: ActionOffer) {
+    guard let target else { return }
+    if let text = offer.textToCopy {
+      onEffect(.copy(text))
+      return mark(asRead: true)
+    }
+    guard offer.question != nil else { return run(offer, on: target) }
+    (chosenQuestion, panes.current) = (offer.name, .record)
+    markReadIfShown()
+    onChange()
+    onEffect(.focusDraft(target.draft(.action(offer.name))))
+  }
+
+  /// For a banner's button, once its record has come.
+  package func choose(actionNamed name: String) async {
+    await record.refresh(after: nil, waitsForRest: false)?.value
+    target?.offers.first { $0.name == name }.map(choose)
+    record.refresh(after: .zero)
+  }
+
+  package func sendReply() {
+    guard let target, let question else { return }
+    // Without a draft, the box would turn to another question.
+    chosenQuestion = question.name
+    run(question, on: target)
+  }
+
+  private func run(_ offer: ActionOffer, on target: Target) {
+    guard offer.deletes == true else {
+      _ = writes.run(offer, on: target, activationToken: makeActivationToken())
+      return
+    }
+    spawn { [self] in
+      if await confirm(.delete(titles: target.members.map(\.title), label: offer.label)) {
+        writes.run(offer, on: target, activationToken: nil)
+      }
+    }
+  }
+
+  package func deleteRecords() {
+    guard let target else { return }
+    spawn { [self] in
+      if await confirm(.delete(titles: target.members.map(\.title), label: localized("Delete"))) {
+        writes.delete(target)
+      }
+    }
+  }
+
+  package func runHandler() {
+    guard let id = record.id else { return }
+    attempt { [agent, token = makeActivationToken()] in
+      try await agent.send(.open(reference: id, activationToken: token))
+    }
+  }
+
+  // MARK: Fields
+
+  package func edit(_ field: String) {
+    guard let target else { return }
+    writes.beginEditing(field, holding: record.reply?.record?[field], of: target)
+    onEffect(.focusDraft(target.draft(.field(field))))
+  }
+
+  package func save(_ field: String) {
+    if let target { writes.save(field, holding: record.reply?.record?[field], of: target) }
+  }
+
+  package func setFlag(_ field: String, to isOn: Bool) {
+    guard let target else { return }
+    writes.beginEditing(field, holding: record.reply?.record?[field], of: target)
+    writes.type(isOn ? "1" : "0", into: target.draft(.field(field)))
+    save(field)
+  }
+
+  func finish(_ report: WriteModel.Report) async {
+    let written = report.target.members.compactMap { member in
+      report.receipts[member.id].flatMap { $0.undo.isEmpty ? nil : (member, $0) }
+    }
+    offer(undo: written.isEmpty ? nil : .written(written))
+    let values = [
+      "action": report.label, "title": report.failures.first?.member.title.shortened(to: 40) ?? "",
+    ]
+    if report.failures.isEmpty {
+      onEffect(.toast(localized("{action}: done", values), offersUndo: canUndo))
+    } else {
+      let text = localized(
+        "{action} failed for {count} record", plural: "{action} failed for {count} records",
+        count: report.failures.count, values)
+      let reasons = report.failures.map { "\($0.member.title): \($0.error.sentence)" }
+      onEffect(
+        .toast(
+          report.failures.count == 1 ? localized("{action} failed for “{title}”", values) : text,
+          detail: reasons.joined(separator: "\n\n")))
+    }
+    if report.target.members.count > 1,
+      list.rows.selection.isSuperset(of: report.target.members.map(\.id))
+    {
+      let batch = writes.batch
+      select(Set(report.failures.map(\.member.id)))
+      writes.batch = batch
+      list.reload()
+      onEffect(.focus(.list))
+    }
+    guard report.target.members.contains(where: { $0.id == record.id }) else { return }
+    await record.refresh(after: .zero)?.value
+    guard let target, target.recordKey == report.target.recordKey else { return }
+    for field in editedFields {
+      writes.noteConflict(in: field, nowHolding: record.reply?.record?[field], of: target)
+    }
+  }
+
+  // MARK: Marking and forgetting
+
+  package func mark(asRead isRead: Bool) {
+    settledID = record.id
+    attempt { [agent, ids = selectedIDs] in try await agent.mark(ids, asRead: isRead) }
+  }
+
+  package func markAllRead() {
+    var filter = list.filter
+    filter.includesRead = false
+    attempt { [self, filter] in
+      var (marked, cursor): ([String], String) = ([], "")
+      while case let page = try await agent.list(filter, after: cursor, limit: AgentReply.pageLimit),
+        !page.items.isEmpty
+      {
+        try await agent.mark(page.items.map(\.id), asRead: true)
+        (marked, cursor) = (marked + page.items.map(\.id), page.cursor)
+      }
+      if !list.filter.includesRead { select([]) }
+      list.reload()
+      guard !marked.isEmpty else { return }
+      offer(undo: .markedRead(ids: marked))
+      onEffect(
+        .toast(
+          localized(
+            "Marked {count} item as read", plural: "Marked {count} items as read",
+            count: marked.count), offersUndo: true))
+    }
+  }
+
+  package func forgetSelection() {
+    let rows = list.rows.selected
+    guard list.mode == .changes, !rows.isEmpty else { return }
+    let ids = rows.flatMap { [$0.id] + $0.twins }
+    offer(undo: .forgotten(ids: ids))
+    list.hidden.formUnion(ids)
+    list.edit { $0.remove(Set(ids)) }
+    select([])
+    onEffect(
+      .toast(
+        localized("Forgot {count} item", plural: "Forgot {count} items", count: rows.count),
+        offersUndo: true))
+    onEffect(.focus(.list))
+  }
+
+  package func takeBack() {
+    guard let undo else { return }
+    self.undo = nil
+    attempt { [self] in
+      switch undo {
+      case .markedRead(let ids): try await agent.mark(ids, asRead: false)
+      case .forgotten(let ids): list.hidden.subtract(ids)
+      case .written(let writes): await takeBack(writes)
+      }
+      list.reload()
+    }
+  }
+
+  /// Each edit is based on the version that was written, so a later change by anybody stops it.
+  private func takeBack(_ written: [(member: Target.Member, receipt: WriteReceipt)]) async {
+    var reasons: [String] = []
+    for (member, receipt) in written {
+      do {
+        writes.noteOwn(
+          try await agent.edit(
+            member.id, fields: receipt.undo, ActOptions(changeTag: receipt.changeTag)),
+          recordKey: member.recordKey)
+      } catch {
+        reasons.append("\(member.title): \(AgentError(error).sentence)")
+      }
+    }
+    onEffect(
+      reasons.isEmpty
+        ? .toast(localized("Undone"))
+        : .toast(localized("Could not undo"), detail: reasons.joined(separator: "\n\n")))
+    record.refresh(after: .zero)
+  }
+
+  /// What could be undone until now is final.
+  @discardableResult
+  package func endUndo() -> Task<Void, Never>? { offer(undo: nil) }
+
+  @discardableResult
+  private func offer(undo next: Undo?) -> Task<Void, Never>? {
+    defer { undo = next }
+    guard case .forgotten(let ids) = undo else { return nil }
+    return attempt { [self] in
+      defer { list.hidden.subtract(ids) }
+      try await agent.send(.forget(ids: ids, subscription: nil))
+    }
+  }
+}

@@ -1,0 +1,181 @@
+import AgentAPI
+import CloudKitModel
+import Platform
+
+/// All that the window knows. Its views draw this, and tell it what the user does.
+@MainLoop
+package final class InboxModel {
+  /// What only a view can do.
+  package enum Effect: Sendable, Equatable {
+    /// `detail` is too long for a toast, and waits behind its button.
+    case toast(String, detail: String? = nil, offersUndo: Bool = false)
+    case focus(Pane)
+    case focusDraft(Drafts.Key)
+    case copy(String)
+  }
+
+  package var onChange: () -> Void = {}
+  package var onEffect: (Effect) -> Void = { _ in }
+  package var confirm: @MainLoop (Prompt) async -> Bool = { _ in false }
+  /// Lets a program that an action starts take the focus.
+  package var makeActivationToken: () -> String? = { nil }
+
+  package let list: ListModel
+  package let record: RecordModel
+  package let writes: WriteModel
+  package internal(set) var panes: Panes = Panes()
+  /// The last that the agent gave, which holds only while ``agentNotice`` is `nil`.
+  package private(set) var status: AgentStatus = AgentStatus()
+  /// Says why there is no current status.
+  package private(set) var agentNotice: Notice? = .connecting
+  /// The action whose question the reply box answers, if the user has chosen one of several.
+  var chosenQuestion: String?
+  /// What several selected rows offer.
+  var sharedOffers: [ActionOffer] = []
+  var undo: Undo?
+  /// Where the selection was when its rows left the list.
+  var anchor = 0
+  /// The item that the user has marked as unread while it is shown, or that showing has marked already.
+  var settledID: String?
+
+  let agent: any AgentLink
+  let clock: any Timekeeper
+  private var statusFetch: Task<Void, Never>?
+  private var isStatusOutdated = false
+
+  package init(agent: any AgentLink, drafts: Drafts, clock: any Timekeeper) {
+    (self.agent, self.clock) = (agent, clock)
+    (list, record) = (
+      ListModel(agent: agent, clock: clock), RecordModel(agent: agent, clock: clock)
+    )
+    writes = WriteModel(agent: agent, clock: clock, drafts: drafts)
+    list.onChange = { [unowned self] in onChange() }
+    writes.onChange = list.onChange
+    record.onChange = { [unowned self] in
+      markReadIfShown()
+      onChange()
+    }
+    list.onFailure = { [unowned self] in tell(of: $0) }
+    record.onFailure = list.onFailure
+    record.isOwn = writes.isOwn
+    writes.onReport = { [unowned self] in await finish($0) }
+  }
+
+  // MARK: What to draw
+
+  package var sidebar: [SidebarEntry] {
+    SidebarEntry.all(in: status, isCurrent: agentNotice == nil)
+  }
+  package var offersRecords: Bool { status.hasRecords(list.place) }
+
+  package var isMuted: Bool {
+    status.mutedUntil != nil
+      || status.subscriptions.contains {
+        $0.mutedUntil != nil && [nil, $0.name].contains(list.place.subscription)
+      }
+  }
+
+  /// Whether the list has an unread item, loaded or not.
+  package var hasUnread: Bool {
+    let counts = sidebar.filter { $0.place == list.place || list.place == .all }.map(\.unread)
+    return counts.contains { $0 > 0 }
+      || (list.rows.waiting + list.rows.all).contains(where: \.isUnread)
+  }
+
+  package func picture(of id: String) async throws -> String? { try await agent.picture(of: id) }
+
+  /// It stands above the rows, or in their place if there are none.
+  package var notice: Notice? {
+    if let agentNotice { return agentNotice }
+    guard list.rows.all.isEmpty else {
+      return Notice.aboveRows(in: list.place, records: list.records, status: status)
+    }
+    return list.isLoading
+      ? nil
+      : Notice.inPlaceOfRows(
+        in: list.place, records: list.records, search: list.search, status: status)
+  }
+
+  // MARK: Following the agent
+
+  package func handle(_ signal: AgentSignal) {
+    list.handle(signal)
+    record.handle(signal)
+    switch signal {
+    case .countsChanged, .mutesChanged, .accountChanged, .configurationChanged, .itemsReset:
+      readStatus()
+    case .item, .itemsChanged, .recordsChanged, .downloadProgress: break
+    }
+  }
+
+  package func agentAppeared() {
+    agentIsStarting()
+    readStatus()
+    list.reload()
+    record.refresh(after: .zero)
+  }
+
+  package func agentIsStarting() {
+    agentNotice = .connecting
+    onChange()
+  }
+
+  package func agentLeft(because reason: String? = nil) {
+    statusFetch?.cancel()
+    (statusFetch, agentNotice) = (nil, .noAgent(reason: reason))
+    onChange()
+  }
+
+  /// A burst of signals costs at most ten calls a second.
+  package func readStatus() {
+    isStatusOutdated = true
+    guard statusFetch == nil else { return }
+    statusFetch = spawn { [self] in
+      while isStatusOutdated {
+        isStatusOutdated = false
+        await fetchStatus()
+        await clock.sleep(for: .milliseconds(100))
+        guard !Task.isCancelled else { return }
+      }
+      statusFetch = nil
+    }
+  }
+
+  package func fetchStatus() async {
+    let outcome = await Result(awaiting: agent.status)
+    guard !Task.isCancelled else { return }
+    switch outcome.mapError(AgentError.init) {
+    case .success(let fresh): (status, agentNotice) = (fresh, nil)
+    case .failure(let error):
+      agentNotice =
+        error.meansNoAgent ? .noAgent(reason: nil) : .attention(for: "ckbell", error.sentence)
+    }
+    let isGone =
+      if case .summary = list.place { false } else { !sidebar.contains { $0.place == list.place } }
+    if isGone, agentNotice == nil { go(to: .unread) }
+    onChange()
+  }
+
+  /// Catches up by every route, as `ckbell refresh` does.
+  package func refresh() {
+    attempt { [self] in
+      try await agent.send(.refresh(account: list.place.account(in: status)))
+      record.refresh(after: .zero)
+      onEffect(.toast(localized("Up to date")))
+    }
+  }
+
+  /// Starts `body`, and tells the user if it fails.
+  @discardableResult
+  package func attempt(_ body: @escaping @MainLoop () async throws -> Void) -> Task<Void, Never> {
+    spawn { [self] in
+      do { try await body() } catch { tell(of: error) }
+    }
+  }
+
+  func tell(of error: any Error) {
+    guard !(error is CancellationError) else { return }
+    let sentence = AgentError(error).sentence
+    onEffect(.toast(sentence, detail: sentence.count > 30 ? sentence : nil))
+  }
+}

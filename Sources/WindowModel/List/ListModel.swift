@@ -1,0 +1,193 @@
+import AgentAPI
+import CloudKitModel
+import Platform
+
+/// One list, loaded a page at a time and kept current.
+@MainLoop
+package final class ListModel {
+  private static let firstPageSize = 20
+  private static let laterPageSize = 100
+
+  var onChange: () -> Void = {}
+  var onFailure: (any Error) -> Void = { _ in }
+
+  package private(set) var place: Place = .unread
+  package private(set) var mode: ListMode = .changes
+  package private(set) var search: String = ""
+  package private(set) var rows: Rows = Rows()
+  /// What is known of the Records as a whole, while they are shown.
+  package private(set) var records: RecordsPage?
+  package private(set) var isLoading: Bool = true
+  /// Counts the lists that have been shown, each of which starts at its top.
+  package private(set) var generation: Int = 0
+  /// Items that are being forgotten.
+  var hidden: Set<String> = []
+
+  private let agent: any AgentLink
+  private let clock: any Timekeeper
+  private let turnstile = Turnstile()
+  /// `nil` once the last page has come.
+  private var cursor: String?
+  private var fetches: [Int: Task<Void, Never>] = [:]
+  private var fetchCount = 0
+  private var isFetchingOlder = false
+  private var refreshTimer: Registration?
+  private var needsReload = false
+
+  init(agent: any AgentLink, clock: any Timekeeper) { (self.agent, self.clock) = (agent, clock) }
+
+  var filter: ItemFilter { place.filter(searching: search) }
+
+  func edit(_ change: (inout Rows) -> Void) {
+    change(&rows)
+    onChange()
+  }
+
+  /// The rows of a search stay until the next one's are in, so that the list does not flicker.
+  @discardableResult
+  func load(_ place: Place, mode: ListMode, search: String) -> Task<Void, Never> {
+    for task in fetches.values { task.cancel() }
+    if (place, mode) != (self.place, self.mode) { (rows, records) = (Rows(), nil) }
+    (self.place, self.mode, self.search, isLoading, cursor) = (place, mode, search, true, nil)
+    edit { $0.select([]) }
+    return fetch { [self] in
+      defer { if !Task.isCancelled { isLoading = false } }
+      let page = try await page(after: nil, limit: Self.firstPageSize)
+      let selection = rows.selection
+      if selection.isEmpty {
+        rows = Rows(page.rows)
+      } else {
+        rows.replace(with: page.rows, keepsLeaving: false)
+      }
+      cursor = page.cursor
+      generation += 1
+    }
+  }
+
+  package func loadOlder() {
+    guard !isFetchingOlder, cursor != nil else { return }
+    isFetchingOlder = true
+    let task = fetch { [self] in try await appendOlderPage() }
+    spawn { [self] in
+      await task.value
+      isFetchingOlder = false
+    }
+  }
+
+  func handle(_ signal: AgentSignal) {
+    switch (signal, mode) {
+    case (.item, .changes): refreshSoon(wholly: false)
+    case (.itemsChanged(let ids, let state), .changes):
+      edit { $0.change(Set(ids), to: state, listsReadItems: filter.includesRead) }
+      if state == .unread, !rows.knownIDs.isSuperset(of: ids) { refreshSoon(wholly: true) }
+    case (.recordsChanged(let name), .records) where name == place.subscription:
+      refreshSoon(wholly: true)
+    case (.itemsChanged, .records), (.accountChanged, .records), (.configurationChanged, .records),
+      (.itemsReset, _):
+      refreshSoon(wholly: true)
+    default: break
+    }
+  }
+
+  /// Asks again for as many rows as there are.
+  @discardableResult
+  func reload() -> Task<Void, Never> {
+    fetch { [self] in
+      let count = max(rows.knownIDs.count + Self.firstPageSize, Self.firstPageSize)
+      var (fresh, next): ([ListRow], String?) = ([], nil)
+      repeat {
+        let page = try await page(
+          after: next, limit: min(count - fresh.count, AgentReply.pageLimit))
+        (fresh, next) = (fresh + page.rows, page.cursor)
+      } while next != nil && fresh.count < count
+      // The margin is for the rows that are new. Left over, it would let the list grow at each reload.
+      if next != nil, cursor != nil, let last = rows.all.last,
+        let end = fresh.firstIndex(where: { $0.id == last.id && $0.changedAt == last.changedAt })
+      {
+        fresh.removeSubrange((end + 1)...)
+      } else {
+        cursor = next
+      }
+      rows.replace(with: fresh, keepsLeaving: false)
+      isLoading = false
+    }
+  }
+
+  /// Waits a moment first, so that a burst of changes costs one fetch.
+  private func refreshSoon(wholly: Bool) {
+    needsReload = needsReload || wholly
+    guard refreshTimer == nil else { return }
+    refreshTimer = clock.schedule(after: .milliseconds(100)) { [self] in
+      if needsReload { reload() } else { fetch { [self] in try await addNewest() } }
+      (refreshTimer, needsReload) = (nil, false)
+    }
+  }
+
+  /// Reads from the newest item down to the first one that is loaded already.
+  private func addNewest() async throws {
+    // The agent's list lacks the rows that have been read. If that is all of them, older items
+    // could not be told from new ones, so the next page is loaded to mark the boundary.
+    if !filter.includesRead, !(rows.waiting + rows.all).contains(where: \.isUnread) {
+      try await appendOlderPage()
+    }
+    let known = rows.knownIDs
+    var page = try await page(after: nil, limit: Self.firstPageSize)
+    var newest = page.rows
+    while let after = page.cursor, !page.rows.contains(where: { known.contains($0.id) }) {
+      if known.isEmpty || newest.count >= AgentReply.pageLimit {
+        cursor = after
+        return rows.replace(with: newest, keepsLeaving: true)
+      }
+      page = try await self.page(after: after, limit: Self.laterPageSize)
+      newest += page.rows
+    }
+    rows.add(newest: newest)
+  }
+
+  private func appendOlderPage() async throws {
+    guard let cursor else { return }
+    let page = try await page(after: cursor, limit: Self.laterPageSize)
+    self.cursor = page.cursor
+    rows.append(page.rows)
+  }
+
+  private func page(after cursor: String?, limit: Int) async throws -> (
+    rows: [ListRow], cursor: String?
+  ) {
+    guard mode == .records, let subscription = place.subscription else {
+      let page = try await agent.list(filter, after: cursor ?? "", limit: limit)
+      try Task.checkCancellation()
+      let rows = page.items.filter { !hidden.contains($0.id) }.map {
+        ListRow($0, namesSubscription: place.subscription == nil)
+      }
+      return (rows, page.items.count < limit ? nil : page.cursor)
+    }
+    var query = RecordsQuery(subscription: subscription)
+    (query.search, query.after) = (search.nonEmpty, cursor)
+    let page = try await agent.records(query, limit: limit)
+    try Task.checkCancellation()
+    if cursor == nil { records = page }
+    return (page.rows.map(ListRow.init), page.cursor)
+  }
+
+  /// Runs `body` after the fetches before it, unless another list is asked for first.
+  @discardableResult
+  private func fetch(_ body: @escaping @MainLoop () async throws -> Void) -> Task<Void, Never> {
+    fetchCount += 1
+    let task = spawn { [self, number = fetchCount] in
+      defer { fetches[number] = nil }
+      do {
+        try await turnstile.pass {
+          try Task.checkCancellation()
+          try await body()
+        }
+      } catch {
+        // The notice says that there is no agent, and the list is loaded again when it is back.
+        if !Task.isCancelled, (error as? AgentError)?.meansNoAgent != true { onFailure(error) }
+      }
+      if !Task.isCancelled { onChange() }
+    }
+    fetches[fetchCount] = task
+    return task
+  }
+}

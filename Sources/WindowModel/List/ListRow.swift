@@ -1,0 +1,73 @@
+import AgentAPI
+import CloudKitModel
+import Configuration
+import Platform
+
+/// One change or one record, as the list shows it.
+package struct ListRow: Sendable, Equatable {
+  package let id: String
+  let recordKey: String
+  package let title: String
+  package let text: String
+  package let changedAt: Timestamp?
+  package internal(set) var isUnread: Bool
+  package private(set) var isCritical: Bool = false
+  /// In a list of several subscriptions.
+  package private(set) var subscription: String?
+  /// The version that a row of Records shows.
+  private(set) var changeTag: String?
+  /// Other subscriptions' items about the same change, which have no rows of their own.
+  var twins: [String] = []
+  /// It no longer belongs in the list, and stays only so that nothing moves under the user.
+  package internal(set) var isLeaving: Bool = false
+
+  /// A row leads with what its record is about, unless the subscription has a title of its own.
+  package init(_ item: ItemReport, namesSubscription: Bool = false) {
+    (id, recordKey, changedAt) = (item.id, item.recordKey, item.changedAt)
+    (isUnread, isCritical) = (item.state == .unread, item.urgency == .critical)
+    subscription = namesSubscription ? item.subscription.shortened(to: 40).printableLine : nil
+    let about = item.about?.nonEmpty
+    let details = item.body.split(separator: "\n", maxSplits: 4).map(String.init).filter {
+      $0 != about && $0 != item.title
+    }
+    title = Self.line(about ?? item.localizedTitle)
+    text = Self.line(
+      ((about == nil ? [] : [item.localizedTitle]) + details).joined(
+        separator: about == nil ? " " : " · "))
+  }
+
+  init(_ record: RecordRow) {
+    (id, recordKey, changedAt, isUnread) = (
+      record.id, record.recordKey, record.changedAt, record.isUnread
+    )
+    (title, text, changeTag) = (Self.line(record.title), Self.line(record.body), record.changeTag)
+  }
+
+  private static func line(_ text: String) -> String { text.shortened(to: 120).printableLine }
+
+  /// What a screen reader says.
+  package var spokenName: String {
+    isUnread ? localized("Unread: {title}", ["title": title]) : title
+  }
+
+  package var spokenDetail: String {
+    [isCritical ? localized("Critical") : nil, text.nonEmpty, subscription, changedAt?.dateAndTime]
+      .compactMap(\.self).joined(separator: ", ")
+  }
+
+  /// The heading of its day.
+  package func day(at now: Timestamp) -> String {
+    guard let changedAt else { return "" }
+    if changedAt.local("%F") == now.local("%F") { return localized("Today") }
+    if changedAt.local("%F") == (now - .seconds(86_400)).local("%F") {
+      return localized("Yesterday")
+    }
+    if changedAt < now, now - changedAt < .seconds(6 * 86_400) { return changedAt.local("%A") }
+    return changedAt.day(withYear: changedAt.local("%Y") != now.local("%Y"))
+  }
+
+  func isTwin(of other: ListRow) -> Bool {
+    recordKey == other.recordKey && subscription != other.subscription
+      && (isUnread && other.isUnread || changedAt == other.changedAt)
+  }
+}

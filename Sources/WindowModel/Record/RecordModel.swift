@@ -1,0 +1,219 @@
+import AgentAPI
+import CloudKitModel
+import Platform
+
+/// The record that is open: drawn from its stored copy at once, refreshed behind that, and kept current.
+@MainLoop
+package final class RecordModel {
+  package enum Download: Sendable, Equatable {
+    case running(bytes: Int)
+    case done(path: String)
+    case failed(String)
+  }
+
+  /// Only a row on which the user rests is worth a request to the server.
+  private static let rest = Duration.milliseconds(250)
+  /// A larger file waits for a click.
+  private static let unaskedLimit: Int64 = 4 << 20
+
+  var onChange: () -> Void = {}
+  var onFailure: (any Error) -> Void = { _ in }
+  /// Whether a version is one that this window has written, or may be.
+  var isOwn: (_ recordKey: String, _ changeTag: String?) -> Bool = { _, _ in false }
+
+  /// Of the item or the row.
+  package private(set) var id: String?
+  package private(set) var content: RecordContent?
+  /// The record of ``id`` itself, whatever has been followed from it.
+  package private(set) var reply: RecordReply?
+  package private(set) var downloads: [FileAddress: Download] = [:]
+  /// By type.
+  package private(set) var referrers: [(type: String, records: [Record])] = []
+
+  private let agent: any AgentLink
+  private let clock: any Timekeeper
+  private var title: String?
+  /// The records that the user has gone on to. One that refers to the open one has no path.
+  private var trail: [(path: [String]?, reply: RecordReply)] = []
+  /// The version that was shown before somebody else's edit.
+  private var earlier: Record?
+  private var isOutOfReach = false
+  private var hasRested = false
+  private var loading: Task<Void, Never>?
+  private var following: Task<Void, Never>?
+  private var transfers: [FileAddress: Task<Void, Never>] = [:]
+
+  init(agent: any AgentLink, clock: any Timekeeper) { (self.agent, self.clock) = (agent, clock) }
+
+  /// Whether the pane shows another record than the item's own.
+  package var isAway: Bool { !trail.isEmpty }
+
+  /// - Parameter row: What is known until the agent has answered.
+  func open(_ id: String?, row: ListRow?) {
+    for task in Array(transfers.values) + [loading, following].compactMap(\.self) { task.cancel() }
+    (self.id, title, reply, earlier) = (id, row?.title, nil, nil)
+    (trail, referrers, downloads, transfers, isOutOfReach, hasRested) = (
+      [], [], [:], [:], false, false
+    )
+    content = id.map { _ in RecordContent(title: row?.title ?? "") }
+    onChange()
+    refresh(after: Self.rest)
+  }
+
+  /// Reads the stored copy, and then after `delay` the server's; only the stored one with no delay.
+  @discardableResult
+  func refresh(after delay: Duration?, waitsForRest: Bool = true) -> Task<Void, Never>? {
+    guard let id else { return nil }
+    let delay = hasRested || !waitsForRest ? delay : Self.rest
+    loading?.cancel()
+    loading = spawn { [self] in
+      do {
+        try await take(agent.record(id, .stored), isFromServer: false)
+        guard let delay else { return }
+        await clock.sleep(for: delay)
+        try await take(agent.record(id, .fields), isFromServer: true)
+        let found = try await agent.referrers(of: id)
+        try Task.checkCancellation()
+        referrers = found.grouped { $0.displayType ?? "" }.map { ($0.key, $0.members) }
+        onChange()
+      } catch {
+        guard !Task.isCancelled else { return }
+        if error as? AgentError == .unknownItem { return open(nil, row: nil) }
+        if (error as? AgentError)?.meansNoAgent != true { onFailure(error) }
+      }
+    }
+    return loading
+  }
+
+  func handle(_ signal: AgentSignal) {
+    switch signal {
+    case .item(let item) where item.recordKey == reply?.item.recordKey:
+      // The new title tells of the same record.
+      refresh(after: item.reason == .deleted ? .zero : nil)
+    case .itemsChanged(let ids, let state)
+    where state != .read && state != .unread && ids.contains { $0 == id }:
+      refresh(after: state == .superseded ? nil : .zero)
+    case .recordsChanged, .configurationChanged, .itemsReset: refresh(after: nil)
+    case .downloadProgress(let file, let bytes) where transfers[file] != nil:
+      downloads[file] = .running(bytes: bytes)
+      onChange()
+    default: break
+    }
+  }
+
+  private func take(_ incoming: RecordReply, isFromServer: Bool) throws {
+    try Task.checkCancellation()
+    var fresh = incoming
+    if isFromServer { (isOutOfReach, hasRested) = (fresh.isStale && !fresh.isGone, true) }
+    if !isFromServer, let shown = reply {
+      // The store may trail what the server has shown, and knows no references.
+      let (stored, known) = (
+        fresh.record?.modified?.time.milliseconds ?? .min,
+        shown.record?.modified?.time.milliseconds ?? .min
+      )
+      if stored <= known { (fresh.record, fresh.isGone) = (shown.record, shown.isGone) }
+      fresh.references = shown.references
+    }
+    if let old = reply?.record, let new = fresh.record, old.changeTag != new.changeTag {
+      earlier = isOwn(fresh.item.recordKey, new.changeTag) ? nil : earlier ?? old
+      // A row's title may be of the version before.
+      if title == RecordContent.title(of: old) { title = RecordContent.title(of: new) }
+    }
+    reply = fresh
+    redraw()
+  }
+
+  private func redraw() {
+    guard let reply else { return }
+    let old = content?.files ?? []
+    if let (path, away) = trail.last {
+      var shown = RecordContent(
+        away, title: away.record.map(RecordContent.title(of:)), following: path ?? [""],
+        isEditable: false)
+      if path == nil { shown.warnings = [] }
+      content = shown
+    } else {
+      content = RecordContent(reply, title: title, isEditable: !reply.isGone, since: earlier)
+      content?.warnings.insert(contentsOf: warnings(about: reply), at: 0)
+    }
+    for file in content?.files ?? [] {
+      if old.contains(where: {
+        $0.address == file.address && $0.asset.checksum != file.asset.checksum
+      }) {
+        cancelDownload(file.address)
+      }
+      if let path = file.asset.downloadPath { downloads[file.address] = .done(path: path) }
+      let isSmall = file.asset.size.map { $0 <= Self.unaskedLimit } ?? true
+      if hasRested, !isOutOfReach, isSmall, file.asset.downloadURL != nil,
+        downloads[file.address] == nil, trail.last?.path != nil || trail.isEmpty
+      {
+        download(file.address)
+      }
+    }
+    onChange()
+  }
+
+  private func warnings(about reply: RecordReply) -> [String] {
+    if reply.isGone { return [localized("This record has been deleted. This is its last copy.")] }
+    return (earlier == nil ? [] : [localized("This record has changed since you opened it.")])
+      + (isOutOfReach
+        ? [localized("The server could not be reached, so this copy may be out of date.")] : [])
+  }
+
+  // MARK: Other records
+
+  package func follow(_ field: String) {
+    guard let id, let start = trail.isEmpty ? [] : trail[trail.count - 1].path else { return }
+    following?.cancel()
+    following = spawn { [self] in
+      do {
+        let away = try await agent.record(id, following: start + [field], .fields)
+        try Task.checkCancellation()
+        trail.append((start + [field], away))
+        redraw()
+      } catch {
+        if !Task.isCancelled { onFailure(error) }
+      }
+    }
+  }
+
+  package func show(referrer: Record) {
+    guard let reply else { return }
+    var record = referrer
+    // Its files cannot be reached from the item.
+    record.fields = record.fields.mapValues { $0.assets.isEmpty ? $0 : .string($0.readableText) }
+    trail.append((nil, RecordReply(item: reply.item, record: record)))
+    redraw()
+  }
+
+  /// Returns whether there was a record to come back from.
+  func goBack() -> Bool {
+    guard trail.popLast() != nil else { return false }
+    redraw()
+    return true
+  }
+
+  // MARK: Files
+
+  package func download(_ file: FileAddress) {
+    guard transfers[file] == nil else { return }
+    downloads[file] = .running(bytes: 0)
+    transfers[file] = spawn { [self] in
+      let outcome = await Result(awaiting: { try await agent.download(file) })
+      guard !Task.isCancelled else { return }
+      switch outcome {
+      case .success(let path): downloads[file] = .done(path: path)
+      case .failure(let error): downloads[file] = .failed("\(error)")
+      }
+      transfers[file] = nil
+      onChange()
+    }
+    onChange()
+  }
+
+  package func cancelDownload(_ file: FileAddress) {
+    transfers.removeValue(forKey: file)?.cancel()
+    downloads[file] = nil
+    onChange()
+  }
+}

@@ -1,0 +1,40 @@
+import AgentAPI
+import CloudKitModel
+import Platform
+
+/// The records that an action is for, as they were shown when the user chose it.
+package struct Target: Sendable, Equatable {
+  struct Member: Sendable, Equatable {
+    let id: String
+    let recordKey: String
+    let title: String
+    let changeTag: String?
+  }
+
+  let account: String
+  let members: [Member]
+  package let offers: [ActionOffer]
+
+  var recordKey: String { members.map(\.recordKey).sorted().joined(separator: " ") }
+
+  package func draft(_ purpose: Drafts.Key.Purpose) -> Drafts.Key {
+    Drafts.Key(account: account, recordKey: recordKey, purpose: purpose)
+  }
+}
+
+/// An action on several records, and how it has gone for each.
+package struct Batch: Sendable, Equatable {
+  package struct Outcome: Sendable, Equatable {
+    package let title: String
+    /// `nil` if it went well.
+    package let failure: String?
+
+    package var sentence: String {
+      failure.map { "\(title): \($0)" } ?? localized("{title}: done", ["title": title])
+    }
+  }
+
+  package let label: String
+  package let total: Int
+  package internal(set) var outcomes: [Outcome] = []
+}

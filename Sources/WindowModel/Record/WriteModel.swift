@@ -1,0 +1,204 @@
+import AgentAPI
+import CloudKitModel
+import Platform
+
+/// Runs actions and edits, and keeps what was typed for them until it has been written.
+@MainLoop
+package final class WriteModel {
+  /// What has come of a write.
+  struct Report {
+    let label: String
+    let target: Target
+    /// By id, for those that went well.
+    var receipts: [String: WriteReceipt] = [:]
+    var failures: [(member: Target.Member, error: AgentError)] = []
+  }
+
+  /// A second press within this time is the other half of a double click.
+  private static let doubleClick = Duration.milliseconds(500)
+
+  var onChange: () -> Void = {}
+  var onReport: (Report) async -> Void = { _ in }
+
+  package let drafts: Drafts
+  /// Why a draft is still here.
+  package private(set) var failures: [Drafts.Key: String] = [:]
+  package private(set) var running: Set<Drafts.Key> = []
+  package var batch: Batch?
+
+  private let agent: any AgentLink
+  private let clock: any Timekeeper
+  private var lastPress: (key: Drafts.Key, time: Duration)?
+  /// The value that a field had when the user began to edit it, or was last shown a conflict.
+  private var editedValues: [Drafts.Key: String] = [:]
+  private var ownTags: Set<String> = []
+  private var busyRecords: [String] = []
+
+  init(agent: any AgentLink, clock: any Timekeeper, drafts: Drafts) {
+    (self.agent, self.clock, self.drafts) = (agent, clock, drafts)
+  }
+
+  func isOwn(recordKey: String, changeTag: String?) -> Bool {
+    busyRecords.contains(recordKey) || ownTags.contains("\(recordKey) \(changeTag ?? "")")
+  }
+
+  /// Whether a write to one of these records is under way, with which another would conflict.
+  package func isBusy(_ target: Target) -> Bool {
+    target.members.contains { busyRecords.contains($0.recordKey) }
+  }
+
+  package func type(_ text: String, into key: Drafts.Key) {
+    let isEmptyReply = if case .action = key.purpose { text.isEmpty } else { false }
+    drafts[key] = isEmptyReply ? nil : text
+    onChange()
+  }
+
+  package func discard(_ key: Drafts.Key) {
+    (drafts[key], failures[key], editedValues[key]) = (nil, nil, nil)
+    onChange()
+  }
+
+  /// An action that asks sends its draft.
+  @discardableResult
+  func run(_ offer: ActionOffer, on target: Target, activationToken: String?) -> Task<Void, Never>?
+  {
+    let key = target.draft(.action(offer.name))
+    let input = offer.question == nil ? nil : drafts[key]
+    guard offer.question == nil || input != nil, !isRepeat(key) else { return nil }
+    return write(offer.label, to: target, key: key, sending: input) { [agent] member in
+      try await agent.perform(
+        offer.name, on: member.id,
+        ActOptions(input: input, changeTag: member.changeTag, activationToken: activationToken))
+    }
+  }
+
+  func delete(_ target: Target) {
+    write(localized("Delete"), to: target, key: target.draft(.action("")), sending: nil) {
+      [agent] member in
+      try await agent.send(.delete(id: member.id, ActOptions(changeTag: member.changeTag)))
+      return WriteReceipt()
+    }
+  }
+
+  // MARK: Fields
+
+  func beginEditing(_ field: String, holding value: FieldValue?, of target: Target) {
+    let key = target.draft(.field(field))
+    editedValues[key] = value.map(FieldEntry.text(of:)) ?? ""
+    type(drafts[key] ?? editedValues[key] ?? "", into: key)
+  }
+
+  /// Says so, and shows the other value, if the field has changed since the user began with it.
+  @discardableResult
+  func noteConflict(in field: String, nowHolding value: FieldValue?, of target: Target) -> Bool {
+    let (key, current) = (target.draft(.field(field)), value.map(FieldEntry.text(of:)) ?? "")
+    defer { editedValues[key] = current }
+    guard let original = editedValues[key], original != current else { return false }
+    failures[key] = localized(
+      "Somebody has changed this to “{value}”. Save again to replace that with yours.",
+      ["value": current.shortened(to: 300)])
+    onChange()
+    return true
+  }
+
+  func save(_ field: String, holding value: FieldValue?, of target: Target) {
+    let key = target.draft(.field(field))
+    guard let text = drafts[key], !noteConflict(in: field, nowHolding: value, of: target) else {
+      return
+    }
+    // An untouched date must not lose its seconds.
+    guard text != editedValues[key] || value == nil else { return discard(key) }
+    do {
+      let input = try (value.flatMap { FieldEntry(field: field, holding: $0) } ?? .untyped).input(
+        text, for: field, at: clock.now)
+      write(field, to: target, key: key, sending: text) { [agent] in
+        try await agent.edit($0.id, fields: [input], ActOptions(changeTag: $0.changeTag))
+      }
+    } catch {
+      failures[key] = error.description
+      onChange()
+    }
+  }
+
+  // MARK: Writing
+
+  func noteOwn(_ receipt: WriteReceipt, recordKey: String) {
+    ownTags.insert("\(recordKey) \(receipt.changeTag ?? "")")
+  }
+
+  private func isRepeat(_ key: Drafts.Key) -> Bool {
+    if let lastPress, lastPress.key == key, failures[key] == nil,
+      clock.uptime - lastPress.time < Self.doubleClick
+    {
+      return true
+    }
+    lastPress = (key, clock.uptime)
+    return false
+  }
+
+  /// A failure for one record stops no other.
+  @discardableResult
+  private func write(
+    _ label: String, to target: Target, key: Drafts.Key, sending text: String?,
+    each body: @escaping @MainLoop (Target.Member) async throws -> WriteReceipt
+  ) -> Task<Void, Never>? {
+    guard !isBusy(target) else { return nil }
+    running.insert(key)
+    busyRecords += target.members.map(\.recordKey)
+    (failures[key], batch) = (
+      nil, target.members.count > 1 ? Batch(label: label, total: target.members.count) : nil
+    )
+    onChange()
+    return spawn { [self] in
+      var report = Report(label: label, target: target)
+      for member in target.members {
+        do {
+          let receipt = try await body(member)
+          report.receipts[member.id] = receipt
+          noteOwn(receipt, recordKey: member.recordKey)
+        } catch {
+          report.failures.append((member, AgentError(error)))
+        }
+        let failure = report.failures.last.flatMap { $0.member == member ? $0.error.sentence : nil }
+        if target.members.count > 1 {
+          batch?.outcomes.append(Batch.Outcome(title: member.title, failure: failure))
+        }
+        onChange()
+      }
+      finish(report, key: key, sent: text)
+      await onReport(report)
+    }
+  }
+
+  private func finish(_ report: Report, key: Drafts.Key, sent text: String?) {
+    running.remove(key)
+    busyRecords.removeAll { busy in report.target.members.contains { $0.recordKey == busy } }
+    if let text {
+      // The text stays with the records that still need it, which are the ones that stay selected.
+      let left = Target(
+        account: report.target.account, members: report.failures.map(\.member), offers: []
+      ).draft(key.purpose)
+      let isMoved = left != key && !report.failures.isEmpty && drafts[left] == nil
+      if isMoved { drafts[left] = text }
+      if report.failures.isEmpty || isMoved, drafts[key] == text {
+        (drafts[key], editedValues[key]) = (nil, nil)
+      }
+      if let failure = report.failures.first {
+        failures[isMoved ? left : key] = failure.error.sentence
+      }
+    }
+    onChange()
+  }
+}
+
+extension AgentError {
+  /// For the window. The agent's own words are a command's, which start in lower case.
+  package var sentence: String {
+    switch self {
+    case .conflict: localized("Nothing was written, since the record has changed.")
+    case .notRunning, .unanswered: localized("ckbell is not running")
+    case .unknownItem: localized("This item is no longer in the history.")
+    default: description.prefix(1).uppercased() + description.dropFirst()
+    }
+  }
+}

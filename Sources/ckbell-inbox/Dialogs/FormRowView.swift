@@ -1,0 +1,74 @@
+import CAdwaita
+import Platform
+import WindowModel
+
+/// One row of a form, and the row below it that says what is wrong with it.
+@MainLoop
+final class FormRowView {
+  var onChange: @MainLoop (String) -> Void = { _ in }
+  var onSubmit: @MainLoop () -> Void = {}
+
+  let row: FormRow
+  let widget: Widget
+  let messageRow: Widget
+  private let message = Widget.paragraph().styled("error field")
+  private let toggle: Widget
+  private let suggestions = Menu()
+  private var suggestionButton: Widget?
+
+  init(_ row: FormRow) {
+    self.row = row
+    messageRow = message.inListRow().set("activatable", false).set("focusable", false).shown(false)
+    toggle = .toggle(row.title)
+    switch row.control {
+    case .toggle:
+      widget = .switchRow(row.title, toggle)
+      toggle.on("notify::active") { [weak self] in
+        self.map { $0.onChange($0.toggle.flag("active") ? "true" : "") }
+      }
+    case .choice(let values, let labels):
+      let model = Widget(gtk_string_list_get_type())
+      model.setStrings(labels)
+      widget = Widget.preferencesRow(adw_combo_row_get_type(), row.title).set(
+        "model", object: model)
+      widget.on("notify::selected") { [weak self] in
+        self.map { $0.onChange(values[max($0.widget.number("selected"), 0)]) }
+      }
+    case .text, .secret, .suggestions:
+      widget = .preferencesRow(
+        row.control == .secret ? adw_password_entry_row_get_type() : adw_entry_row_get_type(),
+        row.title)
+      widget.on("changed") { [weak self] in self.map { $0.onChange($0.widget.text()) } }
+      widget.on("entry-activated") { [weak self] in self?.onSubmit() }
+    }
+    guard row.control == .suggestions else { return }
+    let button = Widget.menuButton(icon: "pan-down-symbolic", localized("Suggestions"), suggestions)
+      .styled("flat").shown(false)
+    adw_entry_row_add_suffix(widget.cast(), button.cast())
+    Actions(prefix: "row", of: button).add("choose", takesText: true) { [weak self] in
+      self?.onChange($0)
+    }
+    suggestionButton = button
+  }
+
+  func draw(_ value: String, isShown: Bool) {
+    widget.shown(isShown)
+    switch row.control {
+    case .toggle: toggle.set("active", !value.isEmpty)
+    case .choice(let values, _): widget.set("selected", values.firstIndex(of: value) ?? 0)
+    case .text, .secret, .suggestions: widget.set("text", verbatim: value)
+    }
+  }
+
+  /// Empty text takes the mark away.
+  func mark(_ text: String) {
+    widget.styled("error", !text.isEmpty).describe(as: text)
+    message.show(text)
+    messageRow.shown(!text.isEmpty)
+  }
+
+  func suggest(_ values: [String]) {
+    suggestions.show([values.map { Menu.Entry(label: $0, action: "row.choose", target: $0) }])
+    suggestionButton?.shown(!values.isEmpty)
+  }
+}

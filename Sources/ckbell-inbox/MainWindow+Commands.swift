@@ -1,0 +1,170 @@
+import AgentAPI
+import CloudKitModel
+import Platform
+import WindowModel
+
+/// What the window's menus, buttons and keys do.
+extension MainWindow {
+  func addCommands() {
+    for command in Command.allCases {
+      actions.add(command.rawValue) { [self] _ in perform(command) }
+      // A text entry gets its own keys first, but not the function keys, nor those with Alt.
+      for keys in command.keys {
+        window.onKey(keys, isFirst: keys.contains("F") || keys.contains("<Alt>")) { [self] in
+          press(command)
+        }
+      }
+    }
+    actions.add("choose", takesText: true) { [model] name in
+      model.target?.offers.first { $0.name == name }.map(model.choose)
+    }
+    for number in 1...9 {
+      window.onKey("\(number)|KP_\(number)") { [model] in
+        model.target?.offers.dropFirst(number - 1).first.map(model.choose)
+      }
+    }
+    // These come here while no row has the focus.
+    window.onKey("Down|Up", isFirst: false) { [self] in
+      if window.focused == nil { model.moveSelection(by: 1) }
+    }
+  }
+
+  func drawCommands(in menu: Menu) {
+    for command in Command.allCases { actions.enable(command.rawValue, isEnabled(command)) }
+    let offers = (model.target?.offers ?? []).map {
+      Menu.Entry(label: $0.label, action: "win.choose", target: $0.name)
+    }
+    let groups: [[Command]] = [
+      [.markRead, .markUnread, .forget],
+      [.openHandler, .addField, .deleteRecord].filter(isEnabled),
+    ]
+    menu.show([offers] + groups.map { $0.map(\.entry) })
+  }
+
+  private func isEnabled(_ command: Command) -> Bool {
+    let (list, isRunning) = (model.list, model.agentNotice == nil)
+    return switch command {
+    case .markRead: isRunning && list.rows.selected.contains(where: \.isUnread)
+    case .markUnread:
+      isRunning && list.mode == .changes && !model.selectedIDs.isEmpty
+        && list.rows.selected.filter(\.isUnread).count < model.selectedIDs.count
+    case .markAll: isRunning && model.hasUnread
+    case .forget: isRunning && list.mode == .changes && !list.rows.selection.isEmpty
+    case .undo: model.canUndo
+    case .openHandler: model.record.reply?.hasHandler == true
+    case .addField: model.canWrite && model.record.id != nil
+    case .deleteRecord: model.canWrite
+    case .switchView, .addAction: model.offersRecords
+    case .editSubscription, .unsubscribe: list.place.subscription != nil
+    case .refresh, .log, .muteHour, .mute: isRunning
+    case .unmute: isRunning && model.isMuted
+    default: true
+    }
+  }
+
+  private func press(_ command: Command) {
+    // A text with nothing left to undo lets the key pass.
+    let isForText = command == .undo && window.focused?.takesText == true
+    if isEnabled(command), !isForText { perform(command) }
+  }
+
+  private func perform(_ command: Command) {
+    let (place, commands, pane) = (
+      model.list.place, accounts.commands, focusedPane ?? model.panes.current
+    )
+    switch command {
+    case .next: model.moveSelection(by: 1)
+    case .previous: model.moveSelection(by: -1)
+    case .back: model.goBack(from: pane)
+    case .nextPane: model.goRound(from: pane, by: 1)
+    case .previousPane: model.goRound(from: pane, by: -1)
+    case .mainMenu: openMainMenu()
+    case .unread: model.go(to: .unread)
+    case .all: model.go(to: .all)
+    case .switchView: model.go(to: place, mode: model.list.mode == .changes ? .records : .changes)
+    case .search:
+      model.turn(to: .list)
+      list.focusSearch()
+      model.prepareSearch()
+    case .refresh: model.refresh()
+    case .markRead: model.mark(asRead: true)
+    case .markUnread: model.mark(asRead: false)
+    case .markAll: model.markAllRead()
+    case .forget: model.forgetSelection()
+    case .undo:
+      model.takeBack()
+      toasts.dismiss()
+    case .openHandler: model.runHandler()
+    case .addField:
+      model.attempt { [self] in
+        await Prompt.addField.ask(over: window)?.text.trimmed.nonEmpty.map(model.edit)
+      }
+    case .deleteRecord: model.deleteRecords()
+    case .subscribe: subscribe(account: nil)
+    case .editSubscription: edit(subscription: place.title)
+    case .addAction:
+      model.attempt { [window] in
+        FormView(try ActionForm(editing: nil, subscription: place.title, commands: commands))
+          .present(over: window)
+      }
+    case .unsubscribe:
+      model.attempt { [model] in
+        if await model.confirm(.unsubscribe(from: place.title)) {
+          try await commands.run("unsubscribe", place.title)
+        }
+      }
+    case .muteHour:
+      send(
+        .mute(
+          Mute(subscription: place.subscription, end: .at(SystemClock.wallTime + .seconds(3600)))))
+    case .mute: send(.mute(Mute(subscription: place.subscription, end: .whenLifted)))
+    case .unmute:
+      send(.unmute(subscription: model.status.mutedUntil == nil ? place.subscription : nil))
+    case .addAccount: accounts.add()
+    case .preferences:
+      preferences = PreferencesView(model: model, accounts: accounts)
+      preferences?.window.on("unrealize") { [self] in preferences = nil }.present(over: window)
+    case .doctor: Widget.findings(commands: commands).present(over: window)
+    case .log: Widget.log(of: agent).present(over: window)
+    case .shortcuts: Widget.shortcuts().present(over: window)
+    case .about: Widget.about(commands: commands).present(over: window)
+    case .demo:
+      toasts.show(localized("The demo is starting. Click its banners."))
+      model.attempt { try await commands.run("demo") }
+    case .close: quit()
+    }
+  }
+
+  func applyRemedy() {
+    switch model.notice?.remedy {
+    case .startAgent: accounts.startAgent()
+    case .unlock:
+      model.attempt { [agent] in if try await Keyring.unlock() { try await agent.send(.reload) } }
+    case .showRecords: model.go(to: model.list.place, mode: .records)
+    case .subscribe(let account): subscribe(account: account)
+    case .unmute(let subscription): send(.unmute(subscription: subscription))
+    case .signIn(let account): accounts.signIn(to: account)
+    case .reconnect(let account): send(.reconnect(account: account))
+    case .edit(let name): edit(subscription: name)
+    case nil: break
+    }
+  }
+
+  private func send(_ request: AgentRequest) {
+    model.attempt { [agent] in try await agent.send(request) }
+  }
+
+  /// With no account, the form starts at that of the list.
+  private func subscribe(account: String?) {
+    guard accounts.commands.isSetUp else { return accounts.add() }
+    edit(subscription: nil, account: account ?? model.list.place.account(in: model.status))
+  }
+
+  private func edit(subscription name: String?, account: String? = nil) {
+    model.attempt { [self] in
+      let form = try SubscriptionForm(editing: name, account: account, commands: accounts.commands)
+      form.onSaved = { [model] in model.showSaved(subscription: $0) }
+      form.present(over: window)
+    }
+  }
+}

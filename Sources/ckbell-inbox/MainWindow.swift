@@ -1,0 +1,202 @@
+import AgentAPI
+import CAdwaita
+import CloudKitModel
+import Configuration
+import Platform
+import WindowModel
+
+/// The window: draws the model in its panes, and connects the model to the agent.
+@MainLoop
+final class MainWindow {
+  let agent: AgentClient
+  let model: InboxModel
+  let accounts: Accounts
+  let window: Widget = Widget(adw_window_get_type()).set("title", "ckbell").set(
+    "width-request", 360
+  ).set("height-request", 360)
+  let actions: Actions
+  let toasts: Toasts
+  let record: RecordPane
+  private(set) lazy var list: ListPane = ListPane(model: model, contextMenu: recordMenu) { [self] in
+    applyRemedy()
+  }
+  var preferences: PreferencesView?
+
+  private let locations: Locations
+  private let sidebar: SidebarView
+  private let welcome = WelcomePage()
+  private let recordMenu = Menu()
+  private let separators = [Widget.separator(), .separator()]
+  /// It scrolls nothing. It lets the window be narrower than the panes, and says how wide that is.
+  private let inbox = Widget(gtk_scrolled_window_get_type()).set(
+    "hscrollbar-policy", GTK_POLICY_EXTERNAL
+  ).set("vscrollbar-policy", GTK_POLICY_NEVER)
+  private var memory: WindowMemory
+  private var needsDrawing = false
+  private var isAttached = false
+
+  init(agent: AgentClient, locations: Locations) {
+    (self.agent, self.locations, memory) = (agent, locations, WindowMemory(locations: locations))
+    model = InboxModel(agent: agent, drafts: Drafts(locations: locations), clock: SystemClock())
+    accounts = Accounts(model: model, commands: Commands(configuration: locations.configuration))
+    actions = Actions(prefix: "win", of: window)
+    let overlay = Widget(adw_toast_overlay_get_type())
+    toasts = Toasts(overlay: overlay, model: model)
+    (sidebar, record) = (SidebarView(model: model), RecordPane(model: model, menu: recordMenu))
+    inbox.set("vexpand", true).set(
+      "child",
+      object: .row([sidebar.widget, separators[0], list.widget, separators[1], record.widget]))
+    window.set("content", object: overlay.set("child", object: .column([inbox, welcome.widget])))
+    window.set("default-width", memory.width).set("default-height", memory.height).set(
+      "maximized", memory.isMaximized)
+    model.resize(to: memory.width)
+    connectModel()
+    addCommands()
+  }
+
+  private func connectModel() {
+    model.onChange = { [self] in
+      if !needsDrawing { MainLoop.post(draw) }
+      needsDrawing = true
+    }
+    model.onEffect = { [self] in carryOut($0) }
+    model.confirm = { await $0.ask(over: Toolkit.frontWindow) != nil }
+    model.makeActivationToken = { [window] in window.makeActivationToken() }
+    let room = inbox.horizontalAdjustment
+    room.receive("changed") { [model] _ in
+      MainLoop.post { if room.pageSize > 0 { model.resize(to: room.pageSize) } }
+    }
+    window.receive("close-request", stops: true) { [self] _ in quit() }
+    Toolkit.onActivityChange { [self] in
+      // Going from the window to its dialog leaves a moment in which neither is active.
+      if Toolkit.windows.contains(where: { $0.flag("is-active") }) { return reportFocus() }
+      _ = SystemClock().schedule(after: .milliseconds(100), reportFocus)
+    }
+  }
+
+  func start(with request: WindowRequest) async {
+    _ = agent.listen(model.handle)
+    _ = agent.bus.watchOwner(of: agent.object.name) { [self] owner in
+      // Only the user's own agent comes back. The demo's does not, so its window closes.
+      guard owner != nil else {
+        return agent.object.name == Locations.applicationID ? model.agentLeft() : quit()
+      }
+      isAttached = false
+      model.agentAppeared()
+      reportFocus()
+    }
+    let isRunning = await agent.bus.owner(of: agent.object.name) != nil
+    if isRunning { await model.fetchStatus() }
+    if request.item == nil, request.summary == nil {
+      let isKnown = !isRunning || model.sidebar.contains { $0.place == memory.place }
+      await (isKnown ? model.go(to: memory.place, mode: memory.mode) : model.go(to: .unread)).value
+    }
+    await show(request)
+    if !isRunning { accounts.startAgent() }
+  }
+
+  func show(_ request: WindowRequest) async {
+    if let id = request.item {
+      await model.reveal(id)
+    } else if let summary = request.summary {
+      await model.go(to: .summary(summary)).value
+    }
+    needsDrawing = true
+    draw()
+    window.present(activationToken: request.activationToken)
+    if request.item != nil || request.summary != nil || window.focused?.takesText != true {
+      model.turn(to: model.panes.visible.contains(.list) ? .list : .record)
+    }
+    if let name = request.action { await model.choose(actionNamed: name) }
+  }
+
+  /// Exits once the commands that it started have ended, and its last calls have reached the agent.
+  func quit() {
+    (memory.width, memory.height) = (
+      window.number("default-width"), window.number("default-height")
+    )
+    (memory.isMaximized, memory.place, memory.mode) = (
+      window.flag("maximized"), model.list.place, model.list.mode
+    )
+    // Losing the window's size is not worth keeping it open for.
+    try? memory.save(in: locations)
+    window.shown(false)
+    spawn { [self] in
+      await model.endUndo()?.value
+      await Commands.endAll()
+      await agent.bus.flush()
+      Host.exit(0)
+    }
+  }
+
+  /// The agent is in the foreground while the window or one of its dialogs has the focus.
+  private func reportFocus() {
+    let isActive = Toolkit.windows.contains { $0.flag("is-active") }
+    guard isActive != isAttached else { return }
+    isAttached = isActive
+    agent.post(isActive ? .attach : .detach)
+    // A day may have passed, which changes the list's headings.
+    if isActive { list.redrawRows() }
+  }
+
+  // MARK: Drawing
+
+  private func draw() {
+    guard needsDrawing else { return }
+    needsDrawing = false
+    Widget.drawing {
+      let isWelcome = model.agentNotice != nil && !accounts.commands.isSetUp
+      let (visible, focused) = (model.panes.visible, focusedPane)
+      welcome.widget.shown(isWelcome)
+      inbox.shown(!isWelcome)
+      for pane in Pane.allCases {
+        view(of: pane).shown(visible.contains(pane)).set("hexpand", pane == visible.last)
+      }
+      for (separator, pane) in zip(separators, Pane.allCases) {
+        separator.shown(visible.dropLast().contains(pane))
+      }
+      sidebar.draw()
+      list.draw()
+      record.draw()
+      preferences?.draw()
+      drawCommands(in: recordMenu)
+      if let focused, !visible.contains(focused) { focus(model.panes.current) }
+    }
+  }
+
+  private func carryOut(_ effect: InboxModel.Effect) {
+    draw()
+    switch effect {
+    case .toast(let text, let detail, let offersUndo):
+      toasts.show(text, detail: detail, offersUndo: offersUndo)
+    case .focus(let pane): focus(pane)
+    case .focusDraft(let key): record.focus(key)
+    case .copy(let text):
+      window.copy(text)
+      toasts.show(localized("Copied"))
+    }
+  }
+
+  private func view(of pane: Pane) -> Widget {
+    switch pane {
+    case .sidebar: sidebar.widget
+    case .list: list.widget
+    case .record: record.widget
+    }
+  }
+
+  private func focus(_ pane: Pane) {
+    switch pane {
+    case .sidebar: sidebar.focus()
+    case .list: list.focus()
+    case .record: record.focus()
+    }
+  }
+
+  var focusedPane: Pane? { Pane.allCases.first { view(of: $0).holdsFocus } }
+
+  func openMainMenu() {
+    [sidebar.header, list.header, record.header, welcome.header].first(
+      where: \.mainMenu.isOnScreen)?.mainMenu.openMenu()
+  }
+}

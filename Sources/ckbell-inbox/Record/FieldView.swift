@@ -1,0 +1,77 @@
+import CAdwaita
+import Platform
+import WindowModel
+
+/// One field: its name, its value, and its editor while it has a draft.
+@MainLoop
+final class FieldView: View {
+  struct Key: Hashable {
+    let record: String?
+    let field: String
+  }
+
+  let widget: Widget
+  private let model: InboxModel
+  private let words: Widget
+  private let value = KeyedViews<RecordContent.Field, Widget>(in: .column())
+  private let editor = KeyedViews<Drafts.Key, DraftEditor>()
+  private let edit: Widget
+  private let flag: Widget
+
+  init(_ name: String, model: InboxModel) {
+    self.model = model
+    edit = Widget.button(icon: "document-edit-symbolic", localized("Edit {field}", ["field": name]))
+    { model.edit(name) }.styled("flat")
+    flag = .toggle(name)
+    words = Widget.column(
+      spacing: 2, [Widget.paragraph(name).styled("caption dim-label"), value.widget]
+    ).widening()
+    widget = Widget.column(
+      spacing: 6,
+      [.row(spacing: 6, [words, flag, edit.set("valign", GTK_ALIGN_START)]), editor.widget]
+    ).styled("field")
+    flag.on("notify::active") { [weak self] in
+      self.map { model.setFlag(name, to: $0.flag.flag("active")) }
+    }
+  }
+
+  func draw(_ field: RecordContent.Field, draft: Drafts.Key?) {
+    let isFlag = field.entry == .flag
+    let hasFailed = draft.flatMap { model.writes.failures[$0] } != nil
+    widget.styled("changed", field.isChanged)
+    value.show(isFlag || field.text.isEmpty ? [] : [field], make: makeValue)
+    flag.shown(isFlag).set(
+      "active", ((hasFailed ? nil : draft.flatMap { model.writes.drafts[$0] }) ?? field.text) == "1"
+    )
+    let wasEditing = editor.widget.holdsFocus
+    let editors = editor.show(isFlag && !hasFailed ? [] : draft.map { [$0] } ?? []) { [model] in
+      DraftEditor(
+        $0, name: field.name, hasLines: field.entry?.hasLines != false,
+        acceptLabel: localized("Save"), model: model
+      ) { model.save(field.name) }
+    }
+    editors.first?.draw()
+    edit.shown(field.entry != nil && !isFlag && draft == nil)
+    if wasEditing, editors.isEmpty { edit.focus() }
+  }
+
+  func focusEditor(_ draft: Drafts.Key) { editor[draft]?.focus() }
+
+  private func makeValue(_ field: RecordContent.Field) -> Widget {
+    if let link = field.link {
+      let button = Widget.button(wrapping: field.text) { [model] in model.record.follow(link) }
+      return button.named("\(field.name): \(field.text)").styled("flat reference").set(
+        "halign", GTK_ALIGN_START)
+    }
+    let label = Widget.paragraph(Markup(RichText(plain: field.text))).set("selectable", true)
+    label.describe(as: field.name)
+    label.opensLinks(with: model)
+    guard let whole = field.wholeText else { return label }
+    return .column(
+      spacing: 6,
+      [
+        label,
+        .button(localized("Copy the Whole Text")) { [model] in model.onEffect(.copy(whole)) },
+      ])
+  }
+}

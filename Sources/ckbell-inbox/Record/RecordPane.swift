@@ -1,0 +1,186 @@
+import AgentAPI
+import CAdwaita
+import CloudKitModel
+import Platform
+import WindowModel
+
+/// The open record with its actions and its reply box, or what several selected rows have in common.
+@MainLoop
+final class RecordPane: View {
+  /// More fields than this wait for a click, since laying them out takes a moment.
+  private static let firstFieldCount = 100
+
+  let widget: Widget
+  let header: PaneHeader
+  private let model: InboxModel
+  private let title = Widget.paragraph().set("selectable", true).styled("title-2").set(
+    "accessible-role", GTK_ACCESSIBLE_ROLE_HEADING)
+  private let subtitle = Widget.paragraph().styled("dim-label")
+  private let warnings = KeyedViews<String, Widget>()
+  private let offers = KeyedViews<ActionOffer, Widget>(in: .flow())
+  private let progress = Widget(gtk_progress_bar_get_type()).set("show-text", true)
+  private let outcomes = KeyedViews<Int, Widget>(in: .column(spacing: 6))
+  private let text = Widget.paragraph(Markup(literal: "")).set("selectable", true).styled(
+    "record-text")
+  private let copyText: Widget
+  private let changesHeading = Widget.line(localized("What Changed")).styled("heading")
+  private let changes = KeyedViews<Difference, Widget>(in: .fieldCard())
+  private let fields = KeyedViews<FieldView.Key, FieldView>(in: .fieldCard())
+  private let showAll = Widget(gtk_button_get_type())
+  private let files = KeyedViews<FileCard.Key, FileCard>()
+  private let referrers: ReferrersView
+  private let facts = KeyedViews<[String], Widget>(in: .fieldCard())
+  private let reply = KeyedViews<Drafts.Key, DraftEditor>()
+  private let page: Widget
+  private let empty = Widget.statusPage().set("icon-name", "mail-read-symbolic").set(
+    "title", localized("No Item Selected")
+  ).styled("compact dim-label")
+  /// What was drawn last: the ids, and whether another record has been reached from them.
+  private var subject: (ids: [String], isAway: Bool) = ([], false)
+  private var showsAllFields = false
+
+  init(model: InboxModel, menu: Menu) {
+    self.model = model
+    let buttons = [
+      Command.markUnread.button(icon: "mail-unread-symbolic"),
+      .menuButton(icon: "view-more-symbolic", localized("Record Menu"), menu),
+    ]
+    header = PaneHeader(title: .row(), end: buttons) { model.goBack(from: .record) }
+    copyText = .button(localized("Copy the Whole Text")) {
+      model.record.content?.wholeText.map { model.onEffect(.copy($0)) }
+    }
+    referrers = ReferrersView(onChoose: model.record.show(referrer:))
+    page = .page([
+      .column(spacing: 4, [title, subtitle]), warnings.widget, offers.widget, progress,
+      outcomes.widget, text, copyText, changesHeading,
+      changes.widget, fields.widget, showAll, files.widget, referrers.widget, facts.widget,
+    ])
+    widget = Widget.column([header.widget, page, reply.widget.styled("reply"), empty]).widening()
+      .set("width-request", 300)
+    text.opensLinks(with: model)
+    showAll.on("clicked") { [self] in
+      showsAllFields = true
+      model.onChange()
+    }
+  }
+
+  func draw() {
+    let (ids, content, hadFocus) = (model.selectedIDs, model.record.content, widget.holdsFocus)
+    if subject != (ids, model.record.isAway) {
+      (subject, showsAllFields) = ((ids, model.record.isAway), false)
+      page.verticalAdjustment.scrollToTop()
+    }
+    header.draw(.record, among: model.panes.visible, leadsBack: model.record.isAway)
+    let hasSubject = !ids.isEmpty || model.writes.batch != nil
+    page.shown(hasSubject)
+    empty.shown(!hasSubject)
+    title.show(
+      content?.title
+        ?? (ids.isEmpty
+          ? ""
+          : localized("{count} Item Selected", plural: "{count} Items Selected", count: ids.count)))
+    subtitle.show(content?.subtitle ?? "")
+    warnings.show(content?.warnings ?? []) { Widget.paragraph($0).styled("notice") }
+    drawActions()
+    text.set("label", Markup(content?.text ?? RichText())).shown(content?.text != nil)
+    copyText.shown(content?.wholeText != nil)
+    changesHeading.shown(content?.changes.isEmpty == false)
+    changes.show(content?.changes ?? []) {
+      .field($0.field, Widget.paragraph(Markup($0)).named($0.spoken))
+    }
+    drawFields(content?.fields ?? [])
+    let cards = files.show((content?.files ?? []).map(FileCard.Key.init)) { _ in
+      FileCard(model: model)
+    }
+    for (file, card) in zip(content?.files ?? [], cards) {
+      card.draw(file, download: model.record.downloads[file.address])
+    }
+    referrers.draw(model.record.isAway ? [] : model.record.referrers)
+    facts.show((content?.facts ?? []).map { [$0.name, $0.text] }) {
+      .field($0[0], Widget.paragraph($0[1]).set("selectable", true))
+    }
+    if hadFocus, widget.window?.focused?.isOnScreen != true || !widget.holdsFocus { focus() }
+  }
+
+  private func drawActions() {
+    let target = model.target
+    let buttons = offers.show(target?.offers ?? []) { [model] offer in
+      Widget.button(wrapping: offer.label) { model.choose(offer) }.styled(
+        "destructive-action", offer.deletes == true
+      ).flowing()
+    }
+    for button in buttons { button.set("sensitive", target.map(model.writes.isBusy) == false) }
+    let batch = model.writes.batch
+    progress.shown(batch != nil)
+    if let batch {
+      let values = [
+        "action": batch.label, "done": String(batch.outcomes.count), "all": String(batch.total),
+      ]
+      progress.set("text", localized("{action}: {done} of {all}", values)).named(batch.label)
+        .setFraction(batch.outcomes.count, of: batch.total)
+    }
+    let all = batch?.outcomes ?? []
+    for (outcome, label) in zip(all, outcomes.show(Array(all.indices)) { _ in .paragraph() }) {
+      label.set("label", outcome.sentence).styled("error", outcome.failure != nil)
+    }
+    let question = model.question
+    let key = question.flatMap { target?.draft(.action($0.name)) }
+    let editors = reply.show(key.map { [$0] } ?? []) { [model] in
+      DraftEditor(
+        $0, name: question?.question ?? "", hasLines: true, acceptLabel: localized("Send"),
+        model: model, onAccept: model.sendReply)
+    }
+    editors.first?.draw()
+  }
+
+  private func drawFields(_ all: [RecordContent.Field]) {
+    let edited = model.editedFields
+    let added = edited.filter { name in !all.contains { $0.name == name } }.map {
+      RecordContent.Field(adding: $0)
+    }
+    let shown =
+      all.enumerated().filter {
+        showsAllFields || $0 < Self.firstFieldCount || edited.contains($1.name)
+      }.map(\.element) + added
+    let keys = shown.map { FieldView.Key(record: model.record.id, field: $0.name) }
+    for (field, view) in zip(shown, fields.show(keys) { FieldView($0.field, model: model) }) {
+      view.draw(
+        field, draft: edited.contains(field.name) ? model.target?.draft(.field(field.name)) : nil)
+    }
+    showAll.show(
+      shown.count < all.count
+        ? localized("Show All {count} Field", plural: "Show All {count} Fields", count: all.count)
+        : "")
+  }
+
+  func focus() { if title.flag("visible") { title.focus() } else { widget.window?.clearFocus() } }
+
+  func focus(_ draft: Drafts.Key) {
+    switch draft.purpose {
+    case .action: reply[draft]?.focus()
+    case .field(let name):
+      fields[FieldView.Key(record: model.record.id, field: name)]?.focusEditor(draft)
+    }
+  }
+}
+
+extension Widget {
+  static func fieldCard() -> Widget {
+    column().styled("card fields").set("overflow", GTK_OVERFLOW_HIDDEN)
+  }
+
+  static func field(_ name: String, _ value: Widget) -> Widget {
+    column(spacing: 2, [paragraph(name).styled("caption dim-label"), value]).styled("field")
+  }
+
+  /// Of a label. GTK's own way would leave a failure unsaid.
+  func opensLinks(with model: InboxModel) {
+    receive("activate-link", stops: true) { link in
+      model.attempt { try await Toolkit.frontWindow.launch(link.text) }
+    }
+  }
+
+  func setFraction(_ part: Int, of whole: Int) {
+    gtk_progress_bar_set_fraction(cast(), Double(part) / Double(max(whole, 1)))
+  }
+}

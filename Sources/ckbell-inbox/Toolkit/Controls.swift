@@ -1,0 +1,131 @@
+import CAdwaita
+import CloudKitModel
+import Platform
+import WindowModel
+
+/// The widgets that the views are made of.
+extension Widget {
+  static func column(spacing: Int = 0, _ children: [Widget] = []) -> Widget {
+    row(spacing: spacing, children).set("orientation", GTK_ORIENTATION_VERTICAL)
+  }
+
+  static func row(spacing: Int = 0, _ children: [Widget] = []) -> Widget {
+    let box = Widget(gtk_box_get_type()).set("spacing", spacing)
+    for child in children { gtk_box_append(box.cast(), child.cast()) }
+    return box
+  }
+
+  static func separator() -> Widget { Widget(gtk_separator_get_type()) }
+
+  /// One line, cut where there is no room.
+  static func line(_ text: String = "") -> Widget {
+    let label = Widget(gtk_label_get_type()).set("label", text).set(
+      "ellipsize", PANGO_ELLIPSIZE_END)
+    gtk_label_set_xalign(label.cast(), 0)
+    return label
+  }
+
+  static func paragraph(_ text: String = "") -> Widget {
+    let label = line(text).set("ellipsize", PANGO_ELLIPSIZE_NONE).set("wrap", true).set(
+      "wrap-mode", PANGO_WRAP_WORD_CHAR)
+    // A hyphen drawn into an address would read as part of it.
+    let attributes = pango_attr_list_new()
+    pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(0))
+    gtk_label_set_attributes(label.cast(), attributes)
+    pango_attr_list_unref(attributes)
+    return label
+  }
+
+  static func paragraph(_ markup: Markup) -> Widget {
+    paragraph().set("use-markup", true).set("label", markup)
+  }
+
+  static func icon(_ name: String = "") -> Widget {
+    Widget(gtk_image_get_type()).set("icon-name", name).set(
+      "accessible-role", GTK_ACCESSIBLE_ROLE_PRESENTATION)
+  }
+
+  static func button(_ label: String = "", _ body: @escaping @MainLoop () -> Void) -> Widget {
+    Widget(gtk_button_get_type()).set("label", label).on("clicked", body)
+  }
+
+  /// For a label of any length.
+  static func button(wrapping label: String, _ body: @escaping @MainLoop () -> Void) -> Widget {
+    Widget(gtk_button_get_type()).set("child", object: paragraph(label)).named(label).on(
+      "clicked", body)
+  }
+
+  static func button(icon: String, _ name: String, _ body: @escaping @MainLoop () -> Void = {})
+    -> Widget
+  {
+    Widget(gtk_button_get_type()).set("icon-name", icon).set("tooltip-text", name).named(name)
+      .centered().on("clicked", body)
+  }
+
+  static func menuButton(icon: String, _ name: String, _ menu: Menu) -> Widget {
+    let button = Widget(gtk_menu_button_get_type()).set("icon-name", icon).set("tooltip-text", name)
+      .set("menu-model", object: menu.model)
+    Widget(retaining: gtk_widget_get_first_child(button.cast())).named(name)
+    return button.named(name).centered()
+  }
+
+  static func toggle(_ name: String) -> Widget {
+    Widget(gtk_switch_get_type()).named(name).centered()
+  }
+
+  static func scroller(_ child: Widget) -> Widget {
+    Widget(gtk_scrolled_window_get_type()).set("hscrollbar-policy", GTK_POLICY_NEVER).set(
+      "child", object: child)
+  }
+
+  /// A column that scrolls, follows the focus, and stays narrow enough to read.
+  static func page(_ children: [Widget]) -> Widget {
+    let clamp = Widget(adw_clamp_get_type()).set("maximum-size", 720).set(
+      "child", object: column(spacing: 12, children).styled("page"))
+    return scroller(
+      Widget(gtk_viewport_get_type()).set("scroll-to-focus", true).set("child", object: clamp)
+    ).set("vexpand", true)
+  }
+
+  static func header(start: [Widget] = [], title: Widget? = nil, end: [Widget] = []) -> Widget {
+    let bar = Widget(adw_header_bar_get_type()).set("title-widget", object: title)
+    for child in start { adw_header_bar_pack_start(bar.cast(), child.cast()) }
+    for child in end.reversed() { adw_header_bar_pack_end(bar.cast(), child.cast()) }
+    return bar
+  }
+
+  static func statusPage(child: Widget? = nil) -> Widget {
+    Widget(adw_status_page_get_type()).set("vexpand", true).set("child", object: child)
+  }
+
+  static func boxedList(_ rows: [Widget] = []) -> Widget {
+    let list = Widget(gtk_list_box_get_type()).set("selection-mode", GTK_SELECTION_NONE).styled(
+      "boxed-list")
+    for row in rows { gtk_list_box_append(list.cast(), row.cast()) }
+    return list
+  }
+
+  /// One of libadwaita's rows, whose title stays text.
+  static func preferencesRow(_ type: GType, _ title: String) -> Widget {
+    Widget(type).set("use-markup", false).set("title", title).named(title)
+  }
+
+  static func switchRow(_ title: String, _ toggle: Widget) -> Widget {
+    let row = preferencesRow(adw_action_row_get_type(), title).set(
+      "activatable-widget", object: toggle)
+    adw_action_row_add_suffix(row.cast(), toggle.cast())
+    return row
+  }
+
+  /// Escape closes it.
+  static func dialog(_ title: String, header: Widget = header(), _ content: Widget) -> Widget {
+    let window = Widget(adw_window_get_type()).set("title", title).set("modal", true).set(
+      "default-width", 520
+    ).set("default-height", 640)
+    window.set("content", object: column([header, content]))
+    window.onKey("Escape|<Control>w") { [identity = window.identity] in
+      Toolkit.windows.first { $0.identity == identity }?.close()
+    }
+    return window
+  }
+}

@@ -1,0 +1,192 @@
+import CAdwaita
+import CloudKitModel
+import Platform
+import WindowModel
+
+/// The list's rows. GTK recycles their widgets, and the model decides which are selected.
+@MainLoop
+final class RowsView: View {
+  let widget: Widget
+  private let model: InboxModel
+  private let ids = Widget(gtk_string_list_get_type())
+  private let selection: Widget
+  private let list: Widget
+  private let scroller: Widget
+  private let popover: Widget
+  private let thumbnails: Thumbnails
+  /// By the identity of GTK's list item.
+  private var views: [Int: RowView] = [:]
+  /// What GTK has been told of.
+  private var rows: [ListRow] = []
+  private var generation = 0
+
+  init(model: InboxModel, contextMenu: Menu) {
+    self.model = model
+    let factory = Widget(gtk_signal_list_item_factory_get_type())
+    selection = Widget(gtk_multi_selection_get_type()).set("model", object: ids)
+    list = Widget(gtk_list_view_get_type()).set("model", object: selection).styled(
+      "items navigation-sidebar"
+    ).named(localized("Items"))
+    scroller = Widget.scroller(list).set("vexpand", true)
+    widget = .column([scroller])
+    popover = contextMenu.makePopover(in: widget)
+    thumbnails = Thumbnails(fetch: model.picture(of:))
+    thumbnails.wanted = { [self] in
+      views.values.sorted { $0.isOnScreen && !$1.isOnScreen }.compactMap(\.id)
+    }
+    thumbnails.onLoad = { [self] id in views.values.filter { $0.id == id }.forEach(fill) }
+    factory.receive("setup") { [self] in $0.object.map(setUp) }
+    factory.receive("bind") { [self] in $0.object.flatMap { views[$0.identity] }.map(fill) }
+    factory.receive("unbind") { [self] in $0.object.map { views[$0.identity]?.id = nil } }
+    factory.receive("teardown") { [self] in $0.object.map { views[$0.identity] = nil } }
+    list.set("factory", object: factory)
+    followUser()
+  }
+
+  private func followUser() {
+    selection.on("selection-changed") { [self] in
+      model.select(Set(selection.selectedPositions.map { rows[$0].id }))
+    }
+    list.on("activate", model.enterRecord)
+    list.onKey("Return|KP_Enter", isFirst: true, model.enterRecord)
+    list.onKey("Down", isFirst: true) { [model] in model.moveSelection(by: 1) }
+    list.onKey("Up", isFirst: true) { [model] in model.moveSelection(by: -1) }
+    list.onKey("Menu|<Shift>F10", isFirst: true) { [self] in
+      view(of: model.selectedIDs.first).map { popover.popUp(at: $0.item) }
+    }
+    list.makeOneTabStop()
+    list.onFocusEntering { [self] in
+      // GTK would enter at an end of the list.
+      MainLoop.post { [self] in
+        if list.holdsFocus, !views.values.contains(where: { $0.isFocused && $0.isSelected }),
+          !model.list.rows.selection.isEmpty
+        {
+          focus()
+        }
+      }
+    }
+    let adjustment = scroller.verticalAdjustment
+    for signal in ["changed", "value-changed"] {
+      adjustment.receive(signal) { [model] _ in if adjustment.isNearEnd { model.list.loadOlder() } }
+    }
+  }
+
+  private func setUp(_ listItem: Widget) {
+    let view = RowView(in: listItem)
+    views[listItem.identity] = view
+    view.item.onClick(button: 1) { [model] in
+      // GTK selects the row only after this handler has returned.
+      MainLoop.post {
+        if model.list.rows.selection.count == 1, !model.panes.visible.contains(.record) {
+          model.enterRecord()
+        }
+      }
+    }
+    view.item.onClick(button: 3) { [self, unowned view] in
+      guard let id = view.id else { return }
+      if !model.list.rows.selection.contains(id) { model.select([id]) }
+      popover.popUp(at: view.item)
+    }
+  }
+
+  private func fill(_ view: RowView) {
+    guard case let position = view.position, rows.indices.contains(position) else { return }
+    let (row, now) = (rows[position], SystemClock.wallTime)
+    let day = row.day(at: now)
+    view.draw(
+      row, day: position > 0 && rows[position - 1].day(at: now) == day ? "" : day,
+      thumbnail: thumbnails[row.id])
+  }
+
+  /// Tells GTK only of the rows that came or went, so that the rest keep their place.
+  func draw() {
+    let (current, wasAtTop) = (model.list.rows, scroller.verticalAdjustment.isAtTop)
+    let isNewList = generation != model.list.generation
+    let hadFocus = list.holdsFocus
+    let splices = rows == current.all ? nil : Splice.all(from: rows.map(\.id), to: current.ids)
+    (rows, generation) = (current.all, model.list.generation)
+    for splice in splices ?? [] {
+      ids.splice(at: splice.position, removing: splice.removed, adding: splice.added)
+    }
+    if splices != nil { redraw() }
+    let positions =
+      current.selection.isEmpty
+      ? [] : rows.indices.filter { current.selection.contains(rows[$0].id) }
+    if positions != selection.selectedPositions {
+      if positions.count == 1 {
+        list.select(position: positions[0])
+      } else {
+        selection.select(positions: positions)
+      }
+    }
+    widget.parent?.shown(!rows.isEmpty)
+    // GTK ignores a new value for the scroll bar until it has laid the rows out.
+    if !rows.isEmpty, positions.isEmpty, isNewList || wasAtTop && splices != nil {
+      list.scroll(toPosition: 0)
+    }
+    if hadFocus, isNewList || !list.holdsFocus || rows.isEmpty { focus() }
+  }
+
+  func redraw() { views.values.filter { $0.id != nil }.forEach(fill) }
+
+  /// With nothing selected the window itself takes the keys, and Down starts at the first row.
+  func focus() {
+    guard let id = model.selectedIDs.first, let position = model.list.rows.position(of: id) else {
+      return widget.window?.clearFocus() ?? ()
+    }
+    list.scroll(toPosition: position)
+    view(of: id)?.widget.parent?.focus()
+  }
+
+  private func view(of id: String?) -> RowView? {
+    views.values.first { $0.id != nil && $0.id == id }
+  }
+}
+
+/// One row, under its day's heading if it is that day's first.
+@MainLoop
+private final class RowView {
+  /// Of the row that it shows; `nil` while it waits to be reused.
+  var id: String?
+  let widget: Widget
+  let item: Widget
+  private let listItem: Widget
+  private let heading = Widget.line().styled("day caption-heading dim-label")
+  private let critical = Widget.icon("dialog-warning-symbolic").styled("error").set(
+    "tooltip-text", localized("Critical"))
+  private let title = Widget.line().widening()
+  private let time = Widget.line().set("ellipsize", false).styled("caption dim-label numeric")
+  private let text = Widget.line().widening().styled("dim-label")
+  private let subscription = Widget.line().set("max-width-chars", 14).styled("caption dim-label")
+  private let thumbnail = Widget.icon().set("pixel-size", 40).set("overflow", GTK_OVERFLOW_HIDDEN)
+    .styled("thumbnail").centered()
+
+  init(in listItem: Widget) {
+    self.listItem = listItem
+    let mark = Widget.row().styled("unread-mark").set("valign", GTK_ALIGN_START)
+    let words = Widget.column(
+      spacing: 2,
+      [.row(spacing: 6, [critical, title, time]), .row(spacing: 6, [text, subscription])])
+    item = Widget.row(spacing: 8, [mark, words, thumbnail]).styled("item")
+    widget = .column([heading, item])
+    listItem.set("child", object: widget)
+  }
+
+  var position: Int { listItem.number("position") }
+  var isSelected: Bool { listItem.flag("selected") }
+  var isFocused: Bool { widget.parent?.holdsFocus == true }
+  var isOnScreen: Bool { widget.isOnScreen }
+
+  func draw(_ row: ListRow, day: String, thumbnail texture: Widget?) {
+    id = row.id
+    widget.parent?.named(row.spokenName).describe(as: row.spokenDetail)
+    item.styled("unread", row.isUnread).styled("leaving", row.isLeaving)
+    heading.show(day)
+    critical.shown(row.isCritical)
+    title.set("label", row.title).styled("heading", row.isUnread)
+    time.show(row.changedAt?.timeOfDay ?? "")
+    text.set("label", row.text)
+    subscription.show(row.subscription ?? "")
+    thumbnail.set("paintable", object: texture).shown(texture != nil)
+  }
+}

@@ -1,0 +1,173 @@
+import AgentAPI
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+import WindowModel
+
+struct InboxModelTests {
+  @Test func aRefusedReplyStaysWithItsRecordAndIsNamedByIt() async throws {
+    try await WindowBench.run { w in
+      var toasts: [String] = []
+      w.model.onEffect = { if case .toast(let text, _, _) = $0 { toasts.append(text) } }
+      w.agent.refuses = { _ in true }
+      await w.select("n1")
+      w.type("for n1")
+      w.model.sendReply()
+      await w.select("n2")
+      #expect(w.replyKey.map { w.model.writes.drafts[$0] } == .some(nil))
+      #expect(toasts == ["Reply failed for “n1”"])
+      await w.select("n1")
+      let key = try #require(w.replyKey)
+      #expect(w.model.writes.drafts[key] == "for n1")
+      #expect(w.model.writes.failures[key] == "The server refused")
+    }
+  }
+
+  @Test func aDraftOutlivesTheWindowInAFileThatOnlyTheUserCanRead() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.type("later")
+      let key = try #require(w.replyKey)
+      #expect(Drafts(locations: w.locations)[key] == "later")
+      let folder = w.locations.drafts(of: "test")
+      #expect(
+        Files.names(in: folder).map { Files.status(of: folder + "/" + $0)?.permissions } == [0o600])
+    }
+  }
+
+  @Test func theOpenRecordFollowsAnotherDevicesEditAndMarksIt() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.agent.change("n1", ["status": .string("escalated")])
+      await w.rest()
+      #expect(w.model.record.content?.fields.filter(\.isChanged).map(\.text) == ["escalated"])
+      w.type("seen")
+      w.model.sendReply()
+      await w.rest()
+      #expect(w.agent.written.map(\.text) == ["seen"])
+    }
+  }
+
+  @Test func movingThroughFiftyRowsLooksUpOnlyTheLast() async throws {
+    try await WindowBench.run(records: 60) { w in
+      for _ in 0..<50 {
+        w.model.moveSelection(by: 1)
+        await w.clock.advance(by: .milliseconds(40))
+      }
+      await w.rest()
+      #expect(w.model.record.content?.title == "n10")
+      #expect(w.agent.lookups == 1)
+    }
+  }
+
+  @Test func inANarrowWindowAnItemIsReadOnlyOnceItIsShown() async throws {
+    try await WindowBench.run { w in
+      w.model.resize(to: 360)
+      for key in ["n4", "n3", "n2"] { await w.select(key) }
+      #expect(w.agent.markedRead == [])
+      w.model.enterRecord()
+      await w.rest()
+      #expect(w.agent.markedRead == ["i2"])
+    }
+  }
+
+  @Test func aDoubleClickRunsAnActionOnce() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.agent.latency = { .milliseconds(10) }
+      for _ in 0..<2 {
+        w.model.choose(try #require(w.model.target?.offers.last))
+        await w.clock.advance(by: .milliseconds(150))
+      }
+      #expect(w.agent.written.count == 1)
+    }
+  }
+
+  @Test func aFailureAmongSeveralRowsStopsNoOtherAndStaysSelected() async throws {
+    try await WindowBench.run { w in
+      w.model.go(to: .subscription("notes"), mode: .records)
+      await w.rest()
+      await w.select("n1", "n2", "n3")
+      w.agent.refuses = { $0 == "n2" }
+      w.model.choose(try #require(w.model.target?.offers.last))
+      await w.rest()
+      #expect(w.agent.written.map(\.recordKey) == ["n3", "n1"])
+      #expect(w.model.list.rows.selected.map(\.title) == ["n2"])
+      #expect(
+        w.model.writes.batch?.outcomes.map(\.sentence) == [
+          "n3: done", "n2: The server refused", "n1: done",
+        ])
+    }
+  }
+
+  @Test func aWrongValueIsRefusedBeforeAnyRequest() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.model.edit("stars")
+      let key = try #require(w.model.target?.draft(.field("stars")))
+      w.model.writes.type("four", into: key)
+      w.model.save("stars")
+      #expect(w.model.writes.failures[key] == "This field holds a whole number, such as 12.")
+      #expect(w.model.writes.running.isEmpty)
+    }
+  }
+
+  @Test func aConflictShowsTheOtherValueAndKeepsWhatWasTyped() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.model.edit("status")
+      let key = try #require(w.model.target?.draft(.field("status")))
+      w.model.writes.type("mine", into: key)
+      w.model.save("status")
+      w.agent.change("n1", ["status": .string("theirs")])
+      await w.rest()
+      #expect(w.model.writes.failures[key]?.contains("“theirs”") == true)
+      #expect(w.model.writes.drafts[key] == "mine")
+      w.model.save("status")
+      await w.rest()
+      #expect(w.agent.records["n1"]?["status"] == .string("mine"))
+    }
+  }
+
+  @Test(arguments: [false, true])
+  func aWriteIsUndoneUnlessTheRecordHasChangedAgain(changesAgain: Bool) async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.model.choose(try #require(w.model.target?.offers.last))
+      await w.rest()
+      if changesAgain { w.agent.change("n1", ["stars": .int64(5)]) }
+      w.model.takeBack()
+      await w.rest()
+      #expect(w.agent.records["n1"]?["status"] == .string(changesAgain ? "done" : "open"))
+    }
+  }
+
+  @Test(arguments: [false, true])
+  func anItemIsForgottenOnlyOnceThatCannotBeUndone(isUndone: Bool) async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.model.forgetSelection()
+      await w.rest()
+      #expect(w.model.list.rows.all.count == 4)
+      if isUndone { w.model.takeBack() }
+      w.model.endUndo()
+      await w.rest()
+      #expect(w.agent.items.count == (isUndone ? 5 : 4))
+      #expect(w.model.list.rows.all.count == w.agent.items.count)
+    }
+  }
+
+  @Test func undoingMarkAllBringsTheRowsBack() async throws {
+    try await WindowBench.run(records: 13) { w in
+      w.model.go(to: .unread)
+      await w.rest()
+      w.model.markAllRead()
+      await w.rest()
+      #expect(w.model.list.rows.all.isEmpty)
+      w.model.takeBack()
+      await w.rest()
+      #expect(w.model.list.rows.all.count == 13)
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import AgentAPI
+import CloudKitModel
+import Configuration
+import Harness
+import Platform
+import WindowModel
+
+/// A window's model over a fake agent, with the records `n0`, `n1` and so on.
+@MainLoop
+struct WindowBench {
+  let clock: ManualClock
+  let agent: FakeAgent
+  let locations: Locations
+  let model: InboxModel
+
+  static func run(
+    seed: UInt64 = 0, records: Int = 5,
+    _ body: @escaping @MainLoop (WindowBench) async throws -> Void
+  ) async throws {
+    try await onLoop {
+      let folder = try Files.makeTemporaryDirectory(prefix: "ckbell-window")
+      defer { try? Files.remove(folder) }
+      let (clock, locations) = (
+        ManualClock(seed: seed),
+        Locations(
+          configuration: folder + "/config.ini", state: folder, cache: folder, busName: "test")
+      )
+      let agent = FakeAgent(clock: clock)
+      for number in 0..<records { agent.change("n\(number)") }
+      let bench = WindowBench(
+        clock: clock, agent: agent, locations: locations,
+        model: InboxModel(agent: agent, drafts: Drafts(locations: locations), clock: clock))
+      agent.onSignal = bench.model.handle
+      bench.model.agentAppeared()
+      bench.model.go(to: .subscription("notes"))
+      await bench.rest()
+      try await body(bench)
+      await bench.rest()
+      agent.onSignal = { _ in }
+    }
+  }
+
+  func rest() async { await clock.advance(by: .seconds(60)) }
+
+  /// The draft that the reply box shows.
+  var replyKey: Drafts.Key? { model.question.flatMap { model.target?.draft(.action($0.name)) } }
+
+  func select(_ keys: String...) async {
+    model.select(Set(keys.compactMap { key in model.list.rows.all.first { $0.title == key }?.id }))
+    await rest()
+  }
+
+  func type(_ text: String) { replyKey.map { model.writes.type(text, into: $0) } }
+}

@@ -1,0 +1,190 @@
+import AgentAPI
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+import WindowModel
+
+struct WindowModelTests {
+  private func rows(_ ids: String...) -> [ListRow] {
+    ids.map { ListRow(ItemReport(id: $0, title: $0)) }
+  }
+
+  private func status(_ state: ServiceState, cause: StateCause? = nil, route: CatchUpRoute? = nil)
+    -> AgentStatus
+  {
+    var (account, subscription) = (
+      AgentStatus.Account(name: "a", state), SubscriptionStatus(name: "s", state)
+    )
+    subscription.route = route
+    (account.cause, account.subscriptions) = (cause, [subscription])
+    return AgentStatus(accounts: [account])
+  }
+
+  private func content(_ fields: [String: FieldValue], previous: [String: FieldValue]? = nil)
+    -> RecordContent
+  {
+    var item = ItemReport(id: "1", title: "Feedback updated")
+    item.reason = .updated
+    var reply = RecordReply(
+      item: item, record: Record(name: "FB-1", type: "Feedback", fields: fields))
+    reply.previous = previous.map { Record(name: "FB-1", type: "Feedback", fields: $0) }
+    return RecordContent(reply)
+  }
+
+  @Test func splicesTurnAnyListIntoAnyOther() {
+    var random = SeededGenerator(seed: 1)
+    func list() -> [String] {
+      (0..<8).filter { _ in Bool.random(using: &random) }.map(String.init).shuffled(using: &random)
+    }
+    for _ in 0..<500 {
+      var old = list()
+      let new = list()
+      for step in Splice.all(from: old, to: new) {
+        old.replaceSubrange(step.position..<step.position + step.removed, with: step.added)
+      }
+      #expect(old == new)
+    }
+  }
+
+  @Test func newRowsComeOnTopAndReadOnesStay() {
+    var list = Rows(rows("c", "b", "a"))
+    list.change(["b"], to: .read, listsReadItems: false)
+    list.add(newest: rows("d", "c", "a"))
+    #expect(list.ids == ["d", "c", "b", "a"])
+  }
+
+  @Test func newRowsWaitAboveWhileARowIsSelected() {
+    var list = Rows(rows("b", "a"))
+    list.select(["a"])
+    list.add(newest: rows("d", "c", "b"))
+    #expect(list.ids == ["b", "a"])
+    #expect(list.waiting.map(\.id) == ["d", "c"])
+    list.select([])
+    #expect(list.ids == ["d", "c", "b", "a"])
+  }
+
+  @Test func aSelectedRowOutlivesItsSuccessorButNotItsRemoval() {
+    var list = Rows(rows("b", "a"))
+    list.select(["a"])
+    list.change(["a", "b"], to: .superseded, listsReadItems: false)
+    list.release()
+    #expect(list.ids == ["a"])
+    list.change(["a"], to: .removed, listsReadItems: false)
+    #expect(list.ids.isEmpty)
+  }
+
+  @Test func twoSubscriptionsItemsAboutOneChangeShareARow() {
+    let twins = ["first", "second"].map { name in
+      var item = ItemReport(id: name, title: "a")
+      (item.subscription, item.recordKey) = (name, "key")
+      return ListRow(item, namesSubscription: true)
+    }
+    #expect(Rows(twins).ids == ["first"])
+  }
+
+  @Test func aRowLeadsWithWhatItsRecordIsAbout() {
+    var item = ItemReport(id: "1", title: "New Feedback")
+    (item.about, item.body, item.reason, item.typeName) = (
+      "Crash on launch", "Crash on launch", .created, "Feedback"
+    )
+    #expect(ListRow(item).title == "Crash on launch")
+    #expect(ListRow(item).text == "New Feedback")
+  }
+
+  @Test func aLockedKeyringIsShownWithItsRemedy() {
+    #expect(
+      Notice.inPlaceOfRows(in: .unread, search: "", status: status(.starting, cause: .keyring))
+        .remedy == .unlock)
+  }
+
+  @Test func anAccountWithoutATopicOffersToSubscribeOnThatAccount() {
+    #expect(
+      Notice.aboveRows(in: .all, status: status(.blocked, cause: .noTopic))?.remedy
+        == .subscribe(account: "a"))
+  }
+
+  @Test func theSidebarsMuteGivesItsEnd() throws {
+    let end = try #require(Timestamp(iso8601: "2099-01-02T03:04:00Z"))
+    var muted = AgentStatus()
+    muted.mutedUntil = .at(end)
+    #expect(
+      SidebarEntry.all(in: muted).first?.tooltip == "No banners come until \(end.dateAndTime).")
+  }
+
+  @Test func pushAloneGetsNoTick() {
+    #expect(
+      SidebarEntry.all(in: status(.connected, route: .pushAlone)).compactMap(\.health) == [
+        .pushAlone, .pushAlone,
+      ])
+  }
+
+  @Test func withoutAnAgentNothingClaimsHealth() {
+    #expect(SidebarEntry.all(in: status(.connected), isCurrent: false).compactMap(\.health) == [])
+  }
+
+  @Test func theSubjectLeadsAndALongReplyKeepsItsNameAndPlace() {
+    let fields: [String: FieldValue] = [
+      "appVersion": .string("2.9"), "message": .string("It closes."), "subject": .string("Crash"),
+    ]
+    let replied = fields.merging(["reply": .string(String(repeating: "Thanks. ", count: 50))]) {
+      $1
+    }
+    #expect(content(replied).fields.map(\.name) == ["subject", "message", "appVersion", "reply"])
+  }
+
+  @Test func appendedWordsAreMarkedInTheirContext() throws {
+    let old = String(repeating: "word ", count: 100) + "end"
+    let change = try #require(
+      content(["text": .string(old + " and more")], previous: ["text": .string(old)]).changes.first)
+    #expect(Markup(change).source.hasSuffix("word end<b> and more</b>"))
+    #expect(change.before.count < 50)
+  }
+
+  @Test func anEditWithoutAnOldVersionSaysSo() {
+    #expect(
+      content(["text": .string("a")]).warnings == [
+        "ckbell has no earlier version, so it cannot show what changed."
+      ])
+  }
+
+  @Test(arguments: [
+    (FieldEntry.whole, "1.5"), (.fraction, "many"), (.fraction, "inf"), (.date, "soonish"),
+    (.list(.whole), "1\nx"),
+  ])
+  func aValueOfTheWrongTypeIsRefused(entry: FieldEntry, text: String) {
+    #expect(throws: FieldEntry.Refusal.self) {
+      try entry.input(text, for: "f", at: Timestamp(milliseconds: 0))
+    }
+  }
+
+  @Test func textThatLooksLikeANumberStaysText() throws {
+    let input = try FieldEntry.text.input("007", for: "f", at: Timestamp(milliseconds: 0))
+    #expect(input == "f:json=" + FieldValue.string("007").json.serialized)
+  }
+
+  @Test(arguments: ["STRING", "LIST<STRING>"])
+  func tickedValuesSurviveTheirPredicate(type: String) throws {
+    let field = try #require(
+      SchemaField(line: ["recordType": "T", "field": "genre", "type": type]))
+    var checklist = Checklist(field: field)
+    checklist.ticked = ["Rock 'n' roll", "a\\", "'} AND x == {'"]
+    #expect(Checklist(predicate: checklist.predicate) == checklist)
+  }
+
+  @Test func aPredicateThatSaysMoreIsNoChecklist() {
+    #expect(Checklist(predicate: "genre == 'Jazz' AND stars > 1") == nil)
+  }
+
+  @Test func markdownIsDrawnAndMarkupIsNot() {
+    #expect(Markup(RichText(markdown: "**a** 1 < 2")).source == "<b>a</b> 1 &lt; 2")
+    #expect(Markup(RichText(plain: "<b>a</b>")).source == "&lt;b&gt;a&lt;/b&gt;")
+  }
+
+  @Test func aLongTextIsCutAndCanBeCopiedWhole() throws {
+    let field = try #require(
+      content(["text": .string(String(repeating: "x", count: 1_000_000))]).fields.first)
+    #expect(field.text.count == RecordContent.textLimit)
+    #expect(field.wholeText?.count == 1_000_000)
+  }
+}

@@ -1,0 +1,170 @@
+import AgentAPI
+import CloudKitModel
+import Harness
+import Platform
+import Testing
+import WindowModel
+
+/// A user at the window, among arriving changes, slow and refused writes, and restarts of the agent.
+@MainLoop
+private final class WindowSimulation {
+  /// Faults of a view that keeps the state itself.
+  enum Sabotage: String, CaseIterable {
+    /// The reply box stays that of the first record.
+    case sharedReplyBox = "misdirected"
+    case movingOnDiscards = "lost"
+    case selectingReads = "read unseen"
+    case arrivalSelects = "selection moved"
+  }
+
+  private let w: WindowBench
+  private let sabotage: Sabotage?
+  private var random: SeededGenerator
+  private var violations: [String] = []
+  /// For each text, the records that were on the screen as it was typed.
+  private var addressees: [String: Set<String>] = [:]
+  /// What the user last typed into each box, and has not discarded.
+  private var typed: [Drafts.Key: String] = [:]
+  /// The items that have been drawn, or that the user has marked.
+  private var mayBeRead: Set<String> = []
+  private var firstKey: Drafts.Key?
+
+  init(_ bench: WindowBench, seed: UInt64, sabotage: Sabotage?) {
+    (w, random, self.sabotage) = (bench, SeededGenerator(seed: seed), sabotage)
+  }
+
+  func run() async -> [String] {
+    w.agent.latency = { [self] in .milliseconds(random.pick([5, 200, 200, 3000])) }
+    w.agent.refuses = { [self] _ in random.pick([true, false, false]) }
+    w.model.onChange = { [self] in
+      if let id = w.model.record.id, w.model.record.reply != nil,
+        w.model.panes.visible.contains(.record)
+      {
+        mayBeRead.insert(id)
+      }
+    }
+    for step in 0..<60 {
+      act(step)
+      await letTimePass(.milliseconds(random.pick([0, 20, 150, 600, 4000])))
+    }
+    w.agent.isRunning = true
+    w.model.agentAppeared()
+    await letTimePass(.seconds(60))
+    check()
+    (w.agent.latency, w.agent.refuses, w.model.onChange) = ({ .zero }, { _ in false }, {})
+    return violations
+  }
+
+  private func act(_ step: Int) {
+    let (model, ids) = (w.model, w.model.list.rows.ids)
+    switch Int.random(in: 0..<20, using: &random) {
+    case 0...3:
+      if sabotage == .movingOnDiscards { w.replyKey.map(model.writes.discard) }
+      model.moveSelection(by: random.pick([1, 1, -1]))
+      if sabotage == .selectingReads { model.mark(asRead: true) }
+    case 4 where !ids.isEmpty:
+      model.select(Set((0..<random.pick([1, 1, 3])).map { _ in random.pick(ids) }))
+    case 5...8: type("text \(step)")
+    case 9...11: model.sendReply()
+    case 12: model.target?.offers.last.map(model.choose)
+    case 13:
+      w.replyKey.map { key in
+        model.writes.discard(key)
+        typed[key] = nil
+      }
+    case 14: model.go(to: random.pick([.unread, .all, .subscription("notes")]), mode: .changes)
+    case 15: model.go(to: .subscription("notes"), mode: .records)
+    case 16: model.resize(to: random.pick([360, 800, 1200]))
+    case 17:
+      if Bool.random(using: &random) {
+        model.enterRecord()
+      } else {
+        model.goBack(from: model.panes.current)
+      }
+    case 18:
+      mayBeRead.formUnion(model.selectedIDs)
+      model.mark(asRead: Bool.random(using: &random))
+    default: model.showWaitingRows()
+    }
+  }
+
+  private func type(_ text: String) {
+    guard var key = w.replyKey else { return }
+    if sabotage == .sharedReplyBox { key = firstKey ?? key }
+    firstKey = firstKey ?? key
+    addressees[text] = Set(w.model.selectedIDs.compactMap { try? w.agent.item($0).recordKey })
+    typed[key] = text
+    w.model.writes.type(text, into: key)
+  }
+
+  /// Only the end of an action on several rows may change the selection, to the rows that failed.
+  private func letTimePass(_ span: Duration) async {
+    let (selection, hasBatch) = (w.model.list.rows.selection, w.model.writes.batch != nil)
+    switch Int.random(in: 0..<12, using: &random) {
+    case 0...3:
+      w.agent.change(
+        "n\(Int.random(in: 0..<12, using: &random))",
+        ["stars": .int64(.random(in: 0..<99, using: &random))])
+      if sabotage == .arrivalSelects { w.model.moveSelection(by: -1) }
+    case 4 where w.agent.isRunning:
+      w.agent.isRunning = false
+      w.model.agentLeft()
+    case 5...9 where !w.agent.isRunning:
+      w.agent.isRunning = true
+      w.model.agentAppeared()
+    default: break
+    }
+    await w.clock.advance(by: span)
+    let now = w.model.list.rows.selection
+    if now != selection, !(hasBatch && now.isSubset(of: selection)) {
+      violations.append("selection moved from \(selection) to \(now)")
+    }
+    if !w.agent.isRunning, w.model.sidebar.contains(where: { $0.health != nil }) {
+      violations.append("health claimed")
+    }
+  }
+
+  private func check() {
+    for (key, text) in w.agent.written where addressees[text]?.contains(key) == false {
+      violations.append("misdirected \(text) to \(key)")
+    }
+    let folder = w.locations.drafts(of: "test")
+    let kept = Files.names(in: folder).compactMap { try? Files.read(folder + "/" + $0) }.map {
+      String(decoding: $0, as: UTF8.self)
+    }
+    for (key, text) in typed where !kept.contains(text) {
+      let reached = Set(w.agent.written.filter { $0.text == text }.map(\.recordKey))
+      // The text of several rows moves on to those that failed, where the user may replace it.
+      let isSettled = addressees[text]?.count == 1 ? reached == addressees[text] : !reached.isEmpty
+      if !isSettled { violations.append("lost \(text) of \(key.recordKey)") }
+    }
+    for id in w.agent.markedRead where !mayBeRead.contains(id) {
+      violations.append("read unseen \(id)")
+    }
+  }
+}
+
+struct WindowSimulationTests {
+  private func violations(seed: UInt64, sabotage: WindowSimulation.Sabotage? = nil) async throws
+    -> [String]
+  {
+    nonisolated(unsafe) var found: [String] = []
+    try await WindowBench.run(seed: seed, records: 8) {
+      found = await WindowSimulation($0, seed: seed, sabotage: sabotage).run()
+    }
+    return found
+  }
+
+  @Test func aThousandSchedulesLoseNoTextReadNothingUnseenAndKeepTheSelection() async throws {
+    for seed: UInt64 in 0..<1000 { #expect(try await violations(seed: seed) == [], "seed \(seed)") }
+  }
+
+  @Test(arguments: WindowSimulation.Sabotage.allCases)
+  fileprivate func theSimulationFailsWhenAFaultIsPutBack(sabotage: WindowSimulation.Sabotage)
+    async throws
+  {
+    var found: [String] = []
+    for seed: UInt64 in 0..<20 { found += try await violations(seed: seed, sabotage: sabotage) }
+    #expect(found.contains { $0.hasPrefix(sabotage.rawValue) })
+  }
+}
