@@ -29,7 +29,7 @@ struct Recorder {
   func learn(_ record: Record?, at address: RecordAddress, as origin: Origin = .lookup) throws {
     let entries = origin == .earlier ? try ledger.entries(at: address, in: session.profile) : [:]
     for subscription in session.subscriptions(covering: address)
-    where entries[subscription.id]?.isGone != true {
+    where entries[subscription.id]?.knowsDeletion(of: record) != true {
       guard let record else {
         try sawDeletion(
           of: address.name, in: address.zone, for: subscription, isOwnWrite: origin == .ownWrite)

@@ -229,21 +229,24 @@ final class NtfyFeed: Feed {
         let events = try await next(of: stream, within: context.account.idleTimeout)
         // After a pause nothing is part of the replay, so an early stamp shows the server's clock.
         isLive = isLive || clock.uptime - silentSince >= .seconds(1)
-        for event in events
+        var hasGoneBack = false
+for event in events
         where event.event == .keepalive
           || isLive && event.time < recorder.serverNow - NtfyRecorder.drift
         {
-          _ = try note(serverTime: event.time, recorder)
+          if try note(serverTime: event.time, recorder) { hasGoneBack = true }
           opened = min(opened, event.time)
         }
         logPushes(among: events)
         try await recorder.store(
           client.withLongTexts(events.filter(\.isChange), since: opened), for: watches,
-          areLatest: isLive
+          movingCursors: !hasGoneBack, areLatest: isLive
         ) {
           $0.time < opened && missed.contains($0.topic)
         }
-        if clock.uptime - connectedAt > Self.secondLookDelay { supervisor.noteProgress() }
+        // What came before the step was noticed has been passed over as old, and a new stream replays it.
+if hasGoneBack { return }
+if clock.uptime - connectedAt > Self.secondLookDelay { supervisor.noteProgress() }
       }
     } catch let error as NtfyStream.ErrorLine {
       // What the server left out may be older than what it sent.

@@ -25,6 +25,11 @@ package struct LedgerEntry: Sendable, Equatable {
 
   package var isGone: Bool { state == .gone || state == .reportedGone }
 
+  /// Whether this tells of the end of that very record, and not of an earlier one of its name.
+  package func knowsDeletion(of record: Record?) -> Bool {
+    isGone && (created == nil || created == record?.created?.time)
+  }
+
   /// False when either time is unknown.
   func isOlder(than other: LedgerEntry) -> Bool {
     guard let modified, let otherModified = other.modified else { return false }

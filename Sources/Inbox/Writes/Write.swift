@@ -50,7 +50,10 @@ package struct Write: Sendable, Equatable, JSONRepresentable {
       guard let found else { return .written(own: isAtOnce ? .deleted(name: address.name) : nil) }
       return found.created?.time == base?.created?.time ? .notWritten : .unknown
     }
-    guard let found else { return .unknown }
+    // A record that has been deleted, or made anew, has no trace of the write.
+    guard let found, base == nil || found.created?.time == base?.created?.time else {
+      return .unknown
+    }
     let before = base ?? Record(name: address.name, type: edit.type)
     let expected = before.applying(edit)
     let (ours, unexpected) = (
