@@ -39,7 +39,7 @@ enum Sensitivity {
     reason error content-type text account subscription detail remedy
 
     container environment database zone record-type fires-on fires-once register initial silent
-    sound urgency icon image quiet-hours message-actions in-foreground in-background on-cold-launch
+    urgency image quiet-hours message-actions in-foreground in-background on-cold-launch
     on-missed burst backend secrets keep on-change-timeout viewer tray allow-http poll-interval
     check-interval idle-timeout other-subscriptions callback-port api-token-file key-file ca-file
     header-file client-certificate client-key strings schema subscriptions delete desired-keys
@@ -48,7 +48,7 @@ enum Sensitivity {
   private static let contentKeys = keys(
     """
     value af alert recordName rid userRecordName ownerRecordName ckuserid zoid nameComponents
-    distance relativeLocation alertBody alertLocalizationKey category soundName
+    distance relativeLocation alertBody alertLocalizationKey category soundName sound
     title message tags click label name sequence_id username
     """)
 
@@ -76,6 +76,9 @@ enum Sensitivity {
       for (key, member) in members {
         if isContent {
           result[key] = mapValues(of: member, as: .content, transform)
+        } else if key == "headers", let headers = member.object {
+          // The sender of a message's button names these.
+          result[key] = .object(headers.mapValues { transform($0.serialized.json, .secret) })
         } else if key == "fields", let fields = member.object {
           // The app names the fields, so one may be called `reason`.
           result[key] = .object(fields.mapValues { mapValues(of: $0, transform) })
