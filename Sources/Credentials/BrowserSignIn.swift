@@ -36,8 +36,7 @@ package final class BrowserSignIn {
         return
       }
     }
-    throw PlatformError(
-      "\(account.server) offered no sign-in page. Check the account's server and API token")
+    throw CredentialFault.noSignInPage(account.server)
   }
 
   /// Serves the page that runs the sign-in, and returns its address. A token whose callback is a

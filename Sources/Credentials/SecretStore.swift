@@ -177,7 +177,7 @@ package final class SecretStore: WebTokenStore {
       let deadline = clock.uptime + .seconds(90)
       while !lock.tryLock() {
         guard clock.uptime < deadline else {
-          throw PlatformError("another ckbell holds \(lock.name). End it")
+          throw CredentialFault.lockHeld(path: lock.name)
         }
         await clock.sleep(for: .milliseconds(5))
         try Task.checkCancellation()

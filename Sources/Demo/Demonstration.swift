@@ -24,8 +24,7 @@ package final class Demonstration {
   package func perform() async throws {
     let bus = try Bus.session()
     guard try await NotificationDaemon(on: bus, timeout: .seconds(10)) != nil else {
-      throw PlatformError(
-        "this session has no notification daemon. Run it on a desktop, or run: make demo")
+      throw DemoFault.noDaemon
     }
     let cloud = try LocalCloud()
     let server = try HTTPServer(port: 0) { await cloud.respond(to: $0) }
@@ -129,7 +128,7 @@ package final class Demonstration {
     let deadline = clock.uptime + limit
     while try !isDone() {
       guard clock.uptime < deadline else {
-        throw PlatformError("the demo waited \(limit.text) for \(what). Run it again")
+        throw DemoFault.gaveUp(waitingFor: what, after: limit)
       }
       await clock.sleep(for: .milliseconds(50))
       try Task.checkCancellation()

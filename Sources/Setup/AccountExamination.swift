@@ -30,9 +30,9 @@ struct AccountExamination {
   mutating func checkAccess() async {
     await stoppingAtFailure { this in
       try await this.checkConnection()
-      if this.account.cloudKit != nil {
-        try await this.checkCaller(try this.container(user: nil), needsUser: false)
-      } else {
+      switch this.account.service {
+      case .cloudKit: try await this.checkCaller(try this.container(user: nil), needsUser: false)
+      case .ntfy:
         try await this.checkNtfy()
       }
     }

@@ -37,9 +37,7 @@ package enum Installation {
   package static func install(configuration: String?) async throws -> [String] {
     let words = [Host.executable] + (configuration.map { ["--config", $0] } ?? [])
     guard words.allSatisfy({ $0 == $0.printableLine }) else {
-      throw PlatformError(
-        "a path with control characters cannot go into a desktop entry. Move ckbell to a plainer path"
-      )
+      throw SetupFault.unprintablePath
     }
     for (path, file, quote) in files {
       let command = words.map { needsQuotes($0) ? quote($0) : $0 }.joined(separator: " ")

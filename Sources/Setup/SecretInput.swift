@@ -47,7 +47,7 @@ final class SecretInput {
     while let byte = try Descriptor.standardInput.read(atMost: 1).first {
       bytes.append(byte)
       guard bytes.count <= Self.limit else {
-        throw PlatformError("standard input: a secret passes the limit of \(byteCount(Self.limit))")
+        throw SetupFault.secretTooLong(limit: Self.limit)
       }
       if byte == UInt8(ascii: "\n") { return true }
     }
@@ -57,7 +57,7 @@ final class SecretInput {
   private func unreadLines() throws -> [String] {
     let text: String
     do { text = try TextFile.decode(bytes) } catch {
-      throw PlatformError("standard input: \(error)")
+      throw SetupFault.unreadableInput(error)
     }
     let lines = text.split(separator: "\n").map(String.init).filter { !$0.trimmed.isEmpty }
     return Array(lines.dropFirst(linesTaken))

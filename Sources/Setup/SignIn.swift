@@ -35,12 +35,17 @@ package struct SignIn {
     try await store(try await readSecret(user: user))
   }
 
-  /// For ntfy, a password is kept as `USER:PASSWORD`.
   private func readSecret(user: String?) async throws -> String {
-    if account.cloudKit != nil {
-      return try SecretInput.parse(
+    switch account.service {
+    case .cloudKit:
+      try SecretInput.parse(
         try await input.remainder(prompt: "Token: "), with: BrowserSignIn.token(in:))
+    case .ntfy: try await readNtfySecret(user: user)
     }
+  }
+
+  /// A password is kept as `USER:PASSWORD`.
+  private func readNtfySecret(user: String?) async throws -> String {
     guard let user else {
       let line = try await input.line(prompt: "Token: ")
       let isUserAndPassword = line.contains(":")
@@ -71,8 +76,7 @@ package struct SignIn {
       server: account.server, secret: secret, transport: try account.makeTransport(),
       clock: SystemClock())
     do { try await waiting("Asking the server") { try await client.checkHealth() } } catch {
-      let other = Terminal.isInteractive ? "; --token-stdin saves it unchecked" : ""
-      throw PlatformError("\(error). Nothing was saved. Try again" + other)
+      throw SetupFault.secretRefused(error, offersUnchecked: Terminal.isInteractive)
     }
     try await store(secret)
   }
@@ -119,9 +123,7 @@ package struct SignIn {
     // It turns the terminal's echo back on as it ends.
     await pasting.value
     guard let token else {
-      throw PlatformError(
-        "the sign-in was not finished. \(Self.tokenAdvice) \(BrowserSignIn.dataProtection)"
-      )
+      throw SetupFault.signInUnfinished(advice: Self.tokenAdvice)
     }
     try await store(token)
   }

@@ -48,7 +48,7 @@ package final class DesktopBanners: BannerBackend {
       play(banner.sound)
     } else {
       guard let daemon = freedesktop.daemon else {
-        throw PlatformError("the notification daemon has gone")
+        throw BannerFault.daemonGone
       }
       handle = try await freedesktop.show(banner, replacing: old, as: appearance, on: daemon)
       if !daemon.playsSound { play(banner.sound) }

@@ -9,9 +9,7 @@ package enum SoundPlayer {
 
   /// Why no sound can be played, with the remedy; `nil` when one can.
   package static var problem: String? {
-    guard Host.program(named: program) == nil else { return nil }
-    return
-      "\(program) is not installed. Its package is gnome-session-canberra, libcanberra-gtk3 or libcanberra"
+    Host.program(named: program) == nil ? BannerFault.noSoundPlayer(program).description : nil
   }
 
   static func play(_ sound: Sound) async throws {
@@ -21,7 +19,7 @@ package enum SoundPlayer {
     case .named(let name): argument = "--id=" + name
     case .file(let path): argument = "--file=" + path
     }
-    if let problem { throw PlatformError(problem) }
+    guard problem == nil else { throw BannerFault.noSoundPlayer(program) }
     _ = try await Subprocess([program, argument], output: "/dev/null", errors: "/dev/null").wait()
   }
 }

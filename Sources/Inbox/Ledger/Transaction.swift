@@ -55,7 +55,7 @@ package final class Transaction {
       ON CONFLICT DO UPDATE SET active = 1, left_at = NULL RETURNING id, coalesce(home, id)
       """
     ) { Profile(id: $0.integer(), account: account.name, home: $0.integer()) }
-    guard let profile else { throw PlatformError("the store made no profile") }
+    guard let profile else { throw MissingProfile() }
     return profile
   }
 
@@ -128,4 +128,8 @@ package final class Transaction {
     try database.run("INSERT OR IGNORE INTO receipts VALUES (\(name), \(store.latestNow))") > 0
   }
 
+}
+
+private struct MissingProfile: Error, CustomStringConvertible {
+  let description = "the store made no profile"
 }

@@ -104,7 +104,7 @@ struct Invocation {
     do {
       return try Inbox(path: locations.store, clock: SystemClock())
     } catch let error as DatabaseError where error.isDamage {
-      throw PlatformError("\(error). Start the agent, which sets a damaged store aside")
+      throw CommandFault.damagedStore(error)
     }
   }
 

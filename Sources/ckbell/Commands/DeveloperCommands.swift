@@ -13,7 +13,7 @@ extension Command {
     do {
       Terminal.print(json: try PushNotification(dictionary: JSON(printedPush: text)))
     } catch {
-      throw PlatformError("\(file.name): \(error)")
+      throw CommandFault.unreadableFile(file.name, error)
     }
   }
 

@@ -51,7 +51,7 @@ extension Command {
   ) async throws {
     let screen = DesktopBanners(bus: try Bus.session(), locations: locations)
     guard try await screen.connect() != nil else {
-      throw PlatformError("this session has no notification daemon. Start one, such as dunst")
+      throw CommandFault.noDaemon
     }
     var banner = Banner(title: entry.caption.title, body: entry.caption.body)
     banner.urgency = subscription.urgency ?? .normal

@@ -43,7 +43,7 @@ extension Command {
     do {
       try await waiting("Asking the server") { try await RecordTool(call).perform(verb, arguments) }
     } catch let error as CloudKitError where error.code == .zoneNotFound {
-      throw PlatformError("the zone does not exist. Check its name, or add --create-zone")
+      throw CommandFault.noZone
     }
   }
 }

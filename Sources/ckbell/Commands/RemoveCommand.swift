@@ -25,16 +25,16 @@ extension Command {
       guard Terminal.isInteractive else {
         let advice =
           "Nothing was removed. To remove \(name)\(mayLeaveSubscriptions ? " all the same" : "") with its history, add --yes."
-        throw mayLeaveSubscriptions ? PlatformError(advice) as any Error : ValueError(advice)
+        throw mayLeaveSubscriptions
+          ? CommandFault.removalUnconfirmed(advice: advice) as any Error : ValueError(advice)
       }
       guard await confirms("Remove \(name), with its subscriptions, sign-in and history?") else {
-        throw PlatformError("nothing was removed")
+        throw CommandFault.removalDeclined
       }
     }
     do { try await waiting("Asking the server", removal.clearServer) } catch {
       guard mayLeaveSubscriptions else {
-        throw PlatformError(
-          "\(try leftOver(because: error)) Nothing else was removed. Try again, or add --yes")
+        throw CommandFault.removalIncomplete(leftOver: try leftOver(because: error))
       }
       Terminal.printError(try leftOver(because: error))
     }

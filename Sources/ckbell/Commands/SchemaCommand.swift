@@ -25,7 +25,10 @@ extension Command {
     // One type's JSON lists the values seen in its fields, which no schema file has.
     let listsValues = wanted != nil && call.has("json")
     var samples: [Record] = []
-    if account.cloudKit != nil, !sampler.hasKnownSchema || listsValues {
+    switch account.service {
+    case .ntfy: break
+    case .cloudKit:
+      guard !sampler.hasKnownSchema || listsValues else { break }
       let types =
         wanted.map { [$0] } ?? settings.subscriptions(of: account).compactMap(\.source.recordType)
       samples = await waiting("Sampling records") {

@@ -21,7 +21,9 @@ extension Command {
       let own = settings.subscriptions(of: account)
       var reports = own.map { SubscriptionReport($0, .local, "the topic \($0.source.topic)") }
       do {
-        if account.cloudKit != nil {
+        switch account.service {
+        case .ntfy: break
+        case .cloudKit:
           let user = SecretStore(
             account: account, storage: settings.agent.secrets, locations: call.locations)
           reports = try await waiting("Asking the server") {

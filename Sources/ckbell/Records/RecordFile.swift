@@ -18,26 +18,26 @@ enum RecordFile {
     let file = try Descriptor.input(path)
     let text = try TextFile.read(file, limit: Container.replyLimit, what: "the input")
     guard !text.trimmed.isEmpty else {
-      throw PlatformError("\(file.name) is empty. Nothing was saved")
+      throw CommandFault.emptyFile(file.name)
     }
     let values: [JSON]
     do { values = try JSON.values(in: text) } catch {
-      throw PlatformError("\(file.name): \(error)")
+      throw CommandFault.unreadableFile(file.name, error)
     }
     let records = values.flatMap { $0.array ?? $0["records"].array ?? [$0] }
     return try zip(1..., records).map { number, json in
-      do { return try entry(json) } catch {
-        throw PlatformError("\(file.name): record \(number): \(error). Nothing was saved")
+      do throws(Flaw) { return try entry(json) } catch {
+        throw CommandFault.badRecord(number: number, file: file.name, error)
       }
     }
   }
 
-  private static func entry(_ json: JSON) throws(PlatformError) -> Entry {
+  private static func entry(_ json: JSON) throws(Flaw) -> Entry {
     guard let type = json["recordType"].string, let fields = json["fields"].object else {
-      throw PlatformError(#"a record is an object with "recordType" and "fields""#)
+      throw .notARecord
     }
     guard !type.isEmpty, !type.contains(where: \.isWhitespace) else {
-      throw PlatformError("\(type.json.serialized) is not a record type. Write one word")
+      throw .badType(type)
     }
     for (name, content) in fields.sorted(by: { $0.key < $1.key }) {
       // A type that is not known here is for the server to judge, and null removes a field.
@@ -47,9 +47,7 @@ enum RecordFile {
         }),
         value != .null, value != .array([])
       else { continue }
-      throw PlatformError(
-        "\(name): \(value.serialized.shortened(to: 60)) is not of type \(typeName). Correct the value or the type"
-      )
+      throw .badValue(field: name, value, type: typeName)
     }
     return Entry(
       name: json["recordName"].scalarText, type: type, changeTag: json["recordChangeTag"].string,
@@ -71,5 +69,23 @@ extension FieldValue {
     // Any text of the right length would pass for base64, and a number would drop the zero of "007".
     let losesText = type == .int64 && value.string != nil && value.string != typed.plainText
     if type != .bytes, !losesText { self = typed }
+  }
+}
+
+extension RecordFile {
+  /// What is wrong with one record of a file.
+  enum Flaw: Error, CustomStringConvertible {
+    case notARecord
+    case badType(String)
+    case badValue(field: String, JSON, type: String)
+
+    var description: String {
+      switch self {
+      case .notARecord: #"a record is an object with "recordType" and "fields""#
+      case .badType(let type): "\(type.json.serialized) is not a record type. Write one word"
+      case .badValue(let field, let value, let type):
+        "\(field): \(value.serialized.shortened(to: 60)) is not of type \(type). Correct the value or the type"
+      }
+    }
   }
 }

@@ -104,8 +104,7 @@ struct RecordTool {
     let found = try await database.lookup(names, in: zone)
     names.compactMap { found[$0] }.forEach(show)
     if let missing = names.first(where: { found[$0] == nil }) {
-      throw PlatformError(
-        "there is no record \(missing) in \(zone.name). Check its name, --zone and --database")
+      throw CommandFault.noRecord(missing, in: zone)
     }
   }
 }

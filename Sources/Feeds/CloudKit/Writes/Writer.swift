@@ -81,6 +81,7 @@ package struct Writer {
       return error.code.httpStatus < 500 ? .notWritten : .unknown
     }
     return error is PlatformError || error is TLSError || error is KeyringUnavailable
+      || error is CredentialFault
       ? .notWritten : .unknown
   }
 

@@ -1,0 +1,28 @@
+import Credentials
+import Platform
+
+/// What can go wrong in setting up, beside what a server says.
+enum SetupFault: Error, CustomStringConvertible {
+  case secretRefused(any Error, offersUnchecked: Bool)
+  case signInUnfinished(advice: String)
+  case secretTooLong(limit: Int)
+  case unreadableInput(any Error)
+  case accountGone(from: String)
+  case unprintablePath
+
+  var description: String {
+    switch self {
+    case .secretRefused(let error, let offersUnchecked):
+      "\(error). Nothing was saved. Try again"
+        + (offersUnchecked ? "; --token-stdin saves it unchecked" : "")
+    case .signInUnfinished(let advice):
+      "the sign-in was not finished. \(advice) \(BrowserSignIn.dataProtection)"
+    case .secretTooLong(let limit):
+      "standard input: a secret passes the limit of \(byteCount(limit))"
+    case .unreadableInput(let error): "standard input: \(error)"
+    case .accountGone(let path): "the account is no longer in \(path)"
+    case .unprintablePath:
+      "a path with control characters cannot go into a desktop entry. Move ckbell to a plainer path"
+    }
+  }
+}
