@@ -24,7 +24,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 TEST := swift test --no-parallel -Xswiftc -warnings-as-errors
 SUITE := .build/debug/ckbellPackageTests.xctest --testing-library swift-testing --no-parallel --filter
 
-.PHONY: build demo test test-window test-glib test-desktops test-wayland test-ntfy test-packaging test-sanitized fuzz bench lint format install install-window uninstall deb clean
+.PHONY: build demo test test-unit test-window test-glib test-desktops test-wayland test-ntfy test-packaging test-sanitized fuzz bench lint format install install-window uninstall deb clean
 
 build: $(PROGRAMS)
 
@@ -52,6 +52,12 @@ test:
 	@scripts/need build window screen test
 	swift build --build-tests -Xswiftc -warnings-as-errors
 	$(SUITE) '^UnitTests\.' & unit=$$!; $(SUITE) '^EndToEndTests\.'; status=$$?; wait $$unit && exit $$status
+
+# Needs no bus, desktop or server. The simulations run their first schedules, and the simulated days are left to `test`.
+test-unit:
+	@scripts/need build window
+	swift build --build-tests -Xswiftc -warnings-as-errors
+	CKBELL_SCHEDULES=$${CKBELL_SCHEDULES:-20} $(SUITE) '^UnitTests\.' --skip aDayOfADefaultSubscription
 
 test-window:
 	@scripts/need build window screen test window-test

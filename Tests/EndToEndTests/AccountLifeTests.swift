@@ -96,7 +96,8 @@ struct AccountLifeTests {
     try await Sandbox.run(on: "dunst") { s in
       var hasRefused = false
       try s.serveHere { request, _ in
-        guard !hasRefused, String(decoding: request.body, as: UTF8.self).contains("forceDelete")
+        guard !hasRefused, request.url.path.hasSuffix("records/modify"),
+          String(decoding: request.body, as: UTF8.self).contains(#""delete""#)
         else { return nil }
         hasRefused = true
         return HTTPResponse(status: 403, json: CloudKitError(.accessDenied, "no"))

@@ -1,4 +1,6 @@
+import CloudKitClient
 import CloudKitModel
+import Glibc
 import Harness
 import Platform
 import Testing
@@ -39,7 +41,10 @@ struct ActionTests {
       #expect(try await s.stored("a")?["status"] == .string("resolved"))
       try await s.save(["marker"])
       try await s.banner("marker")
-      #expect(try await s.history()[each: "read"] == ["true", "false"] && s.banners.count == 2)
+      try await s.ckbell("refresh")
+      #expect(try await s.history()[each: "read"] == ["true", "false"])
+      #expect(s.banners.count == 2)
+      #expect(try await s.events()[each: "outcome"].contains("own-write"))
     }
   }
 
@@ -48,7 +53,8 @@ struct ActionTests {
       #expect(try await s.tryCkbell("act", id, "reply").errors.contains("--input"))
       try await s.ckbell("act", id, "reply", "--input", "7 status=x {title}")
       let record = try await s.stored("a")
-      #expect(record?["reply"] == .string("7 status=x {title}") && record?["status"] == nil)
+      #expect(record?["reply"] == .string("7 status=x {title}"))
+      #expect(record?["status"] == nil)
     }
   }
 
@@ -75,14 +81,14 @@ struct ActionTests {
       try await s.save(.note("a", title: "edited"))
       #expect(try await s.tryCkbell("act", id, "resolve").errors.contains("has changed"))
       #expect(try await s.stored("a")?["status"] == nil)
-      #expect(try await s.history()[each: "read"] == ["false"])
+      #expect(try await s.history(count: 2)[each: "closed"] == ["superseded", ""])
     }
   }
 
   @Test func withTheServerDownTheItemStaysUnread() async throws {
     try await Self.run { s, id, server in
       try await server.stop()
-      #expect(try await s.tryCkbell("act", id, "resolve").errors.contains("written"))
+      #expect(try await s.tryCkbell("act", id, "resolve").errors.contains("nothing was written"))
       #expect(try await s.history()[each: "read"] == ["false"])
     }
   }
@@ -117,6 +123,76 @@ struct ActionTests {
       try await s.signIn()
       try await s.save(["earlier"])
       #expect(try await s.ckbell("preview", "notes").output.contains("Hello earlier"))
+    }
+  }
+
+  @Test(arguments: ["agent", "client"])
+  func aWriteIsSettledAndLoggedWhoeverIsKilledDuringIt(victim: String) async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      var isArmed = false
+      let (committed, release) = (Alarm(), Alarm())
+      try s.serveHere { request, cloud in
+        guard isArmed, request.url.path.hasSuffix("records/modify") else { return nil }
+        isArmed = false
+        let response = await cloud.respond(to: request)
+        committed.ring()
+        await release.wait()
+        return response
+      }
+      let agent = try await s.setUp(Self.actions)
+      try await s.save(["a"])
+      let id = try await s.history(count: 1)[each: "id"][0]
+      isArmed = true
+      let act = try s.start([s.binary, "act", id, "resolve"])
+      await committed.wait(atMost: .seconds(40), on: SystemClock())
+      try await (victim == "agent" ? agent : act).stop(SIGKILL)
+      release.ring()
+      if victim == "agent" {
+        #expect(try await act.finish() == 1)
+        #expect(act.errors.contains(/is unknown.*ckbell log/))
+        try await s.startAgent()
+      }
+      try await until("the outcome") {
+        try await s.events()[each: "text"].contains { $0.hasSuffix(": written") }
+      }
+      try await s.ckbell("refresh")
+      #expect(try await s.history().count == 1)
+    }
+  }
+
+  @Test func aWriteAsThisDeviceHidesNoEditWhosePushWasLost() async throws {
+    try await Self.run { s, _, _ in
+      try await s.fault("drop-pushes")
+      try await s.save(.note("a", title: "phone"))
+      try await s.ckbell(
+        "record", "save", "Note", "--zone", "Zone", "--name", "a", "title=own", "--as-this-device")
+      try await s.ckbell("refresh")
+      #expect(try await s.history()[each: "title"] == ["a", "phone"])
+    }
+  }
+
+  @Test func anActionOnSomebodyElsesPublicRecordNamesTheRoleThatItNeeds() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let schema = try s.write(
+        """
+        DEFINE SCHEMA CREATE ROLE Moderator; RECORD TYPE Note ("___recordID" REFERENCE QUERYABLE, title STRING, status STRING,
+        GRANT READ TO "_world", GRANT CREATE TO "_icloud", GRANT WRITE TO "_creator", GRANT WRITE TO Moderator);
+        """, to: "notes.ckdb")
+      #expect(
+        try await s.tryCkbell("serve", "--port", "0", "--schema", schema, "--role", "owner=Boss")
+          .errors.contains("Choose from Moderator"))
+      try await s.serve("--schema", schema, "--role", "helper=Moderator")
+      try await s.setUp(Self.actions.replacing(notes, with: publicNotes))
+      for user in ["customer", "helper"] {
+        _ = try await s.app(as: user).database(.public).modify(
+          [RecordOperation(.forceUpdate, .note("a", title: user))], in: .default)[0].get()
+      }
+      try await s.banner("helper")
+      let id = try await s.history()[each: "id"].last ?? ""
+      #expect(
+        try await s.tryCkbell("act", id, "resolve").errors.contains(/security role.*write on Note/))
+      try await s.post("/local/roles", "user=owner&role=Moderator")
+      try await s.ckbell("act", id, "resolve")
     }
   }
 }

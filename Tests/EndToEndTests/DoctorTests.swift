@@ -166,7 +166,7 @@ struct DoctorTests {
       try await s.ckbell("install")
       let findings = try await s.ckbell("doctor", "--json").objects
       #expect(
-        Set(findings[each: "result"]) == ["ok"] && Set(findings[each: "check"]).count == 14,
+        Set(findings[each: "result"]) == ["ok"] && Set(findings[each: "check"]).count == 15,
         "\(findings.json.serialized)")
     }
   }
@@ -179,6 +179,17 @@ struct DoctorTests {
       try await until("doctor to say so") {
         try await s.findings("agent")[each: "detail"].contains { $0.contains(words) }
       }
+    }
+  }
+
+  @Test func aThrottledServerIsNamedWithItsWaitAndTheRequestsID() async throws {
+    try await Sandbox.run { s in
+      try await s.serve("--fault", "throttle=10m")
+      try s.configure(notes)
+      try await s.signIn()
+      let finding = try #require(try await s.findings("account").first)
+      #expect(finding["detail"].string?.contains(/a wait of 10m; request [0-9a-f-]{36}/) == true)
+      #expect(finding["remedy"].string?.contains("limiting requests") == true)
     }
   }
 }

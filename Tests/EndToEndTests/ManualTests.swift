@@ -11,7 +11,10 @@ struct ManualTests {
           String.init)
       }
       func page(_ name: String) throws -> Set<Substring> {
-        try Set(text(at: "\(repository)/docs/\(name).md").split { !$0.isLetter && $0 != "-" })
+        try Set(
+          text(at: "\(repository)/docs/\(name).md").split {
+            !$0.isLetter && !$0.isNumber && $0 != "-"
+          })
       }
       let (commands, keys, server) = try (
         page("commands"), page("configuration"), page("local-server")

@@ -114,4 +114,46 @@ struct SignInTests {
       try await s.ckbell("record", "save", "Note", "title=private")
     }
   }
+
+  @Test func rotationSparesTheKeyringAndAKillLosesNoSignIn() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      _ = try await Self.startKeyring(in: s, unlocked: true)
+      var latest = ""
+      try s.serveHere { request, cloud in
+        let response = await cloud.respond(to: request)
+        latest = response.headers["x-apple-cloudkit-web-auth-token"] ?? latest
+        return response
+      }.inject("single-use-tokens")
+      let agent = try await s.setUp(agent: "", notes)
+      let monitor = try s.start(["dbus-monitor", "--session", "type=method_call,path_namespace=/org/freedesktop/secrets"])
+      try await until("the monitor") { monitor.output.contains("NameLost") }
+      for _ in 0..<3 { try await s.ckbell("refresh") }
+      #expect(!monitor.output.contains("method call"))
+      try await agent.stop(SIGKILL)
+      for name in Files.names(in: s.state + "/secrets") {
+        #expect(try !text(at: "\(s.state)/secrets/\(name)").contains(latest))
+      }
+      try await s.waitForOwner(of: "org.ckbell.Agent", toExist: false)
+      try await s.startAgent()
+      #expect(try await s.titlesUpToMarker() == [])
+      #expect(monitor.output.contains("method call"))
+    }
+  }
+
+  @Test func aTokenWithItsVariablesNameIsRefusedForThat() async throws {
+    try await Sandbox.run { s in
+      try await s.serve()
+      try s.configure(account: "api-token-file = " + s.write("TOKEN=abc\n", to: "token"))
+      #expect(try await s.tryCkbell("record", "query", "Note").errors.contains("NAME=value"))
+    }
+  }
+
+  @Test func aSignInThatWaitsNamesAdvancedDataProtection() async throws {
+    try await Sandbox.run { s in
+      try await s.serve()
+      try s.configure(account: "callback-port = \(s.freePort())")
+      let errors = try await s.tryCkbell("login", "--no-browser", "--timeout", "1s").errors
+      #expect(errors.contains(/Still waiting.*Advanced Data Protection/))
+    }
+  }
 }

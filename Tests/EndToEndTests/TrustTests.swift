@@ -77,4 +77,35 @@ struct TrustTests {
       try await s.banner("Later")
     }
   }
+
+  @Test(arguments: ["TLSv1_3", "TLSv1_2"])
+  func noIdentityOrTrustCrossesAccountsOrOutlastsItsFile(version: String) async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.makeCertificates()
+      let port = try s.freePort()
+      let server = try s.start(["python3", repository + "/Tests/Fixtures/tls-topics.py", s.root, "\(port)", version])
+      try await until("the server") { server.errors.contains("listening") }
+      let trust = "ca-file = " + (try s.write(text(at: s.root + "/ca.pem"), to: "trusted.pem"))
+      let identity = "\nclient-certificate = \(s.root)/server.pem\nclient-key = \(s.root)/server.key"
+      let sections = [("buttons", trust + identity), ("plain", trust), ("wary", "")].map { name, keys in
+        "[account \(name)]\ntype = ntfy\nserver = https://127.0.0.1:\(port)\n\(keys)\n"
+          + "[subscription \(name)]\naccount = \(name)\ntopic = \(name)\nmessage-actions = http\n"
+      }
+      try s.write("[agent]\nsecrets = file\n" + sections.joined(), to: s.configurationPath)
+      try await s.startAgent()
+      for _ in 0..<3 {
+        for name in ["buttons", "plain", "buttons"] { try await s.ckbell("refresh", name) }
+        #expect(try await s.tryCkbell("refresh", "wary").errors.contains("unknown authority"))
+      }
+      try await s.ckbell("act", s.history(count: 1)[each: "id"][0], "Press")
+      let requests = try server.objects
+      #expect(Set(requests[each: "resumed"]) == ["false"])
+      #expect(Set(requests.filter { $0["known"].isTrue }[each: "topic"]) == ["buttons"])
+      #expect(Set(requests[each: "topic"]) == ["buttons", "plain", "button"])
+
+      try await s.makeCertificates()
+      try s.write(text(at: s.root + "/ca.pem"), to: "trusted.pem")
+      #expect(try await s.tryCkbell("refresh", "plain").errors.contains("TLS failed"))
+    }
+  }
 }

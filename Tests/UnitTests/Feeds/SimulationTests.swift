@@ -283,11 +283,8 @@ struct SimulationTests {
     }
   }
 
-  /// `CKBELL_SEED=N` runs one schedule alone.
   @Test func aThousandFaultSchedulesLoseNothingAndRepeatNothing() async throws {
-    for seed in Host.variable("CKBELL_SEED").flatMap({ UInt64($0) }).map({ [$0] })
-      ?? Array(0..<1000)
-    {
+    for seed in scheduleSeeds {
       let found = try await Self.violations(seed: seed)
       #expect(found.isEmpty, "seed \(seed)")
     }

@@ -17,29 +17,39 @@ final class World {
   let cloud: LocalCloud
   let inbox: Inbox
   let log = EventLog(writesToTerminal: false)
+  /// Whether the log gets the requests too.
+  var isLogging = false
   /// Stands between the agent and the server, and may answer or fail in its place.
   var network: @MainLoop (HTTPRequest) async throws -> HTTPResponse? = { _ in nil }
   private(set) var requests: [(time: Duration, request: HTTPRequest)] = []
   private(set) var bytesReceived = 0
   var onStatus: () -> Void = {}
   private(set) var status = AccountStatus(.starting)
-  private(set) var feed: CloudKitFeed?
+  /// Takes the place of the CloudKit server for an ntfy account.
+  lazy var ntfy = FakeNtfy(clock: clock)
+  private(set) var feed: (any Feed)?
+  /// The clock of the agent's latest run.
+  private(set) var runClock: RunClock
   private(set) var transport: DirectTransport?
   private var task: Task<Void, Never>?
   private var configuration = ""
 
-  init(seed: UInt64 = 0) throws {
+  init(seed: UInt64 = 0, schema: String? = nil) throws {
     clock = ManualClock(seed: seed)
-    cloud = try LocalCloud(clock: clock)
+    runClock = RunClock(clock)
+    var options = LocalCloud.Options()
+    options.schema = try schema.map { try ContainerSchema(parsing: $0) }
+    cloud = try LocalCloud(options: options, clock: clock)
     inbox = try Inbox(path: ":memory:", clock: clock)
   }
 
   /// Runs `body` in a world that has the zone `Zone`.
   nonisolated static func run(
-    seed: UInt64 = 0, _ body: @escaping @MainLoop (World) async throws -> Void
+    seed: UInt64 = 0, schema: String? = nil,
+    _ body: @escaping @MainLoop (World) async throws -> Void
   ) async throws {
     try await onLoop {
-      let world = try World(seed: seed)
+      let world = try World(seed: seed, schema: schema)
       try await world.app().database(.private).createZone(.test)
       let outcome: Result<Void, any Error> = await EventLog.$current.withValue(world.log) {
         do { return .success(try await body(world)) } catch { return .failure(error) }
@@ -65,26 +75,52 @@ final class World {
     await kill()
     configuration = rest.map { $0.hasPrefix("[account") ? $0 : account + $0 } ?? configuration
     let settings = try settings(configuration)
+    let runClock = RunClock(clock)
+    self.runClock = runClock
     let transport = DirectTransport(clock: clock) { [unowned self] request in
+      try await runClock.haltIfStopped()
       requests.append((clock.uptime, request))
-      if let response = try await network(request) { return response }
-      let response = await cloud.respond(to: request)
-      bytesReceived += response.body.count
-      return response
+      let outcome = await Result(awaiting: { try await self.respond(to: request) })
+      try await runClock.haltIfStopped()
+      return try outcome.get()
     }
+    try inbox.ledger.journal.adoptLeftovers()
+    let carrier: any HTTPTransport =
+      switch settings.accounts[0].service {
+      case .cloudKit:
+        isLogging ? RecordingTransport(transport, account: "test", clock: clock) : transport
+      case .ntfy: ntfy
+      }
     self.transport = transport
     let context = FeedContext(
       account: settings.accounts[0], subscriptions: settings.subscriptions, ledger: inbox.ledger,
-      secrets: nil, clock: clock,
-      makeTransport: { transport },
+      secrets: nil, clock: runClock,
+      makeTransport: { carrier },
       report: { [weak self] in
         if case .status(let new) = $0 { self?.status = new }
         self?.onStatus()
       })
-    guard let cloudKit = settings.accounts[0].cloudKit else { return }
-    let feed = try CloudKitFeed(context, settings: cloudKit, user: user.map(TransientWebToken.init))
+    let feed: any Feed =
+      switch settings.accounts[0].service {
+      case .cloudKit(let cloudKit):
+        try CloudKitFeed(context, settings: cloudKit, user: user.map(TransientWebToken.init))
+      case .ntfy: try context.makeFeed()
+      }
     (self.feed, status, task) = (feed, AccountStatus(.starting), spawn { await feed.run() })
     await clock.advance(by: .seconds(1))
+  }
+
+  private func respond(to request: HTTPRequest) async throws -> HTTPResponse {
+    if let response = try await network(request) { return response }
+    let response = await cloud.respond(to: request)
+    bytesReceived += response.body.count
+    return response
+  }
+
+  /// As ``kill()``, and what cannot be cancelled, such as a write, never takes another step.
+  func crash() async {
+    runClock.isStopped = true
+    await kill()
   }
 
   /// Edits the subscriptions under the running feed.

@@ -24,6 +24,27 @@ struct StoreTests {
     }
   }
 
+  @Test func aStoreOfFormatTwoOpensWholeAndIsSearchedAfresh() async throws {
+    try await Sandbox.run { sandbox in
+      let path = sandbox.root + "/inbox.sqlite"
+      try Database(path: path).execute(script: text(at: repository + "/Tests/Fixtures/inbox-2.sql"))
+      let inbox = try Inbox(path: path, clock: ManualClock())
+      var filter = ItemFilter(includesRead: true)
+      let items = try inbox.history.oldest(filter, limit: 10)
+      #expect(items.map(\.title) == ["First", "Łódź"])
+      #expect(items.map(\.isRead) == [true, false])
+      #expect(try inbox.history.unreadCount() == 1)
+      #expect(try inbox.history.lastCopy(of: items[0])?["x"] == .double(2.5))
+      let profile = Profile(id: 1, account: "test", home: 1)
+      let watch = try #require(try inbox.ledger.watch(for: settings(account + notes).subscriptions[0], of: profile))
+      #expect(try inbox.ledger.cursors(of: watch).count == 1)
+      #expect(try inbox.ledger.journal.isEmpty(for: profile))
+      filter.search = "lodz"
+      try await inbox.history.prepareSearch()
+      #expect(try inbox.history.oldest(filter, limit: 10).map(\.title) == ["Łódź"])
+    }
+  }
+
   @Test func migrationsRunOnceAndAFailedOneChangesNothing() throws {
     let database = try Database(path: ":memory:")
     let steps = ["CREATE TABLE t (a); INSERT INTO t VALUES (1)", "ALTER TABLE t ADD b DEFAULT 2"]

@@ -123,4 +123,16 @@ struct NoticeTests {
       #expect(stage.screen.poppedTitles == ["a needs attention"])
     }
   }
+
+  @Test func aNoticeThatStillHoldsIsShownAgainByANewDaemon() async throws {
+    try await Self.run { _, notices, stage in
+      stage.screen.onEvent = { if case .screenChanged = $0 { notices.screenChanged() } }
+      notices.tell("event", "Past", "")
+      notices.raise("fault", "Lasting", "")
+      await stage.advance(1)
+      stage.screen.restart()
+      await stage.advance(1)
+      #expect(stage.screen.visible.values.map(\.banner.title) == ["Lasting"])
+    }
+  }
 }

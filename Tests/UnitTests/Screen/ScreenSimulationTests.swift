@@ -170,11 +170,8 @@ struct ScreenSimulationTests {
     }
   }
 
-  /// `CKBELL_SEED=N` runs one schedule alone.
   @Test func aThousandSchedulesHideNothingAndNeverFlood() async throws {
-    for seed in Host.variable("CKBELL_SEED").flatMap({ UInt64($0) }).map({ [$0] })
-      ?? Array(0..<1000)
-    {
+    for seed in scheduleSeeds {
       let found = try await Self.violations(seed: seed)
       #expect(found.isEmpty, "seed \(seed)")
     }

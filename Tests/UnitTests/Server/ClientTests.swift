@@ -29,7 +29,7 @@ struct ClientTests {
     }
   }
 
-  @Test func tokensAreEncodedAndRotatedOnlyBySuccess() async throws {
+  @Test func tokensAreEncodedAndRotatedByAnErrorReplyToo() async throws {
     try await onLoop {
       let script = Script()
       script.reply(
@@ -37,7 +37,7 @@ struct ClientTests {
         headers: ["x-apple-cloudkit-web-auth-token": "2+"])
       script.reply(
         #"{"serverErrorCode":"ACCESS_DENIED"}"#, status: 403,
-        headers: ["x-apple-cloudkit-web-auth-token": "bad"])
+        headers: ["x-apple-cloudkit-web-auth-token": "3"])
       script.reply("{}")
       let container = try script.container()
       let token = try await container.createDeviceToken()
@@ -47,7 +47,7 @@ struct ClientTests {
         script.requests.map { "\($0.method) \($0.url.target)" } == [
           "POST /device/1/iCloud.t/production/tokens/create?clientId=me&ckAPIToken=api&ckWebAuthToken=1__a%2Bb%2Fc%3D",
           "GET /database/1/iCloud.t/production/public/users/caller?clientId=me&ckAPIToken=api&ckWebAuthToken=2%2B",
-          "POST /device/1/iCloud.t/production/tokens/register?clientId=me&ckAPIToken=api&ckWebAuthToken=2%2B",
+          "POST /device/1/iCloud.t/production/tokens/register?clientId=me&ckAPIToken=api&ckWebAuthToken=3",
         ])
       #expect(
         try JSON(parsing: script.requests[2].body)

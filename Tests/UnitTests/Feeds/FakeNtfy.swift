@@ -1,0 +1,90 @@
+import CloudKitModel
+import Harness
+import Platform
+
+/// An ntfy server with a cache, streams and polls, and a clock that can be set.
+@MainLoop
+final class FakeNtfy: HTTPTransport {
+  @MainLoop
+  private final class Listener {
+    let topics: [String]
+    var pending: [JSON]
+    var isCut = false
+    let news = Alarm()
+
+    init(topics: [String], pending: [JSON]) { (self.topics, self.pending) = (topics, pending) }
+  }
+
+  nonisolated static let account = "[account test]\ntype = ntfy\nserver = http://127.0.0.1\n"
+
+  var clockError = Duration.zero
+  var isReachable = true { didSet { if !isReachable { cutStreams() } } }
+  /// Of each request for messages.
+  private(set) var topicCounts: [Int] = []
+  private(set) var downloads = 0
+  private let clock: ManualClock
+  private var cache: [JSON] = []
+  private var listeners: [Listener] = []
+
+  init(clock: ManualClock) { self.clock = clock }
+
+  var seconds: Int64 { (clock.now + clockError).milliseconds / 1000 }
+
+  func publish(_ text: String, to topic: String = "alerts", _ keys: [String: JSON] = [:]) {
+    var message = event("message", topic: topic)
+    (message["id"], message["message"]) = (.string("id\(cache.count)"), .string(text))
+    for (key, value) in keys { message[key] = value }
+    cache.append(message)
+    for listener in listeners where listener.topics.contains(topic) {
+      listener.pending.append(message)
+      listener.news.ring()
+    }
+  }
+
+  func cutStreams() {
+    for listener in listeners {
+      listener.isCut = true
+      listener.news.ring()
+    }
+    listeners = []
+  }
+
+  func reset() {}
+
+  func open(_ request: HTTPRequest) async throws -> HTTPStream {
+    guard isReachable else { throw HarnessError("no route") }
+    guard request.url.segments.last == "json" else {
+      if request.purpose == .download { downloads += 1 }
+      return HTTPStream(head: HTTPResponse(status: 404)) { [] }
+    }
+    let topics = request.url.segments[0].split(separator: ",").map(String.init)
+    topicCounts.append(topics.count)
+    let since = request.url.parameters["since"] ?? "all"
+    let start =
+      Int64(since) ?? Duration(parsing: since).map { seconds - $0.milliseconds / 1000 } ?? 0
+    let replay = cache.filter {
+      topics.contains($0["topic"].string ?? "") && $0["time"].integer ?? 0 >= start
+    }
+    let isPoll = request.url.parameters["poll"] != nil
+    let listener = Listener(
+      topics: topics, pending: (isPoll ? [] : [event("open", topic: topics[0])]) + replay)
+    if !isPoll { listeners.append(listener) }
+    return HTTPStream(head: HTTPResponse()) { [self] in
+      let keepalive = clock.uptime + .seconds(45)
+      while !isPoll, !listener.isCut, listener.pending.isEmpty {
+        await listener.news.wait(atMost: keepalive - clock.uptime, on: clock)
+        try Task.checkCancellation()
+        if clock.uptime >= keepalive {
+          listener.pending.append(event("keepalive", topic: topics[0]))
+        }
+      }
+      if listener.isCut { throw HarnessError("the stream was cut") }
+      defer { listener.pending = [] }
+      return listener.pending.flatMap { $0.bytes + [UInt8(ascii: "\n")] }
+    }
+  }
+
+  private func event(_ kind: String, topic: String) -> JSON {
+    ["id": kind, "event": kind, "topic": topic, "time": seconds]
+  }
+}
