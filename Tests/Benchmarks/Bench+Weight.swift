@@ -24,7 +24,7 @@ extension Bench {
         isMet: ours <= min(theirs / 4, 3.5))
     }
     return [
-      memory("Idle private dirty memory, HTTP", fresh),
+      memory("Idle private dirty memory with a full log, HTTP", fresh),
       memory("The same after 10,000 items", used),
       Figure(
         name: "Context switches in 60 idle seconds", ours: "\(switches.0)", peer: "\(switches.1)",
@@ -44,7 +44,8 @@ extension Bench {
     let (ours, theirs) = (try await startAndShowOne().privateDirty, try peer.privateDirty)
     return [
       Figure(
-        name: "Idle private dirty memory, HTTPS", ours: ours.mebibytes, peer: theirs.mebibytes,
+        name: "Idle private dirty memory with a full log, HTTPS", ours: ours.mebibytes,
+        peer: theirs.mebibytes,
         target: "1/4 of ntfy's over HTTP", isMet: ours <= theirs / 4)
     ]
   }
@@ -97,9 +98,13 @@ extension Bench {
     ]
   }
 
+  /// The log's ring is full by the end.
   private func startAndShowOne() async throws -> Program {
     let agent = try await s.setUp(notes)
     _ = try await timeOfBanner { try await save(0..<1) }
+    while try await s.events().count < 500 {
+      for _ in 0..<20 { try await s.ckbell("refresh") }
+    }
     _ = try await restingMemory(of: agent)
     return agent
   }

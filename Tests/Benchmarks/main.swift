@@ -11,6 +11,7 @@ let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figu
   ("backlog", { try await $0.backlog() }),
   ("endurance", { try await $0.endurance() }),
   ("latency", { try await $0.latency() }),
+  ("rows", { try await $0.abandonedRows() }),
   ("starts", { try await $0.starts() }),
   ("listing", { try await $0.listing() }),
   ("store", { try await $0.store() }),
