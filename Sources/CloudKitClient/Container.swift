@@ -220,7 +220,7 @@ public final class Container {
     let watched = HTTPStream(head: stream.head) { [clock, server] in
       let piece: [UInt8]
       do { piece = try await stream.read() } catch
-        where error is PlatformError || error is TLSError
+        where error.isLinkFailure
       {
         throw ConnectionClosed(server: server, reason: "its reply was cut: \(error)")
       }

@@ -30,7 +30,8 @@ struct LogTests {
 
   @Test func aFollowerThatBlocksHoldsNothingUp() async throws {
     try await Sandbox.run(on: "dunst") { s in
-      try await s.setUp(notes + "[subscription none]\nzone = Zone\nrecord-type = Note\npredicate = title == 'x'")
+      try await s.setUp(
+        notes + "[subscription none]\nzone = Zone\nrecord-type = Note\npredicate = title == 'x'")
       let follower = try s.start([s.binary, "log", "--follow"])
       try await until("the follower") { !follower.output.isEmpty }
       follower.send(SIGSTOP)
@@ -84,7 +85,9 @@ struct LogTests {
       }
       try s.configure()
       for path in [s.root + "/missing/a.har", s.root] {
-        #expect(try await s.tryCkbell("record", "query", "Note", "--database", "public", "--har", path).status == 2)
+        #expect(
+          try await s.tryCkbell("record", "query", "Note", "--database", "public", "--har", path)
+            .status == 2)
       }
       #expect(requests == 0)
     }
@@ -97,7 +100,9 @@ struct LogTests {
       let agent = try await s.startAgent("--har", path)
       try await s.execute(["prlimit", "--pid", "\(agent.id)", "--fsize=4096:unlimited"])
       _ = try await s.tryCkbell("refresh")
-      try await until("the recording to stop") { try await s.ckbell("log").output.contains("has stopped") }
+      try await until("the recording to stop") {
+        try await s.ckbell("log").output.contains("has stopped")
+      }
       try await s.execute(["prlimit", "--pid", "\(agent.id)", "--fsize=unlimited"])
       try await s.save(["a"])
       try await s.banner("a")
@@ -107,13 +112,31 @@ struct LogTests {
 
   @Test func aReportHasEverySectionAndNothingThatIsPrivate() async throws {
     try await Sandbox.run(on: "dunst") { s in
-      try await s.setUp(notes + "predicate = title != 'planted1'\nbody = planted2\non-change = false planted3 {title}")
+      try await s.setUp(
+        notes
+          + "predicate = title != 'planted1'\nbody = planted2\non-change = false planted3 {title}")
       try await s.save(.note("planted4", title: "planted5"))
       try await s.banner("planted5")
       let report = try await s.tryCkbell("doctor", "--report").output
-      #expect(report.split(separator: "\n").compactMap { $0.after(prefix: "## ") } == ["Release", "Libraries", "Desktop", "Settings", "Findings", "Log"])
+      #expect(
+        report.split(separator: "\n").compactMap { $0.after(prefix: "## ") } == [
+          "Release", "Libraries", "Desktop", "Settings", "Findings", "Log",
+        ])
       #expect(report.contains("records/lookup 200"))
-      #expect(report.split(separator: "\n").filter { $0.contains("planted") || $0.contains(Sandbox.apiToken) } == [])
+      #expect(
+        report.split(separator: "\n").filter {
+          $0.contains("planted") || $0.contains(Sandbox.apiToken)
+        } == [])
+    }
+  }
+
+  @Test func aVerboseCommandShowsItsOwnRequestsAndThoseThatTheAgentMakesForIt() async throws {
+    try await ActionTests.run { s, id, _ in
+      try await #expect(
+        s.ckbell("act", id, "resolve", "--verbose").errors.contains("records/modify 200"))
+      #expect(
+        try await s.ckbell("record", "query", "Note", "--verbose").errors.contains(
+          "records/query 200"))
     }
   }
 }

@@ -21,7 +21,8 @@ struct RoundTripTests {
   @MainLoop
   static func leftovers(_ s: Sandbox) async throws -> [String] {
     let database = try s.app().database(.private)
-    return try await database.zones().filter { !$0.isDefault && $0.name != "Zone" }.map(\.name) + database.subscriptions().map(\.id)
+    return try await database.zones().filter { !$0.isDefault && $0.name != "Zone" }.map(\.name)
+      + database.subscriptions().map(\.id)
   }
 
   /// Starts a round trip, and returns once it waits for a push that will not come.
@@ -37,20 +38,29 @@ struct RoundTripTests {
   @Test func itPassesEveryStepAndLeavesNothing() async throws {
     try await Sandbox.run { s in
       try await Self.prepare(s)
-      let findings = try await s.execute([s.binary] + Self.command + ["--har", s.root + "/trip.har"]).objects
-      let steps = ["sign-in", "zone", "subscribe", "push-token", "save", "push", "changes", "lookup", "edit", "delete", "clean-up"]
+      let findings = try await s.execute(
+        [s.binary] + Self.command + ["--har", s.root + "/trip.har"]
+      ).objects
+      let steps = [
+        "sign-in", "zone", "subscribe", "push-token", "save", "push", "changes", "lookup", "edit",
+        "delete", "clean-up",
+      ]
       #expect(findings[each: "check"] == steps.map { "round-trip/" + $0 })
       #expect(findings.allSatisfy { $0["milliseconds"].integer != nil })
       #expect(try await Self.leftovers(s) == [])
-      #expect(try await s.validatedEntries(of: s.root + "/trip.har")[each: "_call"].contains("courier"))
+      #expect(
+        try await s.validatedEntries(of: s.root + "/trip.har")[each: "_call"].contains("courier"))
     }
   }
 
   @Test(arguments: [
-    ("drop-pushes", "push"), ("delay-pushes=1m", "push"), ("hang-courier", "push"), ("empty-replies", "push"),
+    ("drop-pushes", "push"), ("delay-pushes=1m", "push"), ("hang-courier", "push"),
+    ("empty-replies", "push"),
     ("refuse-tokens", "push-token"), ("refuse-subscriptions", "subscribe"),
-    ("throttle=10m", "sign-in"), ("captive-portal", "sign-in"), ("hang-api", "sign-in"), ("expire-sign-in", "sign-in"),
-    ("prune-pushes", nil), ("duplicate-pushes", nil), ("empty-pages", nil), ("single-use-tokens&tokens-in-errors", nil),
+    ("throttle=10m", "sign-in"), ("captive-portal", "sign-in"), ("hang-api", "sign-in"),
+    ("expire-sign-in", "sign-in"),
+    ("prune-pushes", nil), ("duplicate-pushes", nil), ("empty-pages", nil),
+    ("single-use-tokens&tokens-in-errors", nil),
     ("lag-queries=1m&only-indexes=none&omit-zones&ignore-record-types&clock-behind=2d", nil),
   ])
   func aFaultFailsItsOwnStepAndNoOther(fault: String, step: String?) async throws {
@@ -58,23 +68,32 @@ struct RoundTripTests {
       try await Self.prepare(s)
       try await s.ckbell("record", "get", "a", "--zone", "Zone")
       try await s.fault(fault)
-      let trip = try await s.attempt([s.binary] + Self.command + ["--timeout", step == nil ? "30s" : "1s"])
-      #expect(try trip.objects.filter { $0["result"].string != "ok" }[each: "check"] == (step.map { ["round-trip/" + $0] } ?? []))
+      let trip = try await s.attempt(
+        [s.binary] + Self.command + ["--timeout", step == nil ? "30s" : "1s"])
+      #expect(
+        try trip.objects.filter { $0["result"].string != "ok" }[each: "check"]
+          == (step.map { ["round-trip/" + $0] } ?? []))
       #expect(trip.status == (step == nil ? 0 : 1))
       try await s.fault("none")
       #expect(try await Self.leftovers(s) == [])
     }
   }
 
-  @Test(arguments: [("changes/zone", "changes"), ("records/lookup", "lookup"), (#""update""#, "edit"), ("forceDelete", "delete")])
+  @Test(arguments: [
+    ("changes/zone", "changes"), ("records/lookup", "lookup"), (#""update""#, "edit"),
+    ("forceDelete", "delete"),
+  ])
   func aRefusedCallFailsItsOwnStepInTheServersWords(call: String, step: String) async throws {
     try await Sandbox.run { s in
       try s.serveHere { request, _ in
         let sent = request.url.path + String(decoding: request.body, as: UTF8.self)
-        return sent.contains(call) && sent.contains("round-trip") ? HTTPResponse(status: 400, json: CloudKitError(.badRequest, "its own words")) : nil
+        return sent.contains(call) && sent.contains("round-trip")
+          ? HTTPResponse(status: 400, json: CloudKitError(.badRequest, "its own words")) : nil
       }
       try await Self.prepare(s)
-      let failed = try await s.attempt([s.binary] + Self.command).objects.filter { $0["result"].string != "ok" }
+      let failed = try await s.attempt([s.binary] + Self.command).objects.filter {
+        $0["result"].string != "ok"
+      }
       #expect(failed[each: "check"] == ["round-trip/" + step])
       #expect(failed.first?["detail"].string?.contains("its own words") == true)
     }
@@ -108,8 +127,13 @@ struct RoundTripTests {
     }
   }
 
-  @Test(arguments: [("development", [], "add --yes"), ("production", ["--yes"], "only in the development"), ("development", ["--yes"], "needs a record type")])
-  func whereItMayNotRunItWritesNothingAndSaysWhy(environment: String, flags: [String], reason: String) async throws {
+  @Test(arguments: [
+    ("development", [], "add --yes"), ("production", ["--yes"], "only in the development"),
+    ("development", ["--yes"], "needs a record type"),
+  ])
+  func whereItMayNotRunItWritesNothingAndSaysWhy(
+    environment: String, flags: [String], reason: String
+  ) async throws {
     try await Sandbox.run { s in
       var writes = 0
       try s.serveHere { request, _ in
@@ -118,8 +142,25 @@ struct RoundTripTests {
       }
       try s.configure(environment: environment)
       try await s.signIn()
-      #expect(try await s.attempt([s.binary, "doctor", "--round-trip"] + flags).errors.contains(reason))
+      #expect(
+        try await s.attempt([s.binary, "doctor", "--round-trip"] + flags).errors.contains(reason))
       #expect(writes == 0)
+    }
+  }
+
+  @Test(arguments: [true, false])
+  func anAccountThatCannotDoItIsToldWhy(isNtfy: Bool) async throws {
+    try await Sandbox.run { s in
+      try await s.serve()
+      try await s.execute([
+        "openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out",
+        s.root + "/key.pem",
+      ])
+      try isNtfy
+        ? s.configureNtfy("") : s.configure(account: "key-id = k\nkey-file = \(s.root)/key.pem")
+      #expect(
+        try await s.attempt([s.binary] + Self.command).errors.contains(
+          isNtfy ? "is for CloudKit" : "a server key cannot reach"))
     }
   }
 }

@@ -19,6 +19,11 @@ package struct ConnectionClosed: Error, CustomStringConvertible {
   }
 }
 
+extension Error {
+  /// Whether the system or TLS failed. From ``HTTPClient/open(_:)``, it shows that the request never left.
+  package var isLinkFailure: Bool { self is PlatformError || self is TLSError }
+}
+
 /// A response whose body is still arriving.
 @MainLoop
 public struct HTTPStream {

@@ -261,4 +261,31 @@ struct WriteTests {
       #expect(try world.events().last == "created next")
     }
   }
+
+  @Test func aWriteToAReadOnlyShareNamesItsOwnerAsTheRemedy() async throws {
+    try await Desk.run { desk in
+      let (world, url) = (desk.world, try #require(WebAddress("http://127.0.0.1/local/share")))
+      try await world.app(as: "friend").database(.private).createZone(.test)
+      _ = await world.cloud.respond(
+        to: HTTPRequest(
+          "POST", url, body: Array("container=iCloud.test&owner=friend&zone=Zone&with=owner".utf8)))
+      try world.cloud.inject("read-only-shares")
+      try await desk.start(
+        account + "[subscription notes]\nkind = database\ndatabase = shared\n" + Desk.actions)
+      try await world.save(.note("a"), as: "friend")
+      let failure = try await desk.act("reply", on: #require(try world.items().first), input: "x")
+      #expect(failure?.description.contains("Ask its owner") == true)
+    }
+  }
+
+  @Test func aWriteToARecordThatWasMadeAnewHidesNotItsCreation() async throws {
+    try await Desk.withItem { desk, item in
+      try await desk.world.delete("a")
+      try desk.world.cloud.inject("drop-pushes")
+      try await desk.world.save(.note("a", title: "anew"))
+      try await desk.open(item)
+      #expect(try await desk.act("reply", on: item, input: "x") == nil)
+      #expect(try desk.world.events() == ["created a", "deleted a", "created a"])
+    }
+  }
 }

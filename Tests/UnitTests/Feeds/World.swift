@@ -17,8 +17,6 @@ final class World {
   let cloud: LocalCloud
   let inbox: Inbox
   let log = EventLog(writesToTerminal: false)
-  /// Whether the log gets the requests too.
-  var isLogging = false
   /// Stands between the agent and the server, and may answer or fail in its place.
   var network: @MainLoop (HTTPRequest) async throws -> HTTPResponse? = { _ in nil }
   private(set) var requests: [(time: Duration, request: HTTPRequest)] = []
@@ -88,7 +86,7 @@ final class World {
     let carrier: any HTTPTransport =
       switch settings.accounts[0].service {
       case .cloudKit:
-        isLogging ? RecordingTransport(transport, account: "test", clock: clock) : transport
+        transport
       case .ntfy: ntfy
       }
     self.transport = transport

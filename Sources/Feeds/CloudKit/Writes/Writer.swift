@@ -80,7 +80,7 @@ package struct Writer {
     if let error = error as? CloudKitError {
       return error.code.httpStatus < 500 ? .notWritten : .unknown
     }
-    return error is PlatformError || error is TLSError || error is KeyringUnavailable
+    return error.isLinkFailure || error is KeyringUnavailable
       || error is CredentialFault
       ? .notWritten : .unknown
   }
