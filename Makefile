@@ -53,11 +53,14 @@ test:
 	swift build --build-tests -Xswiftc -warnings-as-errors
 	$(SUITE) '^UnitTests\.' & unit=$$!; $(SUITE) '^EndToEndTests\.'; status=$$?; wait $$unit && exit $$status
 
-# Needs no bus, desktop or server. The simulations run their first schedules, and the simulated days are left to `test`.
+# Needs no bus, desktop or server. The simulations run only their first schedules, beside the other tests.
+test-unit: export CKBELL_SCHEDULES ?= 20
+test-unit: SIMULATED := SimulationTests|aDayOf
 test-unit:
 	@scripts/need build window
 	swift build --build-tests -Xswiftc -warnings-as-errors
-	CKBELL_SCHEDULES=$${CKBELL_SCHEDULES:-20} $(SUITE) '^UnitTests\.' --skip aDayOfADefaultSubscription
+	$(SUITE) '^UnitTests\..*($(SIMULATED))' & simulated=$$!; \
+		$(SUITE) '^UnitTests\.' --skip '$(SIMULATED)'; status=$$?; wait $$simulated && exit $$status
 
 test-window:
 	@scripts/need build window screen test window-test
