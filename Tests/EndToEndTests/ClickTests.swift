@@ -148,7 +148,8 @@ struct ClickTests {
         demo.output.split(separator: "Opened file://").count == 3
           && demo.output.contains("isFavourite = 1") && demo.output.contains("theme = dark"))
       #expect(!Files.exists(s.state) && !Files.exists(s.configurationPath))
-      #expect(try text(at: s.root + "/demo/log.txt").contains(/(?s) push .* records\/lookup 200 .* decision [^\n]*banner/))
+      let log = try text(at: s.root + "/demo/log.txt")
+      #expect(log.contains(/(?s) push .* records\/lookup 200 .* decision [^\n]*banner/))
     }
   }
 

@@ -125,7 +125,9 @@ struct SignInTests {
         return response
       }.inject("single-use-tokens")
       let agent = try await s.setUp(agent: "", notes)
-      let monitor = try s.start(["dbus-monitor", "--session", "type=method_call,path_namespace=/org/freedesktop/secrets"])
+      let monitor = try s.start([
+        "dbus-monitor", "--session", "type=method_call,path_namespace=/org/freedesktop/secrets",
+      ])
       try await until("the monitor") { monitor.output.contains("NameLost") }
       for _ in 0..<3 { try await s.ckbell("refresh") }
       #expect(!monitor.output.contains("method call"))

@@ -83,11 +83,15 @@ struct TrustTests {
     try await Sandbox.run(on: "dunst") { s in
       try await s.makeCertificates()
       let port = try s.freePort()
-      let server = try s.start(["python3", repository + "/Tests/Fixtures/tls-topics.py", s.root, "\(port)", version])
+      let server = try s.start([
+        "python3", repository + "/Tests/Fixtures/tls-topics.py", s.root, "\(port)", version,
+      ])
       try await until("the server") { server.errors.contains("listening") }
       let trust = "ca-file = " + (try s.write(text(at: s.root + "/ca.pem"), to: "trusted.pem"))
-      let identity = "\nclient-certificate = \(s.root)/server.pem\nclient-key = \(s.root)/server.key"
-      let sections = [("buttons", trust + identity), ("plain", trust), ("wary", "")].map { name, keys in
+      let identity =
+        "\nclient-certificate = \(s.root)/server.pem\nclient-key = \(s.root)/server.key"
+      let sections = [("buttons", trust + identity), ("plain", trust), ("wary", "")].map {
+        name, keys in
         "[account \(name)]\ntype = ntfy\nserver = https://127.0.0.1:\(port)\n\(keys)\n"
           + "[subscription \(name)]\naccount = \(name)\ntopic = \(name)\nmessage-actions = http\n"
       }

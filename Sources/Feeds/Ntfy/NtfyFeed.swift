@@ -230,7 +230,7 @@ final class NtfyFeed: Feed {
         // After a pause nothing is part of the replay, so an early stamp shows the server's clock.
         isLive = isLive || clock.uptime - silentSince >= .seconds(1)
         var hasGoneBack = false
-for event in events
+        for event in events
         where event.event == .keepalive
           || isLive && event.time < recorder.serverNow - NtfyRecorder.drift
         {
@@ -245,8 +245,8 @@ for event in events
           $0.time < opened && missed.contains($0.topic)
         }
         // What came before the step was noticed has been passed over as old, and a new stream replays it.
-if hasGoneBack { return }
-if clock.uptime - connectedAt > Self.secondLookDelay { supervisor.noteProgress() }
+        if hasGoneBack { return }
+        if clock.uptime - connectedAt > Self.secondLookDelay { supervisor.noteProgress() }
       }
     } catch let error as NtfyStream.ErrorLine {
       // What the server left out may be older than what it sent.

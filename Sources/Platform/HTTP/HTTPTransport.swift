@@ -131,10 +131,10 @@ extension HTTPTransport {
       if stream.head.isSuccess {
         let draft = try Files.Draft(for: path)
         var count = 0
-        try await stream.drain(
-          limit: 256 << 20, what: "the asset",
-          reading: { try await clock.withDeadline(patience, stream.read) }
-        ) { piece in
+        let read: @MainLoop () async throws -> [UInt8] = {
+          try await clock.withDeadline(patience, stream.read)
+        }
+        try await stream.drain(limit: 256 << 20, what: "the asset", reading: read) { piece in
           try draft.append(piece)
           count += piece.count
           progress(count)

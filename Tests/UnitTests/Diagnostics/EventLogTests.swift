@@ -16,24 +16,35 @@ struct EventLogTests {
 
   @Test func aCaptivePortalIsLoggedWithItsContentTypeAndTitle() async throws {
     try await Recording.run { recording in
-      try await recording.receive(HTTPResponse(headers: ["content-type": "text/html"], body: Array("<TITLE> Hotel Wi-Fi </TITLE>".utf8)))
+      try await recording.receive(
+        HTTPResponse(
+          headers: ["content-type": "text/html"], body: Array("<TITLE> Hotel Wi-Fi </TITLE>".utf8)))
       #expect(recording.lines[0].hasSuffix("text/html, with the title: Hotel Wi-Fi"))
     }
   }
 
   @Test func aRefusalIsLoggedWithItsCodeAndItsRequestsID() async throws {
     try await Recording.run { recording in
-      try await recording.receive(HTTPResponse(status: 429, json: json(#"{"serverErrorCode":"THROTTLED","retryAfter":30,"uuid":"u-1"}"#)))
+      try await recording.receive(
+        HTTPResponse(
+          status: 429, json: json(#"{"serverErrorCode":"THROTTLED","retryAfter":30,"uuid":"u-1"}"#))
+      )
       let event = recording.log.events(hiding: .contents)[0].json
-      #expect(["call", "status", "error", "requestID"].map { event[$0].scalarText } == ["records/lookup", "429", "THROTTLED", "u-1"])
+      #expect(
+        ["call", "status", "error", "requestID"].map { event[$0].scalarText } == [
+          "records/lookup", "429", "THROTTLED", "u-1",
+        ])
     }
   }
 
   @Test func aServersTextCannotMoveTheCursor() async throws {
     try await Recording.run { recording in
-      try await recording.receive(HTTPResponse(status: 400, json: CloudKitError(.badRequest, "up\u{1b}[2A\r\n\u{9b}2J\u{8}down")))
+      try await recording.receive(
+        HTTPResponse(
+          status: 400, json: CloudKitError(.badRequest, "up\u{1b}[2A\r\n\u{9b}2J\u{8}down")))
       #expect(recording.lines[0].contains("down"))
-      #expect(!recording.lines[0].unicodeScalars.contains { $0.properties.generalCategory == .control })
+      #expect(
+        !recording.lines[0].unicodeScalars.contains { $0.properties.generalCategory == .control })
     }
   }
 
@@ -41,7 +52,9 @@ struct EventLogTests {
   func aHugeOrBinaryReplyIsCutAndMarkedSo(byte: UInt8, size: Int) async throws {
     try await Recording.run(hiding: .secrets) { recording in
       try await recording.receive(HTTPResponse(body: Array(repeating: byte, count: size)))
-      #expect(try recording.entries()[0]["response"]["content"]["comment"].string?.hasPrefix("cut") == true)
+      #expect(
+        try recording.entries()[0]["response"]["content"]["comment"].string?.hasPrefix("cut")
+          == true)
       #expect(try recording.text().utf8.count < 5000)
       #expect(recording.lines[0].contains("cut"))
     }
@@ -65,7 +78,10 @@ struct EventLogTests {
       try await stage.start(notes + keys)
       try await stage.world.save(.note("a", ["n": .int64(1)]))
       await stage.world.check()
-      #expect(stage.world.log.events(hiding: .secrets).compactMap { $0.json["outcome"].string } == [outcome])
+      #expect(
+        stage.world.log.events(hiding: .secrets).compactMap { $0.json["outcome"].string } == [
+          outcome
+        ])
     }
   }
 }

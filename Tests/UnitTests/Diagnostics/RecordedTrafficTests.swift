@@ -10,10 +10,13 @@ struct RecordedTrafficTests {
 
   @Test(arguments: Files.names(in: folder).filter { $0.hasSuffix(".har") })
   func eachReplyOfARecordingDecodes(name: String) throws {
-    let entries = try JSON(parsing: Files.read(Self.folder + name, atMost: 16 << 20))["log"]["entries"].elements
+    let entries = try JSON(parsing: Files.read(Self.folder + name, atMost: 16 << 20))["log"][
+      "entries"
+    ].elements
     var decoded = 0
     for (index, entry) in entries.enumerated() {
-      guard let text = entry["response"]["content"]["text"].string, let call = entry["_call"].string,
+      guard let text = entry["response"]["content"]["text"].string,
+        let call = entry["_call"].string,
         call == "courier" || call.contains("/") && !call.hasPrefix("v1/")
       else { continue }
       let reply = try json(text)
@@ -25,8 +28,12 @@ struct RecordedTrafficTests {
 
   @Test(arguments: [
     ("records/lookup", #"{"records":[{"name":"a"}]}"#),
-    ("records/query", #"{"records":[{"recordName":"a","fields":{"n":{"value":"x","type":"INT64"}}}]}"#),
-    ("changes/zone", #"{"zones":[{"records":[]}]}"#), ("courier", #"{"ck":{"new":{}}}"#), ("tokens/create", "{}"),
+    (
+      "records/query",
+      #"{"records":[{"recordName":"a","fields":{"n":{"value":"x","type":"INT64"}}}]}"#
+    ),
+    ("changes/zone", #"{"zones":[{"records":[]}]}"#), ("courier", #"{"ck":{"new":{}}}"#),
+    ("tokens/create", "{}"),
   ])
   func aReplyOfAnotherShapeDoesNot(call: String, reply: String) throws {
     #expect(try !Self.decodes(json(reply), of: call))
@@ -37,22 +44,33 @@ struct RecordedTrafficTests {
       json[key].array?.allSatisfy { CloudKitError(json: $0) != nil || holds($0) } ?? false
     }
     func isChange(_ json: JSON) -> Bool {
-      guard case .saved(let record) = RecordChange(json: json) else { return RecordChange(json: json) != nil }
+      guard case .saved(let record) = RecordChange(json: json) else {
+        return RecordChange(json: json) != nil
+      }
       return record.fields.values.allSatisfy { if case .unrecognized = $0 { false } else { true } }
     }
     if CloudKitError(json: reply) != nil { return true }
     switch call {
-    case "records/lookup", "records/query", "records/modify": return each("records", of: reply, isChange)
-    case "changes/zone": return each("zones", of: reply) { $0["syncToken"].string != nil && each("records", of: $0, isChange) }
+    case "records/lookup", "records/query", "records/modify":
+      return each("records", of: reply, isChange)
+    case "changes/zone":
+      return each("zones", of: reply) {
+        $0["syncToken"].string != nil && each("records", of: $0, isChange)
+      }
     case "changes/database", "zones/list", "zones/lookup", "zones/modify":
       return each("zones", of: reply) { ZoneID(json: $0["zoneID"]) != nil }
     case "subscriptions/list", "subscriptions/lookup", "subscriptions/modify":
-      return each("subscriptions", of: reply) { $0["deleted"].isTrue || Subscription(json: $0) != nil }
-    case "users/caller", "users/current": return (reply["users"].elements.first ?? reply)["userRecordName"].string != nil
+      return each("subscriptions", of: reply) {
+        $0["deleted"].isTrue || Subscription(json: $0) != nil
+      }
+    case "users/caller", "users/current":
+      return (reply["users"].elements.first ?? reply)["userRecordName"].string != nil
     case "tokens/create": return DeviceToken(json: reply) != nil
     case "tokens/register": return reply.object != nil
     case "assets/upload": return each("tokens", of: reply) { $0["url"].string != nil }
-    case "courier": return try reply.object?.isEmpty == true || PushNotification(dictionary: reply).kind != .unknown
+    case "courier":
+      return try reply.object?.isEmpty == true
+        || PushNotification(dictionary: reply).kind != .unknown
     default: return false
     }
   }

@@ -20,7 +20,9 @@ struct FirstContactTests {
 
   @Test func aWrongAPITokenIsStillBlamed() async throws {
     try await World.run { world in
-      world.network = { _ in HTTPResponse(status: 401, json: CloudKitError(.authenticationFailed, "no")) }
+      world.network = { _ in
+        HTTPResponse(status: 401, json: CloudKitError(.authenticationFailed, "no"))
+      }
       try await world.start(notes)
       #expect(world.status.state == .blocked)
     }
@@ -28,7 +30,9 @@ struct FirstContactTests {
 
   @Test func aSingleUseTokenInAnErrorReplyIsKept() async throws {
     try await World.run { world in
-      for fault in ["single-use-tokens", "tokens-in-errors", "refuse-subscriptions", "refuse-tokens"] { try world.cloud.inject(fault) }
+      for fault in [
+        "single-use-tokens", "tokens-in-errors", "refuse-subscriptions", "refuse-tokens",
+      ] { try world.cloud.inject(fault) }
       try await world.start(notes)
       try await world.save(["a"])
       await world.check()
@@ -41,7 +45,8 @@ struct FirstContactTests {
       try world.cloud.inject("only-indexes=nothing")
       world.network = { request in
         String(decoding: request.body, as: UTF8.self).contains("\"Note\"")
-          ? HTTPResponse(status: 404, json: CloudKitError(.notFound, "Did not find record type: Note")) : nil
+          ? HTTPResponse(
+            status: 404, json: CloudKitError(.notFound, "Did not find record type: Note")) : nil
       }
       try await world.start("poll-interval = 1m\n" + publicNotes)
       await world.clock.advance(by: .seconds(100))
@@ -63,15 +68,20 @@ struct FirstContactTests {
   @Test(arguments: [1000, 20_000])
   func aDayOfADefaultSubscriptionCostsUnder600CallsAnd10MB(records: Int) async throws {
     try await World.run { world in
-      try await world.savePublic((0..<records).map { "0F8FAD5B-D9CB-469F-A165-\(100_000_000_000 + $0)" })
+      try await world.savePublic(
+        (0..<records).map { "0F8FAD5B-D9CB-469F-A165-\(100_000_000_000 + $0)" })
       await world.clock.advance(by: .seconds(3600))
       try await world.start(publicNotes)
       await world.clock.advance(by: .seconds(60))
       let before = (requests: world.requests.count, bytes: world.bytesReceived)
       await world.clock.advance(by: .seconds(86_400))
       let day = world.requests.dropFirst(before.requests)
-      let (polls, bytes) = (day.count { $0.request.purpose == .courier }, world.bytesReceived - before.bytes)
-      print("A day at \(records) records: \(day.count - polls) calls, \(polls) held polls of the courier, \(bytes) bytes")
+      let (polls, bytes) = (
+        day.count { $0.request.purpose == .courier }, world.bytesReceived - before.bytes
+      )
+      print(
+        "A day at \(records) records: \(day.count - polls) calls, \(polls) held polls of the courier, \(bytes) bytes"
+      )
       #expect(day.count - polls < 600)
       #expect(bytes < 10_000_000)
     }
@@ -85,7 +95,9 @@ struct FirstContactTests {
       await world.clock.advance(by: .seconds(60))
       try world.cloud.inject("drop-pushes")
       try await world.delete("r1", in: .default, of: .public)
-      let promise = world.status.subscriptions[0].detail.split(separator: "without its push within ").last
+      let promise = world.status.subscriptions[0].detail.split(
+        separator: "without its push within "
+      ).last
       let delay = try #require(Duration(parsing: String(promise ?? "")))
       await world.clock.advance(by: delay)
       #expect(try world.events() == ["deleted r1"])

@@ -18,7 +18,7 @@ struct NtfyFeedTests {
         try await world.start(Self.alerts)
         for step in 0..<16 {
           switch random.pick([0, 0, 0, 1, 1, 2, 3, 4, 5]) {
-case 0:
+          case 0:
             sent.append("message \(step)")
             world.ntfy.publish("message \(step)")
           case 1: await world.clock.advance(by: .seconds(random.pick([0.01, 3, 50])))

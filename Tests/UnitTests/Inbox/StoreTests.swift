@@ -36,7 +36,8 @@ struct StoreTests {
       #expect(try inbox.history.unreadCount() == 1)
       #expect(try inbox.history.lastCopy(of: items[0])?["x"] == .double(2.5))
       let profile = Profile(id: 1, account: "test", home: 1)
-      let watch = try #require(try inbox.ledger.watch(for: settings(account + notes).subscriptions[0], of: profile))
+      let watch = try #require(
+        try inbox.ledger.watch(for: settings(account + notes).subscriptions[0], of: profile))
       #expect(try inbox.ledger.cursors(of: watch).count == 1)
       #expect(try inbox.ledger.journal.isEmpty(for: profile))
       filter.search = "lodz"
