@@ -69,7 +69,10 @@ struct Browser {
 
   @discardableResult
   func text(of selector: String) async throws -> String {
-    try await command(element(selector) + "/text").string ?? ""
+    // The element that was found may be one of the page that a click is just leaving.
+    try await eventually("the text of \(selector)") {
+      try? await command(element(selector) + "/text").string
+    }
   }
 
   func evaluate(_ script: String) async throws -> JSON {

@@ -93,7 +93,9 @@ struct ClickTests {
       if reason == "gone" { try await s.delete("a") }
       try await s.clickBanner()
       #expect(try await s.banner("Could not open “a”").body.contains(reason))
-      #expect(try await s.history()[each: "read"] == ["false"])
+      // A deletion that the click has met takes its item back.
+      let closed = reason == "gone" ? "withdrawn" : ""
+      try await until("the item's state") { try await s.history()[each: "closed"] == [closed] }
     }
   }
 
