@@ -74,7 +74,7 @@ package struct AccountRemoval {
 
   private func feed() throws -> any Feed {
     guard let account else {
-      throw PlatformError("the account is no longer in \(locations.configuration)")
+      throw SetupFault.accountGone(from: locations.configuration)
     }
     return try FeedContext(
       account: account, subscriptions: settings?.subscriptions(of: account) ?? [],

@@ -61,8 +61,10 @@ extension Command {
   ) { call in
     let settings = try call.settings()
     let account = try settings.account(named: call.operands.first)
-    guard account.cloudKit == nil || !call.has("user") else {
+    switch account.service {
+    case .cloudKit where call.has("user"):
       throw ValueError("--user is for ntfy accounts. Leave it out.")
+    case .cloudKit, .ntfy: break
     }
     let signIn = try SignIn(account: account, settings: settings, locations: call.locations)
     if call.has("token-stdin") {
