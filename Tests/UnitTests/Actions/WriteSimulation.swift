@@ -6,6 +6,7 @@ import Feeds
 import Harness
 import LocalServer
 import Platform
+import WindowModel
 
 @testable import Agent
 @testable import Inbox
