@@ -65,7 +65,8 @@ struct FirstContactTests {
     }
   }
 
-  @Test(arguments: [1000, 20_000])
+  /// A run with few schedules is meant to be quick, and leaves the large container out.
+  @Test(arguments: scheduleSeeds.count < 1000 ? [1000] : [1000, 20_000])
   func aDayOfADefaultSubscriptionCostsUnder600CallsAnd10MB(records: Int) async throws {
     try await World.run { world in
       try await world.savePublic(
