@@ -6,10 +6,16 @@ PREFIX ?= /usr/local
 AUTOSTARTDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),/etc,$(PREFIX)/etc)/xdg/autostart
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 FUZZ_SECONDS ?= 60
+# 0 lets libFuzzer choose.
+FUZZ_SEED ?= 0
+SANITIZED_TESTS ?= ^(EndToEnd|Window)Tests\.
 WAYLAND_ROOT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ckbell-tests/debian-13
 DESKTOPS ?= gnome kde sway
 # With `no`, the window is left out and nothing needs GTK. Package.swift reads it too.
 export WINDOW ?= yes
+# `need` fills this folder with pkg-config files that have no flag which SwiftPM would warn of.
+export PKG_CONFIG_PATH := $(if $(PKG_CONFIG_PATH),$(PKG_CONFIG_PATH):)$(CURDIR)/.build/pkgconfig
+need = @scripts/need $(1) && scripts/plain-pkgconfig .build/pkgconfig
 
 ID := org.ckbell.Agent
 BINARY := .build/release/ckbell
@@ -17,25 +23,26 @@ WINDOW_BINARY := .build/release/ckbell-inbox
 WITH_WINDOW := $(filter-out no,$(WINDOW))
 PROGRAMS := $(BINARY) $(if $(WITH_WINDOW),$(WINDOW_BINARY))
 VERSION := $(shell sed -n 's/.*let version: String = "\(.*\)"/\1/p' Sources/Packaging/PackagedFile.swift)
-SOURCES := Package.swift $(shell find Sources packaging -type f -not -path 'packaging/debian/*')
+SOURCES := Package.swift $(shell find Sources packaging po -type f -not -path 'packaging/debian/*')
 DEB = .build/ckbell_$(VERSION)_$(shell dpkg --print-architecture).deb
 WINDOW_DEB = $(subst ckbell_,ckbell-inbox_,$(DEB))
 SHARE = $(DESTDIR)$(PREFIX)/share
 TEST := swift test --no-parallel -Xswiftc -warnings-as-errors
 SUITE := .build/debug/ckbellPackageTests.xctest --testing-library swift-testing --no-parallel --filter
 
-.PHONY: build demo test test-unit test-window test-glib test-desktops test-wayland test-ntfy test-packaging test-sanitized fuzz bench lint format install install-window uninstall deb clean
+.PHONY: build demo test test-unit test-window test-glib test-desktops test-wayland test-ntfy test-packaging test-sanitized fuzz bench lint format pot install install-window uninstall deb clean
 
 build: $(PROGRAMS)
 
 # A real file target, so that `sudo make install` needs no toolchain after `make build`.
 $(BINARY): $(SOURCES)
-	@scripts/need build
+	$(call need,build)
 	swift build -c release --product ckbell --static-swift-stdlib -Xswiftc -warnings-as-errors
+	scripts/compile-translations .build/release/..
 	@touch $@
 
 $(WINDOW_BINARY): $(SOURCES) | $(BINARY)
-	@scripts/need window
+	$(call need,window)
 	swift build -c release --product ckbell-inbox --static-swift-stdlib -Xswiftc -warnings-as-errors
 	@touch $@
 
@@ -49,7 +56,7 @@ endif
 
 # The simulations compute while the end-to-end tests mostly wait, so the two run side by side.
 test:
-	@scripts/need build window screen test
+	$(call need,build window screen test)
 	swift build --build-tests -Xswiftc -warnings-as-errors
 	$(SUITE) '^UnitTests\.' & unit=$$!; $(SUITE) '^EndToEndTests\.'; status=$$?; wait $$unit && exit $$status
 
@@ -57,21 +64,22 @@ test:
 test-unit: export CKBELL_SCHEDULES ?= 20
 test-unit: SIMULATED := SimulationTests|aDayOf
 test-unit:
-	@scripts/need build window
+	$(call need,build window)
 	swift build --build-tests -Xswiftc -warnings-as-errors
 	$(SUITE) '^UnitTests\..*($(SIMULATED))' & simulated=$$!; \
 		$(SUITE) '^UnitTests\.' --skip '$(SIMULATED)'; status=$$?; wait $$simulated && exit $$status
 
 test-window:
-	@scripts/need build window screen test window-test
+	$(call need,build window screen test window-test)
 	$(TEST) --filter '^WindowTests\.'
 
 # Compiles every source file against the newest GLib's headers. The other libraries stay the system's.
 test-glib:
-	@scripts/need build
+	$(call need,build)
 	rm -rf .build/glib-pkgconfig && mkdir -p .build/glib-pkgconfig
 	prefix="$$(scripts/from-conda glib)" && cp "$$prefix"/lib/pkgconfig/g{lib,io,object,module}-*.pc .build/glib-pkgconfig
-	export PKG_CONFIG_PATH="$(CURDIR)/.build/glib-pkgconfig" && echo "GLib $$(pkg-config --modversion glib-2.0)" && \
+	sed -i -E 's/ (-pthread|-Wl,--export-dynamic)//g' .build/glib-pkgconfig/*
+	export PKG_CONFIG_PATH="$(CURDIR)/.build/glib-pkgconfig:$$PKG_CONFIG_PATH" && echo "GLib $$(pkg-config --modversion glib-2.0)" && \
 		swift build --scratch-path .build/glib -debug-info-format none -Xswiftc -warnings-as-errors --target ckbell
 
 # Needs root. The first run builds a Debian 13 root of 2.3 GB.
@@ -82,11 +90,11 @@ test-wayland: deb
 	WINDOW_PACKAGE=$(WINDOW_DEB) scripts/test-in-wayland "$(WAYLAND_ROOT)" $(DEB) $(DESKTOPS)
 
 test-desktops: $(BINARY)
-	@scripts/need window screen test desktops
+	$(call need,window screen test desktops)
 	CKBELL_BINARY="$(CURDIR)/$(BINARY)" $(TEST) --filter '^DesktopTests\.'
 
 test-ntfy:
-	@scripts/need build window screen test
+	$(call need,build window screen test)
 	NTFY="$$(scripts/find-ntfy)" && export NTFY && $(TEST) --filter '^NtfyTests\.'
 
 test-packaging: deb
@@ -95,18 +103,18 @@ test-packaging: deb
 
 # The end-to-end tests and the window's, with both programs under AddressSanitizer and LeakSanitizer.
 test-sanitized:
-	@scripts/need build window screen test window-test
+	$(call need,build window screen test window-test)
 	swift build --product ckbell --sanitize address --scratch-path .build/sanitized
 	swift build --product ckbell-inbox --sanitize address --scratch-path .build/sanitized
-	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(TEST) --filter '^(EndToEnd|Window)Tests\.'
+	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(TEST) --filter '$(SANITIZED_TESTS)'
 
 # Beside a second sanitizer, the compiler adds the coverage that guides libFuzzer only when asked.
 fuzz:
-	@scripts/need build
+	$(call need,build)
 	CKBELL_FUZZ=1 swift build --product Fuzzer --sanitize fuzzer --sanitize address --scratch-path .build/fuzz -Xswiftc -O \
 		-Xswiftc -sanitize-coverage=edge,inline-8bit-counters,pc-table,trace-cmp
 	@mkdir -p .build/fuzz/corpus
-	G_DEBUG=fatal-criticals ASAN_OPTIONS=detect_leaks=0 .build/fuzz/debug/Fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
+	G_DEBUG=fatal-criticals ASAN_OPTIONS=detect_leaks=0 .build/fuzz/debug/Fuzzer -seed=$(FUZZ_SEED) -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
 		-dict=Tests/Fuzzer/words.dict -artifact_prefix=.build/fuzz/ .build/fuzz/corpus Tests/Fuzzer/seeds
 
 bench: $(PROGRAMS)
@@ -115,7 +123,13 @@ bench: $(PROGRAMS)
 	NTFY="$$(scripts/find-ntfy)" && export NTFY && CKBELL_BINARY="$(CURDIR)/$(BINARY)" .build/release/Benchmarks $(ONLY)
 
 lint:
+	$(call need,build)
+	scripts/update-translations --check
 	swift format lint --strict --parallel --recursive Package.swift Sources Tests
+
+pot:
+	$(call need,build)
+	scripts/update-translations
 
 format:
 	swift format --in-place --parallel --recursive Package.swift Sources Tests
@@ -135,7 +149,6 @@ define each_file
 	$(call $(1),$(ID).xml,$(SHARE)/dbus-1/interfaces/$(ID).xml)
 	$(call $(1),ckbell.service,$(DESTDIR)$(PREFIX)/lib/systemd/user/ckbell.service)
 	$(call $(1),$(ID).svg,$(SHARE)/icons/hicolor/scalable/apps/$(ID).svg)
-	$(call $(1),$(ID).metainfo.xml,$(SHARE)/metainfo/$(ID).metainfo.xml)
 	$(call $(1),completions/ckbell.bash,$(SHARE)/bash-completion/completions/ckbell)
 	$(call $(1),completions/_ckbell,$(DESTDIR)$(ZSHDIR)/_ckbell)
 	$(call $(1),completions/ckbell.fish,$(SHARE)/fish/vendor_completions.d/ckbell.fish)
@@ -152,14 +165,17 @@ install: $(BINARY) $(if $(WITH_WINDOW),install-window)
 	install -Dm644 -t "$(SHARE)/doc/ckbell" docs/*.md
 	install -Dm755 -t "$(SHARE)/doc/ckbell/examples" docs/examples/*
 	$(call each_file,place)
+	scripts/compile-translations "$(DESTDIR)$(PREFIX)"
+	msgfmt --xml --template=packaging/$(ID).metainfo.xml -d po --output-file=- | \
+		install -Dm644 /dev/stdin "$(SHARE)/metainfo/$(ID).metainfo.xml"
 
 uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)"/bin/ckbell{,-inbox} "$(SHARE)"/man/man[15]/ckbell.[15]
-	rm -rf "$(SHARE)/doc/ckbell"
+	rm -rf "$(SHARE)/doc/ckbell" "$(SHARE)"/locale/*/LC_MESSAGES/ckbell.mo "$(SHARE)/metainfo/$(ID).metainfo.xml"
 	$(call each_file,remove)
 
 deb: $(BINARY) $(WINDOW_BINARY)
-	@scripts/need build window deb
+	$(call need,build window deb)
 	rm -rf .build/deb .build/ckbell*.deb && mkdir -p .build/deb/source
 	cp -R packaging/debian .build/deb/source
 	cd .build/deb/source && CHECKOUT="$(CURDIR)" MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign

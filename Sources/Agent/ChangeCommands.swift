@@ -95,8 +95,11 @@ final class ChangeCommands {
     try queue.park(item)
     done[item.subscription, default: 0] += 1
     notices.tell(
-      "on-change " + item.subscription, "on-change failed for \(item.subscription)",
-      "\(failure). The change is parked, and later ones go on. To run it again: ckbell retry")
+      "on-change " + item.subscription,
+      localized("on-change failed for {name}", ["name": item.subscription]),
+      localized(
+        "{reason}. The change is parked, and later ones go on. To run it again: ckbell retry",
+        ["reason": "\(failure)"]))
   }
 
   private func run(_ command: CommandTemplate, on record: Record, for item: Item) async throws {

@@ -29,7 +29,7 @@ final class ConfigurationFile {
       if problem != "\(error)" {
         Log.error("keeping the running configuration: \(error)")
         notices.clear("configuration")
-        notices.raise("configuration", "The configuration has a mistake", "\(error)")
+        notices.raise("configuration", localized("The configuration has a mistake"), "\(error)")
       }
       problem = "\(error)"
       throw error

@@ -252,7 +252,8 @@ package final class RunningAgent {
     case .storeFailed(let error): storeFailed(error)
     case .lostChanges(let reason):
       notices.tell(
-        "lost " + account.settings.name, "Some messages of \(account.settings.name) are missing",
+        "lost " + account.settings.name,
+        localized("Some messages of {name} are missing", ["name": account.settings.name]),
         reason)
     }
   }
@@ -280,7 +281,7 @@ package final class RunningAgent {
       // The opener has told the user of any failure.
       spawn { [self] in try? await opener.answer(click, in: preferences.appState) }
     } catch {
-      notices.tell("click", "Could not open the notification", "\(error)")
+      notices.tell("click", localized("Could not open the notification"), "\(error)")
       throw error
     }
   }
@@ -294,7 +295,7 @@ package final class RunningAgent {
     let command = [
       Host.executable, "login", "--config", locations.configuration, "--", subject.name,
     ]
-    subject.signIn = Notices.Button(label: "Sign in") { token in
+    subject.signIn = Notices.Button(label: localized("Sign in")) { token in
       try Subprocess(command, environment: Handover.environment(activationToken: token))
         .moveToScope()
     }
@@ -316,8 +317,10 @@ package final class RunningAgent {
     Log.error("\(error)")
     guard error.isDamage else {
       return notices.raise(
-        "store", "ckbell cannot store changes",
-        "\(error). If the disk is full, free some space. Nothing is lost: changes wait on the server."
+        "store", localized("ckbell cannot store changes"),
+        localized(
+          "{reason}. If the disk is full, free some space. Nothing is lost: changes wait on the server.",
+          ["reason": "\(error)"])
       )
     }
     MainLoop.post { [self] in
@@ -335,7 +338,7 @@ package final class RunningAgent {
   private func tellOfDamage(setAsideAt path: String) {
     Log.error("the store was damaged, and is now \(path)")
     notices.tell(
-      "damage", "ckbell’s history was damaged",
-      "It has been set aside as \(path). Notifications go on from now.")
+      "damage", localized("ckbell’s history was damaged"),
+      localized("It has been set aside as {path}. Notifications go on from now.", ["path": path]))
   }
 }

@@ -122,6 +122,8 @@ extension Sandbox {
 
   /// - Parameter key: Opens the menu.
   package func choose(_ entry: String, fromMenu key: String) async throws {
+    // An entry under the pointer would take the focus.
+    try await execute(["xdotool", "mousemove", "1279", "799"])
     try await keys(key)
     try await until("the entry \(entry)") {
       if try await hasKeyboard(entry, role: "menu item") { return true }

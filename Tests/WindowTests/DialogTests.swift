@@ -23,7 +23,9 @@ struct DialogTests {
           return active.status == 0 && active.output != main
         }
         try await s.keepWindowScreenshot("window-\(scheme)-narrow-\(name)")
-        if name != "about" { #expect(try await s.controls().unnamedControls == [], "\(name)") }
+        let unnamed = try await s.controls().unnamedControls
+        // The About window is libadwaita's own.
+        #expect(unnamed == [] || name == "about", "\(name)")
         #expect(try await s.widthOfActiveWindow() <= Sandbox.narrowWidth, "\(name)")
         try await s.keys("Escape")
         try await s.waitForFocus(on: "ckbell")

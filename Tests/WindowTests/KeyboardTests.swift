@@ -21,7 +21,7 @@ struct KeyboardTests {
     try await s.keys("ctrl+n")
     try await s.waitForFocus(on: "Notify Me About")
     try await s.type("Feedback")
-    try await s.tab(to: "Predicate")
+    try await s.keys("Tab")
     try await s.type(predicate)
     try await s.keys("Return")
     try await s.waitForFocus(on: "ckbell")
@@ -42,13 +42,8 @@ struct KeyboardTests {
       try await s.tab(to: "Add Account…")
       try await s.keys("Return")
       try await s.waitForFocus(on: "Add Account")
-      for (name, text) in [
-        ("Container", Sandbox.container), ("API Token", Sandbox.apiToken),
-        ("Server", try s.address().origin),
-      ] {
-        try await s.tab(to: name)
-        try await s.type(text)
-      }
+      // libadwaita 1.2 does not report the focus of an entry row, so the Tab stops are counted.
+      try await s.type("\(Sandbox.container)\t\t\t\(Sandbox.apiToken)\t\t\(try s.address().origin)")
       try await s.keys("Return")
       try await s.signInOnThePage()
       try await s.see("test, connected")

@@ -44,7 +44,7 @@ struct ListTests {
       }
       try await s.keys("ctrl+f", "n")
       try await until("the first result at the top") {
-        try await s.verticalPosition(of: "Unread: note last") == top
+        try await s.verticalPosition(of: "note last") == top
       }
     }
   }
@@ -74,6 +74,7 @@ struct ListTests {
       try await s.keys("j", "ctrl+a", "r")
       try await s.waitForUnread(10)
       try await s.save(["new"])
+      try await s.press("1 New")
       let names = try await s.see("Unread: new")[each: "name"]
       #expect(names.drop { $0 != "Unread: new" }.dropFirst().first == oldestFirst[29])
     }

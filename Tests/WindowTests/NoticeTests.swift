@@ -47,7 +47,7 @@ struct WindowNoticeTests {
       ) { _ in throw BusError(name: "org.ckbell.Error.Failed", "the store is damaged") }
       #expect(try await bus.claim("org.ckbell.Agent"))
       try await s.openWindow()
-      try await s.see("ckbell needs attention", "the store is damaged")
+      try await s.see("ckbell needs attention", "The store is damaged")
     }
   }
 

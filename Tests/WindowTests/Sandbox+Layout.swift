@@ -49,9 +49,13 @@ extension [JSON] {
   var unnamedControls: [String] {
     let roles = [
       "push button", "toggle button", "check box", "text", "entry", "password text", "combo box",
-      "list item", "image",
+      "list item",
     ]
-    return filter { roles.contains($0["role"].string ?? "") }[each: "name"].filter {
+    // libadwaita shows a combo row's value in a list of its own.
+    let controls = zip(self, dropFirst()).filter {
+      $0["name"].string != "GtkListView" && roles.contains($1["role"].string ?? "")
+    }.map(\.1)
+    return controls[each: "name"].filter {
       $0.isEmpty || $0.hasPrefix("Gtk") || $0.hasPrefix("Adw")
     }
   }

@@ -70,11 +70,13 @@ final class AccountNotices {
       uniqueKeysWithValues: complaints.map { ("account " + $0.key, $0.value) })
     if wanted.count > Self.singleLimit {
       let body =
-        complaints.keys.sorted().joined(separator: ", ") + ". For the remedies, run: ckbell status"
+        localized(
+          "{names}. For the remedies, run: ckbell status",
+          ["names": complaints.keys.sorted().joined(separator: ", ")])
       let isKeyringAwaited = waitingSince.values.contains(where: \.isForKeyring)
       wanted = [
         Self.foldedKey: Complaint(
-          title: "Several accounts need attention", body: body,
+          title: localized("Several accounts need attention"), body: body,
           button: isKeyringAwaited ? unlockButton(on: Self.foldedKey) : nil)
       ]
     }
@@ -107,17 +109,19 @@ final class AccountNotices {
     else { return complaints[name] }
     return status.waitsForKeyring
       ? Complaint(
-        title: "\(name) waits for the keyring",
-        body: "Changes wait on the server. It is \(status.detail).",
+        title: localized("{name} waits for the keyring", ["name": name]),
+        body: localized("Changes wait on the server. It is {reason}.", ["reason": status.detail]),
         button: unlockButton(on: "account " + name))
       : Complaint(
-        title: "\(name) is out of reach",
-        body: "\(status.detail). ckbell keeps trying. To find the cause, run: ckbell doctor")
+        title: localized("{name} is out of reach", ["name": name]),
+        body: localized(
+          "{reason}. ckbell keeps trying. To find the cause, run: ckbell doctor",
+          ["reason": status.detail]))
   }
 
   /// The accounts notice an unlocked keyring by themselves, at their next try.
   private func unlockButton(on key: String) -> Notices.Button {
-    Notices.Button(label: "Unlock") { [weak self] _ in
+    Notices.Button(label: localized("Unlock")) { [weak self] _ in
       spawn {
         do {
           if try await Keyring.unlock() { return }
@@ -138,15 +142,19 @@ final class AccountNotices {
     if status.state == .blocked, !subject.hasSubscriptions { return nil }
     if status.state == .signedOut, let signIn = subject.signIn {
       return Complaint(
-        title: "Sign in to \(name)", body: "Changes wait on the server until you do.",
+        title: localized("Sign in to {name}", ["name": name]),
+        body: localized("Changes wait on the server until you do."),
         button: signIn)
     }
     if status.state == .signedOut || status.state == .blocked {
-      return Complaint(title: "\(name) needs attention", body: status.detail)
+      return Complaint(
+        title: localized("{name} needs attention", ["name": name]), body: status.detail)
     }
     guard let blocked = status.subscriptions.first(where: { $0.state == .blocked }),
       !subject.isSignedOutOnPurpose
     else { return nil }
-    return Complaint(title: "\(name) needs attention", body: "\(blocked.name): \(blocked.detail)")
+    return Complaint(
+      title: localized("{name} needs attention", ["name": name]),
+      body: "\(blocked.name): \(blocked.detail)")
   }
 }

@@ -57,17 +57,19 @@ final class Opener {
       return
     }
     recent.append((click.id, click.action, now))
-    var title = "the notification"
+    var title: String?
     do {
       if let item = try click.id.flatMap(history.item(id:)) {
-        title = item.title
+        title = item.shortTitle
         try await answer(click, on: item, in: state)
       } else {
         try await answerForList(click)
       }
     } catch AgentError.unknownItem {
       if click.origin == .desktop, click.action != .markRead {
-        tellOfFailure(to: title, "It is no longer in the history.")
+        tellOfFailure(
+          to: title, "It is no longer in the history.",
+          shownAs: localized("It is no longer in the history."))
       }
       throw AgentError.unknownItem
     } catch {
@@ -98,19 +100,20 @@ final class Opener {
       })
     else {
       return notices.tellOfClick(
-        "click", "Could not act on “\(item.title.shortened(to: 80))”",
-        "The configuration no longer has this action.")
+        "click", localized("Could not act on “{title}”", ["title": item.shortTitle]),
+        localized("The configuration no longer has this action."))
     }
-    let title = "\(offer.label): “\(item.title.shortened(to: 80))”"
+    let values = ["action": offer.label, "title": item.shortTitle]
     let request = WindowRequest(
       item: item.id, action: offer.name, activationToken: click.activationToken)
     if case .configured(let action) = offer, action.needsDialogue {
       if await showInWindow(request) { return }
+      let command = ["command": "ckbell act \(item.id.prefix(12)) \(action.name)"]
       let need =
-        action.question == nil ? "A deletion must be confirmed" : "This action asks for text"
-      return notices.tellOfClick(
-        "click", title,
-        "\(need). In a terminal, run: ckbell act \(item.id.prefix(12)) \(action.name)")
+        action.question == nil
+        ? localized("A deletion must be confirmed. In a terminal, run: {command}", command)
+        : localized("This action asks for text. In a terminal, run: {command}", command)
+      return notices.tellOfClick("click", localized("{action}: “{title}”", values), need)
     }
     do {
       try await actions.perform(
@@ -119,7 +122,7 @@ final class Opener {
     } catch {
       if case AgentFault.noClipboard = error, await showInWindow(request) { return }
       Log.warning("\(item.subscription): \(offer.name) failed: \(error)", account: item.account)
-      notices.tellOfClick("click", title + " failed", "\(error)")
+      notices.tellOfClick("click", localized("{action}: “{title}” failed", values), "\(error)")
       // The newer record is the answer, and the item stays unread whether or not that opens.
       if case AgentError.conflict = error {
         try? await open(item, in: state, activationToken: click.activationToken)
@@ -133,7 +136,9 @@ final class Opener {
       if await showInWindow(WindowRequest(activationToken: click.activationToken)) { return }
       let total = try history.unreadCount()
       let title =
-        total == 0 ? "Nothing is unread" : "Unread: " + BannerComposer.headline(count: total)
+        total == 0
+        ? localized("Nothing is unread")
+        : localized("Unread: {count} change", plural: "Unread: {count} changes", count: total)
       let page = ListPage(
         title: title, items: try history.newestUnread(limit: ListPage.limit), total: total)
       try await launcher.open(
@@ -208,9 +213,13 @@ final class Opener {
         await clock.sleep(for: Self.progressDelay)
         guard !Task.isCancelled else { return }
         let detail =
-          files.map { "Downloading file \($0.done + 1) of \($0.total)." }
-          ?? "Waiting for the server."
-        notices.update(key, "Opening “\(item.title.shortened(to: 80))”", detail)
+          files.map {
+            localized(
+              "Downloading file {done} of {all}.",
+              ["done": String($0.done + 1), "all": String($0.total)])
+          }
+          ?? localized("Waiting for the server.")
+        notices.update(key, localized("Opening “{title}”", ["title": item.shortTitle]), detail)
       }
     }
     defer {
@@ -219,7 +228,9 @@ final class Opener {
     }
     let current = try await records.current(of: item) { files = ($0, $1) }
     if let failure = current.assetFailure {
-      notices.tellOfClick("asset", "A file of “\(item.title)” is missing", "\(failure)")
+      notices.tellOfClick(
+        "asset", localized("A file of “{title}” is missing", ["title": item.shortTitle]),
+        "\(failure)")
     }
     return current
   }
@@ -231,15 +242,25 @@ final class Opener {
     spawn { [self] in
       defer { handlerCount -= 1 }
       guard let outcome = try? await process.wait(), outcome != .exited(0) else { return }
-      tellOfFailure(to: item.title, "The handler \(program) \(outcome).")
+      tellOfFailure(to: item.shortTitle, "The handler \(program) \(outcome).")
       // A handler that fails at once has shown the user nothing.
       guard clock.uptime - started < launchPatience else { return }
       failures.attempt("marking an item as unread") { try history.markUnread([item]) }
     }
   }
 
-  private func tellOfFailure(to title: String, _ reason: String) {
+  /// - Parameter translation: Of `reason`, which the log keeps in English.
+  private func tellOfFailure(
+    to title: String?, _ reason: String, shownAs translation: String? = nil
+  ) {
     Log.warning("a click failed: \(reason)")
-    notices.tellOfClick("click", "Could not open “\(title.shortened(to: 80))”", reason)
+    let heading =
+      title.map { localized("Could not open “{title}”", ["title": $0]) }
+      ?? localized("Could not open the notification")
+    notices.tellOfClick("click", heading, translation ?? reason)
   }
+}
+
+extension Item {
+  fileprivate var shortTitle: String { report.localizedTitle.shortened(to: 80) }
 }

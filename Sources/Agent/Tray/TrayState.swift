@@ -1,6 +1,7 @@
 import AgentAPI
 import CloudKitModel
 import Inbox
+import Platform
 
 /// What the tray icon and its menu say.
 package struct TrayState: Sendable, Equatable {
@@ -31,10 +32,11 @@ package struct TrayState: Sendable, Equatable {
     -> String?
   {
     switch state {
-    case .offline: "\(name) is out of reach"
-    case .signedOut: "\(name) is signed out"
-    case .blocked: "\(name) needs attention"
-    case .starting where cause == .keyring: "\(name) waits for the keyring"
+    case .offline: localized("{name} is out of reach", ["name": name])
+    case .signedOut: localized("{name} is signed out", ["name": name])
+    case .blocked: localized("{name} needs attention", ["name": name])
+    case .starting where cause == .keyring:
+      localized("{name} waits for the keyring", ["name": name])
     case .starting, .connected, .polling, .unknown: nil
     }
   }
@@ -43,8 +45,11 @@ package struct TrayState: Sendable, Equatable {
   package var status: String { unread == 0 && problems.isEmpty && !isMuted ? "Passive" : "Active" }
 
   package var summary: String {
-    let count = unread > 0 ? ["\(unread) unread"] : problems.isEmpty ? ["Nothing is unread"] : []
-    return (count + problems + (isMuted ? ["muted"] : [])).joined(separator: ", ")
+    let count =
+      unread > 0
+      ? [localized("{count} unread", plural: "{count} unread", count: unread)]
+      : problems.isEmpty ? [localized("Nothing is unread")] : []
+    return (count + problems + (isMuted ? [localized("muted")] : [])).joined(separator: ", ")
   }
 
   package var menu: [Entry] {
@@ -55,10 +60,15 @@ package struct TrayState: Sendable, Equatable {
       Entry(id: 100 + Int32($0), label: $1, isEnabled: false)
     }
     return faults + [
-      entry(.open, unread > 0 ? "Open Inbox (\(unread) unread)" : "Open Inbox"),
-      entry(.markAllRead, "Mark All as Read", isEnabled: unread > 0),
-      isMuted ? entry(.unmute, "Unmute") : entry(.mute, "Mute for an Hour"),
-      entry(.quit, "Quit"),
+      entry(
+        .open,
+        unread > 0
+          ? localized(
+            "Open Inbox ({count} unread)", plural: "Open Inbox ({count} unread)", count: unread)
+          : localized("Open Inbox")),
+      entry(.markAllRead, localized("Mark All as Read"), isEnabled: unread > 0),
+      isMuted ? entry(.unmute, localized("Unmute")) : entry(.mute, localized("Mute for an Hour")),
+      entry(.quit, localized("Quit")),
     ]
   }
 }

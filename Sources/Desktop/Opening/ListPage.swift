@@ -20,7 +20,7 @@ package struct ListPage {
   package var html: HTML {
     let rows = items.map { item -> HTML in
       """
-      <tr><td><a dir="auto" href="\(ItemLink.url(for: item.id))">\(item.title)</a>
+      <tr><td><a dir="auto" href="\(ItemLink.url(for: item.id))">\(item.report.localizedTitle)</a>
       <div class="text">\(item.body.shortened(to: 300))</div></td>
       <td class="quiet"><time>\(item.receivedAt.dateAndTime)</time><br>\(item.subscription)</td></tr>
 
@@ -31,7 +31,7 @@ package struct ListPage {
       count: total - items.count, ["command": "ckbell history --all"])
     let rest: HTML? = total > items.count ? "\(more)" : nil
     return .page(
-      title: title,
+      title: title, language: localizedLanguage,
       """
       <p class="quiet">ckbell</p><h1>\(title)</h1>
       \(html: rows.isEmpty ? nil : "<table>\n\(html: rows)</table>")<footer>\(html: rest)</footer>

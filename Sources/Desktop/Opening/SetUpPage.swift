@@ -10,7 +10,7 @@ package enum SetUpPage {
       "The settings go to {path}. “{command}” has the rest.",
       ["path": locations.configuration, "command": "man ckbell"])
     let page = HTML.page(
-      title: title,
+      title: title, language: localizedLanguage,
       """
       <p class="quiet">ckbell</p><h1>\(title)</h1>
       <p>\(localized("ckbell follows nothing yet. Run these commands in a terminal."))</p>

@@ -18,13 +18,15 @@ package struct HTML: ExpressibleByStringInterpolation, StringInterpolationProtoc
   package mutating func appendInterpolation(html part: HTML?) { markup += part?.markup ?? "" }
 
   /// A whole page, in light and dark, that loads nothing and runs no script but `script`.
-  package static func page(title: String, script: HTML? = nil, _ body: HTML) -> HTML {
+  package static func page(
+    title: String, language: String = "en", script: HTML? = nil, _ body: HTML
+  ) -> HTML {
     let permission: HTML? = script.map {
       "; connect-src 'self'; script-src 'sha256-\(base64: sha256(Array($0.markup.utf8)))'"
     }
     return """
       <!DOCTYPE html>
-      <html lang="en">
+      <html lang="\(language)">
       <head>
       <meta charset="utf-8">
       <meta name="viewport" content="width=device-width, initial-scale=1">

@@ -1,25 +1,33 @@
 internal import CGLib
 import CloudKitModel
 
-/// The name of ckbell's catalogues.
-package let textDomain: String = "ckbell"
-
 /// `text` in the user's language, for the desktop. It must be one literal, so that `make pot` finds it.
 ///
 /// - Parameter values: What each `{name}` in the text stands for.
 package func localized(_ text: StaticString, _ values: [String: String] = [:]) -> String {
   filling(
-    String(cString: g_dgettext(textDomain, text.cString)), orElse: text.description, with: values)
+    Catalogue.lookUp { dgettext($0, text.cString) } ?? text.description, orElse: text.description,
+    with: values)
 }
 
 /// The form for `count`, which `{count}` stands for.
 package func localized(
   _ one: StaticString, plural many: StaticString, count: Int, _ values: [String: String] = [:]
 ) -> String {
-  filling(
-    String(cString: g_dngettext(textDomain, one.cString, many.cString, gulong(clamping: count))),
-    orElse: (count == 1 ? one : many).description,
-    with: values.merging(["count": String(count)]) { $1 })
+  let english = (count == 1 ? one : many).description
+  let translation = Catalogue.lookUp {
+    dngettext($0, one.cString, many.cString, UInt(clamping: count))
+  }
+  return filling(
+    translation ?? english, orElse: english, with: values.merging(["count": String(count)]) { $1 })
+}
+
+/// The code of the language that ``localized(_:_:)`` gives.
+package var localizedLanguage: String {
+  let header = Catalogue.lookUp { dgettext($0, "") } ?? ""
+  let code = header.split(separator: "\n").compactMap { String($0).after(prefix: "Language: ") }
+    .first
+  return code?.replacing("_", with: "-") ?? "en"
 }
 
 /// What is filled in is never read again. A translation with an unknown placeholder gives way to English.

@@ -6,6 +6,10 @@
 #define ADW_DISABLE_DEPRECATION_WARNINGS
 #include <adwaita.h>
 
+#if !GTK_CHECK_VERSION(4, 8, 0) || !ADW_CHECK_VERSION(1, 2, 0)
+#error "ckbell needs GTK 4.8 and libadwaita 1.2 or later"
+#endif
+
 static inline void shim_set_text(void *object, const char *name, const char *value) {
   g_object_set(object, name, value, NULL);
 }

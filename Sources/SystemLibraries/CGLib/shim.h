@@ -6,10 +6,15 @@
 #include <gio/gio.h>
 #include <gio/gunixfdlist.h>
 #include <glib-unix.h>
+#include <libintl.h>
 #include <malloc.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
+
+#if !GLIB_CHECK_VERSION(2, 74, 0)
+#error "ckbell needs GLib 2.74 or later"
+#endif
 
 // From GLib 2.88 on, Swift imports flags as option sets, without their C names.
 static const GConnectFlags shim_connect_swapped = G_CONNECT_SWAPPED;

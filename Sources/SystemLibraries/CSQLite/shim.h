@@ -3,6 +3,10 @@
 #include <sqlite3.h>
 #include <stddef.h>
 
+#if SQLITE_VERSION_NUMBER < 3038000
+#error "ckbell needs SQLite 3.38 or later"
+#endif
+
 // SQLITE_TRANSIENT is a cast, which Swift cannot import.
 static inline int shim_bind_text(sqlite3_stmt *statement, int index, const char *text, int count) {
   return sqlite3_bind_text(statement, index, text, count, SQLITE_TRANSIENT);

@@ -55,10 +55,11 @@ extension Markup {
   package init(_ difference: Difference) {
     let isReplacement = !difference.removed.isEmpty && !difference.added.isEmpty
     self.init(
-      RichText(spans: [
-        .init(text: difference.before), .init(text: difference.removed, styles: [.struck]),
-        .init(text: isReplacement ? " " : ""),
-        .init(text: difference.added, styles: [.bold]), .init(text: difference.after),
-      ]))
+      RichText(
+        spans: [
+          .init(text: difference.before), .init(text: difference.removed, styles: [.struck]),
+          .init(text: isReplacement ? " " : ""),
+          .init(text: difference.added, styles: [.bold]), .init(text: difference.after),
+        ].filter { !$0.text.isEmpty }))
   }
 }

@@ -26,9 +26,15 @@ package struct RecordContent: Sendable, Equatable {
     package let address: FileAddress
     package let asset: Asset
 
-    /// A file on another host than the account's is only linked.
-    package var link: WebAddress? {
-      asset.downloadURL == nil ? asset.json["url"].string.flatMap { WebAddress($0) } : nil
+    /// Such as `door.png, 3 KiB`.
+    package var label: String {
+      let size = asset.size.map {
+        $0 < 1024
+          ? localized("{count} byte", plural: "{count} bytes", count: Int($0)) : byteCount($0)
+      }
+      return [asset.json["name"].string?.shortened(to: 200) ?? localized("File"), size].compactMap(
+        \.self
+      ).joined(separator: ", ")
     }
 
     /// The agent picks the extension from the file's first bytes, so the sender cannot choose it.
@@ -44,6 +50,8 @@ package struct RecordContent: Sendable, Equatable {
 
   /// Laying out more than this would stall the window.
   package static let textLimit: Int = 8000
+  /// What each field still shows once the earlier ones have used that up.
+  private static let leastTextLimit = 300
   private static let fileLimit = 20
   /// These come first, after the field that says what the record is about.
   private static let proseNames = [
@@ -99,12 +107,15 @@ package struct RecordContent: Sendable, Equatable {
     if previous == nil, item.reason == .updated, path.isEmpty, !item.isMessage {
       warnings.append(localized("ckbell has no earlier version, so it cannot show what changed."))
     }
+    var room = Self.textLimit
     fields = values.filter(\.value.assets.isEmpty).map { name, value in
       var field = Self.field(
-        name, value, target: reply.references[name] ?? reply.references[CoreData.prefixed(name)])
+        name, value, limit: max(room, Self.leastTextLimit),
+        target: reply.references[name] ?? reply.references[CoreData.prefixed(name)])
       field.entry =
         isEditable && !item.isMessage && field.link == nil
         ? FieldEntry(field: name, holding: value) : nil
+      room -= field.text.count
       field.isChanged = earlier != nil && changes.contains { $0.field == name }
       return field
     }
@@ -143,10 +154,12 @@ package struct RecordContent: Sendable, Equatable {
     return record.displayFields.grouped(by: rank).sorted { $0.key < $1.key }.flatMap(\.members)
   }
 
-  private static func field(_ name: String, _ value: FieldValue, target: Record?) -> Field {
+  private static func field(_ name: String, _ value: FieldValue, limit: Int, target: Record?)
+    -> Field
+  {
     if let target { return Field(name: name, text: title(of: target), link: name) }
     let whole = value.readableText
-    let start = whole.shortened(to: textLimit)
+    let start = whole.shortened(to: limit)
     return Field(name: name, text: start, wholeText: start == whole ? nil : whole)
   }
 

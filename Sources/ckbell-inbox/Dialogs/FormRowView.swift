@@ -48,6 +48,9 @@ final class FormRowView {
     Actions(prefix: "row", of: button).add("choose", takesText: true) { [weak self] in
       self?.onChange($0)
     }
+    // It comes and goes, so it would be a moving Tab stop.
+    button.firstChild?.set("focusable", false)
+    widget.onKey("<Alt>Down", isFirst: true, button.openMenu)
     suggestionButton = button
   }
 

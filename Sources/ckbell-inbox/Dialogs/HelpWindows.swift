@@ -26,7 +26,7 @@ extension Widget {
 
   static func about(commands: Commands) -> Widget {
     let window = Widget(adw_about_window_get_type()).set("application-name", "ckbell").set(
-      "application-icon", Locations.applicationID)
+      "application-icon", Toolkit.applicationIcon)
     window.set("version", version).set("license-type", GTK_LICENSE_MIT_X11).set("modal", true)
     window.set("comments", localized("CloudKit notifications on the desktop")).set(
       "debug-info-filename", "ckbell-report.txt")
@@ -49,8 +49,7 @@ extension Widget {
           ])
         let mark = icon(finding.isFine ? "object-select-symbolic" : "dialog-warning-symbolic")
           .styled(finding.isFine ? "success" : "warning")
-        gtk_box_append(
-          list.cast(), row(spacing: 12, [mark, words.widening()]).styled("field").cast())
+        list.append(row(spacing: 12, [mark, words.widening()]).styled("field"))
       }
       waiting.shown(false)
     }

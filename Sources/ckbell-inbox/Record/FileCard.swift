@@ -34,7 +34,7 @@ final class FileCard: View {
   func draw(_ file: RecordContent.File, download: RecordModel.Download?) {
     let (field, record) = (["field": file.address.field], model.record)
     name.show(file.address.field)
-    detail.show(FieldValue.asset(file.asset).readableText)
+    detail.show(file.label)
     progress.shown(false)
     var offered: [(icon: String, name: String, body: @MainLoop () -> Void)] = []
     switch download {
@@ -62,11 +62,11 @@ final class FileCard: View {
       ]
     case .failed, nil:
       if case .failed(let reason) = download { detail.show(reason) }
-      if let link = file.link {
+      if let link = file.asset.externalAddress {
         detail.show(
           localized(
             "{file}, on {host}",
-            ["file": FieldValue.asset(file.asset).readableText, "host": link.host]))
+            ["file": file.label, "host": link.host]))
         offered = [
           (
             "web-browser-symbolic", localized("Open on {host}", ["host": link.host]),

@@ -18,7 +18,7 @@ final class FilePreview: View {
     case .picture: loadPicture()
     case .text: showText()
     case .audio:
-      add(
+      widget.append(
         .button(icon: "media-playback-start-symbolic", localized("Play {field}", ["field": field]))
         { [weak self] in self?.play(orElse: openOutside) })
     case .other: widget.shown(false)
@@ -26,8 +26,6 @@ final class FilePreview: View {
   }
 
   deinit { loading?.cancel() }
-
-  private func add(_ child: Widget) { gtk_box_append(widget.cast(), child.cast()) }
 
   private func loadPicture() {
     loading = spawn { [weak self, path, field] in
@@ -39,10 +37,11 @@ final class FilePreview: View {
         let button = Widget(gtk_button_get_type()).set("child", object: picture.named(name)).named(
           name
         ).styled("flat picture")
-        self?.add(button.on("clicked") { spawn { await Self.enlarge(path, title: field) } })
+        self?.widget.append(
+          button.on("clicked") { spawn { await Self.enlarge(path, title: field) } })
       } catch {
         let isRefusedPhoto = path.hasSuffix(".heic") && error as? Pictures.Refusal == .undecodable
-        self?.add(
+        self?.widget.append(
           Widget.paragraph(isRefusedPhoto ? "\(HEICProblem(refusedFileAt: path))" : "\(error)")
             .styled("dim-label"))
       }
@@ -68,25 +67,27 @@ final class FilePreview: View {
     let bytes = (try? Files.read(path, atMost: limit + 1)) ?? []
     let text = Widget.document(
       String(decoding: bytes.prefix(limit), as: UTF8.self).withoutTerminalCodes, name: field)
-    add(
+    widget.append(
       text.set("max-content-height", 300).set("min-content-height", 60).set(
         "propagate-natural-height", true))
     if bytes.count > limit {
-      add(Widget.paragraph(localized("This is only the file’s start.")).styled("dim-label"))
+      widget.append(
+        Widget.paragraph(localized("This is only the file’s start.")).styled("dim-label"))
     }
   }
 
-  /// GTK loads its media module only now.
   private func play(orElse openOutside: () -> Void) {
+    MediaModule.load()
     let stream = Widget(taking: gtk_media_file_new_for_filename(path))
     guard gtk_media_stream_get_error(stream.cast()) == nil else { return openOutside() }
-    gtk_widget_set_visible(gtk_widget_get_first_child(widget.cast()), 0)
+    widget.firstChild?.shown(false)
     let problem = Widget.paragraph(localized("This sound cannot be played here.")).styled(
       "dim-label"
     ).shown(false)
     stream.on("notify::error") { problem.shown(true) }
-    add(Widget(gtk_media_controls_get_type()).set("media-stream", object: stream).named(field))
-    add(problem)
+    widget.append(
+      Widget(gtk_media_controls_get_type()).set("media-stream", object: stream).named(field))
+    widget.append(problem)
     widget.receive("unmap") { _ in stream.set("playing", false) }
     stream.set("playing", true)
   }

@@ -17,7 +17,8 @@ final class RecordPane: View {
     "accessible-role", GTK_ACCESSIBLE_ROLE_HEADING)
   private let subtitle = Widget.paragraph().styled("dim-label")
   private let warnings = KeyedViews<String, Widget>()
-  private let offers = KeyedViews<ActionOffer, Widget>(in: .flow())
+  private let offers = KeyedViews<ActionOffer, Widget>(
+    in: Widget.flow().named(localized("Actions")))
   private let progress = Widget(gtk_progress_bar_get_type()).set("show-text", true)
   private let outcomes = KeyedViews<Int, Widget>(in: .column(spacing: 6))
   private let text = Widget.paragraph(Markup(literal: "")).set("selectable", true).styled(
@@ -105,7 +106,7 @@ final class RecordPane: View {
   private func drawActions() {
     let target = model.target
     let buttons = offers.show(target?.offers ?? []) { [model] offer in
-      Widget.button(wrapping: offer.label) { model.choose(offer) }.styled(
+      Widget.button(shortening: offer.label) { model.choose(offer) }.styled(
         "destructive-action", offer.deletes == true
       ).flowing()
     }

@@ -12,7 +12,7 @@ final class ReferrersView: View {
 
   init(onChoose: @escaping @MainLoop (Record) -> Void) {
     self.onChoose = onChoose
-    gtk_box_append(widget.cast(), groups.widget.cast())
+    widget.append(groups.widget)
   }
 
   func draw(_ referrers: [(type: String, records: [Record])]) {
@@ -28,8 +28,7 @@ final class ReferrersView: View {
         let button = Widget.button(wrapping: RecordContent.title(of: record)) { [onChoose] in
           onChoose(record)
         }
-        gtk_box_append(
-          list.cast(), Widget.column([button.styled("flat reference")]).styled("field").cast())
+        list.append(Widget.column([button.styled("flat reference")]).styled("field"))
       }
       let label = "\(key[0]) (\(records.count))"
       return Widget(gtk_expander_get_type()).set("label", label).named(label).set(

@@ -11,9 +11,12 @@ extension Widget {
 
   static func row(spacing: Int = 0, _ children: [Widget] = []) -> Widget {
     let box = Widget(gtk_box_get_type()).set("spacing", spacing)
-    for child in children { gtk_box_append(box.cast(), child.cast()) }
+    children.forEach(box.append)
     return box
   }
+
+  /// Of a box.
+  func append(_ child: Widget) { gtk_box_append(cast(), child.cast()) }
 
   static func separator() -> Widget { Widget(gtk_separator_get_type()) }
 
@@ -36,8 +39,9 @@ extension Widget {
     return label
   }
 
+  /// Its least width spares Pango from trying a line for each letter, which takes seconds in a long text.
   static func paragraph(_ markup: Markup) -> Widget {
-    paragraph().set("use-markup", true).set("label", markup)
+    paragraph().set("width-chars", 20).set("use-markup", true).set("label", markup)
   }
 
   static func icon(_ name: String = "") -> Widget {
@@ -55,6 +59,13 @@ extension Widget {
       "clicked", body)
   }
 
+  static func button(shortening label: String, _ body: @escaping @MainLoop () -> Void) -> Widget {
+    let words = line(label).set("max-width-chars", 24).set("halign", GTK_ALIGN_CENTER)
+    return Widget(gtk_button_get_type()).set("child", object: words).styled("text-button").named(
+      label
+    ).on("clicked", body)
+  }
+
   static func button(icon: String, _ name: String, _ body: @escaping @MainLoop () -> Void = {})
     -> Widget
   {
@@ -65,7 +76,6 @@ extension Widget {
   static func menuButton(icon: String, _ name: String, _ menu: Menu) -> Widget {
     let button = Widget(gtk_menu_button_get_type()).set("icon-name", icon).set("tooltip-text", name)
       .set("menu-model", object: menu.model)
-    Widget(retaining: gtk_widget_get_first_child(button.cast())).named(name)
     return button.named(name).centered()
   }
 
@@ -107,7 +117,7 @@ extension Widget {
 
   /// One of libadwaita's rows, whose title stays text.
   static func preferencesRow(_ type: GType, _ title: String) -> Widget {
-    Widget(type).set("use-markup", false).set("title", title).named(title)
+    Widget(type).set("use-markup", false).set("title", title)
   }
 
   static func switchRow(_ title: String, _ toggle: Widget) -> Widget {

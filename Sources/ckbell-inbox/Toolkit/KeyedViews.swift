@@ -71,7 +71,7 @@ extension Widget {
   /// Its children, which ``flowing()`` has wrapped, go on as many lines as they need.
   static func flow() -> Widget {
     let box = Widget(gtk_flow_box_get_type()).set("selection-mode", GTK_SELECTION_NONE).set(
-      "halign", GTK_ALIGN_START)
+      "max-children-per-line", 30)
     return box.set("row-spacing", 6).set("column-spacing", 6).styled("buttons")
   }
 

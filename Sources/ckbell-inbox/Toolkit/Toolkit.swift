@@ -20,7 +20,7 @@ enum Toolkit {
     g_set_application_name("ckbell")
     // Text and still pictures need no GPU, whose drivers would cost most of the memory.
     if isRendererUnset { g_setenv("GSK_RENDERER", "cairo", 1) }
-    guard gtk_init_check() != 0 else {
+    guard MediaModule.postpone(whileStarting: { gtk_init_check() != 0 }) else {
       throw Failure.noDisplay
     }
     adw_init()
@@ -30,6 +30,13 @@ enum Toolkit {
     gtk_css_provider_load_from_data(styles.cast(), String(decoding: styleSheet, as: UTF8.self), -1)
     gtk_style_context_add_provider_for_display(
       gdk_display_get_default(), styles.cast(), guint(GTK_STYLE_PROVIDER_PRIORITY_APPLICATION))
+  }
+
+  /// A program that runs from its build folder has no icon of its own.
+  static var applicationIcon: String {
+    let theme = gtk_icon_theme_get_for_display(gdk_display_get_default())
+    return gtk_icon_theme_has_icon(theme, Locations.applicationID) != 0
+      ? Locations.applicationID : "preferences-system-notifications-symbolic"
   }
 
   static var windows: [Widget] {

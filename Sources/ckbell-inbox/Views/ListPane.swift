@@ -41,7 +41,7 @@ final class ListPane: View {
     gtk_overlay_add_overlay(overlay.cast(), waiting.styled("tools").cast())
     let tools = Widget.column(spacing: 6, [views, search]).styled("tools")
     for child in [header.widget, tools, notice.bar, overlay, notice.page] {
-      gtk_box_append(widget.cast(), child.cast())
+      widget.append(child)
     }
 
     for (button, mode) in [(changes, ListMode.changes), (records, .records)] {

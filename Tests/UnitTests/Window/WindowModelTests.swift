@@ -181,6 +181,12 @@ struct WindowModelTests {
     #expect(Markup(RichText(plain: "<b>a</b>")).source == "&lt;b&gt;a&lt;/b&gt;")
   }
 
+  @Test func manyLongFieldsShareOneLimit() {
+    let long = FieldValue.string(String(repeating: "x", count: 9000))
+    #expect(
+      content(["a": long, "b": long, "c": long]).fields.map(\.text.count) == [8000, 300, 300])
+  }
+
   @Test func aLongTextIsCutAndCanBeCopiedWhole() throws {
     let field = try #require(
       content(["text": .string(String(repeating: "x", count: 1_000_000))]).fields.first)

@@ -156,7 +156,7 @@ struct WindowSimulationTests {
   }
 
   @Test func aThousandSchedulesLoseNoTextReadNothingUnseenAndKeepTheSelection() async throws {
-    for seed: UInt64 in 0..<1000 { #expect(try await violations(seed: seed) == [], "seed \(seed)") }
+    for seed in scheduleSeeds { #expect(try await violations(seed: seed) == [], "seed \(seed)") }
   }
 
   @Test(arguments: WindowSimulation.Sabotage.allCases)
