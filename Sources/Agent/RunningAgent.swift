@@ -25,7 +25,9 @@ package final class RunningAgent {
   let presenter: Presenter
   /// Called for each item that enters the history.
   package var onItem: (Item) -> Void = { _ in }
-  var signals: AgentSignals?
+  var signals: AgentSignals? {
+    didSet { signals?.onMutesChanged = housekeeper.wake }
+  }
 
   private let bus: Bus
   let clock: any Timekeeper
@@ -90,12 +92,13 @@ package final class RunningAgent {
       accounts[$0.account]?.isCatchingUp(subscription: $0.subscription) ?? false
     }
     presenter = Presenter(loader: loader, backend: screen, failures: failures)
-    tray = Tray(bus: bus, agentName: locations.busName)
+    tray = Tray(bus: bus)
     configuration = ConfigurationFile(
       path: locations.configuration, settings: settings, notices: notices, clock: clock)
 
     connectParts()
     if let damaged { tellOfDamage(setAsideAt: damaged) }
+    failures.attempt("rewriting the store", inbox.pruning.rewriteIfDue)
     failures.attempt("starting", inbox.announcements.adoptLeftovers)
     failures.attempt("starting", inbox.ledger.journal.adoptLeftovers)
     apply(settings)

@@ -51,8 +51,13 @@ struct WindowFocusTests {
       try await s.startInUnit("in-background = none")
       let watcher = BusObject("org.kde.StatusNotifierWatcher", path: "/StatusNotifierWatcher")
       try await until("the tray to take the icon") {
-        try await s.bus().property("RegisteredStatusNotifierItems", of: watcher)?.elements
-          .contains(.string("org.ckbell.Agent.Tray/StatusNotifierItem")) == true
+        let bus = try s.bus()
+        let items = await bus.property("RegisteredStatusNotifierItems", of: watcher)?.elements ?? []
+        for (name, path) in items.compactMap({ $0.string?.halves(around: "/") }) {
+          let icon = BusObject(name, path: "/" + path, interface: "org.kde.StatusNotifierItem")
+          if await bus.property("Id", of: icon)?.string == "org.ckbell.Agent" { return true }
+        }
+        return false
       }
       let tray = "900,755,260,35"
       let before = try await s.steadyPicture(of: tray, for: .seconds(1))

@@ -6,6 +6,9 @@ import Platform
 /// Tells the bus of every change, so that a client can stay in step without asking.
 @MainLoop
 final class AgentSignals {
+  /// Also called when a mute runs out, of which the inbox has no event.
+  var onMutesChanged: () -> Void = {}
+
   private let bus: Bus
   private let object: BusObject
   private let report: StatusReport
@@ -50,7 +53,10 @@ final class AgentSignals {
 
   func mutesChanged() {
     guard let new = try? report.inbox.mutes.inForce() else { return }
-    if new != mutes { emit(.mutesChanged(new)) }
+    if new != mutes {
+      emit(.mutesChanged(new))
+      onMutesChanged()
+    }
     mutes = new
     muteTimer?.cancel()
     guard case .at(let end) = new.map(\.end).min() else { return }

@@ -21,32 +21,32 @@ final class Tray {
   }
 
   private let bus: Bus
-  /// A tray drops the icon when this name goes.
-  private let name: String
+  /// The icon's own connection, while it is shown. Ubuntu's AppIndicator extension searches the bus
+  /// for icons, and would draw one for each name under which it can reach this one.
+  private var connection: Bus?
   private let turnstile = Turnstile()
   private var state = TrayState(status: AgentStatus())
-  private var isExported = false
-  private var isShown = false
   private var revision: UInt32 = 1
   private var activationToken: String?
 
-  init(bus: Bus, agentName: String) {
+  init(bus: Bus) {
     self.bus = bus
-    name = agentName + ".Tray"
     _ = bus.watchOwner(of: Self.watcher.name) { [weak self] _ in self?.review() }
   }
 
   /// Tells the tray of whatever has changed.
   func refresh() throws {
-    guard isShown, case let new = TrayState(status: try readStatus()), new != state else { return }
+    guard let connection, case let new = TrayState(status: try readStatus()), new != state else {
+      return
+    }
     state = new
     revision &+= 1
     for signal in ["NewTitle", "NewToolTip", "NewOverlayIcon"] {
-      bus.emit(signal, from: Self.item, [])
+      connection.emit(signal, from: Self.item, [])
     }
-    bus.emit("NewStatus", from: Self.item, [.string(state.status)])
-    bus.emit("XAyatanaNewLabel", from: Self.item, [.string(label), .string("")])
-    bus.emit("LayoutUpdated", from: Self.menu, [.uint32(revision), .int32(0)])
+    connection.emit("NewStatus", from: Self.item, [.string(state.status)])
+    connection.emit("XAyatanaNewLabel", from: Self.item, [.string(label), .string("")])
+    connection.emit("LayoutUpdated", from: Self.menu, [.uint32(revision), .int32(0)])
   }
 
   private func review() {
@@ -58,20 +58,15 @@ final class Tray {
   }
 
   private func showOrHide() async throws {
-    guard isEnabled, await bus.owner(of: Self.watcher.name) != nil else {
-      if isShown { try await bus.call(.daemon, "ReleaseName", [.string(name)]) }
-      isShown = false
-      return
-    }
-    if !isExported {
-      try bus.export(introspection: TrayInterfaces.item, at: Self.item.path, answerForItem)
-      try bus.export(introspection: TrayInterfaces.menu, at: Self.menu.path, answerForMenu)
-      isExported = true
-    }
+    connection?.close()
+    connection = nil
+    guard isEnabled, await bus.owner(of: Self.watcher.name) != nil else { return }
     state = TrayState(status: try readStatus())
-    isShown = true
-    _ = try await bus.claim(name)
-    try await bus.call(Self.watcher, "RegisterStatusNotifierItem", [.string(name)])
+    let own = try Bus.separateSession()
+    connection = own
+    try own.export(introspection: TrayInterfaces.item, at: Self.item.path, answerForItem)
+    try own.export(introspection: TrayInterfaces.menu, at: Self.menu.path, answerForMenu)
+    try await own.call(Self.watcher, "RegisterStatusNotifierItem", [.string(own.uniqueName)])
   }
 
   // MARK: The icon

@@ -71,6 +71,15 @@ package final class Bus {
     }
   }
 
+  /// One more connection to the session bus, with a unique name of its own.
+  package static func separateSession() throws -> Bus {
+    guard
+      let address = try checked({ g_dbus_address_get_for_bus_sync(G_BUS_TYPE_SESSION, nil, $0) })
+    else { throw PlatformError("there is no session bus") }
+    defer { g_free(address) }
+    return try Bus(address: String(cString: address))
+  }
+
   static func system() throws -> Bus { try Bus { g_bus_get_sync(G_BUS_TYPE_SYSTEM, nil, $0) } }
 
   package convenience init(address: String) throws {
@@ -81,6 +90,13 @@ package final class Bus {
 
   /// Names this run of the bus, within which unique names are never used twice.
   package var id: String { String(cString: g_dbus_connection_get_guid(connection.opaque)) }
+
+  package var uniqueName: String {
+    g_dbus_connection_get_unique_name(connection.opaque).map { String(cString: $0) } ?? ""
+  }
+
+  /// Leaves the bus.
+  package func close() { g_dbus_connection_close(connection.opaque, nil, nil, nil) }
 
   /// The number of the message that this thread sent last.
   package var lastSerial: UInt32 { g_dbus_connection_get_last_serial(connection.opaque) }
