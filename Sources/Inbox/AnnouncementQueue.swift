@@ -128,7 +128,7 @@ package struct AnnouncementQueue {
   package func obsoleteBanners() throws -> [PostedBanner] {
     try banners(
       where: """
-        NOT EXISTS (SELECT 1 FROM items INDEXED BY items_open WHERE items.key = banners.key
+        NOT EXISTS (SELECT 1 FROM items INDEXED BY items_open WHERE record = (SELECT id FROM records WHERE records.key = banners.key)
           AND closed IS NULL AND stage IN ('waiting', 'on-banner') AND +\(Store.isVisible))
         AND NOT EXISTS (SELECT 1 FROM unread_records WHERE scope = target AND count > 0 AND +\(Store.isVisible))
         """)

@@ -8,8 +8,10 @@ package struct Pruning {
   static let sectionGrace = Duration.seconds(3600)
   /// Unread items stay for as long as they are among the newest this many.
   private static let capacity = 250_000
-  /// Deleting an item rewrites a page of each index, so a slice is smaller here than elsewhere.
-  private static let itemsInSlice = 100
+  /// Each deletion rewrites pages all over the indexes, so a slice is smaller here than elsewhere.
+  private static let deletionsInSlice = 100
+  /// A store of up to this many pages is rewritten in a few hundredths of a second.
+  private static let quickRewriteLimit: Int64 = 1000
   /// A desktop that reports no closing has long dropped any banner beyond this many.
   private static let bannerLimit = 1000
 
@@ -50,16 +52,29 @@ package struct Pruning {
     try await giveSpaceBack()
   }
 
-  /// Deletes all that belongs to these profiles, and leaves no trace of it in the file.
+  /// Deletes and overwrites all that belongs to these profiles. Only ``rewriteIfDue()`` also clears
+  /// the scraps that SQLite leaves when it moves rows, and for a large store that is left to the caller.
   package func erase(profiles: [Int64]) async throws {
+    try database.run("INSERT OR IGNORE INTO settings VALUES ('rewrite is due', '')")
     try database.run(
       "DELETE FROM banners WHERE (SELECT profile FROM items WHERE id = target) IN \(each: profiles)"
     )
     try await delete(profiles: profiles)
-    if try SearchIndex(store: store).isInUse {
-      try database.run("INSERT INTO search (search) VALUES ('rebuild')")
+    try await SearchIndex(store: store).compact()
+    try await giveSpaceBack()
+    if try database.first("PRAGMA page_count", { $0.integer() }) ?? 0 <= Self.quickRewriteLimit {
+      try rewriteIfDue()
     }
-    try database.execute(script: "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+    try database.execute(script: "PRAGMA wal_checkpoint(TRUNCATE)")
+  }
+
+  /// Writes the file anew if anything has been erased from it. Nothing else can go on meanwhile.
+  package func rewriteIfDue() throws {
+    guard try store.setting("rewrite is due") != nil else { return }
+    try database.execute(
+      script:
+        "VACUUM; DELETE FROM settings WHERE name = 'rewrite is due'; PRAGMA wal_checkpoint(TRUNCATE)"
+    )
   }
 
   private func deleteWhatLeftTheConfiguration(at now: Timestamp, keeping keep: Duration)
@@ -95,18 +110,9 @@ package struct Pruning {
   }
 
   private func deleteItems(where condition: SQL) async throws {
-    var position: Int64 = 0
-    try await store.commitInSlices {
-      let slice =
-        "SELECT sequence FROM items WHERE sequence > \(position) ORDER BY sequence LIMIT \(Self.itemsInSlice)"
-        as SQL
-      guard
-        let end = try database.first(
-          "SELECT max(sequence) FROM (\(slice))", { $0.optionalInteger() })
-      else { return true }
-      try delete(itemsWhere: "sequence > \(position) AND sequence <= \(end) AND \(condition)")
-      position = end
-      return false
+    try await store.commitInRanges(of: Self.deletionsInSlice) { range in
+      try delete(
+        itemsWhere: "sequence BETWEEN \(range.lowerBound) AND \(range.upperBound) AND \(condition)")
     }
   }
 
@@ -117,14 +123,15 @@ package struct Pruning {
 
   private func delete(itemsWhere condition: SQL) throws {
     let rows = try database.rows(
-      "DELETE FROM items NOT INDEXED WHERE \(condition) RETURNING sequence, id, version, fetched"
+      "DELETE FROM items NOT INDEXED WHERE \(condition) RETURNING sequence, id, record, version, fetched"
     ) {
       (
-        sequence: $0.integer(), id: $0.text(),
+        sequence: $0.integer(), id: $0.text(), record: $0.integer(),
         versions: [$0.optionalInteger(), $0.optionalInteger()]
       )
     }
     for version in rows.flatMap(\.versions) { store.release(version: version) }
+    for row in rows where row.versions[0] == nil { try store.deleteIfUnused(record: row.record) }
     try SearchIndex(store: store).remove(rows.map(\.sequence))
     if !rows.isEmpty { store.publish(.pruned(ids: rows.map(\.id))) }
   }
@@ -166,12 +173,12 @@ package struct Pruning {
       let versions = try database.rows(
         """
         DELETE FROM ledger WHERE watch = \(watch) AND record IN (
-          SELECT record FROM ledger INDEXED BY \(index) WHERE watch = \(watch) AND \(condition) LIMIT \(Store.sliceSize))
+          SELECT record FROM ledger INDEXED BY \(index) WHERE watch = \(watch) AND \(condition) LIMIT \(Self.deletionsInSlice))
         RETURNING version
         """
       ) { $0.integer() }
       for version in versions { store.release(version: version) }
-      return versions.count < Store.sliceSize
+      return versions.count < Self.deletionsInSlice
     }
   }
 

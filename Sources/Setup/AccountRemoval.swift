@@ -66,6 +66,7 @@ package struct AccountRemoval {
       let ids = try inbox.profiles.ids(of: name)
       try RecordCache(locations: locations).erase(profiles: ids)
       try await inbox.pruning.erase(profiles: ids)
+      try inbox.pruning.rewriteIfDue()
     }
     for secret in secrets { try await secret.erase() }
   }

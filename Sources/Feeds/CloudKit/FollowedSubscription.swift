@@ -7,7 +7,12 @@ import Platform
 /// One subscription while its feed runs: its watch, and how reading it goes.
 @MainLoop
 final class FollowedSubscription {
-  var watch: Watch
+  var watch: Watch {
+    didSet { source = watch.source }
+  }
+  /// Stored, since each push reads them of every subscription, and a watch is large to copy.
+  let id: Int64
+  private(set) var source: Source
   /// `nil` until the server has been asked.
   var serverState: ServerState?
   /// The server's name for the record type, where Core Data makes it differ.
@@ -32,10 +37,8 @@ final class FollowedSubscription {
   private(set) var retryAt: Duration?
   private var retries = 0
 
-  init(_ watch: Watch) { self.watch = watch }
+  init(_ watch: Watch) { (self.watch, id, source) = (watch, watch.id, watch.source) }
 
-  var id: Int64 { watch.id }
-  var source: Source { watch.source }
   var settings: SubscriptionSettings { watch.settings }
 
   /// The server refuses to push for it, and there is no route to catch up by either.

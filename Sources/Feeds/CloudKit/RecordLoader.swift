@@ -17,7 +17,7 @@ final class RecordLoader: Reader {
     var matched = 0
     var read = 0
     /// How far the records that lack a copy have been looked up.
-    var position = Int64.max
+    var position: Catalog.LedgerPosition?
     var extent: RecordsPage.Extent
   }
 
@@ -149,10 +149,11 @@ final class RecordLoader: Reader {
   private func fetchCopies(_ load: inout Load) async throws -> Bool {
     let subscription = load.subscription
     guard
-      let wanted = try catalog.uncopied(of: subscription.watch, before: load.position, limit: 200)
+      let wanted = try catalog.uncopied(of: subscription.watch, after: load.position, limit: 200)
         .nonEmpty
     else { return false }
-    guard try catalog.count(of: subscription.watch) < RecordsPage.limit else {
+    if load.position == nil { load.matched = try catalog.count(of: subscription.watch) }
+    guard load.matched < RecordsPage.limit else {
       load.extent = .newest
       return false
     }
@@ -161,6 +162,7 @@ final class RecordLoader: Reader {
     try await session.commit(found, seenBy: 2) { found, recorder in
       try recorder.saw(found.value, in: found.key.zone, for: subscription, mayPredateBaseline: true)
     }
+    load.matched += found.count
     load.position = wanted[wanted.count - 1].position
     return true
   }

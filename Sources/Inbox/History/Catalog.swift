@@ -38,6 +38,12 @@ package struct Catalog {
     package var text: String { "\(modified) \(record)" }
   }
 
+  /// A place in the ledger's own order.
+  package struct LedgerPosition: Sendable {
+    fileprivate let zone: Int64
+    fileprivate let record: Int64
+  }
+
   let store: Store
 
   private var database: Database { store.database }
@@ -89,7 +95,7 @@ package struct Catalog {
     try database.first(
       """
       SELECT records.key, name, zones.key, content, EXISTS (SELECT 1 FROM items INDEXED BY items_open
-        WHERE key = records.key AND closed IS NULL AND NOT silent)
+        WHERE items.record = records.id AND closed IS NULL AND NOT silent)
       FROM ledger CROSS JOIN records ON records.id = record CROSS JOIN zones ON zones.id = zone CROSS JOIN copies USING (version)
       WHERE record = \(position.record) AND watch = \(watch.id) AND standing = \(LedgerEntry.State.matched.rawValue)
       """
@@ -115,21 +121,22 @@ package struct Catalog {
     }
   }
 
-  /// Some of the matching records that have no lasting copy, from the last one that the ledger met back.
-  package func uncopied(of watch: Watch, before position: Int64, limit: Int) throws -> [(
-    address: RecordAddress, position: Int64
+  /// Some of the matching records that have no lasting copy. In each zone, the last that the ledger met come first.
+  package func uncopied(of watch: Watch, after position: LedgerPosition?, limit: Int) throws -> [(
+    address: RecordAddress, position: LedgerPosition
   )] {
     try database.rows(
       """
-      SELECT zones.key, name, record FROM ledger INDEXED BY ledger_by_zone CROSS JOIN records ON records.id = record
+      SELECT zones.key, name, zone, record FROM ledger INDEXED BY ledger_by_zone CROSS JOIN records ON records.id = record
       CROSS JOIN zones ON zones.id = zone WHERE watch = \(watch.id) AND standing = \(LedgerEntry.State.matched.rawValue)
-      AND (NOT keeps_copy OR forget_after IS NOT NULL) AND record < \(position) ORDER BY record DESC LIMIT \(limit)
+      AND (NOT keeps_copy OR forget_after IS NOT NULL) AND (zone, record) < (\(position?.zone ?? .max), \(position?.record ?? .max))
+      ORDER BY zone DESC, record DESC LIMIT \(limit)
       """
     ) {
       (
         RecordAddress(
           database: watch.source.database, zone: ZoneID(key: $0.text()), name: $0.text()),
-        $0.integer()
+        LedgerPosition(zone: $0.integer(), record: $0.integer())
       )
     }
   }

@@ -14,21 +14,28 @@ package struct History {
 
   package func oldest(_ filter: ItemFilter, after sequence: Int64 = 0, limit: Int) throws -> [Item]
   {
-    try store.items(
-      where: "sequence > \(sequence) AND \(filter.condition) ORDER BY sequence LIMIT \(limit)")
+    let (tables, position, condition) = filter.clauses
+    return try store.items(
+      from: tables,
+      where: "\(position) > \(sequence) AND \(condition) ORDER BY \(position) LIMIT \(limit)")
   }
 
   package func newest(_ filter: ItemFilter, before sequence: Int64 = .max, limit: Int) throws
     -> [Item]
   {
-    try store.items(
-      where: "sequence < \(sequence) AND \(filter.condition) ORDER BY sequence DESC LIMIT \(limit)")
+    let (tables, position, condition) = filter.clauses
+    return try store.items(
+      from: tables,
+      where: "\(position) < \(sequence) AND \(condition) ORDER BY \(position) DESC LIMIT \(limit)")
   }
 
   /// The position after which come just the newest `count` items.
   package func sequence(before count: Int, newestOf filter: ItemFilter) throws -> Int64 {
-    try store.items(where: "\(filter.condition) ORDER BY sequence DESC LIMIT 1 OFFSET \(count)")
-      .first?.sequence ?? 0
+    let (tables, position, condition) = filter.clauses
+    return try store.items(
+      from: tables, where: "\(condition) ORDER BY \(position) DESC LIMIT 1 OFFSET \(count)"
+    )
+    .first?.sequence ?? 0
   }
 
   package func prepareSearch() async throws { try await SearchIndex(store: store).catchUp() }
@@ -54,14 +61,14 @@ package struct History {
   package func unreadItems(key: String) throws -> [Item] {
     try store.items(
       using: "INDEXED BY items_open",
-      where: "key = \(key) AND closed IS NULL AND NOT silent ORDER BY sequence")
+      where: "\(Store.isAbout(key)) AND closed IS NULL AND NOT silent ORDER BY sequence")
   }
 
   /// The best words and the highest urgency in which this item's change has been announced already.
   package func announcedTwin(of item: Item) throws -> (wording: Item.Wording, urgency: Urgency)? {
     let twins = try database.rows(
       """
-      SELECT wording, urgency FROM items INDEXED BY items_open WHERE key = \(item.key) AND closed IS NULL AND stage IN ('on-banner', 'in-summary')
+      SELECT wording, urgency FROM items INDEXED BY items_open WHERE \(Store.isAbout(item.key)) AND closed IS NULL AND stage IN ('on-banner', 'in-summary')
       """
     ) {
       (
@@ -91,7 +98,7 @@ package struct History {
   /// Whether any item is about the same record.
   package func hasItems(like item: Item) throws -> Bool {
     try database.first(
-      "SELECT 1 FROM items INDEXED BY items_by_record WHERE key = \(item.key) LIMIT 1"
+      "SELECT 1 FROM items INDEXED BY items_by_record WHERE \(Store.isAbout(item.key)) LIMIT 1"
     ) { $0.bool() } != nil
   }
 
@@ -152,7 +159,7 @@ package struct History {
     try database.first(
       """
       SELECT content FROM items INDEXED BY items_by_record CROSS JOIN copies USING (version)
-      WHERE key = \(item.key) AND sequence < \(item.sequence) AND tag != \(item.tag) ORDER BY sequence DESC LIMIT 1
+      WHERE \(Store.isAbout(item.key)) AND sequence < \(item.sequence) AND tag != \(item.tag) ORDER BY sequence DESC LIMIT 1
       """
     ) { Record(json: try $0.json()) }
   }
@@ -215,7 +222,8 @@ package struct History {
     try store.commit {
       for item in items {
         try store.close(
-          where: "key = \(item.key) AND profile = \(item.profile) AND +sequence <= \(last)",
+          where:
+            "\(Store.isAbout(item.key)) AND profile = \(item.profile) AND +sequence <= \(last)",
           as: .read)
       }
     }
@@ -228,16 +236,13 @@ package struct History {
   /// Marks as read what passes `filter` now. What arrives meanwhile stays unread.
   package func markRead(_ filter: ItemFilter) async throws {
     let last = try lastSequence()
-    var position: Int64 = 0
-    try await store.commitInSlices {
-      let slice = try oldest(filter, after: position, limit: Store.sliceSize).filter {
-        $0.sequence <= last
-      }
+    let (tables, position, condition) = filter.clauses
+    try await store.commitInRanges(of: Store.sliceSize) { range in
       try store.close(
-        where: "key IN \(each: slice.map(\.key)) AND +sequence <= \(last) AND +\(Store.isVisible)",
-        as: .read)
-      position = slice.last?.sequence ?? last
-      return slice.count < Store.sliceSize
+        where: """
+          record IN (SELECT record FROM \(tables) WHERE \(position) BETWEEN \(range.lowerBound) AND \(range.upperBound)
+            AND \(condition) AND +\(Store.isVisible)) AND +sequence <= \(last) AND +\(Store.isVisible)
+          """, as: .read)
     }
   }
 
@@ -249,7 +254,7 @@ package struct History {
           """
           UPDATE items SET closed = NULL, stage = 'unannounced', summary = NULL, badge = 1 WHERE closed IS NOT NULL AND sequence = (
             SELECT max(sequence) FROM items INDEXED BY items_by_record
-            WHERE key = \(item.key) AND profile = \(item.profile) AND subscription = \(item.subscription) AND wording >= 0)
+            WHERE \(Store.isAbout(item.key)) AND profile = \(item.profile) AND subscription = \(item.subscription) AND wording >= 0)
           RETURNING id
           """
         ) { $0.text() }
@@ -264,18 +269,5 @@ extension [Item] {
     grouped(by: \.key).prefix(limit).map {
       $0.members.max { $0.wording < $1.wording } ?? $0.members[0]
     }
-  }
-}
-
-extension ItemFilter {
-  /// For a search, ``History/prepareSearch()`` comes first.
-  fileprivate var condition: SQL {
-    var parts: [SQL] = [includesRead ? "wording >= 0" : "wording >= 0 AND +closed IS NULL"]
-    if let account { parts.append("account = \(account)") }
-    if let subscription { parts.append("subscription = \(subscription) COLLATE NOCASE") }
-    if let summary { parts.append("+summary = \(summary)") }
-    if let since { parts.append("changed >= \(since)") }
-    if let search { parts.append(SearchIndex.condition(for: search)) }
-    return parts.dropFirst().reduce(parts[0]) { "\($0) AND \($1)" }
   }
 }

@@ -102,17 +102,15 @@ struct SearchIndex {
     }
   }
 
-  /// Holds for the items that have all the words of `text`. No character has a special meaning.
-  nonisolated static func condition(for text: String) -> SQL {
+  /// A table of the sequences, as `found`, of the items that have all the words of `text`; `nil` if
+  /// it has none. No character has a special meaning. The table is read lazily and in order, so a page
+  /// of a common word's results does not cost them all.
+  nonisolated static func matches(for text: String) -> SQL? {
     let words = foldedForSearch(text).split(whereSeparator: \.isWhitespace).map(String.init)
-    guard let longest = words.max(by: { $0.utf8.count < $1.utf8.count }) else { return "1" }
-    // The content table is read directly, and for one word first, since that is several times faster.
-    // A short word would be found by chance in most ids, so it has
-    // to come before them.
+    guard let longest = words.max(by: { $0.utf8.count < $1.utf8.count }) else { return nil }
+    // One word is tried first, since that is several times faster than going through the list.
     let hasAll: SQL = """
-      EXISTS (SELECT 1 FROM search_content WHERE search_content.id = sequence AND instr(c0, \(longest))
-        AND NOT EXISTS (SELECT 1 FROM json_each(\(words.json)) WHERE instr(c0, value) = 0
-          OR length(value) < 4 AND instr(c0, char(1)) BETWEEN 1 AND instr(c0, value)))
+      \(contains("\(longest)")) AND NOT EXISTS (SELECT 1 FROM json_each(\(words.json)) WHERE NOT (\(contains("value"))))
       """
     let triples = words.flatMap { word in
       let scalars = Array(word.unicodeScalars)
@@ -120,12 +118,35 @@ struct SearchIndex {
         String(String.UnicodeScalarView(scalars[$0..<$0 + 3]))
       }
     }
-    guard !triples.isEmpty else { return hasAll }
+    guard !triples.isEmpty else {
+      return "(SELECT id AS found FROM search_content WHERE \(hasAll))"
+    }
     let query = triples.prefix(32).map {
       "\"" + $0.replacingScalars { $0 == "\"" ? "\"\"" : nil } + "\""
     }.joined(separator: " ")
-    // Candidates are checked one by one, so a page of a common word's results does not check them all.
-    return "sequence IN (SELECT rowid FROM search WHERE search MATCH \(query)) AND \(hasAll)"
+    return """
+      (SELECT search.rowid AS found FROM search CROSS JOIN search_content ON search_content.id = search.rowid
+        WHERE search MATCH \(query) AND \(hasAll))
+      """
+  }
+
+  /// A short word would be found by chance in most ids, so it has to come before them.
+  private nonisolated static func contains(_ word: SQL) -> SQL {
+    "instr(c0, \(word)) AND (length(\(word)) >= 4 OR instr(c0, char(1)) NOT BETWEEN 1 AND instr(c0, \(word)))"
+  }
+
+  /// Merges the index into one piece, which leaves nothing of the items that were removed from it.
+  func compact() async throws {
+    guard try isInUse else { return }
+    func changeCount() throws -> Int64 {
+      try store.database.first("SELECT total_changes()") { $0.integer() } ?? 0
+    }
+    try await store.commitInSlices {
+      let before = try changeCount()
+      try store.database.run("INSERT INTO search (search, rank) VALUES ('merge', -20)")
+      // SQLite's manual gives this as the sign that nothing was left to merge.
+      return try changeCount() - before < 2
+    }
   }
 }
 

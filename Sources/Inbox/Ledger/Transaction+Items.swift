@@ -118,7 +118,7 @@ extension Transaction {
 
   /// Withdraws the stand-ins that no item has replaced, also those that the user has read.
   package func retireStandIn(at address: RecordAddress, in profile: Profile) throws {
-    let isStandIn: SQL = "key = \(address.key(in: profile)) AND wording < 0"
+    let isStandIn: SQL = "\(Store.isAbout(address.key(in: profile))) AND wording < 0"
     try store.close(where: isStandIn, as: .withdrawn)
     try database.run("UPDATE items SET closed = 'withdrawn' WHERE \(isStandIn) AND closed = 'read'")
   }
@@ -172,7 +172,8 @@ extension Transaction {
     throws -> Bool
   {
     var item = draft
-    let latest = item.isSilent ? nil : try latestAnnounceableItem(key: item.key)
+    let record = try store.recordID(key: item.key, name: item.address?.name ?? "")
+    let latest = item.isSilent ? nil : try latestAnnounceableItem(about: record)
     let twin = latest.flatMap { isSameChange($0, item) ? $0 : nil }
     if let twin {
       // One subscription's withdrawal says nothing of another's item.
@@ -182,10 +183,10 @@ extension Transaction {
     if item.isSilent { item.stage = .unannounced }
     let added = try database.run(
       """
-      INSERT OR IGNORE INTO items (id, profile, watch, subscription, kind, reason, key, tag, version, address, type,
+      INSERT OR IGNORE INTO items (id, profile, watch, subscription, kind, reason, key, record, tag, version, address, type,
         title, body, wording, traits, urgency, changed, received, silent, missed, closed, stage, command)
       VALUES (\(item.id), \(item.profile), \(watch), \(item.subscription), \(item.kind), \(item.reason?.rawValue),
-        \(item.key), \(item.tag), \(version), \(item.address?.json), \(item.recordType), \(item.title), \(item.body),
+        \(item.key), \(record), \(item.tag), \(version), \(item.address?.json), \(item.recordType), \(item.title), \(item.body),
         \(item.wording.rawValue), \(item.traits.json), \(item.urgency.rawValue), \(item.changedAt), \(item.receivedAt), \(item.isSilent),
         \(item.isMissed), \(item.closure?.rawValue), \(item.stage.rawValue), \(runsCommand ? "due" : nil))
       """)
@@ -195,7 +196,7 @@ extension Transaction {
     if item.isSilent || replacesEarlier {
       try store.close(
         where:
-          "key = \(item.key) AND +sequence < \(item.sequence) AND silent = \(item.isSilent) AND (NOT silent OR watch = \(watch))",
+          "record = \(record) AND +sequence < \(item.sequence) AND silent = \(item.isSilent) AND (NOT silent OR watch = \(watch))",
         as: .superseded)
     }
     // No planner will see these.
@@ -212,10 +213,10 @@ extension Transaction {
     return true
   }
 
-  private func latestAnnounceableItem(key: String) throws -> Item? {
+  private func latestAnnounceableItem(about record: Int64) throws -> Item? {
     try store.items(
       using: "INDEXED BY items_by_record",
-      where: "key = \(key) AND NOT silent ORDER BY sequence DESC LIMIT 1"
+      where: "record = \(record) AND NOT silent ORDER BY sequence DESC LIMIT 1"
     ).first
   }
 

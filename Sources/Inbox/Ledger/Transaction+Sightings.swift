@@ -97,7 +97,7 @@ extension Transaction {
     // The banner is shared, and the other subscriptions may get no push for a deletion.
     try store.close(
       where:
-        "key = \(subject.key) AND (watch = \(watch.id) OR wording >= 0 AND reason IS NOT 'deleted')",
+        "\(Store.isAbout(subject.key)) AND (watch = \(watch.id) OR wording >= 0 AND reason IS NOT 'deleted')",
       as: isAnnounced && !circumstances.isRetraction ? .superseded : .withdrawn)
     guard isAnnounced else { return nil }
     let record = try store.copy(of: now.version) ?? Record(name: address.name, type: now.type)
@@ -110,13 +110,15 @@ extension Transaction {
   /// Takes this watch's items about the record back, and with them its banner.
   package func withdraw(_ address: RecordAddress, for watch: Watch) throws {
     try store.close(
-      where: "key = \(address.key(in: watch.profile)) AND watch = \(watch.id)", as: .withdrawn)
+      where: "\(Store.isAbout(address.key(in: watch.profile))) AND watch = \(watch.id)",
+      as: .withdrawn)
   }
 
   /// Takes back every item about a record that is gone, but for the news of its deletion.
   package func withdrawChanges(to address: RecordAddress, in profile: Profile) throws {
     try store.close(
-      where: "key = \(address.key(in: profile)) AND reason IS NOT 'deleted'", as: .withdrawn)
+      where: "\(Store.isAbout(address.key(in: profile))) AND reason IS NOT 'deleted'",
+      as: .withdrawn)
   }
 
   private func log(_ verdict: Verdict, at address: RecordAddress, for watch: Watch) {

@@ -102,16 +102,23 @@ enum FormatTwo {
     CREATE TABLE unread_records (
       scope TEXT NOT NULL, profile INTEGER NOT NULL, count INTEGER NOT NULL,
       PRIMARY KEY (scope, profile)) WITHOUT ROWID;
-    CREATE TRIGGER count_added AFTER INSERT ON items \(tally("new", by: 1))
-    CREATE TRIGGER count_deleted AFTER DELETE ON items \(tally("old", by: -1))
-    CREATE TRIGGER count_before AFTER UPDATE OF closed, badge, summary, profile ON items \(tally("old", by: -1))
-    CREATE TRIGGER count_after AFTER UPDATE OF closed, badge, summary, profile ON items \(tally("new", by: 1))
+    \(tallyTriggers(column: "key"))
 
     """
 
-  private static func tally(_ row: String, by step: Int) -> String {
+  /// - Parameter column: Is equal in the items about one record.
+  static func tallyTriggers(column: String) -> String {
+    """
+    CREATE TRIGGER count_added AFTER INSERT ON items \(tally("new", by: 1, column))
+    CREATE TRIGGER count_deleted AFTER DELETE ON items \(tally("old", by: -1, column))
+    CREATE TRIGGER count_before AFTER UPDATE OF closed, badge, summary, profile ON items \(tally("old", by: -1, column))
+    CREATE TRIGGER count_after AFTER UPDATE OF closed, badge, summary, profile ON items \(tally("new", by: 1, column))
+    """
+  }
+
+  private static func tally(_ row: String, by step: Int, _ column: String) -> String {
     let isAlone = """
-      NOT EXISTS (SELECT 1 FROM items INDEXED BY items_open WHERE key = \(row).key AND closed IS NULL
+      NOT EXISTS (SELECT 1 FROM items INDEXED BY items_open WHERE \(column) = \(row).\(column) AND closed IS NULL
         AND NOT silent AND profile = \(row).profile AND sequence != \(row).sequence
       """
     let add = "ON CONFLICT DO UPDATE SET count = count + excluded.count;"

@@ -21,6 +21,19 @@ enum Schema {
     -- The version of a record that the user was last shown in a list of records.
     CREATE TABLE listed (record INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE, tag TEXT NOT NULL);
 
+    -- Items are indexed by their record's number. Keys hold random names, so in an index of keys each
+    -- new item rewrote a page of its own. Every item has a row in `records`, also one that names none.
+    DROP TRIGGER count_added; DROP TRIGGER count_deleted; DROP TRIGGER count_before; DROP TRIGGER count_after;
+    DROP INDEX items_by_record; DROP INDEX items_open;
+    ALTER TABLE items ADD record INTEGER;
+    INSERT OR IGNORE INTO records (key, name)
+      SELECT key, coalesce(address ->> 'recordName', '') FROM items WHERE version IS NULL;
+    UPDATE items SET record = coalesce(
+      (SELECT versions.record FROM versions WHERE versions.id = version), (SELECT id FROM records WHERE records.key = items.key));
+    CREATE INDEX items_by_record ON items (record);
+    CREATE INDEX items_open ON items (record) WHERE closed IS NULL;
+    \(FormatTwo.tallyTriggers(column: "record"))
+
     -- Text is folded differently from here on, so an index that exists is filled again.
     INSERT INTO settings SELECT 'search is outdated', '' FROM settings WHERE name = 'searched';
     DELETE FROM settings WHERE name = 'searched';

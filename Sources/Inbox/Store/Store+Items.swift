@@ -8,13 +8,23 @@ extension Store {
   static let isVisible: SQL =
     "profile IN (SELECT id FROM profiles WHERE active AND left_at IS NULL)"
 
+  /// Keeps a query to the items about the record with this key.
+  static func isAbout(_ key: String) -> SQL {
+    "items.record = (SELECT id FROM records WHERE records.key = \(key))"
+  }
+
   /// The visible items that meet `condition`, which may end in an order and a limit.
   func items(using index: SQL = "", where condition: SQL) throws -> [Item] {
+    try items(from: "items \(index)", where: condition)
+  }
+
+  /// - Parameter tables: Include `items`.
+  func items(from tables: SQL, where condition: SQL) throws -> [Item] {
     try database.rows(
       """
       SELECT sequence, items.id, profile, account, subscription, watch IS NOT NULL OR wording < 0, kind, reason, key,
         tag, address, type, title, body, wording, traits, urgency, changed, received, silent, missed, closed, stage
-      FROM items \(index) CROSS JOIN profiles ON profiles.id = profile WHERE active AND left_at IS NULL AND \(condition)
+      FROM \(tables) CROSS JOIN profiles ON profiles.id = profile WHERE active AND left_at IS NULL AND \(condition)
       """
     ) { row in
       Item(

@@ -54,7 +54,9 @@ final class Store {
         Log.warning("the store will give its free space back at a later start: \(error)")
       }
     }
-    try database.execute(script: "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 4194304")
+    try database.execute(
+      script:
+        "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4194304")
     database.forgetStatements()
     return database
   }
@@ -90,6 +92,21 @@ final class Store {
     while try !commit(slice) { await MainLoop.yield() }
   }
 
+  /// Goes through the items that there are now, and commits `body` for each range of `count` sequences.
+  func commitInRanges(of count: Int, _ body: (ClosedRange<Int64>) throws -> Void) async throws {
+    let last = try database.first("SELECT max(sequence) FROM items") { $0.integer() } ?? 0
+    var position: Int64 = 0
+    try await commitInSlices {
+      let end = try database.first(
+        "SELECT max(sequence) FROM (SELECT sequence FROM items WHERE sequence > \(position) AND sequence <= \(last) ORDER BY sequence LIMIT \(count))"
+      ) { $0.optionalInteger() }
+      guard let end else { return true }
+      try body(position + 1...end)
+      position = end
+      return false
+    }
+  }
+
   func publish(_ event: InboxEvent) { events.append(event) }
 
   /// Has the log told, once this commit is through, why a change makes no banner.
@@ -123,9 +140,15 @@ final class Store {
     try database.run("DELETE FROM copies WHERE version = \(version)")
     guard !isInLedger else { return }
     try database.run("DELETE FROM versions WHERE id = \(version)")
+    try deleteIfUnused(record: needs.record)
+  }
+
+  func deleteIfUnused(record: Int64) throws {
     try database.run(
-      "DELETE FROM records WHERE id = \(needs.record) AND NOT EXISTS (SELECT 1 FROM versions WHERE record = \(needs.record))"
-    )
+      """
+      DELETE FROM records WHERE id = \(record) AND NOT EXISTS (SELECT 1 FROM versions WHERE record = \(record))
+        AND NOT EXISTS (SELECT 1 FROM items WHERE record = \(record))
+      """)
   }
 
   /// Closes the open items that meet `condition`, and returns how many there were.

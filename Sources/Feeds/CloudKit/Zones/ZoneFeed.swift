@@ -6,9 +6,11 @@ import Platform
 /// One zone's change feed, for the subscriptions that are at the same position in it.
 @MainLoop
 struct ZoneFeed {
+  typealias Member = (subscription: FollowedSubscription, cursor: ZoneCursor)
+
   let session: Session
   let zone: ZoneID
-  let members: [(subscription: FollowedSubscription, cursor: ZoneCursor)]
+  let members: [Member]
 
   var token: String? { members[0].cursor.token }
   var subscriptions: [FollowedSubscription] { members.map(\.subscription) }
@@ -61,12 +63,26 @@ struct ZoneFeed {
   }
 
   private func record(_ change: RecordChange, with recorder: Recorder) throws {
-    for (subscription, cursor) in members {
-      switch change {
-      case .saved(let record):
+    switch change {
+    case .saved(let record):
+      for (subscription, cursor) in try members(concernedBy: record) {
         try recorder.saw(record, in: zone, for: subscription, mayPredateBaseline: cursor.isSeeding)
-      case .deleted(let name): try recorder.sawDeletion(of: name, in: zone, for: subscription)
       }
+    case .deleted(let name):
+      for (subscription, _) in members {
+        try recorder.sawDeletion(of: name, in: zone, for: subscription)
+      }
+    }
+  }
+
+  /// Those that follow the record's type, or knew a record of its name.
+  private func members(concernedBy record: Record) throws -> [Member] {
+    guard members.count > 1 else { return members }
+    let address = RecordAddress(
+      database: members[0].subscription.source.database, zone: zone, name: record.name)
+    let known = try session.ledger.entries(at: address, in: session.profile)
+    return members.filter {
+      known[$0.subscription.id] != nil || $0.subscription.source.hasType(of: record)
     }
   }
 
