@@ -44,6 +44,8 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
   /// When the list was last compared with the server, if that cannot be done just now.
   package var staleSince: Timestamp?
   package var isOffline: Bool = false
+  /// The account is starting, or is reading what it missed.
+  package var isCatchingUp: Bool = false
 
   package init() {}
 
@@ -51,12 +53,13 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
     (rows, cursor) = (json["rows"].elements.map(RecordRow.init(json:)), json["cursor"].string)
     (total, extent) = (json["total"].present?.count, Extent(named: json["extent"]) ?? .complete)
     (isOffline, staleSince) = (json["offline"].isTrue, json["asOf"].time)
+    isCatchingUp = json["catchingUp"].isTrue
   }
 
   package var json: JSON {
     [
       "rows": rows, "cursor": cursor, "total": total, "extent": extent, "offline": isOffline,
-      "asOf": staleSince?.iso8601,
+      "asOf": staleSince?.iso8601, "catchingUp": isCatchingUp,
     ]
   }
 }

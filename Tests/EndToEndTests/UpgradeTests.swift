@@ -1,3 +1,4 @@
+import CloudKitClient
 import CloudKitModel
 import Glibc
 import Harness
@@ -50,6 +51,41 @@ struct UpgradeTests {
       #expect(
         history[each: "title"] == ["read", "unread", "open", "parked", "queued", "edited", "old"])
       #expect(history[each: "closed"] == ["read", "superseded", "", "", "", "", ""])
+    }
+  }
+
+  @Test func aStoreOfFormatOneListsWhatTheServerHas() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await Self.restore(in: s)
+      try await s.startAgent()
+      let before = try await s.history()[each: "id"]
+      for (name, scope, zone) in [
+        ("notes", DatabaseScope.private, ZoneID.test), ("public", .public, .default),
+      ] {
+        let stored = try await s.app().database(scope).query(
+          RecordQuery(recordType: "Note"), in: zone
+        ).records
+        let listed = try await s.ckbell("list", name, "--json").objects[each: "recordName"]
+        #expect(!listed.isEmpty)
+        #expect(listed.sorted() == stored.map(\.name).sorted())
+      }
+      #expect(try await s.history()[each: "id"] == before)
+    }
+  }
+
+  @Test func aStoreOfFormatTwoListsItsRecordsWithoutAServer() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let (store, origin) = (s.state + "/inbox.sqlite", "http://127.0.0.1:\(try s.freePort())")
+      try Database(path: store).execute(
+        script: text(at: repository + "/Tests/Fixtures/inbox-2.sql"))
+      try Database(path: store).run(
+        "UPDATE profiles SET identity = \("\(origin) \(Sandbox.container) development")")
+      s.server = WebAddress(origin)
+      try s.configure(agent: "secrets = file\nkeep = 9999d", notes)
+      try await s.startAgent(until: "offline")
+      let rows = try await s.rows()
+      #expect(rows[each: "title"] == ["Łódź", "First", "Old"])
+      #expect(rows[each: "unread"] == ["true", "false", "false"])
     }
   }
 

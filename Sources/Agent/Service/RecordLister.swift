@@ -22,25 +22,30 @@ struct RecordLister {
     }
     let account = accounts[settings.account]
     var page = RecordsPage()
-    page.isOffline =
-      account.map {
-        [.offline, .signedOut, .blocked].contains($0.status.state) || $0.status.waitsForKeyring
-      } ?? true
+    page.isOffline = account.map { isOutOfService($0.status) } ?? true
+    page.isCatchingUp = account?.status.state == .starting && !page.isOffline
     guard let watch = try catalog.watch(for: settings) else { return page }
     if !watch.keepsRecords {
       try catalog.begin(watch)
       try account?.feed?.loadRecords()
     }
     let state = try catalog.state(of: watch)
-    (page.extent, page.staleSince) = (
-      state?.extent ?? .loading, page.isOffline ? state?.checked : nil
-    )
+    page.extent = state?.extent ?? .loading
+    // A server that has withdrawn its indexes leaves a list that was whole as it was.
+    if account?.status.state == .blocked, page.extent == .complete { page.isOffline = true }
+    if page.isOffline { page.staleSince = state?.checked }
     if query.after == nil { page.total = try catalog.count(of: watch) }
     let entries: [Catalog.Entry]
     (entries, page.cursor) = try await self.entries(of: watch, for: query, limit: limit)
     if query.includesFields { try catalog.noteShowing(entries) }
     page.rows = entries.map { row(for: $0, of: settings, includingFields: query.includesFields) }
     return page
+  }
+
+  /// An account whose subscriptions are blocked one by one still reaches its server.
+  private func isOutOfService(_ status: AccountStatus) -> Bool {
+    [.offline, .signedOut].contains(status.state) || status.waitsForKeyring
+      || status.state == .blocked && status.subscriptions.isEmpty
   }
 
   private func entries(of watch: Watch, for query: RecordsQuery, limit: Int) async throws -> (

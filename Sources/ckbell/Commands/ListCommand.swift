@@ -34,7 +34,7 @@ extension Command {
     call.warn(remarks(on: head, of: query.subscription))
   }
 
-  /// Waits until the list is whole, or the server is out of reach.
+  /// Waits until the list is whole and current, or the server is out of reach.
   private static func loaded(_ query: RecordsQuery, from agent: AgentClient) async throws
     -> RecordsPage
   {
@@ -43,7 +43,8 @@ extension Command {
     while true {
       let page = try await agent.records(query, limit: 1)
       if page.total != last.total { last = (page.total, clock.uptime) }
-      guard page.extent == .loading, !page.isOffline, clock.uptime - last.time < .seconds(60) else {
+      let isUnderWay = page.extent == .loading || page.isCatchingUp
+      guard isUnderWay, !page.isOffline, clock.uptime - last.time < .seconds(60) else {
         return page
       }
       await clock.sleep(for: .milliseconds(20 + (page.total ?? 0) / 50))
@@ -86,7 +87,7 @@ extension Command {
       }
     return [
       page.isOffline ? "the account is out of service, so this is \(age). See: ckbell status" : nil,
-      extent,
+      page.isCatchingUp ? "the account is still catching up. See: ckbell status" : nil, extent,
     ].compactMap(\.self)
   }
 }

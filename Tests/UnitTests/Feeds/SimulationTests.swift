@@ -1,4 +1,6 @@
+import CloudKitClient
 import CloudKitModel
+import Configuration
 import Harness
 import LocalServer
 import Platform
@@ -10,7 +12,7 @@ import Testing
 @MainLoop
 final class Simulation {
   enum Sabotage {
-    case noCatchUp, noDeduplication
+    case noCatchUp, noDeduplication, noCopies
   }
 
   /// A zone, and who writes to it.
@@ -71,11 +73,19 @@ final class Simulation {
   private var trouble = "none"
   private var schema = schemas[0]
   private var lastingFault = lastingFaults[0]
+  /// The step before which the Records view is asked for. Half of the schedules end before it.
+  private let recordsAskedAt: Int
+  /// Such subscriptions keep no copies until their Records are asked for, and owe fewer items.
+  private let reportsOnlyCreations: Bool
+
+  private var firesOn: String { reportsOnlyCreations ? "fires-on = create" : "" }
 
   init(_ world: World, seed: UInt64, sabotage: Sabotage?) {
     self.world = world
     self.sabotage = sabotage
     random = SeededGenerator(seed: seed)
+    recordsAskedAt = sabotage == .noCopies ? 0 : Int(seed * 7 % 40)
+    reportsOnlyCreations = sabotage == nil && recordsAskedAt < 20 && seed % 3 == 0
   }
 
   /// Returns the guarantees that were broken.
@@ -91,7 +101,7 @@ final class Simulation {
     await world.clock.advance(by: .seconds(2))
     world.network = { [unowned self] in try await interfere(with: $0) }
     let sections = chosen.map {
-      "[subscription \($0.name)]\n\($0.keys)\n\($0.filters ? "predicate = n > 5" : "")\n"
+      "[subscription \($0.name)]\n\($0.keys)\n\(firesOn)\n\($0.filters ? "predicate = n > 5" : "")\n"
     }
     let broken = random.pick(
       ["", ""] + Self.brokenSubscriptions.map { "[subscription broken]\n\($0)\n" })
@@ -99,7 +109,12 @@ final class Simulation {
     guard try await isSettled() else { return ["the account is \(world.status)"] }
     hasBaseline = true
     if sabotage == .noDeduplication { try forgetWhatWasSeen() }
-    for _ in 0..<20 { try await step(places, skew: skew) }
+    if sabotage == .noCopies { try dropCopies() }
+    let wanted = try settings(account + sections.joined()).subscriptions
+    for index in 0..<20 {
+      if index == recordsAskedAt { try wanted.forEach(world.askForRecords) }
+      try await step(places, skew: skew)
+    }
     trouble = "none"
     for fault in ["none", skew, schema.fault] { try world.cloud.inject(fault) }
     if world.feed == nil { try await world.start() }
@@ -110,7 +125,12 @@ final class Simulation {
       await world.clock.advance(by: .seconds(130))
     }
     let state = try await isSettled() ? [] : ["the account ends \(world.status)"]
-    return try state
+    var lists: [String] = []
+    for (subscription, settings) in zip(chosen, wanted) where recordsAskedAt < 20 {
+      lists += try await differences(
+        inRecordsOf: settings, in: subscription.places.map { Self.places[$0] })
+    }
+    return try state + lists
       + chosen.flatMap {
         try violations(of: $0.name, in: $0.places.map { Self.places[$0] }, filters: $0.filters)
       }
@@ -220,6 +240,36 @@ final class Simulation {
         """)
   }
 
+  private func dropCopies() throws {
+    try world.inbox.store.database.execute(
+      script: "CREATE TRIGGER lose AFTER INSERT ON copies BEGIN DELETE FROM copies; END")
+  }
+
+  /// Compares the Records view with the server's own answer to the subscription's query.
+  private func differences(inRecordsOf settings: SubscriptionSettings, in places: [Place])
+    async throws -> [String]
+  {
+    let (listed, extent) = try world.records(of: settings)
+    try world.cloud.inject("only-indexes=")
+    let query = settings.source.query(realType: nil) ?? RecordQuery(recordType: "Note")
+    var expected: [String] = []
+    for place in places {
+      let database = try world.app(as: place.writer).database(place.scope)
+      guard try await database.zones().contains(where: { $0.name == place.zone.name }) else {
+        continue
+      }
+      expected += try await database.query(query, in: place.zone).records.map {
+        "\(place.zone.name)/\($0.name) \($0.version)"
+      }
+    }
+    try world.cloud.inject(schema.fault)
+    let found = listed.map { "\($0.address.zone.name)/\($0.record.name) \($0.record.version)" }
+    guard found.sorted() != expected.sorted() || extent != .complete else { return [] }
+    return [
+      "records: \(settings.name) lists \(found) for \(expected), \(extent) under \(schema.fault)"
+    ]
+  }
+
   private func violations(of subscription: String, in places: [Place], filters: Bool) throws
     -> [String]
   {
@@ -248,7 +298,7 @@ final class Simulation {
         require(shown == shown.sorted(), "out of order")
         require(shown.allSatisfy { $0 >= 0 && (history[$0].isHigh || !filters) }, "not a match")
         require(shown.allSatisfy { $0 < 0 || !history[$0].isBeforeBaseline }, "old")
-        guard let last = history.last, !last.isBeforeBaseline else { continue }
+        guard let last = history.last, !last.isBeforeBaseline, !reportsOnlyCreations else { continue }
         if last.tag != nil {
           require(!last.isHigh && filters || items.last?.tag == last.tag, "lost")
         } else if !place.zone.isDefault || schema.canList {
@@ -290,7 +340,7 @@ struct SimulationTests {
     }
   }
 
-  @Test(arguments: [(Simulation.Sabotage.noCatchUp, "lost"), (.noDeduplication, "twice")])
+  @Test(arguments: [(Simulation.Sabotage.noCatchUp, "lost"), (.noDeduplication, "twice"), (.noCopies, "records")])
   func theSimulationFailsWhenAMechanismIsSwitchedOff(
     sabotage: Simulation.Sabotage, guarantee: String
   ) async throws {

@@ -128,6 +128,25 @@ final class World {
     await clock.advance(by: .milliseconds(5))
   }
 
+  /// Does what the first request for a Records view does.
+  func askForRecords(of settings: SubscriptionSettings) throws {
+    guard let watch = try inbox.catalog.watch(for: settings) else {
+      throw HarnessError("\(settings.name) is not followed")
+    }
+    try inbox.catalog.begin(watch)
+    try feed?.loadRecords()
+  }
+
+  func records(of settings: SubscriptionSettings) throws -> (
+    entries: [Catalog.Entry], extent: RecordsPage.Extent
+  ) {
+    let catalog = inbox.catalog
+    guard let watch = try catalog.watch(for: settings), let state = try catalog.state(of: watch)
+    else { throw HarnessError("the records of \(settings.name) have not been asked for") }
+    let positions = try catalog.positions(of: watch, after: nil, limit: .max)
+    return (try positions.compactMap { try catalog.entry(at: $0, of: watch) }, state.extent)
+  }
+
   func markAllRead() async throws {
     try await inbox.history.markRead(ItemFilter(includesRead: false))
   }

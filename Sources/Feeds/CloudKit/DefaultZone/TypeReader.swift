@@ -98,13 +98,17 @@ final class TypeReader: Reader {
   private func route(for request: ScanRequest, of subscription: FollowedSubscription)
     -> DefaultZoneRoute
   {
-    DefaultZoneRoute.candidates(
+    var routes = DefaultZoneRoute.candidates(
       for: subscription.settings,
       realType: subscription.source.zone == nil ? nil : subscription.realType,
-      sharesListing: sharesListing
-    )
-    .first { !refused.contains($0) && ($0.kind == .listing || !request.isForDeletions) }
-      ?? .pushAlone
+      sharesListing: sharesListing)
+    // A list of records would keep a deleted one for good, so there a time index serves to list too.
+    if subscription.watch.keepsRecords, request.isForDeletions {
+      routes.append(.listing(RecordQuery.changes(to: type, since: nil).filters))
+    }
+    return routes.first {
+      !refused.contains($0) && ($0.kind == .listing || !request.isForDeletions)
+    } ?? .pushAlone
   }
 
   /// One page costs no more than a lookup, so a push or a start need not wait for the listing's turn.
