@@ -109,14 +109,16 @@ package final class CloudKitFeed: Feed {
   }
 
   package func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {
-    let record = try await container.database(address.database).lookup(
-      [address.name], in: address.zone)[address.name]
+    let record = try await forClient {
+      try await container.database(address.database).lookup([address.name], in: address.zone)[
+        address.name]
+    }
     if try session?.review.note(record, at: address) == true { wakeUp.ring() }
     return record
   }
 
   package func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record] {
-    try await container.lookUp(addresses)
+    try await forClient { try await container.lookUp(addresses) }
   }
 
   package func loadRecords() throws {
@@ -127,7 +129,9 @@ package final class CloudKitFeed: Feed {
   }
 
   package func query(_ query: RecordQuery, beside address: RecordAddress) async throws -> [Record] {
-    try await container.database(address.database).query(query, in: address.zone).records
+    try await forClient {
+      try await container.database(address.database).query(query, in: address.zone).records
+    }
   }
 
   package func write(_ write: Write) async throws -> WriteResult {
@@ -135,7 +139,9 @@ package final class CloudKitFeed: Feed {
     let writer = Writer(
       container: container, journal: context.ledger.journal, account: context.account.name,
       isAgent: true, clock: clock)
-    return try await writer.perform([write])[0]
+    let result = try await writer.perform([write])[0]
+    result.failure.map(noteIfSignedOut)
+    return result
   }
 
   package func download(_ asset: Asset, to path: String, progress: @escaping (Int) -> Void)
@@ -143,6 +149,24 @@ package final class CloudKitFeed: Feed {
   {
     try await assetTransport.download(
       container.address(asset.downloadURL), to: path, clock: clock, progress: progress)
+  }
+
+  /// Makes a request that is not the feed's own.
+  private func forClient<Value>(_ request: @MainLoop () async throws -> Value) async throws -> Value
+  {
+    do { return try await request() } catch {
+      noteIfSignedOut(by: error)
+      throw error
+    }
+  }
+
+  /// A held poll outlives the sign-in, so a client's request can be the first to meet its end.
+  private func noteIfSignedOut(by error: any Error) {
+    guard (error as? CloudKitError)?.code == .authenticationRequired, session?.isUser == true,
+      !isFailing
+    else { return }
+    _ = recover(from: error)
+    supervisor.restart()
   }
 
   private func work() async throws {

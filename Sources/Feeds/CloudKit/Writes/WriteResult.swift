@@ -23,6 +23,8 @@ package struct WriteResult: Sendable {
       let advice = CloudKitError.permissionAdvice(
         type: write.base?.type ?? write.edit?.type, in: write.address.database)
       throw .failed("nothing was written: \(error). \(advice)")
+    case (.notWritten, let error?) where error.code == .authenticationRequired:
+      throw .failed("nothing was written, since the account is not signed in. Run: ckbell login")
     case (.notWritten, _): throw .failed("nothing was written: \(reason)")
     }
   }
