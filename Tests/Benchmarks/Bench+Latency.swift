@@ -47,8 +47,36 @@ extension Bench {
     ]
   }
 
-  /// From the moment that the courier's reply is handed to the HTTP server.
+  /// Two agents take turns, so that a slow spell of the machine or its disk falls on both.
   func push() async throws -> [Figure] {
+    let large = try servePushes()
+    try await s.setUp(agent: Self.unfolded, notes).stop()
+    try await save(0..<100_000)
+    let others = (1..<200).map { "[subscription s\($0)]\nzone = Zone\nrecord-type = Type\($0)\n" }
+    try s.configure(agent: Self.unfolded, notes + others.joined())
+    _ = try await timeStart()
+    try await waitForUnread(100_000)
+    var samples: (small: [Double], large: [Double]) = ([], [])
+    try await Sandbox.run(on: "dunst") { sandbox in
+      let other = try await Bench(sandbox)
+      let small = try other.servePushes()
+      try await sandbox.setUp(agent: Self.unfolded, notes)
+      for _ in 0..<61 {
+        samples.small.append(try await small())
+        samples.large.append(try await large())
+      }
+    }
+    return [
+      Figure(
+        name:
+          "Courier reply to `Notify`, median; the same with 100,000 unread items and 200 subscriptions",
+        ours: "\(samples.small.median.time); \(samples.large.median.time)", target: "within 20%",
+        isMet: samples.large.median <= samples.small.median * 1.2)
+    ]
+  }
+
+  /// Returns a way to time one push, from the moment that the courier's reply is handed to the HTTP server.
+  private func servePushes() throws -> @MainLoop () async throws -> Double {
     var replied = 0.0
     try s.serveHere { request, cloud in
       guard request.url.segments.first == "aps" else { return nil }
@@ -58,32 +86,13 @@ extension Bench {
       replied = now
       return response
     }
-    func latency(_ label: String) async throws -> Double {
-      try await median(of: 201) { index in
-        try await timeOfBanner { try await s.save(["\(label) \(index)"]) } - replied
-      }
+    return {
+      // Pushes less than a second apart count as a queue, which the agent overtakes by reading the zone.
+      await pause(.milliseconds(500))
+      let time = try await timeOfBanner { try await save(0..<1) } - replied
+      try await dunst("NotificationCloseAll")
+      return time
     }
-    let agent = try await s.setUp(agent: Self.unfolded, notes)
-    let small = try await latency("first")
-
-    try await agent.stop()
-    try await save(0..<100_000)
-    let loading = try await s.startAgent(until: nil)
-    try await waitForUnread(100_201)
-    try await loading.stop()
-    let others = (1..<200).map { "[subscription s\($0)]\nzone = Zone\nrecord-type = Type\($0)\n" }
-    try s.configure(agent: Self.unfolded, notes + others.joined())
-    try await s.startAgent(until: nil)
-    try await until("200 subscriptions", within: .seconds(600)) {
-      try await s.status()["accounts"][0]["state"].string == "connected"
-    }
-    let large = try await latency("second")
-    return [
-      Figure(
-        name:
-          "Courier reply to `Notify`, median; the same with 100,000 unread items and 200 subscriptions",
-        ours: "\(small.time); \(large.time)", target: "within 20%", isMet: large <= small * 1.2)
-    ]
   }
 
   /// Until the handler, a shell script, has read the clock.

@@ -16,6 +16,8 @@ let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figu
   ("listing", { try await $0.listing() }),
   ("store", { try await $0.store() }),
   ("items", { try await $0.manyItems() }),
+  ("bulk", { try await $0.bulk() }),
+  ("records", { try await $0.records() }),
   ("photos", { try await $0.photos() }),
   ("topics", { try await $0.topics() }),
   ("window", { try await $0.window() }),
