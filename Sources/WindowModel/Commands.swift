@@ -83,7 +83,8 @@ package struct Commands {
     let all = try await run("doctor", flags: ["json"], mayFail: true).objects.map {
       Finding(
         isFine: $0["result"].string == "ok",
-        text: [$0["account"], $0["detail"]].compactMap(\.string).joined(separator: ": "),
+        text: [$0["account"], $0["check"], $0["detail"]].compactMap(\.string).joined(
+          separator: ": "),
         remedy: $0["remedy"].string ?? "")
     }
     return all.filter { !$0.isFine } + all.filter(\.isFine)

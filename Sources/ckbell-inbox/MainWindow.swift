@@ -49,6 +49,8 @@ final class MainWindow {
     window.set("content", object: overlay.set("child", object: .column([inbox, welcome.widget])))
     window.set("default-width", memory.width).set("default-height", memory.height).set(
       "maximized", memory.isMaximized)
+    // A toast would take this key before the window does.
+    inbox.onKey("Escape") { [self] in model.goBack(from: focusedPane ?? model.panes.current) }
     model.resize(to: memory.width)
     connectModel()
     addCommands()
@@ -159,6 +161,7 @@ final class MainWindow {
       list.draw()
       record.draw()
       preferences?.draw()
+      toasts.keepClear(ofReplyBox: visible.contains(.record) && model.question != nil)
       drawCommands(in: recordMenu)
       if let focused, !visible.contains(focused) { focus(model.panes.current) }
     }

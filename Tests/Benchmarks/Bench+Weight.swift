@@ -98,6 +98,29 @@ extension Bench {
     ]
   }
 
+  /// One agent in each language shows a banner with a default title.
+  func idleInGerman() async throws -> [Figure] {
+    var memory: [Double] = []
+    for (locale, title) in [("en_US", "New Note"), ("de_DE", "Neu: Note")] {
+      try await s.speak(locale)
+      try await s.execute(["sync"])
+      let agent = try await s.setUp("[subscription notes]\nzone = Zone\nrecord-type = Note\n")
+      let titles = try s.start(["dbus-monitor", "member=Notify"])
+      try await until("the bus monitor") { titles.output.contains("NameLost") }
+      try await save(0..<1)
+      try await until("the banner \(title)") { titles.output.contains(title) }
+      memory.append(try await restingMemory(of: agent))
+      try await s.ckbell("read")
+      try await agent.stop()
+    }
+    return [
+      Figure(
+        name: "Idle private dirty memory in English and in German",
+        ours: "\(memory[0].mebibytes); \(memory[1].mebibytes)",
+        target: "0.1 MiB more", isMet: memory[1] - memory[0] <= 0.1)
+    ]
+  }
+
   /// The log's ring is full by the end.
   private func startAndShowOne() async throws -> Program {
     let agent = try await s.setUp(notes)

@@ -20,13 +20,7 @@ extension Bench {
       let ids = reply[0].json.elements[each: "id"]
       return ids.count == 6 ? ids : nil
     }
-    try await s.execute([
-      "sh", "-c", #"cc -O2 "$1" -o "$2" $(pkg-config --cflags --libs libadwaita-1) && sync"#, "sh",
-      repository + "/Tests/Fixtures/empty-window.c", s.root + "/empty",
-    ])
-    let empty = try await timeStarts(
-      of: ["env", "GSK_RENDERER=cairo", s.root + "/empty"], "change")
-    try await empty.program.stop()
+    let empty = try await measureEmptyWindow()
     let (window, start, memory) = try await timeStarts(of: [s.windowBinary], "mark")
 
     var clicks: [Double] = []
@@ -37,11 +31,15 @@ extension Bench {
         })
     }
     try await s.execute(["xdotool", "search", "--onlyvisible", "--name", "^ckbell$", "windowfocus"])
-    let lists = try s.start(["dbus-monitor", "--profile", "member=List"])
-    try await until("10,000 rows, in pages of 100", within: .seconds(300)) {
-      try await s.execute(["xdotool", "key", "ctrl+End"])
-      return lists.output.split(separator: "\n").count { $0.hasSuffix("\tList") } >= 100
+    try await s.fault("latency=200ms")
+    var selections: [Double] = []
+    for _ in 0..<5 {
+      try await s.keys("ctrl+2")
+      // The fields begin here, below the title that the row gives.
+      selections.append(try await timeOfDrawing(in: "580 130 300 60") { try await s.keys("j") })
     }
+    try await s.fault("latency=0")
+    try await scrollThroughTenThousandRows(by: "List")
     let scrolled = try window.privateDirty
     await pause(.seconds(8))
     let before = try window.processorTime
@@ -53,7 +51,7 @@ extension Bench {
     // Both letters fill a page, and only e finds the notes, so each key changes the first row.
     for letter in ["a", "e", "a", "e", "a"] {
       try await s.keys("ctrl+a")
-      searches.append(try await timeOfDrawing(in: "245 105 200 40") { try await s.keys(letter) })
+      searches.append(try await timeOfDrawing(in: "245 125 200 40") { try await s.keys(letter) })
     }
     return [
       Figure(
@@ -70,8 +68,58 @@ extension Bench {
       Figure(
         name: "Window: a click to the record's title", ours: clicks.median.time, target: "100 ms",
         isMet: clicks.median <= 0.1),
+      Figure(
+        name: "Window: a key to the record's fields, at 200 ms a reply",
+        ours: selections.median.time, target: "100 ms", isMet: selections.median <= 0.1),
       Figure(name: "Window: CPU in 5 idle seconds", ours: idle.time, target: "0", isMet: idle == 0),
     ]
+  }
+
+  /// The window on the Records of 20,000.
+  func windowOnRecords() async throws -> [Figure] {
+    try await s.serve()
+    try await s.app().database(.private).createZone(.test)
+    try await save(0..<20_000)
+    try await s.setUp(notes)
+    _ = try await s.execute([s.binary, "list", "notes", "--limit", "1"], within: .seconds(300))
+    try s.write(#"{"subscription": "notes", "mode": "records"}"#, to: s.state + "/window.json")
+    let empty = try await measureEmptyWindow()
+    let window = try s.start([s.windowBinary])
+    try await s.execute([
+      "xdotool", "search", "--sync", "--onlyvisible", "--name", "^ckbell$", "windowfocus",
+    ])
+    await pause(.seconds(2))
+    let memory = try window.privateDirty
+    try await s.keys("j")
+    try await scrollThroughTenThousandRows(by: "Records")
+    let scrolled = try window.privateDirty
+    return [
+      Figure(
+        name: "Window on 20,000 records: private memory, and after 10,000 rows; an empty window's",
+        ours: "\(memory.mebibytes), \(scrolled.mebibytes); \(empty.memory.mebibytes)",
+        target: "2 times",
+        isMet: max(memory, scrolled) <= empty.memory * 2)
+    ]
+  }
+
+  private func scrollThroughTenThousandRows(by method: String) async throws {
+    let calls = try s.start(["dbus-monitor", "--profile", "member=" + method])
+    try await until("10,000 rows, in pages of 100", within: .seconds(300)) {
+      try await s.execute(["xdotool", "key", "ctrl+End"])
+      return calls.output.split(separator: "\n").count { $0.hasSuffix("\t" + method) } >= 100
+    }
+  }
+
+  private func measureEmptyWindow() async throws -> (time: Double, memory: Double) {
+    try await s.execute([
+      "sh", "-c", #"cc -O2 "$1" -o "$2" $(pkg-config --cflags --libs libadwaita-1) && sync"#, "sh",
+      repository + "/Tests/Fixtures/empty-window.c", s.root + "/empty",
+    ])
+    // It would load GTK's media module, which the inbox does not.
+    let command = ["env", "GSK_RENDERER=cairo", "GTK_EXE_PREFIX=/nonexistent", s.root + "/empty"]
+    let empty = try await timeStarts(of: command, "change")
+    try await empty.program.stop()
+    return (empty.time, empty.memory)
   }
 
   /// The median of 15 starts. The last stays running.

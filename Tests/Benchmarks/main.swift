@@ -21,6 +21,8 @@ let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figu
   ("photos", { try await $0.photos() }),
   ("topics", { try await $0.topics() }),
   ("window", { try await $0.window() }),
+  ("window-records", { try await $0.windowOnRecords() }),
+  ("german", { try await $0.idleInGerman() }),
   ("serve", { try await $0.heldPolls() }),
 ]
 

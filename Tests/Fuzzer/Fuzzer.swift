@@ -2,6 +2,7 @@ import AgentAPI
 import CGLib
 import CloudKitModel
 import Configuration
+import Diagnostics
 import Feeds
 import Platform
 import Rendering
@@ -32,6 +33,7 @@ private func readAsReply(_ bytes: [UInt8]) {
     (try? JSON(parsing: json.bytes))?.bytes == json.bytes, "JSON changes on a round trip")
   _ = (CloudKitError(json: json)?.description, Subscription(json: json)?.json)
   showInWindow(json)
+  _ = (Mask().apply(to: json, hiding: .contents), Event(json: json)?.line, AgentStatus(json: json))
   _ = QueryFilter(json: json)?.matches(sample, folding: foldedForSearch)
   let message = WebAddress("http://127.0.0.1").flatMap { NtfyMessage(json: json, server: $0) }
   _ = (message?.alert, message.map { Message($0.record).environment })
@@ -39,7 +41,7 @@ private func readAsReply(_ bytes: [UInt8]) {
     _ = (record.json.serialized, record.displayFields.map { ($1.readableText, $1.plainText) })
     _ = (Headline.line(about: record), Edit(from: sample, to: record).summary)
     showInWindow([
-      "item": json, "record": record.json.serialized, "previous": sample.json.serialized,
+      "item": json, "record": record.json.serialized,
     ])
   }
 }
@@ -56,6 +58,10 @@ private func readAsFile(_ text: String) {
     precondition(!HTML(rich).markup.contains("<script"), "text has become markup")
     precondition(isWellFormed(Markup(rich)), "text has broken the window's markup")
   }
+  for entry in [FieldEntry.whole, .date, .list(.fraction)] {
+    _ = try? entry.input(text, for: "f", at: Timestamp(milliseconds: 0))
+  }
+  _ = Mask().apply(toProse: text, hiding: .contents)
   let values = Template.Values(record: sample, variables: [.name: text])
   _ = try? (Template(text).url(values), CommandTemplate(text, in: "/").arguments(values))
   _ = (Duration(parsing: text)?.text, Timestamp(iso8601: text)?.local())
@@ -64,7 +70,11 @@ private func readAsFile(_ text: String) {
 private func showInWindow(_ reply: JSON) {
   let item = ItemReport(json: reply["item"])
   let record = reply["record"].string.flatMap { try? JSON(parsing: $0) }.flatMap(Record.init(json:))
-  _ = RecordContent(RecordReply(item: item, record: record))
+  var shown = RecordReply(item: item, record: record)
+  (shown.item.reason, shown.previous) = (.updated, sample)
+  for change in RecordContent(shown).changes {
+    precondition(isWellFormed(Markup(change)), "a change has broken the window's markup")
+  }
   _ = ListRow(item).day(at: Timestamp(milliseconds: 0))
 }
 

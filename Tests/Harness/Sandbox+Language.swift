@@ -12,19 +12,25 @@ extension Sandbox {
   package func speak(_ locale: String) async throws {
     let prefix = root + "/prefix"
     try Files.makeDirectory(prefix + "/bin")
-    try await execute(["cp"] + [binary, windowBinary].filter(Files.exists) + [prefix + "/bin"])
-    try await execute([repository + "/scripts/compile-translations", prefix])
-    try await execute(["localedef", "-i", locale, "-f", "UTF-8", "\(root)/\(locale).UTF-8"])
+    if !binary.hasPrefix(prefix) {
+      try await execute(["cp"] + [binary, windowBinary].filter(Files.exists) + [prefix + "/bin"])
+    }
     binary = prefix + "/bin/ckbell"
-    (environment["LOCPATH"], environment["LANG"], environment["LC_ALL"]) = (
-      root, locale + ".UTF-8", locale + ".UTF-8"
-    )
+    try await execute([repository + "/scripts/compile-translations", prefix])
+    try await use(locale: locale)
     guard locale == "he_IL" else { return }
     try Files.makeDirectory(Files.parent(of: catalogue))
     try await execute([
       "/usr/bin/python3", repository + "/Tests/Fixtures/pseudo-translate.py",
       repository + "/po/ckbell.pot", catalogue,
     ])
+  }
+
+  package func use(locale: String) async throws {
+    try await execute(["localedef", "-i", locale, "-f", "UTF-8", "\(root)/\(locale).UTF-8"])
+    (environment["LOCPATH"], environment["LANG"], environment["LC_ALL"]) = (
+      root, locale + ".UTF-8", locale + ".UTF-8"
+    )
   }
 
   private func translations() async throws -> [String: JSON] {

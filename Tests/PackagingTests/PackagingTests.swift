@@ -139,6 +139,48 @@ struct PackagingTests {
     }
   }
 
+  @Test func thePackagesRunTheDemoInGerman() async throws {
+    try await Sandbox.run { s in
+      for program in ["ckbell", "ckbell-inbox"] {
+        try await s.execute(["dpkg-deb", "-x", Self.package(program), s.root])
+      }
+      try await s.use(locale: "de_DE")
+      let opened = try await Self.playDemo(from: s.root + "/usr/bin", viewer: "browser", in: s)
+      let page = try text(at: #require(opened.first?.after(prefix: "file://")))
+      #expect(page.contains(#"<html lang="de">"#))
+      #expect(page.contains("Erstellt: "))
+      try await Self.checkWindow(of: s.root + "/usr/bin", in: s)
+      try Files.makeDirectory(repository + "/.build/screenshots")
+      try await s.execute([
+        "cp", s.root + "/visitor/demo/window.png",
+        repository + "/.build/screenshots/demo-german.png",
+      ])
+      for file in [
+        "applications/org.ckbell.Agent.desktop", "metainfo/org.ckbell.Agent.metainfo.xml",
+      ] {
+        #expect(try text(at: s.root + "/usr/share/" + file).contains("CloudKit-Benachrichtigungen"))
+      }
+    }
+  }
+
+  @Test func aWrongPlaceholderOrAStaleTemplateFailsTheCheck() async throws {
+    for (file, old, new) in [
+      ("po/de.po", "Neu: {type}", "Neu: {typ}"),
+      ("Sources/AgentAPI/ItemReport.swift", "New record", "Fresh record"),
+    ] {
+      try await Sandbox.run { s in
+        try await s.execute(
+          ["cp", "-R"] + ["po", "packaging", "scripts", "Sources"].map { "\(repository)/\($0)" } + [
+            s.root
+          ])
+        let check = [s.root + "/scripts/update-translations", "--check"]
+        try await s.execute(check)
+        try s.write(text(at: "\(s.root)/\(file)").replacing(old, with: new), to: file)
+        #expect(try await s.attempt(check).status == 1)
+      }
+    }
+  }
+
   @Test func aFreshCloneInstallsRunsTheMainJobAndTheWindowAndUninstalls() async throws {
     try await Sandbox.run { s in
       let (clone, prefix) = (s.root + "/clone", s.root + "/my prefix")

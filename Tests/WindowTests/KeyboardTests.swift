@@ -97,7 +97,7 @@ struct KeyboardTests {
       try await until("the list's age") {
         try await s.controls()[each: "name"].contains { $0.hasPrefix("As of ") }
       }
-      try await s.see("Records 38", "Report 7")
+      try await s.see("Records 38", "Unread: Report 7")
       #expect(try await s.ckbell("list", "feedback", "--json").objects.count == 38)
     }
   }

@@ -17,7 +17,8 @@ struct TranslatedWindowTests {
       try await s.history(count: 1)
       try await s.openWindow()
       try await s.resizeWindow(to: width)
-      let english = try await s.translatedWords()
+      // These are also the names of the program and of a key.
+      let english = try await s.translatedWords().subtracting(["ckbell", "Delete"])
       @MainLoop func check(_ name: String, showing words: String) async throws {
         let translation = try await s.translation(of: words)
         let names = try await s.see(translation)[each: "name"]

@@ -60,6 +60,7 @@ package struct RecordContent: Sendable, Equatable {
 
   package private(set) var title: String
   package private(set) var subtitle: String = ""
+  package private(set) var changedAt: Timestamp?
   /// A message's text, or what a banner said where there is no record.
   package private(set) var text: RichText?
   package private(set) var wholeText: String?
@@ -86,9 +87,9 @@ package struct RecordContent: Sendable, Equatable {
     subtitle =
       [
         item.isMessage ? item.subscription : happening, item.account,
-        (record?.modified?.time ?? item.changedAt).dateAndTime,
       ]
       .compactMap { $0?.nonEmpty }.joined(separator: " · ").shortened(to: 300).printableLine
+    changedAt = record?.modified?.time ?? item.changedAt
     guard let record, !record.fields.isEmpty else {
       if item.body != self.title {
         setText(RichText(plain: item.body.shortened(to: Self.textLimit)))

@@ -49,7 +49,7 @@ final class FormRowView {
       self?.onChange($0)
     }
     // It comes and goes, so it would be a moving Tab stop.
-    button.firstChild?.set("focusable", false)
+    button.children.first?.set("focusable", false)
     widget.onKey("<Alt>Down", isFirst: true, button.openMenu)
     suggestionButton = button
   }

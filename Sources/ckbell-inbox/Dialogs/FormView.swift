@@ -14,7 +14,7 @@ final class FormView {
   private let accept: Widget
   private let cancel = Widget(gtk_button_get_type()).set("label", localized("Cancel")).set(
     "action-name", "window.close")
-  private let spinner = Widget(gtk_spinner_get_type())
+  private let spinner = Widget(gtk_spinner_get_type()).set("spinning", true).shown(false)
   /// For a problem that belongs to no row.
   private let remark = Widget.paragraph().styled("error").shown(false)
   private let advanced = Widget(gtk_expander_get_type()).set("label", localized("Advanced")).named(
@@ -33,7 +33,8 @@ final class FormView {
         rows.filter { $0.row.isAdvanced == isAdvanced }.flatMap { [$0.widget, $0.messageRow] })
     }
     advanced.set("child", object: list(true).set("margin-top", 6))
-    let header = Widget.header(start: [cancel], end: [spinner, accept]).set(
+    let title = Widget.paragraph(form.title).set("justify", GTK_JUSTIFY_CENTER).styled("title")
+    let header = Widget.header(start: [cancel], title: title, end: [spinner, accept]).set(
       "show-start-title-buttons", false
     ).set("show-end-title-buttons", false)
     window = .dialog(
@@ -105,7 +106,7 @@ final class FormView {
     if let problem = form.problem { return show(problem)?.widget.focus() ?? () }
     following?.cancel()
     accept.set("sensitive", false)
-    spinner.set("spinning", true)
+    spinner.shown(true)
     saving = spawn { [self] in
       do {
         try await form.save()
@@ -116,7 +117,7 @@ final class FormView {
       }
       saving = nil
       accept.set("sensitive", true)
-      spinner.set("spinning", false)
+      spinner.shown(false)
     }
   }
 }

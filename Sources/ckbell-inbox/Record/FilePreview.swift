@@ -80,7 +80,7 @@ final class FilePreview: View {
     MediaModule.load()
     let stream = Widget(taking: gtk_media_file_new_for_filename(path))
     guard gtk_media_stream_get_error(stream.cast()) == nil else { return openOutside() }
-    widget.firstChild?.shown(false)
+    widget.children.first?.shown(false)
     let problem = Widget.paragraph(localized("This sound cannot be played here.")).styled(
       "dim-label"
     ).shown(false)

@@ -16,6 +16,8 @@ final class RecordPane: View {
   private let title = Widget.paragraph().set("selectable", true).styled("title-2").set(
     "accessible-role", GTK_ACCESSIBLE_ROLE_HEADING)
   private let subtitle = Widget.paragraph().styled("dim-label")
+  /// A label of its own keeps its direction beside text of the other.
+  private let time = Widget.line().styled("dim-label")
   private let warnings = KeyedViews<String, Widget>()
   private let offers = KeyedViews<ActionOffer, Widget>(
     in: Widget.flow().named(localized("Actions")))
@@ -52,7 +54,13 @@ final class RecordPane: View {
     }
     referrers = ReferrersView(onChoose: model.record.show(referrer:))
     page = .page([
-      .column(spacing: 4, [title, subtitle]), warnings.widget, offers.widget, progress,
+      .column(
+        spacing: 4,
+        [
+          title,
+          .row(
+            spacing: 12, [subtitle, time.set("ellipsize", false).set("valign", GTK_ALIGN_START)]),
+        ]), warnings.widget, offers.widget, progress,
       outcomes.widget, text, copyText, changesHeading,
       changes.widget, fields.widget, showAll, files.widget, referrers.widget, facts.widget,
     ])
@@ -81,6 +89,7 @@ final class RecordPane: View {
           ? ""
           : localized("{count} Item Selected", plural: "{count} Items Selected", count: ids.count)))
     subtitle.show(content?.subtitle ?? "")
+    time.show(content?.changedAt?.dateAndTime ?? "")
     warnings.show(content?.warnings ?? []) { Widget.paragraph($0).styled("notice") }
     drawActions()
     text.set("label", Markup(content?.text ?? RichText())).shown(content?.text != nil)

@@ -117,7 +117,15 @@ extension Widget {
 
   /// One of libadwaita's rows, whose title stays text.
   static func preferencesRow(_ type: GType, _ title: String) -> Widget {
-    Widget(type).set("use-markup", false).set("title", title)
+    let row = Widget(type).set("use-markup", false).set("title", title)
+    row.nameByTooltips()
+    return row
+  }
+
+  /// libadwaita 1.2 gives the buttons inside its rows no names.
+  private func nameByTooltips() {
+    if case let tooltip = text("tooltip-text"), !tooltip.isEmpty { named(tooltip) }
+    for child in children { child.nameByTooltips() }
   }
 
   static func switchRow(_ title: String, _ toggle: Widget) -> Widget {

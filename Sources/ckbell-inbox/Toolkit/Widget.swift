@@ -88,7 +88,11 @@ final class Widget {
 
   var isOnScreen: Bool { gtk_widget_get_mapped(cast()) != 0 }
   var parent: Widget? { gtk_widget_get_parent(cast()).map { Widget(retaining: $0) } }
-  var firstChild: Widget? { gtk_widget_get_first_child(cast()).map { Widget(retaining: $0) } }
+  var children: [Widget] {
+    gtk_widget_get_first_child(cast()).map { first in
+      sequence(first: first, next: gtk_widget_get_next_sibling).map { Widget(retaining: $0) }
+    } ?? []
+  }
   var window: Widget? { gtk_widget_get_root(cast()).map { Widget(retaining: .init($0)) } }
 
   @discardableResult

@@ -11,6 +11,7 @@ final class ListPane: View {
   private let model: InboxModel
   private let title = Widget.line().styled("title")
   private let menu = Menu()
+  private let markAll = Command.markAll.button(icon: "object-select-symbolic")
   private let changes = Widget(gtk_toggle_button_get_type()).set("label", localized("Changes"))
   private let records = Widget(gtk_toggle_button_get_type())
   private let views: Widget
@@ -24,8 +25,7 @@ final class ListPane: View {
   init(model: InboxModel, contextMenu: Menu, onRemedy: @escaping @MainLoop () -> Void) {
     self.model = model
     let buttons = [
-      Command.markAll.button(icon: "object-select-symbolic"),
-      .menuButton(icon: "view-more-symbolic", localized("List Menu"), menu),
+      markAll, .menuButton(icon: "view-more-symbolic", localized("List Menu"), menu),
     ]
     header = PaneHeader(title: title, end: buttons) { model.turn(to: .sidebar) }
     views = Widget.row([changes, records.set("group", object: changes)]).set("homogeneous", true)
@@ -62,11 +62,13 @@ final class ListPane: View {
     let list = model.list
     header.draw(.list, among: model.panes.visible)
     title.set("label", list.place.title)
+    // Beside the window's own buttons, it would leave no room for the title.
+    markAll.shown(model.panes.visible.count > 1)
     let own: [Command] =
       model.offersRecords
       ? [.editSubscription, .addAction, .unsubscribe] : [.editSubscription, .unsubscribe]
     menu.show(
-      [[.muteHour, .mute, .unmute], list.place.subscription == nil ? [] : own].map {
+      [[.markAll], [.muteHour, .mute, .unmute], list.place.subscription == nil ? [] : own].map {
         $0.map(\.entry)
       })
     views.shown(model.offersRecords || list.mode == .records)

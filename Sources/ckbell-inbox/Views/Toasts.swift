@@ -37,6 +37,8 @@ final class Toasts {
     }
   }
 
+  func keepClear(ofReplyBox isShown: Bool) { overlay.styled("above-reply", isShown) }
+
   func dismiss() {
     let toast = current?.toast
     current = nil
