@@ -33,6 +33,7 @@ extension Bench {
     let shared = try await time(of: 1, bytes: 10)
     await pause(.seconds(10))
     let sharedLookups = lookups
+    let drawing = try await timeOfBareBanners(30)
     try await s.execute(["dunstctl", "set-paused", "true"])
     let undrawn = try await time(of: 30, bytes: 0)
     return [
@@ -42,12 +43,32 @@ extension Bench {
         target: "one round trip; 1",
         isMet: max(one, shared) < Self.roundTrip * 1.5 && sharedLookups == 1),
       Figure(
-        name: "A burst of 30 at 200 ms", ours: burst.time, target: "3 times one change",
-        isMet: burst <= one * 3),
+        name: "A burst of 30 at 200 ms; dunst's own time for 30 banners",
+        ours: "\(burst.time); \(drawing.time)",
+        target: "3 times one change, beside dunst's time", isMet: burst - drawing <= one * 3),
       Figure(
         name: "The same while dunst is paused, and draws nothing", ours: undrawn.time,
         target: "3 times one change", isMet: undrawn <= one * 3),
     ]
+  }
+
+  /// How long dunst takes over banners like the agent's, from a client that does nothing else.
+  private func timeOfBareBanners(_ count: Int) async throws -> Double {
+    let (bus, daemon) = (try s.bus(), BusObject("org.freedesktop.Notifications"))
+    let icon = repository + "/packaging/org.ckbell.Agent.svg"
+    try await dunst("NotificationCloseAll")
+    await pause(.seconds(1))
+    let start = now
+    return try await timeOfBanner(count) {
+      for index in 0..<count {
+        try await bus.call(
+          daemon, "Notify",
+          [
+            .string("ckbell"), .uint32(0), .string(icon), .string("note \(index)"), .string(""),
+            .strings(["default", "Open"]), .dictionary([:]), .int32(-1),
+          ])
+      }
+    } - start
   }
 
   func starts() async throws -> [Figure] {
