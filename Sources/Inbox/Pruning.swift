@@ -43,6 +43,7 @@ package struct Pruning {
       try await deleteWhatLeftTheConfiguration(at: now, keeping: keep)
     }
     try await deleteNamelessWatches()
+    try await SearchIndex(store: store).deleteDiscarded()
     try database.run("DELETE FROM unread_items WHERE count = 0")
     try database.run("DELETE FROM unread_records WHERE count = 0")
     try database.run(
@@ -55,12 +56,15 @@ package struct Pruning {
   /// Deletes and overwrites all that belongs to these profiles. Only ``rewriteIfDue()`` also clears
   /// the scraps that SQLite leaves when it moves rows, and for a large store that is left to the caller.
   package func erase(profiles: [Int64]) async throws {
+    guard !profiles.isEmpty else { return }
     try database.run("INSERT OR IGNORE INTO settings VALUES ('rewrite is due', '')")
     try database.run(
       "DELETE FROM banners WHERE (SELECT profile FROM items WHERE id = target) IN \(each: profiles)"
     )
+    try await SearchIndex(store: store).discard()
     try await delete(profiles: profiles)
-    try await SearchIndex(store: store).compact()
+    // A search may have filled it again meanwhile.
+    try await SearchIndex(store: store).discard()
     try await giveSpaceBack()
     if try database.first("PRAGMA page_count", { $0.integer() }) ?? 0 <= Self.quickRewriteLimit {
       try rewriteIfDue()

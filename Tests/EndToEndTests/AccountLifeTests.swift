@@ -77,6 +77,28 @@ struct AccountLifeTests {
     }
   }
 
+  @Test func aLargeStoreIsOverwrittenAtOnceAndRewrittenAtTheNextStart() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.serve()
+      let agent = try await s.setUp(notes + "account = test\n" + Self.spare(in: s))
+      let store = try Database(path: s.state + "/inbox.sqlite")
+      try store.run("INSERT INTO settings VALUES ('ballast', hex(randomblob(3000000)))")
+      // The search index holds runs of three letters, which no id or ballast has.
+      try await s.save(.note("a", title: "Confidential жщюя"))
+      try await s.history(count: 1)
+      #expect(try await s.ckbell("history", "--search", "жщю", "--json").objects.count == 1)
+      try await s.ckbell("remove", "test", "--yes")
+      #expect(try await s.attempt(["grep", "-rlE", "onfidential|жщю|щюя", s.state]).output == "")
+      @MainLoop func isRewriteDue() throws -> Bool {
+        try store.first("SELECT 1 FROM settings WHERE name = 'rewrite is due'") { $0.bool() } != nil
+      }
+      #expect(try isRewriteDue())
+      try await agent.stop()
+      try await s.startAgent(until: nil)
+      try await until("the rewrite") { try !isRewriteDue() }
+    }
+  }
+
   @Test func withTheServerOutOfReachRemoveSaysWhatIsLeftAndWaitsToBeTold() async throws {
     try await Sandbox.run(on: "dunst") { s in
       let server = try await s.serve()

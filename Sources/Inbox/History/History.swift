@@ -14,7 +14,7 @@ package struct History {
 
   package func oldest(_ filter: ItemFilter, after sequence: Int64 = 0, limit: Int) throws -> [Item]
   {
-    let (tables, position, condition) = filter.clauses
+    let (tables, position, condition) = try filter.clauses(in: store)
     return try store.items(
       from: tables,
       where: "\(position) > \(sequence) AND \(condition) ORDER BY \(position) LIMIT \(limit)")
@@ -23,7 +23,7 @@ package struct History {
   package func newest(_ filter: ItemFilter, before sequence: Int64 = .max, limit: Int) throws
     -> [Item]
   {
-    let (tables, position, condition) = filter.clauses
+    let (tables, position, condition) = try filter.clauses(in: store)
     return try store.items(
       from: tables,
       where: "\(position) < \(sequence) AND \(condition) ORDER BY \(position) DESC LIMIT \(limit)")
@@ -31,7 +31,7 @@ package struct History {
 
   /// The position after which come just the newest `count` items.
   package func sequence(before count: Int, newestOf filter: ItemFilter) throws -> Int64 {
-    let (tables, position, condition) = filter.clauses
+    let (tables, position, condition) = try filter.clauses(in: store)
     return try store.items(
       from: tables, where: "\(condition) ORDER BY \(position) DESC LIMIT 1 OFFSET \(count)"
     )
@@ -236,7 +236,7 @@ package struct History {
   /// Marks as read what passes `filter` now. What arrives meanwhile stays unread.
   package func markRead(_ filter: ItemFilter) async throws {
     let last = try lastSequence()
-    let (tables, position, condition) = filter.clauses
+    let (tables, position, condition) = try filter.clauses(in: store)
     try await store.commitInRanges(of: Store.sliceSize) { range in
       try store.close(
         where: """

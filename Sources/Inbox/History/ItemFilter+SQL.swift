@@ -5,8 +5,9 @@ extension ItemFilter {
   /// The parts of a query for these items. For a search, ``History/prepareSearch()`` comes first.
   ///
   /// `position` is the sequence, under the name by which `tables` are read in order.
-  var clauses: (tables: SQL, position: SQL, condition: SQL) {
-    guard let matches = search.flatMap(SearchIndex.matches) else {
+  @MainLoop
+  func clauses(in store: Store) throws -> (tables: SQL, position: SQL, condition: SQL) {
+    guard let search, let matches = try SearchIndex(store: store).matches(for: search) else {
       return ("items", "sequence", condition)
     }
     return ("\(matches) CROSS JOIN items ON sequence = found", "found", condition)

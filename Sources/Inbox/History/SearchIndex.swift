@@ -102,50 +102,39 @@ struct SearchIndex {
     }
   }
 
-  /// A table of the sequences, as `found`, of the items that have all the words of `text`; `nil` if
-  /// it has none. No character has a special meaning. The table is read lazily and in order, so a page
-  /// of a common word's results does not cost them all.
-  nonisolated static func matches(for text: String) -> SQL? {
-    let words = foldedForSearch(text).split(whereSeparator: \.isWhitespace).map(String.init)
-    guard let longest = words.max(by: { $0.utf8.count < $1.utf8.count }) else { return nil }
-    // One word is tried first, since that is several times faster than going through the list.
-    let hasAll: SQL = """
-      \(contains("\(longest)")) AND NOT EXISTS (SELECT 1 FROM json_each(\(words.json)) WHERE NOT (\(contains("value"))))
-      """
-    let triples = words.flatMap { word in
-      let scalars = Array(word.unicodeScalars)
-      return scalars.indices.dropLast(2).map {
-        String(String.UnicodeScalarView(scalars[$0..<$0 + 3]))
-      }
-    }
-    guard !triples.isEmpty else {
-      return "(SELECT id AS found FROM search_content WHERE \(hasAll))"
-    }
-    let query = triples.prefix(32).map {
-      "\"" + $0.replacingScalars { $0 == "\"" ? "\"\"" : nil } + "\""
-    }.joined(separator: " ")
-    return """
-      (SELECT search.rowid AS found FROM search CROSS JOIN search_content ON search_content.id = search.rowid
-        WHERE search MATCH \(query) AND \(hasAll))
-      """
-  }
-
-  /// A short word would be found by chance in most ids, so it has to come before them.
-  private nonisolated static func contains(_ word: SQL) -> SQL {
-    "instr(c0, \(word)) AND (length(\(word)) >= 4 OR instr(c0, char(1)) NOT BETWEEN 1 AND instr(c0, \(word)))"
-  }
-
-  /// Merges the index into one piece, which leaves nothing of the items that were removed from it.
-  func compact() async throws {
+  /// Starts an empty index, which the next search fills, and deletes the old one in slices.
+  /// Removing items one by one would leave their letters in it until a long merge.
+  func discard() async throws {
+    try await deleteDiscarded()
     guard try isInUse else { return }
-    func changeCount() throws -> Int64 {
-      try store.database.first("SELECT total_changes()") { $0.integer() } ?? 0
+    try store.commit {
+      try store.database.execute(
+        script: """
+          ALTER TABLE search RENAME TO old_search; \(FormatTwo.searchTable)
+          DELETE FROM settings WHERE name IN ('searched', 'search is outdated');
+          """)
     }
+    try await deleteDiscarded()
+  }
+
+  /// Also finishes what an earlier run left of that.
+  func deleteDiscarded() async throws {
+    let database = store.database
     try await store.commitInSlices {
-      let before = try changeCount()
-      try store.database.run("INSERT INTO search (search, rank) VALUES ('merge', -20)")
-      // SQLite's manual gives this as the sign that nothing was left to merge.
-      return try changeCount() - before < 2
+      guard
+        try database.first("SELECT 1 FROM sqlite_schema WHERE name = 'old_search'", { $0.bool() })
+          != nil
+      else { return true }
+      // The first rows of the data describe the index, which cannot be dropped without them.
+      let deleted =
+        try database.run(
+          "DELETE FROM old_search_data WHERE id IN (SELECT id FROM old_search_data WHERE id > 10 LIMIT 100)"
+        )
+        + database.run(
+          "DELETE FROM old_search_content WHERE id IN (SELECT id FROM old_search_content LIMIT 500)"
+        )
+      if deleted == 0 { try database.execute(script: "DROP TABLE old_search") }
+      return deleted == 0
     }
   }
 }

@@ -34,6 +34,9 @@ enum FormatTwo {
     }
   }
 
+  static let searchTable: String =
+    "CREATE VIRTUAL TABLE search USING fts5(text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);"
+
   private static let tables = """
     -- A signed-out profile follows the public database with the watches of its `home`.
     ALTER TABLE profiles ADD home INTEGER;
@@ -84,7 +87,7 @@ enum FormatTwo {
     CREATE INDEX items_commands ON items (command, subscription) WHERE command IS NOT NULL;
 
     -- The folded text of the items up to the setting `searched`, by their sequence.
-    CREATE VIRTUAL TABLE search USING fts5(text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);
+    \(searchTable)
 
     -- Without a handle, a banner is not on screen. `due` is what a summary has yet to do there.
     CREATE TABLE banners (key TEXT PRIMARY KEY, target TEXT NOT NULL, handle TEXT, due TEXT) WITHOUT ROWID;

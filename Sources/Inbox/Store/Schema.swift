@@ -34,6 +34,9 @@ enum Schema {
     CREATE INDEX items_open ON items (record) WHERE closed IS NULL;
     \(FormatTwo.tallyTriggers(column: "record"))
 
+    -- The runs of three characters that the search index has, in order.
+    CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, instance);
+
     -- Text is folded differently from here on, so an index that exists is filled again.
     INSERT INTO settings SELECT 'search is outdated', '' FROM settings WHERE name = 'searched';
     DELETE FROM settings WHERE name = 'searched';

@@ -113,6 +113,30 @@ struct SearchTests {
     }
   }
 
+  /// `q` starts too many runs of three letters for one query, `猫` one, and `ж` none.
+  @Test(arguments: [("q", 40), ("qa", 2), ("猫", 1), ("黒猫", 1), ("猫 q", 0), ("\"", 0), ("ж", 0)])
+  func aShortWordIsFoundHoweverRareItIs(text: String, count: Int) async throws {
+    try await World.run { world in
+      try await world.start(Self.zone)
+      let words = "abcdefghijklmnoprstu".flatMap { ["q\($0)x", "q\($0)y"] }
+      try await world.save(words)
+      try await world.save(.note("6F9619FF-8B86-D011-B42D-00C04FC964FF", title: "黒猫"))
+      await world.check()
+      #expect(try await Self.names(foundBy: text, in: world).count == count)
+    }
+  }
+
+  @Test func theIndexIsFilledAgainAfterAnErasure() async throws {
+    try await World.run { world in
+      try await world.start(Self.zone)
+      try await world.save(.note("a", title: "Tea"))
+      #expect(try await Self.names(foundBy: "te", in: world) == ["a"])
+      try await world.inbox.pruning.erase(profiles: [99])
+      #expect(try world.rowCount(of: "search") == 0)
+      #expect(try await Self.names(foundBy: "te", in: world) == ["a"])
+    }
+  }
+
   @Test func anOutdatedIndexIsFilledAgain() async throws {
     try await World.run { world in
       try await world.start(Self.zone)

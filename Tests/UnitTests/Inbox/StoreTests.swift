@@ -3,6 +3,7 @@ import CloudKitModel
 import Configuration
 import Harness
 import Platform
+import Rendering
 import Testing
 
 @testable import Inbox
@@ -145,6 +146,35 @@ struct StoreTests {
       #expect(try world.inbox.history.oldest(filter, limit: 10).map { $0.address?.name } == names)
       try await world.inbox.pruning.erase(profiles: [1])
       #expect(try world.rowCount(of: "search") == 0)
+    }
+  }
+
+  @Test func markingASearchsResultsLeavesTheOthersUnread() async throws {
+    try await World.run { world in
+      try await world.start(notes)
+      try await world.save((0..<600).map { $0 % 2 == 0 ? "even \($0)" : "odd \($0)" })
+      await world.check()
+      var filter = ItemFilter(includesRead: false)
+      (filter.search, filter.account) = ("even", "test")
+      try await world.inbox.history.prepareSearch()
+      try await world.inbox.history.markRead(filter)
+      #expect(try world.inbox.history.unreadCount() == 300)
+      #expect(try world.items().allSatisfy { $0.isRead == $0.title.hasPrefix("even") })
+    }
+  }
+
+  @Test func anAlertThatNamesNoRecordLeavesNothingOnceItIsForgotten() async throws {
+    try await World.run { world in
+      let alert = PushedAlert(
+        subscription: "app", kind: "database", reason: nil, address: nil,
+        alert: Alert(title: "Hello", body: nil))
+      try world.inbox.ledger.commit {
+        let profile = try $0.activateProfile(of: settings(account).accounts[0], user: nil)
+        for _ in 0..<2 { try $0.mirror(alert, record: nil, in: profile) }
+      }
+      #expect(try world.inbox.history.unreadCount() == 2)
+      try world.inbox.pruning.forget(world.items())
+      #expect(try world.rowCount(of: "records") == 0)
     }
   }
 
