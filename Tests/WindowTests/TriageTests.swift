@@ -82,7 +82,7 @@ struct TriageTests {
       try await s.see("York")
       try await until("the foreground") { try await s.status()["appState"].string == "foreground" }
       try await s.save(["quiet"])
-      try await s.see("Unread: quiet")
+      try await s.see("1 New")
       try await s.execute(["xdotool", "getactivewindow", "windowminimize"])
       try await until("the background") { try await s.status()["appState"].string == "background" }
       #expect(try await s.titlesUpToMarker() == ["a"])

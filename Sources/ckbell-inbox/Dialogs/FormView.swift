@@ -34,6 +34,7 @@ final class FormView {
     }
     advanced.set("child", object: list(true).set("margin-top", 6))
     let title = Widget.paragraph(form.title).set("justify", GTK_JUSTIFY_CENTER).styled("title")
+    title.set("wrap-mode", PANGO_WRAP_WORD).set("natural-wrap-mode", GTK_NATURAL_WRAP_NONE)
     let header = Widget.header(start: [cancel], title: title, end: [spinner, accept]).set(
       "show-start-title-buttons", false
     ).set("show-end-title-buttons", false)
