@@ -30,7 +30,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 TEST := swift test --no-parallel -Xswiftc -warnings-as-errors
 SUITE := .build/debug/ckbellPackageTests.xctest --testing-library swift-testing --no-parallel --filter
 
-.PHONY: build demo test test-unit test-window test-glib test-desktops test-wayland test-ntfy test-packaging test-sanitized fuzz bench lint format pot install install-window uninstall deb clean
+.PHONY: build demo test test-unit test-window test-glib test-desktops test-wayland test-ntfy test-packaging build-sanitized test-sanitized fuzz bench lint format pot install install-window uninstall deb clean
 
 build: $(PROGRAMS)
 
@@ -101,11 +101,14 @@ test-packaging: deb
 	@scripts/need screen test validators
 	$(TEST) --filter '^PackagingTests\.'
 
-# The end-to-end tests and the window's, with both programs under AddressSanitizer and LeakSanitizer.
-test-sanitized:
-	$(call need,build window screen test window-test)
+build-sanitized:
+	$(call need,build window)
 	swift build --product ckbell --sanitize address --scratch-path .build/sanitized
 	swift build --product ckbell-inbox --sanitize address --scratch-path .build/sanitized
+
+# The end-to-end tests and the window's, with both programs under AddressSanitizer and LeakSanitizer.
+test-sanitized: build-sanitized
+	@scripts/need screen test window-test
 	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(TEST) --filter '$(SANITIZED_TESTS)'
 
 # Beside a second sanitizer, the compiler adds the coverage that guides libFuzzer only when asked.
