@@ -8,6 +8,8 @@ package struct AccountStatus: Sendable, Equatable {
   package let detail: String
   /// Empty while the whole account is out of service.
   package let subscriptions: [SubscriptionStatus]
+  /// The names of the subscriptions whose last catch-up failed.
+  package internal(set) var failing: Set<String> = []
 
   package let cause: StateCause?
 

@@ -7,7 +7,7 @@ import Testing
 /// `ckbell edit`, `act` and `action` on the rows of a list.
 struct RecordEditTests {
   static let fields: [String: FieldValue] = [
-    "count": .int64(1), "price": .double(1.5), "zip": .string("01234"),
+    "count": .int64(1), "price": .double(1.5), "zip": .string("01234"), "blob": .bytes([0]),
     "due": .timestamp(Timestamp(milliseconds: 0)), "tags": .list(.string, [.string("x")]),
   ]
 
@@ -41,7 +41,9 @@ struct RecordEditTests {
   @Test func aValueOfTheWrongTypeIsRefusedBeforeAnyRequest() async throws {
     try await Self.run { s in
       let id = try await s.rowID(of: "a")
-      for (field, value) in [("count", "many"), ("price", "cheap"), ("due", "soon")] {
+      for (field, value) in [
+        ("count", "many"), ("price", "cheap"), ("due", "soon"), ("blob", "text"),
+      ] {
         let edit = try await s.tryCkbell("edit", id, "zip=1", "\(field)=\(value)")
         #expect(edit.status == 2)
         #expect(edit.errors.contains(field) && edit.errors.contains(value))
@@ -119,7 +121,7 @@ struct RecordEditTests {
     try await Self.run { s in
       let (a, b, c) = try await (s.rowID(of: "a"), s.rowID(of: "b"), s.rowID(of: "c"))
       try await s.delete("b")
-      let act = try await s.tryCkbell("act", "nothing", a, b, c, "resolve")
+      let act = try await s.tryCkbell("act", "nothing", a, b, c, a, "resolve")
       #expect(act.status == 1)
       #expect(act.output == "Done: Resolve on \(a)\nDone: Resolve on \(c)\n")
       #expect(act.errors.contains("nothing: there is no such item"))

@@ -103,6 +103,33 @@ struct RecordListTests {
     }
   }
 
+  @Test func aZoneThatCannotBeReadMarksItsListToo() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try s.serveHere { request, _ in
+        guard Files.exists(s.root + "/refuse"), request.url.path.hasSuffix("changes/zone") else {
+          return nil
+        }
+        return HTTPResponse(status: 403, json: CloudKitError(.accessDenied, "no"))
+      }
+      try await s.setUp(notes)
+      #expect(try await s.ckbell("list", "notes").errors == "")
+      try s.write("", to: "refuse")
+      _ = try await s.tryCkbell("refresh")
+      #expect(try await s.ckbell("list", "notes").errors.contains("as of "))
+    }
+  }
+
+  @Test func aListThatWasNeverLoadedIsNotTakenForEmpty() async throws {
+    try await Self.run { s in
+      try await s.serverProgram?.stop()
+      _ = try await s.tryCkbell("refresh")
+      let list = try await s.tryCkbell("list", "notes", "--csv")
+      #expect(list.status == 1)
+      #expect(list.output == "")
+      #expect(list.errors.contains("ckbell status"))
+    }
+  }
+
   @Test func aListThatStartsTheAgentWaitsForWhatWasMissed() async throws {
     try await Self.run { s in
       _ = try await s.rows()

@@ -29,7 +29,12 @@ struct RecordEditor {
         throw ValueError("An edit cannot upload a file. Use: ckbell record save")
       }
       return Assignment(field: field) { _, known in
-        try field.value(of: field.text, known: known, guessesNumbers: true)
+        if field.type == nil, known?.type == .asset || known?.type == .bytes {
+          throw ValueError(
+            "\(field.name) holds a file or bytes, and '\(field.text.shortened(to: 60))' is neither. Use: ckbell record save"
+          )
+        }
+        return try field.value(of: field.text, known: known, guessesNumbers: true)
       }
     }
     return try await write(assignments, to: item, changeTag: changeTag)

@@ -22,7 +22,8 @@ struct RecordLister {
     }
     let account = accounts[settings.account]
     var page = RecordsPage()
-    page.isOffline = account.map { isOutOfService($0.status) } ?? true
+    page.isOffline =
+      account.map { isOutOfService($0.status) || $0.status.failing.contains(settings.name) } ?? true
     page.isCatchingUp = account?.status.state == .starting && !page.isOffline
     guard let watch = try catalog.watch(for: settings) else { return page }
     if !watch.keepsRecords {

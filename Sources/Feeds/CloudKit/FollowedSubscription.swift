@@ -47,6 +47,11 @@ final class FollowedSubscription {
     return route == .pushAlone || lacksType
   }
 
+  /// Waiting for a zone to be made is no failure.
+  var isFailing: Bool {
+    readFailures.values.contains { if case .failed = $0 { true } else { false } }
+  }
+
   /// Core Data keeps nothing in a private default zone, so the plain name is the one to ask for there.
   var typeInDefaultZone: String { (source.zone == nil ? nil : realType) ?? source.recordType ?? "" }
 

@@ -38,7 +38,9 @@ extension Session {
         hasPush && states.isDisjoint(with: [.polling, .blocked]) ? .connected : .polling
       }
     let detail = notes.prefix(8).joined(separator: "; ") + (notes.count > 8 ? "; and more" : "")
-    return AccountStatus(state, detail, subscriptions: statuses)
+    var status = AccountStatus(state, detail, subscriptions: statuses)
+    status.failing = Set(subscriptions.filter(\.isFailing).map(\.settings.name))
+    return status
   }
 
   /// What a catch-up cannot find just now.

@@ -13,7 +13,8 @@ extension Command {
     ]
   ) { call in
     let (ids, name) = (
-      try call.operands.dropLast().map(call.completedID), call.operands[call.operands.count - 1]
+      try call.operands.dropLast().map(call.completedID).distinct,
+      call.operands[call.operands.count - 1]
     )
     let agent = try await call.agent(startingFor: ids)
     var offer: ActionOffer?

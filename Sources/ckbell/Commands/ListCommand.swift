@@ -23,6 +23,8 @@ extension Command {
     }
     let agent = try await call.agent()
     let head = try await waiting("Loading the records") { try await loaded(query, from: agent) }
+    // An empty list would say that nothing matches.
+    if head.extent == .loading, head.total ?? 0 == 0 { throw CommandFault.noRecordsYet }
     (query.search, query.includesFields) = (call["search"], true)
     var rows: [RecordRow] = []
     repeat {
@@ -86,7 +88,8 @@ extension Command {
         "the server allows no listing, so these are the records seen so far. In Apple's console, add a queryable index on ___recordID (recordName)"
       }
     return [
-      page.isOffline ? "the account is out of service, so this is \(age). See: ckbell status" : nil,
+      page.isOffline
+        ? "the server cannot be read just now, so this is \(age). See: ckbell status" : nil,
       page.isCatchingUp ? "the account is still catching up. See: ckbell status" : nil, extent,
     ].compactMap(\.self)
   }
