@@ -191,7 +191,8 @@ package struct Pruning {
     // A few free pages are soon used again.
     while try database.first("PRAGMA freelist_count", { $0.integer() }) ?? 0 > 64 {
       let before = try database.first("PRAGMA page_count") { $0.integer() }
-      try database.execute(script: "PRAGMA incremental_vacuum(256)")
+      // Each page that goes costs a search of the whole free list.
+      try database.execute(script: "PRAGMA incremental_vacuum(32)")
       guard try database.first("PRAGMA page_count", { $0.integer() }) != before else { break }
       hasShrunk = true
       await MainLoop.yield()

@@ -62,6 +62,6 @@ extension SearchIndex {
 
   /// A short word would be found by chance in most ids, so it has to come before them.
   private func contains(_ word: SQL) -> SQL {
-    "instr(c0, \(word)) AND (length(\(word)) >= 4 OR instr(c0, char(1)) NOT BETWEEN 1 AND instr(c0, \(word)))"
+    "instr(c0, \(word)) BETWEEN 1 AND iif(length(\(word)) < 4, instr(c0, char(1)), 1 << 31)"
   }
 }
