@@ -101,7 +101,7 @@ package struct Launch: Sendable {
   package var isSetUp: Bool {
     guard Files.exists(locations.configuration) else { return false }
     guard let document = try? INIDocument(contentsOf: locations.configuration) else { return true }
-    return document.sections.contains { $0.kind != "agent" }
+    return document.sections.contains { !["agent", "action"].contains($0.kind) }
   }
 
   /// Whether an agent is using the state, in this session or in another.

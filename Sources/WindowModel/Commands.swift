@@ -41,7 +41,9 @@ package struct Commands {
   /// Whether there is an account. A file with a mistake counts, so that the mistake gets reported.
   package var isSetUp: Bool {
     guard Files.exists(configuration) else { return false }
-    return (try? INIDocument(contentsOf: configuration))?.sections.contains { $0.kind != "agent" }
+    return (try? INIDocument(contentsOf: configuration))?.sections.contains {
+      !["agent", "action"].contains($0.kind)
+    }
       ?? true
   }
 

@@ -7,7 +7,7 @@ enum Undo {
   case markedRead(ids: [String])
   case written([(member: Target.Member, receipt: WriteReceipt)])
   /// The agent is told only once this can no longer be undone.
-  case forgotten(ids: [String])
+  case forgotten(ids: [String], from: Rows, generation: Int)
 }
 
 /// Acting on what is selected.
@@ -18,7 +18,16 @@ extension InboxModel {
       let member = Target.Member(
         id: id, recordKey: reply.item.recordKey, title: record.content?.title ?? "",
         changeTag: reply.record?.changeTag)
-      return Target(account: reply.item.account, members: [member], offers: reply.actions)
+      var target = Target(
+        account: reply.item.account, members: [member],
+        offers: (reply.actions + twinOffers.map(\.offer)).distinct)
+      // Of a record that has gone since, only what the user has begun stays in view.
+      if reply.isGone, reply.item.reason != .deleted {
+        target.offers = target.offers.filter {
+          writes.drafts[target.draft(.action($0.name))] != nil
+        }
+      }
+      return target
     }
     let rows = list.rows.selected
     guard rows.count > 1 else { return nil }
@@ -55,6 +64,7 @@ extension InboxModel {
   package var canUndo: Bool { undo != nil }
   package var canWrite: Bool {
     target != nil && record.reply?.item.isMessage != true && record.reply?.isGone != true
+      && !list.rows.selected.contains(where: \.isMessage)
   }
 
   /// Only the configured actions that each of the subscriptions has.
@@ -66,6 +76,14 @@ extension InboxModel {
     }
     guard list.rows.selection == Set(rows.map(\.id)) else { return }
     sharedOffers = offers ?? []
+    onChange()
+  }
+
+  func findOffers(ofTwinsOf row: ListRow) async throws {
+    var found: [(id: String, offer: ActionOffer)] = []
+    for id in row.twins { found += try await agent.actions(of: id).map { (id, $0) } }
+    guard record.id == row.id else { return }
+    twinOffers = found
     onChange()
   }
 
@@ -97,12 +115,18 @@ extension InboxModel {
     run(question, on: target)
   }
 
-  private func run(_ offer: ActionOffer, on target: Target) {
+  private func run(_ offer: ActionOffer, on shown: Target) {
+    var target = shown
+    if record.reply?.actions.contains(offer) == false,
+      let twin = twinOffers.first(where: { $0.offer == offer })
+    {
+      target.members[0].id = twin.id
+    }
     guard offer.deletes == true else {
       _ = writes.run(offer, on: target, activationToken: makeActivationToken())
       return
     }
-    spawn { [self] in
+    spawn { [self, target] in
       if await confirm(.delete(titles: target.members.map(\.title), label: offer.label)) {
         writes.run(offer, on: target, activationToken: nil)
       }
@@ -138,13 +162,29 @@ extension InboxModel {
   }
 
   package func setFlag(_ field: String, to isOn: Bool) {
-    guard let target else { return }
-    writes.beginEditing(field, holding: record.reply?.record?[field], of: target)
-    writes.type(isOn ? "1" : "0", into: target.draft(.field(field)))
-    save(field)
+    if let target { writes.set(flag: field, to: isOn, of: target) }
   }
 
-  func finish(_ report: WriteModel.Report) async {
+  /// Asks until the name is one that CloudKit allows.
+  package func addField(asking ask: @MainLoop (Prompt) async -> String?) async {
+    var prompt = Prompt.addField
+    while let name = await ask(prompt)?.trimmed {
+      if name.wholeMatch(of: /[A-Za-z][A-Za-z0-9_]*/) != nil { return edit(name) }
+      (prompt.entryText, prompt.body) = (
+        name,
+        localized("A name starts with a letter, and has only letters, digits and underscores.")
+      )
+    }
+  }
+
+  func noteConflicts() {
+    guard let target else { return }
+    for field in editedFields {
+      writes.noteConflict(in: field, nowHolding: record.reply?.record?[field], of: target)
+    }
+  }
+
+  func finish(_ report: WriteModel.Report) {
     let written = report.target.members.compactMap { member in
       report.receipts[member.id].flatMap { $0.undo.isEmpty ? nil : (member, $0) }
     }
@@ -162,7 +202,7 @@ extension InboxModel {
       onEffect(
         .toast(
           report.failures.count == 1 ? localized("{action} failed for “{title}”", values) : text,
-          detail: reasons.joined(separator: "\n\n")))
+          detail: reasons.joined(separator: "\n\n"), offersUndo: canUndo))
     }
     if report.target.members.count > 1,
       list.rows.selection.isSuperset(of: report.target.members.map(\.id))
@@ -170,15 +210,10 @@ extension InboxModel {
       let batch = writes.batch
       select(Set(report.failures.map(\.member.id)))
       writes.batch = batch
-      list.reload()
+      list.reload(holdsStill: false)
       onEffect(.focus(.list))
     }
-    guard report.target.members.contains(where: { $0.id == record.id }) else { return }
-    await record.refresh(after: .zero)?.value
-    guard let target, target.recordKey == report.target.recordKey else { return }
-    for field in editedFields {
-      writes.noteConflict(in: field, nowHolding: record.reply?.record?[field], of: target)
-    }
+    if report.target.recordKey == target?.recordKey { record.refresh(after: .zero) }
   }
 
   // MARK: Marking and forgetting
@@ -215,7 +250,7 @@ extension InboxModel {
     let rows = list.rows.selected
     guard list.mode == .changes, !rows.isEmpty else { return }
     let ids = rows.flatMap { [$0.id] + $0.twins }
-    offer(undo: .forgotten(ids: ids))
+    offer(undo: .forgotten(ids: ids, from: list.rows, generation: list.generation))
     list.hidden.formUnion(ids)
     list.edit { $0.remove(Set(ids)) }
     select([])
@@ -232,7 +267,9 @@ extension InboxModel {
     attempt { [self] in
       switch undo {
       case .markedRead(let ids): try await agent.mark(ids, asRead: false)
-      case .forgotten(let ids): list.hidden.subtract(ids)
+      case .forgotten(let ids, let rows, let generation):
+        list.hidden.subtract(ids)
+        if generation == list.generation { return list.edit { $0.restore(Set(ids), from: rows) } }
       case .written(let writes): await takeBack(writes)
       }
       list.reload()
@@ -242,6 +279,7 @@ extension InboxModel {
   /// Each edit is based on the version that was written, so a later change by anybody stops it.
   private func takeBack(_ written: [(member: Target.Member, receipt: WriteReceipt)]) async {
     var reasons: [String] = []
+    writes.batch = nil
     for (member, receipt) in written {
       do {
         writes.noteOwn(
@@ -266,7 +304,7 @@ extension InboxModel {
   @discardableResult
   private func offer(undo next: Undo?) -> Task<Void, Never>? {
     defer { undo = next }
-    guard case .forgotten(let ids) = undo else { return nil }
+    guard case .forgotten(let ids, _, _) = undo else { return nil }
     return attempt { [self] in
       defer { list.hidden.subtract(ids) }
       try await agent.send(.forget(ids: ids, subscription: nil))

@@ -9,7 +9,11 @@ extension InboxModel {
     select([])
     (anchor, panes.current) = (0, .list)
     defer { onEffect(.focus(.list)) }
-    return list.load(place, mode: mode, search: place == list.place ? list.search : "")
+    let loading = list.load(place, mode: mode, search: place == list.place ? list.search : "")
+    return spawn { [self] in
+      await loading.value
+      checkRecords()
+    }
   }
 
   package func search(for text: String) {
@@ -57,9 +61,12 @@ extension InboxModel {
     if let first = rows.first { anchor = list.rows.position(of: first.id) ?? 0 }
     let single = rows.count == 1 ? rows[0] : nil
     guard list.rows.selection != old || single?.id != record.id else { return }
-    (chosenQuestion, sharedOffers, settledID) = (nil, [], nil)
+    (chosenQuestion, sharedOffers, twinOffers, settledID) = (nil, [], [], nil)
     if writes.running.isEmpty { writes.batch = nil }
     record.open(single?.id, row: single)
+    if let single, !single.twins.isEmpty {
+      attempt { [self] in try await findOffers(ofTwinsOf: single) }
+    }
     if rows.count > 1 { attempt { [self] in try await findOffers(of: rows) } }
   }
 

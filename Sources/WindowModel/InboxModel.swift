@@ -30,6 +30,8 @@ package final class InboxModel {
   package private(set) var agentNotice: Notice? = .connecting
   /// The action whose question the reply box answers, if the user has chosen one of several.
   var chosenQuestion: String?
+  /// What other subscriptions offer for the open row, and the ids of their items.
+  var twinOffers: [(id: String, offer: ActionOffer)] = []
   /// What several selected rows offer.
   var sharedOffers: [ActionOffer] = []
   var undo: Undo?
@@ -53,12 +55,14 @@ package final class InboxModel {
     writes.onChange = list.onChange
     record.onChange = { [unowned self] in
       markReadIfShown()
+      noteConflicts()
       onChange()
     }
     list.onFailure = { [unowned self] in tell(of: $0) }
     record.onFailure = list.onFailure
+    record.onVanish = { [unowned self] id in list.edit { $0.remove([id]) } }
     record.isOwn = writes.isOwn
-    writes.onReport = { [unowned self] in await finish($0) }
+    writes.onReport = { [unowned self] in finish($0) }
   }
 
   // MARK: What to draw
@@ -163,6 +167,18 @@ package final class InboxModel {
       record.refresh(after: .zero)
       onEffect(.toast(localized("Up to date")))
     }
+  }
+
+  /// CloudKit sends no push when a record stops matching, so Records that come into view are checked,
+  /// at most once a minute for each page of them.
+  package func checkRecords() {
+    guard list.mode == .records,
+      let account = status.accounts.first(where: { $0.name == list.place.account(in: status) })
+    else { return }
+    let pages = (list.records?.total ?? 0) / 200 + 1
+    guard let last = account.lastCheck, clock.now - last > .seconds(60 * pages) else { return }
+    // The list's notice tells of a failure.
+    spawn { [agent] in try? await agent.send(.refresh(account: account.name)) }
   }
 
   /// Starts `body`, and tells the user if it fails.

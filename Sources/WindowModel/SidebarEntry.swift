@@ -4,7 +4,7 @@ import Platform
 
 /// One line of the sidebar.
 package struct SidebarEntry: Sendable, Equatable {
-  package enum Health: Sendable, Equatable {
+  package enum Health: Sendable, Hashable {
     case state(ServiceState)
     /// It works, but a lost push would stay lost.
     case pushAlone

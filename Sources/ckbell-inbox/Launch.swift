@@ -74,7 +74,7 @@ enum Launch {
       Host.exit(0)
     }
     bus.onClose { Host.exit(0) }
-    Host.onTermination { window.quit() }
+    Host.onTermination { window.quit(mayReturn: false) }
     // GTK has taken the first token from the environment, and a token works once.
     request.activationToken = nil
     await window.start(with: request)

@@ -23,9 +23,11 @@ extension MainWindow {
         model.target?.offers.dropFirst(number - 1).first.map(model.choose)
       }
     }
-    // These come here while no row has the focus.
-    window.onKey("Down|Up", isFirst: false) { [self] in
-      if window.focused == nil { model.moveSelection(by: 1) }
+    // These come here when no control has a use for them, as while a new list has no focused row.
+    for (key, step) in [("Down", 1), ("Up", -1)] {
+      window.onKey(key) { [self] in
+        if focusedPane != .record || model.selectedIDs.isEmpty { model.moveSelection(by: step) }
+      }
     }
   }
 
@@ -95,18 +97,12 @@ extension MainWindow {
       model.takeBack()
       toasts.dismiss()
     case .openHandler: model.runHandler()
-    case .addField:
-      model.attempt { [self] in
-        await Prompt.addField.ask(over: window)?.text.trimmed.nonEmpty.map(model.edit)
-      }
+    case .addField: spawn { [self] in await model.addField { await $0.ask(over: window)?.text } }
     case .deleteRecord: model.deleteRecords()
     case .subscribe: subscribe(account: nil)
     case .editSubscription: edit(subscription: place.title)
     case .addAction:
-      model.attempt { [window] in
-        FormView(try ActionForm(editing: nil, subscription: place.title, commands: commands))
-          .present(over: window)
-      }
+      FormView(ActionForm(subscription: place.title, commands: commands)).present(over: window)
     case .unsubscribe:
       model.attempt { [model] in
         if await model.confirm(.unsubscribe(from: place.title)) {

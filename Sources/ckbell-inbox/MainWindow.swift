@@ -33,6 +33,7 @@ final class MainWindow {
   ).set("vscrollbar-policy", GTK_POLICY_NEVER)
   private var memory: WindowMemory
   private var needsDrawing = false
+  private var isQuitting = false
   private var isAttached = false
 
   init(agent: AgentClient, locations: Locations) {
@@ -43,7 +44,7 @@ final class MainWindow {
     let overlay = Widget(adw_toast_overlay_get_type())
     toasts = Toasts(overlay: overlay, model: model)
     (sidebar, record) = (SidebarView(model: model), RecordPane(model: model, menu: recordMenu))
-    inbox.set("vexpand", true).set(
+    inbox.set("vexpand", true).set("focusable", false).set(
       "child",
       object: .row([sidebar.widget, separators[0], list.widget, separators[1], record.widget]))
     window.set("content", object: overlay.set("child", object: .column([inbox, welcome.widget])))
@@ -81,7 +82,8 @@ final class MainWindow {
     _ = agent.bus.watchOwner(of: agent.object.name) { [self] owner in
       // Only the user's own agent comes back. The demo's does not, so its window closes.
       guard owner != nil else {
-        return agent.object.name == Locations.applicationID ? model.agentLeft() : quit()
+        return agent.object.name == Locations.applicationID
+          ? model.agentLeft() : quit(mayReturn: false)
       }
       isAttached = false
       model.agentAppeared()
@@ -98,6 +100,7 @@ final class MainWindow {
   }
 
   func show(_ request: WindowRequest) async {
+    isQuitting = false
     if let id = request.item {
       await model.reveal(id)
     } else if let summary = request.summary {
@@ -112,8 +115,10 @@ final class MainWindow {
     if let name = request.action { await model.choose(actionNamed: name) }
   }
 
-  /// Exits once the commands that it started have ended, and its last calls have reached the agent.
-  func quit() {
+  /// Exits once its writes are done, its commands have ended, and its last calls have reached the agent.
+  ///
+  /// - Parameter mayReturn: Otherwise the session is ending.
+  func quit(mayReturn: Bool = true) {
     (memory.width, memory.height) = (
       window.number("default-width"), window.number("default-height")
     )
@@ -122,8 +127,12 @@ final class MainWindow {
     )
     // Losing the window's size is not worth keeping it open for.
     try? memory.save(in: locations)
+    isQuitting = true
     window.shown(false)
     spawn { [self] in
+      // A write that fails brings the window back, to say so.
+      guard await model.writes.finishAll() || !mayReturn else { return window.present() }
+      guard isQuitting || !mayReturn else { return }
       await model.endUndo()?.value
       await Commands.endAll()
       await agent.bus.flush()
@@ -137,8 +146,10 @@ final class MainWindow {
     guard isActive != isAttached else { return }
     isAttached = isActive
     agent.post(isActive ? .attach : .detach)
+    guard isActive else { return }
     // A day may have passed, which changes the list's headings.
-    if isActive { list.redrawRows() }
+    list.redrawRows()
+    model.checkRecords()
   }
 
   // MARK: Drawing
@@ -161,7 +172,8 @@ final class MainWindow {
       list.draw()
       record.draw()
       preferences?.draw()
-      toasts.keepClear(ofReplyBox: visible.contains(.record) && model.question != nil)
+      toasts.keepClear(
+        ofReplyBox: visible.first != .sidebar && visible.contains(.record) && model.question != nil)
       drawCommands(in: recordMenu)
       if let focused, !visible.contains(focused) { focus(model.panes.current) }
     }

@@ -203,7 +203,7 @@ struct DialogTests {
 
   @Test func aDialogsFocusIsTheForegroundAndTheLastAccountsRemovalWelcomes() async throws {
     try await onDesktop { s in
-      try await s.setUp(notes)
+      try await s.setUp(notes + "[action resolve]\nsubscriptions = notes\nset = status=done\n")
       try await s.openWindow()
       try await s.keys("ctrl+comma")
       try await s.waitForFocus(on: "Preferences")

@@ -143,4 +143,43 @@ struct ListTests {
       #expect(try await s.history()[each: "title"] == ["a"])
     }
   }
+
+  @Test func undoingMarkAllInASummarysListKeepsItsRows() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes).stop()
+      try await s.save((1...13).map { "note \($0)" })
+      try await s.startAgent()
+      try await s.banner("13 changes")
+      try await s.clickBanner()
+      try await s.see("Summary", "Unread: note 13")
+      try await s.keys("ctrl+shift+r")
+      try await s.see("Undo")
+      try await s.keys("ctrl+z")
+      try await s.see("Unread, 13 unread")
+      try await s.keys("ctrl+f", "n")
+      try await s.keys("Escape")
+      try await until("the 13 rows") { try await s.unreadTitles().count == 13 }
+    }
+  }
+
+  @Test func aRowThatTwoSubscriptionsShareHasTheActionsOfBoth() async throws {
+    try await onDesktop { s in
+      let twin = notes.replacing("[subscription notes]", with: "[subscription twin]")
+      let actions = ["notes", "twin"].map {
+        "[action \($0)]\nsubscriptions = \($0)\nlabel = For \($0)\nset = by=\($0)\n"
+      }
+      try await s.setUp(notes + twin + actions.joined())
+      try await s.save(["a"])
+      try await s.history(count: 2)
+      try await s.openWindow()
+      try await s.see("Unread, 1 unread", "Unread: a")
+      #expect(try await s.unreadTitles() == ["a"])
+      try await s.keys("j")
+      for name in ["notes", "twin"] {
+        try await s.press("For \(name)")
+        try await s.see("For \(name): done", name)
+        #expect(try await s.stored("a")?["by"] == .string(name))
+      }
+    }
+  }
 }

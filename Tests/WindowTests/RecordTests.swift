@@ -156,7 +156,7 @@ struct RecordPaneTests {
       try await s.see("This field holds a whole number, such as 12.")
       try await s.keepWindowScreenshot("window-editing")
       try await s.keys("ctrl+a", "4", "Return")
-      try await s.see("stars: done")
+      try await s.see("Edit stars: done")
       #expect(try await s.stored("a")?["stars"] == .int64(4))
       try await s.press("Undo")
       try await s.see("Undone")

@@ -252,7 +252,7 @@ package struct History {
       let ids = try items.flatMap { item in
         try database.rows(
           """
-          UPDATE items SET closed = NULL, stage = 'unannounced', summary = NULL, badge = 1 WHERE closed IS NOT NULL AND sequence = (
+          UPDATE items SET closed = NULL, stage = 'unannounced', badge = 1 WHERE closed IS NOT NULL AND sequence = (
             SELECT max(sequence) FROM items INDEXED BY items_by_record
             WHERE \(Store.isAbout(item.key)) AND profile = \(item.profile) AND subscription = \(item.subscription) AND wording >= 0)
           RETURNING id

@@ -2,7 +2,7 @@ import CloudKitModel
 import Configuration
 import Platform
 
-/// Adds an action to a subscription, or changes one.
+/// Adds an action to a subscription.
 @MainLoop
 package final class ActionForm: Form {
   private static let effects = ["set", "delete", "run", "url"]
@@ -25,19 +25,9 @@ package final class ActionForm: Form {
   package var values: [String: String]
 
   private let commands: Commands
-  private let existingName: String?
 
-  package init(editing name: String?, subscription: String, commands: Commands) throws {
-    (self.commands, existingName) = (commands, name)
-    // A command's quotes are part of it.
-    let entries =
-      try INIDocument(contentsOf: commands.configuration).section("action", name ?? "")?.entries
-      ?? []
-    values = Dictionary(entries.map { ($0.key, $0.value) }) { $1 }
-    values["effect"] = Self.effects.first { values[$0] != nil } ?? "set"
-    (values["label"], values["subscriptions"]) = (
-      values["label"] ?? name, values["subscriptions"] ?? subscription
-    )
+  package init(subscription: String, commands: Commands) {
+    (self.commands, values) = (commands, ["effect": "set", "subscriptions": subscription])
   }
 
   package func isShown(_ key: String) -> Bool {
@@ -51,8 +41,7 @@ package final class ActionForm: Form {
       self["label"].lowercased().split { !$0.isLetter && !$0.isNumber }.joined(separator: "-")
       .nonEmpty ?? "action"
     let name =
-      existingName
-      ?? unusedName(stem, among: document.sections.filter { $0.kind == "action" }.map(\.name))
+      unusedName(stem, among: document.sections.filter { $0.kind == "action" }.map(\.name))
     return try document.adding(
       action: name,
       ActionSettings.keys.map { ($0, $0 == "delete" && isShown($0) ? "true" : self[$0]) })

@@ -8,7 +8,7 @@ package final class SubscriptionForm: Form {
   /// The rows that are not keys of a subscription. The switches together are `fires-on`.
   private static let ownKeys = ["name"] + ChangeReason.allCases.map(\.verb)
 
-  package let title: String = localized("Notify Me About")
+  package var title: String { existing?.name ?? localized("Notify Me About") }
   package let acceptLabel: String = localized("Save")
   package let rows: [FormRow]
   package var values: [String: String]

@@ -82,24 +82,33 @@ package final class ListModel {
       if state == .unread, !rows.knownIDs.isSuperset(of: ids) { refreshSoon(wholly: true) }
     case (.recordsChanged(let name), .records) where name == place.subscription:
       refreshSoon(wholly: true)
-    case (.itemsChanged, .records), (.accountChanged, .records), (.configurationChanged, .records),
-      (.itemsReset, _):
+    case (.itemsChanged, .records), (.accountChanged, .records), (.configurationChanged, .records):
       refreshSoon(wholly: true)
+    case (.itemsReset, _): reload(holdsStill: false)
     default: break
     }
   }
 
   /// Asks again for as many rows as there are.
+  ///
+  /// - Parameter holdsStill: While a row is selected, those that no longer belong stay too.
   @discardableResult
-  func reload() -> Task<Void, Never> {
+  func reload(holdsStill: Bool = true) -> Task<Void, Never> {
     fetch { [self] in
       let count = max(rows.knownIDs.count + Self.firstPageSize, Self.firstPageSize)
       var (fresh, next): ([ListRow], String?) = ([], nil)
-      repeat {
+      var isShort = true
+      while isShort {
         let page = try await page(
-          after: next, limit: min(count - fresh.count, AgentReply.pageLimit))
+          after: next,
+          limit: min(max(count - fresh.count, Self.firstPageSize), AgentReply.pageLimit))
         (fresh, next) = (fresh + page.rows, page.cursor)
-      } while next != nil && fresh.count < count
+        // Many new rows must not make the selected one look as if it had gone.
+        let selectedTime = rows.selected.last?.changedAt
+        let isAboveSelection =
+          selectedTime.map { time in fresh.last?.changedAt.map { $0 > time } == true } == true
+        isShort = next != nil && fresh.count < count + (isAboveSelection ? AgentReply.pageLimit : 0)
+      }
       // The margin is for the rows that are new. Left over, it would let the list grow at each reload.
       if next != nil, cursor != nil, let last = rows.all.last,
         let end = fresh.firstIndex(where: { $0.id == last.id && $0.changedAt == last.changedAt })
@@ -108,7 +117,7 @@ package final class ListModel {
       } else {
         cursor = next
       }
-      rows.replace(with: fresh, keepsLeaving: false)
+      rows.replace(with: fresh, keepsLeaving: holdsStill)
       isLoading = false
     }
   }

@@ -12,6 +12,7 @@ package struct ListRow: Sendable, Equatable {
   package let changedAt: Timestamp?
   package internal(set) var isUnread: Bool
   package private(set) var isCritical: Bool = false
+  private(set) var isMessage: Bool = false
   /// In a list of several subscriptions.
   package private(set) var subscription: String?
   /// The version that a row of Records shows.
@@ -26,6 +27,7 @@ package struct ListRow: Sendable, Equatable {
     (id, recordKey, changedAt) = (item.id, item.recordKey, item.changedAt)
     (isUnread, isCritical) = (item.state == .unread, item.urgency == .critical)
     subscription = namesSubscription ? item.subscription.shortened(to: 40).printableLine : nil
+    isMessage = item.isMessage
     let about = item.about?.nonEmpty
     let details = item.body.split(separator: "\n", maxSplits: 4).map(String.init).filter {
       $0 != about && $0 != item.title

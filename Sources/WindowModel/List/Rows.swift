@@ -94,6 +94,19 @@ package struct Rows: Sendable, Equatable {
     if selection.isEmpty { release() }
   }
 
+  /// Puts rows back where they stood in `earlier`.
+  mutating func restore(_ ids: Set<String>, from earlier: Rows) {
+    var place = earlier.all.lazy.compactMap { [self] in position(of: $0.id) }.first ?? 0
+    for row in earlier.all {
+      if let position = position(of: row.id) {
+        place = position + 1
+      } else if ids.contains(row.id) {
+        all.insert(row, at: place)
+        place += 1
+      }
+    }
+  }
+
   mutating func remove(_ ids: Set<String>) {
     all.removeAll { ids.contains($0.id) }
     waiting.removeAll { ids.contains($0.id) }

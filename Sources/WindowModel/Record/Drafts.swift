@@ -11,11 +11,19 @@ package final class Drafts {
     package enum Purpose: Sendable, Hashable {
       case action(String)
       case field(String)
+      /// What the field held when the user began with it, or was last told of another's edit.
+      case base(String)
     }
 
     let account: String
     package let recordKey: String
     package let purpose: Purpose
+
+    /// Of a field's draft.
+    var base: Key? {
+      guard case .field(let name) = purpose else { return nil }
+      return Key(account: account, recordKey: recordKey, purpose: .base(name))
+    }
   }
 
   private let locations: Locations
@@ -42,6 +50,11 @@ package final class Drafts {
     }
   }
 
+  subscript(baseOf key: Key) -> String? {
+    get { key.base.flatMap { self[$0] } }
+    set { if let base = key.base, self[base] != newValue { self[base] = newValue } }
+  }
+
   /// The names of the fields of a record that are being edited.
   func editedFields(ofRecord recordKey: String, in account: String) -> [String] {
     let stored = Files.names(in: locations.drafts(of: account)).compactMap {
@@ -58,6 +71,7 @@ package final class Drafts {
       switch key.purpose {
       case .action(let name): "action." + fingerprint(name)
       case .field(let name): "field." + name.percentEncoded
+      case .base(let name): "base." + name.percentEncoded
       }
     return "\(locations.drafts(of: key.account))/\(fingerprint(key.recordKey)).\(name)"
   }

@@ -18,6 +18,8 @@ package final class RecordModel {
 
   var onChange: () -> Void = {}
   var onFailure: (any Error) -> Void = { _ in }
+  /// The item is no longer in the history, or is hidden by a sign-out.
+  var onVanish: (_ id: String) -> Void = { _ in }
   /// Whether a version is one that this window has written, or may be.
   var isOwn: (_ recordKey: String, _ changeTag: String?) -> Bool = { _, _ in false }
 
@@ -78,7 +80,10 @@ package final class RecordModel {
         onChange()
       } catch {
         guard !Task.isCancelled else { return }
-        if error as? AgentError == .unknownItem { return open(nil, row: nil) }
+        if error as? AgentError == .unknownItem {
+          onVanish(id)
+          return open(nil, row: nil)
+        }
         if (error as? AgentError)?.meansNoAgent != true { onFailure(error) }
       }
     }
@@ -94,6 +99,8 @@ package final class RecordModel {
     where state != .read && state != .unread && ids.contains { $0 == id }:
       refresh(after: state == .superseded ? nil : .zero)
     case .recordsChanged, .configurationChanged, .itemsReset: refresh(after: nil)
+    case .accountChanged(let account)
+    where isOutOfReach && [.connected, .polling].contains(account.state): refresh(after: .zero)
     case .downloadProgress(let file, let bytes) where transfers[file] != nil:
       downloads[file] = .running(bytes: bytes)
       onChange()
@@ -157,7 +164,7 @@ package final class RecordModel {
     if reply.isGone { return [localized("This record has been deleted. This is its last copy.")] }
     return (earlier == nil ? [] : [localized("This record has changed since you opened it.")])
       + (isOutOfReach
-        ? [localized("The server could not be reached, so this copy may be out of date.")] : [])
+        ? [localized("ckbell could not refresh this copy, so it may be out of date.")] : [])
   }
 
   // MARK: Other records

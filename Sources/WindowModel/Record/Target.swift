@@ -5,15 +5,15 @@ import Platform
 /// The records that an action is for, as they were shown when the user chose it.
 package struct Target: Sendable, Equatable {
   struct Member: Sendable, Equatable {
-    let id: String
+    var id: String
     let recordKey: String
     let title: String
     let changeTag: String?
   }
 
   let account: String
-  let members: [Member]
-  package let offers: [ActionOffer]
+  var members: [Member]
+  package internal(set) var offers: [ActionOffer]
 
   var recordKey: String { members.map(\.recordKey).sorted().joined(separator: " ") }
 

@@ -18,7 +18,7 @@ package final class WriteModel {
   private static let doubleClick = Duration.milliseconds(500)
 
   var onChange: () -> Void = {}
-  var onReport: (Report) async -> Void = { _ in }
+  var onReport: (Report) -> Void = { _ in }
 
   package let drafts: Drafts
   /// Why a draft is still here.
@@ -29,9 +29,8 @@ package final class WriteModel {
   private let agent: any AgentLink
   private let clock: any Timekeeper
   private var lastPress: (key: Drafts.Key, time: Duration)?
-  /// The value that a field had when the user began to edit it, or was last shown a conflict.
-  private var editedValues: [Drafts.Key: String] = [:]
   private var ownTags: Set<String> = []
+  private var failureCount = 0
   private var busyRecords: [String] = []
 
   init(agent: any AgentLink, clock: any Timekeeper, drafts: Drafts) {
@@ -54,7 +53,7 @@ package final class WriteModel {
   }
 
   package func discard(_ key: Drafts.Key) {
-    (drafts[key], failures[key], editedValues[key]) = (nil, nil, nil)
+    (drafts[key], failures[key], drafts[baseOf: key]) = (nil, nil, nil)
     onChange()
   }
 
@@ -84,16 +83,20 @@ package final class WriteModel {
 
   func beginEditing(_ field: String, holding value: FieldValue?, of target: Target) {
     let key = target.draft(.field(field))
-    editedValues[key] = value.map(FieldEntry.text(of:)) ?? ""
-    type(drafts[key] ?? editedValues[key] ?? "", into: key)
+    guard drafts[key] == nil else { return }
+    let text = value.map(FieldEntry.text(of:)) ?? ""
+    drafts[baseOf: key] = text
+    type(text, into: key)
   }
 
   /// Says so, and shows the other value, if the field has changed since the user began with it.
   @discardableResult
   func noteConflict(in field: String, nowHolding value: FieldValue?, of target: Target) -> Bool {
     let (key, current) = (target.draft(.field(field)), value.map(FieldEntry.text(of:)) ?? "")
-    defer { editedValues[key] = current }
-    guard let original = editedValues[key], original != current else { return false }
+    guard !running.contains(key), let original = drafts[baseOf: key], original != current else {
+      return false
+    }
+    drafts[baseOf: key] = current
     failures[key] = localized(
       "Somebody has changed this to “{value}”. Save again to replace that with yours.",
       ["value": current.shortened(to: 300)])
@@ -107,11 +110,11 @@ package final class WriteModel {
       return
     }
     // An untouched date must not lose its seconds.
-    guard text != editedValues[key] || value == nil else { return discard(key) }
+    guard text != drafts[baseOf: key] || value == nil else { return discard(key) }
     do {
       let input = try (value.flatMap { FieldEntry(field: field, holding: $0) } ?? .untyped).input(
         text, for: field, at: clock.now)
-      write(field, to: target, key: key, sending: text) { [agent] in
+      write(Self.label(ofEditing: field), to: target, key: key, sending: text) { [agent] in
         try await agent.edit($0.id, fields: [input], ActOptions(changeTag: $0.changeTag))
       }
     } catch {
@@ -120,7 +123,28 @@ package final class WriteModel {
     }
   }
 
+  /// A switch has no draft: it shows the record's value again unless the write succeeds.
+  func set(flag field: String, to isOn: Bool, of target: Target) {
+    let input = "\(field):int=\(isOn ? 1 : 0)"
+    write(Self.label(ofEditing: field), to: target, key: target.draft(.field(field)), sending: nil)
+    { [agent] in
+      try await agent.edit($0.id, fields: [input], ActOptions(changeTag: $0.changeTag))
+    }
+    onChange()
+  }
+
+  private static func label(ofEditing field: String) -> String {
+    localized("Edit {field}", ["field": field])
+  }
+
   // MARK: Writing
+
+  /// Waits for the writes that are under way, and returns whether all went well.
+  package func finishAll() async -> Bool {
+    let before = failureCount
+    while !running.isEmpty { await clock.sleep(for: .milliseconds(50)) }
+    return failureCount == before
+  }
 
   func noteOwn(_ receipt: WriteReceipt, recordKey: String) {
     ownTags.insert("\(recordKey) \(receipt.changeTag ?? "")")
@@ -166,12 +190,13 @@ package final class WriteModel {
         onChange()
       }
       finish(report, key: key, sent: text)
-      await onReport(report)
+      onReport(report)
     }
   }
 
   private func finish(_ report: Report, key: Drafts.Key, sent text: String?) {
     running.remove(key)
+    failureCount += report.failures.count
     busyRecords.removeAll { busy in report.target.members.contains { $0.recordKey == busy } }
     if let text {
       // The text stays with the records that still need it, which are the ones that stay selected.
@@ -180,8 +205,10 @@ package final class WriteModel {
       ).draft(key.purpose)
       let isMoved = left != key && !report.failures.isEmpty && drafts[left] == nil
       if isMoved { drafts[left] = text }
-      if report.failures.isEmpty || isMoved, drafts[key] == text {
-        (drafts[key], editedValues[key]) = (nil, nil)
+      if report.failures.isEmpty || isMoved {
+        // What has been typed meanwhile goes on from what was written.
+        if drafts[key] == text { drafts[key] = nil }
+        drafts[baseOf: key] = drafts[key] == nil ? nil : text
       }
       if let failure = report.failures.first {
         failures[isMoved ? left : key] = failure.error.sentence

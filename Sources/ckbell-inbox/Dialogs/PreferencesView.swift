@@ -6,10 +6,18 @@ import WindowModel
 /// The accounts, and the few settings of the agent that have no other place in the window.
 @MainLoop
 final class PreferencesView {
+  private struct AccountState: Hashable {
+    let name: String
+    let health: SidebarEntry.Health?
+    let isTopics: Bool
+  }
+
   let window: Widget
   private let model: InboxModel
   private let accounts: Accounts
-  private let rows = KeyedViews<[String], Widget>(in: .fieldCard())
+  private let rows = KeyedViews<AccountState, Widget>(in: .fieldCard())
+  private let login = Widget.toggle(localized("Start at Login"))
+  private var accountCount: Int?
   private let problem = Widget.paragraph().styled("error").shown(false)
 
   init(model: InboxModel, accounts: Accounts) {
@@ -22,7 +30,6 @@ final class PreferencesView {
     let (loginTitle, trayTitle) = (
       localized("Start at Login"), localized("Show an Icon in the Tray")
     )
-    let login = Widget.toggle(loginTitle).set("active", commands.startsAtLogin)
     let tray = Widget.toggle(trayTitle).set("active", commands.settings?.agent.showsTray ?? true)
     let general = Widget.boxedList([
       quietHours, .switchRow(loginTitle, login), .switchRow(trayTitle, tray),
@@ -39,7 +46,7 @@ final class PreferencesView {
     quietHours.on("apply") { [weak self] in
       self?.attempt { try commands.set(agentKey: "quiet-hours", to: quietHours.text().trimmed) }
     }
-    login.on("notify::active") { [weak self] in
+    login.on("notify::active") { [weak self, login] in
       self?.attempt { try await commands.setStartsAtLogin(login.flag("active")) }
     }
     tray.on("notify::active") { [weak self] in
@@ -49,26 +56,48 @@ final class PreferencesView {
   }
 
   func draw() {
-    let entries = model.sidebar.filter { if case .account = $0.place { true } else { false } }
-    rows.show(entries.map { [$0.place.title, $0.tooltip] }) { [self] key in
-      let (name, values) = (key[0], ["name": key[0]])
-      let isSignedOut = entries.first { $0.place.title == name }?.health == .state(.signedOut)
-      let session =
-        isSignedOut
-        ? Widget.button(localized("Sign In")) { [accounts] in accounts.signIn(to: name) }.named(
-          localized("Sign In to {name}", values))
-        : Widget.button(localized("Sign Out")) { [weak self, accounts] in
-          self?.attempt { try await accounts.signOut(of: name) }
-        }.named(localized("Sign Out of {name}", values))
-      let remove = Widget.button(icon: "user-trash-symbolic", localized("Remove {name}", values)) {
-        [weak self, accounts] in
-        self?.attempt { try await accounts.remove(name) }
-      }
-      let words = Widget.column(
-        spacing: 2, [.paragraph(name), Widget.paragraph(key[1]).styled("caption dim-label")]
-      ).widening()
-      return Widget.row(spacing: 6, [words, session.centered(), remove]).styled("field")
+    let known = accounts.commands.isSetUp ? model.sidebar : []
+    let states = known.compactMap { entry -> AccountState? in
+      guard case .account(let name) = entry.place else { return nil }
+      return AccountState(
+        name: name, health: entry.health,
+        isTopics: model.status.accounts.contains { $0.name == name && $0.environment == nil })
     }
+    // An account that has just been added may have switched it on.
+    if states.count != accountCount {
+      Widget.drawing { login.set("active", accounts.commands.startsAtLogin) }
+    }
+    accountCount = states.count
+    rows.show(states, make: makeRow)
+  }
+
+  private func makeRow(_ state: AccountState) -> Widget {
+    let (name, values, isSignedOut) = (
+      state.name, ["name": state.name], state.health == .state(.signedOut)
+    )
+    let signIn = Widget.button(localized("Sign In")) { [accounts] in accounts.signIn(to: name) }
+      .named(localized("Sign In to {name}", values))
+    let signOut = Widget.button(localized("Sign Out")) { [weak self, accounts] in
+      self?.attempt { try await accounts.signOut(of: name) }
+    }
+    let remove = Widget.button(icon: "user-trash-symbolic", localized("Remove {name}", values)) {
+      [weak self, accounts] in
+      self?.attempt { try await accounts.remove(name) }
+    }
+    let words = Widget.row(
+      spacing: 12,
+      [
+        Widget.paragraph(name).widening(),
+        Widget.line(state.health?.words ?? "").styled("dim-label"),
+      ])
+    // An ntfy account works without a sign-in too, so its state does not tell whether it has one.
+    let buttons = [
+      signIn.shown(isSignedOut || state.isTopics),
+      signOut.named(localized("Sign Out of {name}", values)).shown(!isSignedOut), remove,
+    ]
+    return Widget.column(
+      spacing: 6, [words, Widget.row(spacing: 6, buttons).set("halign", GTK_ALIGN_END)]
+    ).styled("field")
   }
 
   private func attempt(_ body: @escaping @MainLoop () async throws -> Void) {

@@ -30,7 +30,7 @@ final class DraftEditor: View {
       ).set("wrap-mode", GTK_WRAP_WORD_CHAR)
       frame = Widget.scroller(input).set("min-content-height", 56).set("max-content-height", 180)
         .set("propagate-natural-height", true)
-      frame.set("vscrollbar-policy", GTK_POLICY_EXTERNAL).styled("editor")
+      frame.styled("editor")
     } else {
       input = Widget(gtk_entry_get_type()).on("activate", onAccept)
       (content, frame) = (input, input)
@@ -52,6 +52,7 @@ final class DraftEditor: View {
     let (draft, reason) = (model.writes.drafts[key], model.writes.failures[key])
     let isBusy = model.writes.running.contains(key)
     content.set("text", verbatim: draft ?? "")
+    if failure.text("label") != reason ?? "", widget.holdsFocus { widget.scrollIntoView() }
     failure.show(reason ?? "")
     accept.set("label", reason == nil ? acceptLabel : localized("Try Again"))
     for button in [accept, discard] {
@@ -61,5 +62,8 @@ final class DraftEditor: View {
     }
   }
 
-  func focus() { input.focus() }
+  func focus() {
+    input.focus()
+    widget.scrollIntoView()
+  }
 }

@@ -37,14 +37,14 @@ final class FieldView: View {
 
   func draw(_ field: RecordContent.Field, draft: Drafts.Key?) {
     let isFlag = field.entry == .flag
-    let hasFailed = draft.flatMap { model.writes.failures[$0] } != nil
+    let isWriting =
+      model.target.map { model.writes.running.contains($0.draft(.field(field.name))) } == true
     widget.styled("changed", field.isChanged)
     value.show(isFlag || field.text.isEmpty ? [] : [field], make: makeValue)
-    flag.shown(isFlag).set(
-      "active", ((hasFailed ? nil : draft.flatMap { model.writes.drafts[$0] }) ?? field.text) == "1"
-    )
+    flag.shown(isFlag)
+    if !isWriting { flag.set("active", field.text == "1") }
     let wasEditing = editor.widget.holdsFocus
-    let editors = editor.show(isFlag && !hasFailed ? [] : draft.map { [$0] } ?? []) { [model] in
+    let editors = editor.show(draft.map { [$0] } ?? []) { [model] in
       DraftEditor(
         $0, name: field.name, hasLines: field.entry?.hasLines != false,
         acceptLabel: localized("Save"), model: model

@@ -168,7 +168,7 @@ final class RecordPane: View {
   func focus(_ draft: Drafts.Key) {
     switch draft.purpose {
     case .action: reply[draft]?.focus()
-    case .field(let name):
+    case .field(let name), .base(let name):
       fields[FieldView.Key(record: model.record.id, field: name)]?.focusEditor(draft)
     }
   }

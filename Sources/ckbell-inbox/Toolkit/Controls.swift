@@ -93,7 +93,9 @@ extension Widget {
     let clamp = Widget(adw_clamp_get_type()).set("maximum-size", 720).set(
       "child", object: column(spacing: 12, children).styled("page"))
     return scroller(
-      Widget(gtk_viewport_get_type()).set("scroll-to-focus", true).set("child", object: clamp)
+      Widget(gtk_viewport_get_type()).set("scroll-to-focus", true).set(
+        "vscroll-policy", GTK_SCROLL_NATURAL
+      ).set("child", object: clamp)
     ).set("vexpand", true)
   }
 

@@ -58,5 +58,20 @@ extension Widget {
       && gtk_adjustment_get_value(cast()) + 1.5 * page >= gtk_adjustment_get_upper(cast())
   }
 
+  /// Of a widget on a page, once GTK has laid that out.
+  func scrollIntoView() {
+    _ = SystemClock().schedule(after: .milliseconds(80)) { [self] in
+      var bounds = graphene_rect_t()
+      guard
+        let viewport = gtk_widget_get_ancestor(cast(), gtk_viewport_get_type()).map(
+          OpaquePointer.init),
+        gtk_widget_compute_bounds(cast(), gtk_viewport_get_child(viewport), &bounds) != 0
+      else { return }
+      let top = Double(bounds.origin.y)
+      gtk_adjustment_clamp_page(
+        gtk_scrollable_get_vadjustment(viewport), top - 12, top + Double(bounds.size.height) + 12)
+    }
+  }
+
   func scrollToTop() { gtk_adjustment_set_value(cast(), 0) }
 }

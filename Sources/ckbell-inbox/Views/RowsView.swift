@@ -27,7 +27,7 @@ final class RowsView: View {
     list = Widget(gtk_list_view_get_type()).set("model", object: selection).styled(
       "items navigation-sidebar"
     ).named(localized("Items"))
-    scroller = Widget.scroller(list).set("vexpand", true)
+    scroller = Widget.scroller(list).set("vexpand", true).set("focusable", false)
     widget = .column([scroller])
     popover = contextMenu.makePopover(in: widget)
     thumbnails = Thumbnails(fetch: model.picture(of:))
@@ -53,6 +53,10 @@ final class RowsView: View {
     list.onKey("Up", isFirst: true) { [model] in model.moveSelection(by: -1) }
     list.onKey("Menu|<Shift>F10", isFirst: true) { [self] in
       view(of: model.selectedIDs.first).map { popover.popUp(at: $0.item) }
+    }
+    popover.on("closed") { [self] in
+      // The chosen action may have put the focus into the reply box.
+      MainLoop.post { [self] in if widget.window?.focused?.takesText != true { focus() } }
     }
     list.makeOneTabStop()
     list.onFocusEntering { [self] in
@@ -104,6 +108,8 @@ final class RowsView: View {
     let isNewList = generation != model.list.generation
     let hadFocus = list.holdsFocus
     let splices = rows == current.all ? nil : Splice.all(from: rows.map(\.id), to: current.ids)
+    // GTK would move the focus of a row that goes to the next control.
+    if hadFocus, splices != nil, current.selection.isEmpty { widget.window?.clearFocus() }
     (rows, generation) = (current.all, model.list.generation)
     for splice in splices ?? [] {
       ids.splice(at: splice.position, removing: splice.removed, adding: splice.added)

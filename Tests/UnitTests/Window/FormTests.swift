@@ -67,7 +67,7 @@ struct FormTests {
 
   @Test func anActionIsMadeFromItsLabel() async throws {
     try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
-      let form = try ActionForm(editing: nil, subscription: "s", commands: commands)
+      let form = ActionForm(subscription: "s", commands: commands)
       (form.values["label"], form.values["set"]) = ("Mark Fixed", "status=fixed")
       try await form.save()
       #expect(

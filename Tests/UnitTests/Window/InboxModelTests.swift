@@ -170,4 +170,75 @@ struct InboxModelTests {
       #expect(w.model.list.rows.all.count == 13)
     }
   }
+
+  @Test func aRefusedSwitchLeavesNoDraft() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.agent.refuses = { _ in true }
+      w.model.setFlag("isUrgent", to: true)
+      await w.rest()
+      #expect(w.model.editedFields == [])
+    }
+  }
+
+  @Test func aFieldsDraftKnowsOfAConflictInTheNextWindowToo() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.model.edit("status")
+      let key = try #require(w.model.target?.draft(.field("status")))
+      w.model.writes.type("mine", into: key)
+      w.agent.onSignal = { _ in }
+      w.agent.change("n1", ["status": .string("theirs")])
+      let next = InboxModel(agent: w.agent, drafts: Drafts(locations: w.locations), clock: w.clock)
+      spawn { await next.reveal("i5") }
+      await w.rest()
+      #expect(next.writes.failures[key]?.contains("“theirs”") == true)
+    }
+  }
+
+  @Test func closingWaitsForEveryWriteAndLearnsOfAFailure() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1", "n2", "n3")
+      w.agent.refuses = { $0 == "n2" }
+      w.model.choose(try #require(w.model.target?.offers.last))
+      let closing = spawn { (await w.model.writes.finishAll(), w.agent.written.count) }
+      await w.rest()
+      let (wentWell, written) = await closing.value
+      #expect(!wentWell)
+      #expect(written == 2)
+    }
+  }
+
+  @Test func undoingForgetPutsAReadRowBackInItsPlace() async throws {
+    try await WindowBench.run { w in
+      w.model.go(to: .unread)
+      await w.rest()
+      for key in ["n4", "n3", "n2"] { await w.select(key) }
+      w.model.forgetSelection()
+      w.model.takeBack()
+      await w.rest()
+      #expect(w.model.list.rows.all.map(\.title) == ["n4", "n3", "n2", "n1", "n0"])
+    }
+  }
+
+  @Test func aRecordThatStopsMatchingMovesNoSelectedRow() async throws {
+    try await WindowBench.run { w in
+      w.model.go(to: .subscription("notes"), mode: .records)
+      await w.rest()
+      await w.select("n2")
+      w.agent.change("n4", ["status": .string("done")])
+      await w.rest()
+      #expect(w.model.list.rows.position(of: "r-n2") == 2)
+      #expect(w.model.list.rows.all.filter(\.isLeaving).map(\.title) == ["n4"])
+    }
+  }
+
+  @Test func aFieldsNameIsAskedForUntilCloudKitWouldAllowIt() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      var answers = ["a=b", "zip code", "", "zip_code"]
+      await w.model.addField { _ in answers.removeFirst() }
+      #expect(w.model.editedFields == ["zip_code"])
+    }
+  }
 }
