@@ -32,6 +32,7 @@ guard chosen.allSatisfy(benchmarks.map(\.name).contains) else {
   Host.exit(2)
 }
 Terminal.print(Figure.heading)
+var hasFailed = false
 for (name, measure) in benchmarks where chosen.isEmpty || chosen.contains(name) {
   do {
     try await Sandbox.run(on: "dunst") { sandbox in
@@ -39,6 +40,7 @@ for (name, measure) in benchmarks where chosen.isEmpty || chosen.contains(name) 
     }
   } catch {
     Terminal.printError("\(name) could not be measured: \(error)")
-    Host.exit(1)
+    hasFailed = true
   }
 }
+if hasFailed { Host.exit(1) }

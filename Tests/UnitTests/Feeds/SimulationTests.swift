@@ -298,7 +298,9 @@ final class Simulation {
         require(shown == shown.sorted(), "out of order")
         require(shown.allSatisfy { $0 >= 0 && (history[$0].isHigh || !filters) }, "not a match")
         require(shown.allSatisfy { $0 < 0 || !history[$0].isBeforeBaseline }, "old")
-        guard let last = history.last, !last.isBeforeBaseline, !reportsOnlyCreations else { continue }
+        guard let last = history.last, !last.isBeforeBaseline, !reportsOnlyCreations else {
+          continue
+        }
         if last.tag != nil {
           require(!last.isHigh && filters || items.last?.tag == last.tag, "lost")
         } else if !place.zone.isDefault || schema.canList {
@@ -340,7 +342,9 @@ struct SimulationTests {
     }
   }
 
-  @Test(arguments: [(Simulation.Sabotage.noCatchUp, "lost"), (.noDeduplication, "twice"), (.noCopies, "records")])
+  @Test(arguments: [
+    (Simulation.Sabotage.noCatchUp, "lost"), (.noDeduplication, "twice"), (.noCopies, "records"),
+  ])
   func theSimulationFailsWhenAMechanismIsSwitchedOff(
     sabotage: Simulation.Sabotage, guarantee: String
   ) async throws {
