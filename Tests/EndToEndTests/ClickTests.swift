@@ -163,7 +163,7 @@ struct ClickTests {
           BusObject("org.ckbell.Agent", interface: "org.freedesktop.Application"), "ActivateAction",
           [.string("open"), .array(type: "v", [.boxed(.string("00ff"))]), .dictionary([:])])
       }
-      #expect(try await s.banner("Could not open “the notification”").body.contains("no longer"))
+      #expect(try await s.banner("Could not open the notification").body.contains("no longer"))
     }
   }
 }

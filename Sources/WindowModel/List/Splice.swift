@@ -8,6 +8,9 @@ package struct Splice: Sendable, Equatable {
   /// left alone.
   package static func all(from old: [String], to new: [String]) -> [Splice] {
     guard old != new else { return [] }
+    if new.starts(with: old) {
+      return [Splice(position: old.count, removed: 0, added: Array(new[old.count...]))]
+    }
     let newPositions = Dictionary(zip(new, new.indices)) { first, _ in first }
     var splices: [Splice] = []
     // The first position of `new` that the edits so far do not cover.

@@ -8,7 +8,8 @@ import WindowModel
 final class RowsView: View {
   let widget: Widget
   private let model: InboxModel
-  private let ids = Widget(gtk_string_list_get_type())
+  /// An empty string for each row, since GTK needs only their number.
+  private let places = Widget(gtk_string_list_get_type())
   private let selection: Widget
   private let list: Widget
   private let scroller: Widget
@@ -23,7 +24,7 @@ final class RowsView: View {
   init(model: InboxModel, contextMenu: Menu) {
     self.model = model
     let factory = Widget(gtk_signal_list_item_factory_get_type())
-    selection = Widget(gtk_multi_selection_get_type()).set("model", object: ids)
+    selection = Widget(gtk_multi_selection_get_type()).set("model", object: places)
     list = Widget(gtk_list_view_get_type()).set("model", object: selection).styled(
       "items navigation-sidebar"
     ).named(localized("Items"))
@@ -112,9 +113,12 @@ final class RowsView: View {
     if hadFocus, splices != nil, current.selection.isEmpty { widget.window?.clearFocus() }
     (rows, generation) = (current.all, model.list.generation)
     for splice in splices ?? [] {
-      ids.splice(at: splice.position, removing: splice.removed, adding: splice.added)
+      places.splice(
+        at: splice.position, removing: splice.removed, adding: splice.added.map { _ in "" })
     }
     if splices != nil { redraw() }
+    // Comparing long lists leaves much of the heap free.
+    if splices?.isEmpty == false, rows.count > 1000 { MainLoop.post(Host.trimMemory) }
     let positions =
       current.selection.isEmpty
       ? [] : rows.indices.filter { current.selection.contains(rows[$0].id) }
