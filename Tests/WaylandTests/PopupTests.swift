@@ -55,8 +55,8 @@ struct PopupTests {
       try await s.waitForOwner(of: "org.ckbell.Agent", toExist: false)
       // The shell takes a libnotify banner down within 0.1 s of its sender's exit.
       try await s.execute(["xdotool", "sleep", "1"])
-      try await s.keepScreenshot(name + "-notice")
       let isDrawn = try await s.picture(of: Login.bannerArea) != empty
+      try await s.keepScreenshot(name + "-notice")
       #expect(isDrawn)
     }
   }
