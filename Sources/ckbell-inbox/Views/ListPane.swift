@@ -16,7 +16,8 @@ final class ListPane: View {
   private let records = Widget(gtk_toggle_button_get_type())
   private let views: Widget
   private let search = Widget(gtk_search_entry_get_type()).named(Command.search.title).set(
-    "placeholder-text", Command.search.title)
+    "placeholder-text", Command.search.title
+  ).set("search-delay", 30)
   private let waiting: Widget
   private let notice: NoticeView
   private let rows: RowsView
