@@ -75,7 +75,7 @@ extension Widget {
 
   static func menuButton(icon: String, _ name: String, _ menu: Menu) -> Widget {
     let button = Widget(gtk_menu_button_get_type()).set("icon-name", icon).set("tooltip-text", name)
-      .set("menu-model", object: menu.model)
+    menu.attach(to: button)
     return button.named(name).centered()
   }
 

@@ -31,6 +31,16 @@ final class Menu {
     }
   }
 
+  /// The button's popover is built when it is first opened, which shortens the window's start.
+  func attach(to button: Widget) {
+    gtk_menu_button_set_create_popup_func(
+      button.cast(),
+      { button, model in
+        guard gtk_menu_button_get_popover(button) == nil else { return }
+        gtk_menu_button_set_menu_model(button, model?.assumingMemoryBound(to: GMenuModel.self))
+      }, g_object_ref(model.raw), g_object_unref)
+  }
+
   /// The popover for a context menu, which `box` holds.
   func makePopover(in box: Widget) -> Widget {
     let popover = Widget(gtk_popover_menu_get_type()).set("menu-model", object: model).set(

@@ -13,7 +13,11 @@ final class RowsView: View {
   private let selection: Widget
   private let list: Widget
   private let scroller: Widget
-  private let popover: Widget
+  private let contextMenu: Menu
+  private lazy var popover: Widget = contextMenu.makePopover(in: widget).on("closed") { [self] in
+    // The chosen action may have put the focus into the reply box.
+    MainLoop.post { [self] in if widget.window?.focused?.takesText != true { focus() } }
+  }
   private let thumbnails: Thumbnails
   /// By the identity of GTK's list item.
   private var views: [Int: RowView] = [:]
@@ -22,7 +26,7 @@ final class RowsView: View {
   private var generation = 0
 
   init(model: InboxModel, contextMenu: Menu) {
-    self.model = model
+    (self.model, self.contextMenu) = (model, contextMenu)
     let factory = Widget(gtk_signal_list_item_factory_get_type())
     selection = Widget(gtk_multi_selection_get_type()).set("model", object: places)
     list = Widget(gtk_list_view_get_type()).set("model", object: selection).styled(
@@ -30,7 +34,6 @@ final class RowsView: View {
     ).named(localized("Items"))
     scroller = Widget.scroller(list).set("vexpand", true).set("focusable", false)
     widget = .column([scroller])
-    popover = contextMenu.makePopover(in: widget)
     thumbnails = Thumbnails(fetch: model.picture(of:))
     thumbnails.wanted = { [self] in
       views.values.sorted { $0.isOnScreen && !$1.isOnScreen }.compactMap(\.id)
@@ -54,10 +57,6 @@ final class RowsView: View {
     list.onKey("Up", isFirst: true) { [model] in model.moveSelection(by: -1) }
     list.onKey("Menu|<Shift>F10", isFirst: true) { [self] in
       view(of: model.selectedIDs.first).map { popover.popUp(at: $0.item) }
-    }
-    popover.on("closed") { [self] in
-      // The chosen action may have put the focus into the reply box.
-      MainLoop.post { [self] in if widget.window?.focused?.takesText != true { focus() } }
     }
     list.makeOneTabStop()
     list.onFocusEntering { [self] in
