@@ -216,6 +216,7 @@ struct RecordPaneTests {
       try await s.see("Play audio")
       let libraries = "/proc/\(window.id)/maps"
       #expect(try text(at: libraries).contains("libgstreamer") == false)
+      #expect(try text(at: libraries).contains("libGL") == false, "nor is a GPU's driver loaded")
       try await s.press("Play audio")
       try await until("the media module") { try text(at: libraries).contains("libgstreamer") }
       try await until("the controls") { try await s.controls()[each: "role"].contains("slider") }

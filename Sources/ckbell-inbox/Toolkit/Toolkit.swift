@@ -12,14 +12,20 @@ enum Toolkit {
     let description: String
   }
 
-  private static let isRendererUnset = Host.variable("GSK_RENDERER") == nil
+  /// Text and still pictures need no GPU, whose drivers would cost most of the memory. GTK loads them
+  /// whatever the renderer is, unless OpenGL is switched off. What the user has set comes first.
+  private static let variablesWithoutGPU: [String: String] = {
+    guard Host.variable("GSK_RENDERER") == nil else { return [:] }
+    let (name, value) =
+      gtk_get_minor_version() < 16 ? ("GDK_DEBUG", "gl-disable") : ("GDK_DISABLE", "gl")
+    return ["GSK_RENDERER": "cairo", name: value].filter { Host.variable($0.key) == nil }
+  }()
 
   static func start(styleSheet: [UInt8]) throws {
     // Desktops group a window under the launcher entry of this name.
     g_set_prgname(Locations.applicationID)
     g_set_application_name("ckbell")
-    // Text and still pictures need no GPU, whose drivers would cost most of the memory.
-    if isRendererUnset { g_setenv("GSK_RENDERER", "cairo", 1) }
+    for (name, value) in variablesWithoutGPU { g_setenv(name, value, 1) }
     guard MediaModule.postpone(whileStarting: { gtk_init_check() != 0 }) else {
       throw Failure.noDisplay
     }
@@ -63,8 +69,8 @@ enum Toolkit {
   }
 
   /// Keeps the choice of renderer from the programs that the window starts. Call it once the window
-  /// is shown, by when GTK has read the variable.
-  static func finishStart() { if isRendererUnset { g_unsetenv("GSK_RENDERER") } }
+  /// is shown, by when GTK has read the variables.
+  static func finishStart() { for name in variablesWithoutGPU.keys { g_unsetenv(name) } }
 }
 
 /// What windows, toasts and dialogs can do beyond their properties.
