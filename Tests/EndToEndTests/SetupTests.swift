@@ -61,6 +61,17 @@ struct SetupTests {
       try await s.ckbell("subscribe", "alerts", "--account", "home")
       let moved = try await s.ckbell("subscribe", "alerts", "--account", "work")
       #expect(moved.output == "Moved the subscription alerts from the account home to work.\n")
+
+      let typist = try s.script(
+        "typist",
+        """
+        { until grep -qs 'Move it from the account work to home' \(s.root)/$1; do sleep 0.02; done; echo "$1"; } |
+          script -qefc '"\(s.binary)" subscribe alerts --account home' \(s.root)/$1
+        """)
+      #expect(try await s.attempt([typist, "no"]).status != 0)
+      #expect(try text(at: s.configurationPath).contains("account = work"))
+      try await s.execute([typist, "yes"])
+      #expect(try text(at: s.configurationPath).contains("account = home"))
     }
   }
 

@@ -32,15 +32,21 @@ struct TrustTests {
   }
 
   @Test(arguments: [
-    ("-addext subjectAltName=IP:127.0.0.1", "unknown authority"),
-    ("-CA ca.pem -CAkey ca.key -addext subjectAltName=DNS:other.example", "another host"),
+    ("IP:127.0.0.1", "-key other.key", "unknown authority"),
+    ("DNS:other.example", "-CA ca.pem -CAkey ca.key", "another host"),
+    ("IP:127.0.0.1", "-CA ca.pem -CAkey ca.key -days -1", "has expired"),
   ])
-  func aLaterConnectionIsCheckedLikeTheFirst(options: String, complaint: String) async throws {
+  func aLaterConnectionIsCheckedLikeTheFirst(host: String, signing: String, complaint: String)
+    async throws
+  {
     try await Sandbox.run(on: "dunst") { s in
       try await connect(s)
-      let request =
-        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=other -keyout other.key -out other.pem"
-      try await s.execute(["sh", "-c", "cd \(s.root) && \(request) \(options)"])
+      let commands = """
+        cd \(s.root)
+        openssl req -newkey rsa:2048 -nodes -subj /CN=other -addext subjectAltName=\(host) -keyout other.key -out other.csr
+        openssl x509 -req -in other.csr -copy_extensions copy \(signing) -out other.pem
+        """
+      try await s.execute(["sh", "-ec", commands])
       try await serveSecurely(s, as: "other")
       try await s.waitForState("offline", saying: complaint)
       try await serveSecurely(s)
