@@ -2,14 +2,6 @@ import AgentAPI
 import CloudKitModel
 import Platform
 
-/// What a toast can take back.
-enum Undo {
-  case markedRead(ids: [String])
-  case written([(member: Target.Member, receipt: WriteReceipt)])
-  /// The agent is told only once this can no longer be undone.
-  case forgotten(ids: [String], from: Rows, generation: Int)
-}
-
 /// Acting on what is selected.
 extension InboxModel {
   /// `nil` until the agent has said what the selection offers.
@@ -50,18 +42,11 @@ extension InboxModel {
     } ?? asking.first
   }
 
-  /// The open record's fields that have an editor.
-  package var editedFields: [String] {
-    guard let target, record.id != nil else { return [] }
-    return writes.drafts.editedFields(ofRecord: target.recordKey, in: target.account)
-  }
-
   /// The selected rows' ids, or that of an old item which a banner has opened without a row.
   package var selectedIDs: [String] {
     list.rows.selected.map(\.id).nonEmpty ?? record.id.map { [$0] } ?? []
   }
 
-  package var canUndo: Bool { undo != nil }
   package var canWrite: Bool {
     target != nil && record.reply?.item.isMessage != true && record.reply?.isGone != true
       && !list.rows.selected.contains(where: \.isMessage)
@@ -149,41 +134,6 @@ extension InboxModel {
     }
   }
 
-  // MARK: Fields
-
-  package func edit(_ field: String) {
-    guard let target else { return }
-    writes.beginEditing(field, holding: record.reply?.record?[field], of: target)
-    onEffect(.focusDraft(target.draft(.field(field))))
-  }
-
-  package func save(_ field: String) {
-    if let target { writes.save(field, holding: record.reply?.record?[field], of: target) }
-  }
-
-  package func setFlag(_ field: String, to isOn: Bool) {
-    if let target { writes.set(flag: field, to: isOn, of: target) }
-  }
-
-  /// Asks until the name is one that CloudKit allows.
-  package func addField(asking ask: @MainLoop (Prompt) async -> String?) async {
-    var prompt = Prompt.addField
-    while let name = await ask(prompt)?.trimmed {
-      if name.wholeMatch(of: /[A-Za-z][A-Za-z0-9_]*/) != nil { return edit(name) }
-      (prompt.entryText, prompt.body) = (
-        name,
-        localized("A name starts with a letter, and has only letters, digits and underscores.")
-      )
-    }
-  }
-
-  func noteConflicts() {
-    guard let target else { return }
-    for field in editedFields {
-      writes.noteConflict(in: field, nowHolding: record.reply?.record?[field], of: target)
-    }
-  }
-
   func finish(_ report: WriteModel.Report) {
     let written = report.target.members.compactMap { member in
       report.receipts[member.id].flatMap { $0.undo.isEmpty ? nil : (member, $0) }
@@ -214,100 +164,5 @@ extension InboxModel {
       onEffect(.focus(.list))
     }
     if report.target.recordKey == target?.recordKey { record.refresh(after: .zero) }
-  }
-
-  // MARK: Marking and forgetting
-
-  package func mark(asRead isRead: Bool) {
-    settledID = record.id
-    attempt { [agent, ids = selectedIDs] in try await agent.mark(ids, asRead: isRead) }
-  }
-
-  package func markAllRead() {
-    var filter = list.filter
-    filter.includesRead = false
-    attempt { [self, filter] in
-      var (marked, cursor): ([String], String) = ([], "")
-      while case let page = try await agent.list(filter, after: cursor, limit: AgentReply.pageLimit),
-        !page.items.isEmpty
-      {
-        try await agent.mark(page.items.map(\.id), asRead: true)
-        (marked, cursor) = (marked + page.items.map(\.id), page.cursor)
-      }
-      if !list.filter.includesRead { select([]) }
-      list.reload()
-      guard !marked.isEmpty else { return }
-      offer(undo: .markedRead(ids: marked))
-      onEffect(
-        .toast(
-          localized(
-            "Marked {count} item as read", plural: "Marked {count} items as read",
-            count: marked.count), offersUndo: true))
-    }
-  }
-
-  package func forgetSelection() {
-    let rows = list.rows.selected
-    guard list.mode == .changes, !rows.isEmpty else { return }
-    let ids = rows.flatMap { [$0.id] + $0.twins }
-    offer(undo: .forgotten(ids: ids, from: list.rows, generation: list.generation))
-    list.hidden.formUnion(ids)
-    list.edit { $0.remove(Set(ids)) }
-    select([])
-    onEffect(
-      .toast(
-        localized("Forgot {count} item", plural: "Forgot {count} items", count: rows.count),
-        offersUndo: true))
-    onEffect(.focus(.list))
-  }
-
-  package func takeBack() {
-    guard let undo else { return }
-    self.undo = nil
-    attempt { [self] in
-      switch undo {
-      case .markedRead(let ids): try await agent.mark(ids, asRead: false)
-      case .forgotten(let ids, let rows, let generation):
-        list.hidden.subtract(ids)
-        if generation == list.generation { return list.edit { $0.restore(Set(ids), from: rows) } }
-      case .written(let writes): await takeBack(writes)
-      }
-      list.reload()
-    }
-  }
-
-  /// Each edit is based on the version that was written, so a later change by anybody stops it.
-  private func takeBack(_ written: [(member: Target.Member, receipt: WriteReceipt)]) async {
-    var reasons: [String] = []
-    writes.batch = nil
-    for (member, receipt) in written {
-      do {
-        writes.noteOwn(
-          try await agent.edit(
-            member.id, fields: receipt.undo, ActOptions(changeTag: receipt.changeTag)),
-          recordKey: member.recordKey)
-      } catch {
-        reasons.append("\(member.title): \(AgentError(error).sentence)")
-      }
-    }
-    onEffect(
-      reasons.isEmpty
-        ? .toast(localized("Undone"))
-        : .toast(localized("Could not undo"), detail: reasons.joined(separator: "\n\n")))
-    record.refresh(after: .zero)
-  }
-
-  /// What could be undone until now is final.
-  @discardableResult
-  package func endUndo() -> Task<Void, Never>? { offer(undo: nil) }
-
-  @discardableResult
-  private func offer(undo next: Undo?) -> Task<Void, Never>? {
-    defer { undo = next }
-    guard case .forgotten(let ids, _, _) = undo else { return nil }
-    return attempt { [self] in
-      defer { list.hidden.subtract(ids) }
-      try await agent.send(.forget(ids: ids, subscription: nil))
-    }
   }
 }

@@ -1,0 +1,45 @@
+import AgentAPI
+import CloudKitModel
+import Platform
+
+/// Editing the open record's fields in place.
+extension InboxModel {
+  /// The open record's fields that have an editor.
+  package var editedFields: [String] {
+    guard let target, record.id != nil else { return [] }
+    return writes.drafts.editedFields(ofRecord: target.recordKey, in: target.account)
+  }
+
+  package func edit(_ field: String) {
+    guard let target else { return }
+    writes.beginEditing(field, holding: record.reply?.record?[field], of: target)
+    onEffect(.focusDraft(target.draft(.field(field))))
+  }
+
+  package func save(_ field: String) {
+    if let target { writes.save(field, holding: record.reply?.record?[field], of: target) }
+  }
+
+  package func setFlag(_ field: String, to isOn: Bool) {
+    if let target { writes.set(flag: field, to: isOn, of: target) }
+  }
+
+  /// Asks until the name is one that CloudKit allows.
+  package func addField(asking ask: @MainLoop (Prompt) async -> String?) async {
+    var prompt = Prompt.addField
+    while let name = await ask(prompt)?.trimmed {
+      if name.wholeMatch(of: /[A-Za-z][A-Za-z0-9_]*/) != nil { return edit(name) }
+      (prompt.entryText, prompt.body) = (
+        name,
+        localized("A name starts with a letter, and has only letters, digits and underscores.")
+      )
+    }
+  }
+
+  func noteConflicts() {
+    guard let target else { return }
+    for field in editedFields {
+      writes.noteConflict(in: field, nowHolding: record.reply?.record?[field], of: target)
+    }
+  }
+}
