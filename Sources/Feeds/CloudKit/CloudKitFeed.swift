@@ -10,10 +10,6 @@ import Platform
 /// whenever a push may have been lost. One task does all the reading, one step at a time.
 @MainLoop
 package final class CloudKitFeed: Feed {
-  private struct NotSignedIn: Error, CustomStringConvertible {
-    var description: String { "nobody is signed in" }
-  }
-
   /// Queries trail writes, so a catch-up that a push prompted is repeated after these delays.
   private static let followUpDelays: [Duration] = [.seconds(3), .seconds(20)]
 
@@ -42,6 +38,9 @@ package final class CloudKitFeed: Feed {
   private var isChecking = false
 
   private var clock: any Timekeeper { context.clock }
+  private var identity: Identity {
+    Identity(context: context, settings: settings, container: container)
+  }
 
   package init(_ context: FeedContext, settings: CloudKitSettings, user: (any WebTokenStore)?)
     throws
@@ -83,10 +82,10 @@ package final class CloudKitFeed: Feed {
     try await supervisor.waitForCatchUp()
   }
 
-  package func checkAccess() async throws { _ = try await identify() }
+  package func checkAccess() async throws { _ = try await identity.user() }
 
   package func retire() async throws {
-    let user = try await identify()
+    let user = try await identity.user()
     guard let profile = try context.ledger.profile(of: context.account, user: user) else { return }
     try await Reconciler(
       container: container, ledger: context.ledger, profile: profile, isUser: user != nil
@@ -211,7 +210,7 @@ package final class CloudKitFeed: Feed {
   /// Finds out who is signed in, sets the baselines that are missing, and asks for what was missed.
   private func start() async throws -> Session {
     isStarting = true
-    let user = try await identify()
+    let user = try await identity.user()
     let time = Session.ServerTime(of: container, clock: clock)
     let profile = try context.ledger.commit {
       try $0.activateProfile(of: context.account, user: user)
@@ -239,7 +238,7 @@ package final class CloudKitFeed: Feed {
       context: context, container: container, profile: profile, isUser: user != nil,
       courier: courierTransport
     ) {
-      [weak self] in _ = try await self?.identify()
+      [weak self] in _ = try await self?.identity.user()
     }
     session.channel.onEvent = { [weak self] in self?.handle($0) }
     return session
@@ -247,7 +246,7 @@ package final class CloudKitFeed: Feed {
 
   private func planCatchUps(of session: Session) async throws {
     if wasEdited {
-      _ = try await identify()
+      _ = try await identity.user()
       wasEdited = false
       let added = try session.load(
         context.subscriptions, at: Session.ServerTime(of: container, clock: clock))
@@ -284,9 +283,9 @@ package final class CloudKitFeed: Feed {
     nextCheck = clock.uptime + context.account.checkInterval
     // Asking for the server's subscriptions shows as well whether the sign-in holds.
     let asksAnyway = session.isUser && session.subscriptions.contains(where: \.settings.registers)
-    if !asksAnyway { _ = try await identify() }
+    if !asksAnyway { _ = try await identity.user() }
     try session.refreshWatches()
-    try await notingServerTime { try await session.reconcile() }
+    try await identity.notingServerTime { try await session.reconcile() }
     session.request(occasion, for: session.subscriptions)
     isChecking = true
     try await session.resolver.reviewUnread()
@@ -356,58 +355,13 @@ package final class CloudKitFeed: Feed {
     if place >= Self.overflowingRun { planFollowUps() }
   }
 
-  /// The user's record name; `nil` for a server key or an API token alone.
-  private func identify() async throws -> String? { try await notingServerTime(askForUser) }
-
-  private func notingServerTime<Value>(_ body: @MainLoop () async throws -> Value) async rethrows
-    -> Value
-  {
-    let before = container.serverTime
-    defer {
-      if let time = container.serverTime, time != before { context.ledger.noteServerTime(time) }
-    }
-    return try await body()
-  }
-
-  private func askForUser() async throws -> String? {
-    do {
-      guard settings.usesServerKey else { return try await container.currentUser() }
-      // Sources disagree on whether a key may ask who it is, and on how a GET is signed.
-      _ = try await container.database(.public).syncToken(of: .default)
-    } catch let error as CloudKitError
-      where error.code == .authenticationRequired && !settings.usesServerKey
-    {
-      if try await context.secrets?.read() != nil { throw error }
-      let needsUser =
-        context.subscriptions.isEmpty
-        || context.subscriptions.contains { $0.source.database != .public }
-      if needsUser { throw NotSignedIn() }
-    } catch let error as CloudKitError where settings.usesServerKey && error.isRefusal {
-      Log.info("the key may not look up zones: \(error)", account: context.account.name)
-    }
-    return nil
-  }
-
   private func recover(from error: any Error) -> Retry {
     (isFailing, wasAway) = (true, true)
-    let name = context.account.name
-    switch (error, (error as? CloudKitError)?.code) {
-    case (is NotSignedIn, _):
-      context.report(
-        .status(AccountStatus(.signedOut, "nobody is signed in. Run: ckbell login \(name)")))
-    case (_, .authenticationRequired):
-      context.report(
-        .status(AccountStatus(.signedOut, "the sign-in has expired. Run: ckbell login \(name)")))
-    case (_, .authenticationFailed):
-      let advice =
-        settings.usesServerKey
-        ? "Check key-id, key-file, container and environment"
-        : "Check api-token, container and environment, and in Apple's console that the token's Allowed Origins is any domain"
-      context.report(.status(AccountStatus(.blocked, "\(error). \(advice)")))
-    default:
+    guard let status = identity.status(after: error) else {
       let retry = context.reportOutage(error)
       return (error as? CloudKitError)?.retryAfter.map(Retry.notBefore) ?? retry
     }
+    context.report(.status(status))
     return .after(context.account.pollInterval)
   }
 }
