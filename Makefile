@@ -27,10 +27,11 @@ SOURCES := Package.swift $(shell find Sources packaging po -type f -not -path 'p
 DEB = .build/ckbell_$(VERSION)_$(shell dpkg --print-architecture).deb
 WINDOW_DEB = $(subst ckbell_,ckbell-inbox_,$(DEB))
 SHARE = $(DESTDIR)$(PREFIX)/share
-TEST := swift test --no-parallel -Xswiftc -warnings-as-errors
+BUILD_TESTS := swift build --build-tests -Xswiftc -warnings-as-errors
+# Unlike `swift test`, this holds no lock on the build folder, so suites can run side by side.
 SUITE := .build/debug/ckbellPackageTests.xctest --testing-library swift-testing --no-parallel --filter
 
-.PHONY: build demo test test-unit test-window test-glib test-desktops test-wayland test-ntfy test-packaging build-sanitized test-sanitized fuzz bench lint format pot install install-window uninstall deb clean
+.PHONY: build demo test test-unit test-window test-glib test-desktops wayland-root test-wayland test-ntfy test-packaging build-sanitized test-sanitized fuzz bench lint format pot install install-window uninstall deb clean
 
 build: $(PROGRAMS)
 
@@ -57,7 +58,7 @@ endif
 # The simulations compute while the end-to-end tests mostly wait, so the two run side by side.
 test:
 	$(call need,build window screen test)
-	swift build --build-tests -Xswiftc -warnings-as-errors
+	$(BUILD_TESTS)
 	$(SUITE) '^UnitTests\.' & unit=$$!; $(SUITE) '^EndToEndTests\.'; status=$$?; wait $$unit && exit $$status
 
 # Needs no bus, desktop or server. The simulations run only their first schedules, beside the other tests.
@@ -65,13 +66,14 @@ test-unit: export CKBELL_SCHEDULES ?= 20
 test-unit: SIMULATED := SimulationTests|aDayOf
 test-unit:
 	$(call need,build window)
-	swift build --build-tests -Xswiftc -warnings-as-errors
+	$(BUILD_TESTS)
 	$(SUITE) '^UnitTests\..*($(SIMULATED))' & simulated=$$!; \
 		$(SUITE) '^UnitTests\.' --skip '$(SIMULATED)'; status=$$?; wait $$simulated && exit $$status
 
 test-window:
 	$(call need,build window screen test window-test)
-	$(TEST) --filter '^WindowTests\.'
+	$(BUILD_TESTS)
+	$(SUITE) '^WindowTests\.'
 
 # Compiles every source file against the newest GLib's headers. The other libraries stay the system's.
 test-glib:
@@ -83,23 +85,28 @@ test-glib:
 		swift build --scratch-path .build/glib -debug-info-format none -Xswiftc -warnings-as-errors --target ckbell
 
 # Needs root. The first run builds a Debian 13 root of 2.3 GB.
-test-wayland: deb
+wayland-root:
 	@scripts/need wayland
 	scripts/make-root "$(WAYLAND_ROOT)"
-	swift build --build-tests -Xswiftc -warnings-as-errors
+
+test-wayland: deb wayland-root
+	$(BUILD_TESTS)
 	WINDOW_PACKAGE=$(WINDOW_DEB) scripts/test-in-wayland "$(WAYLAND_ROOT)" $(DEB) $(DESKTOPS)
 
 test-desktops: $(BINARY)
 	$(call need,window screen test desktops)
-	CKBELL_BINARY="$(CURDIR)/$(BINARY)" $(TEST) --filter '^DesktopTests\.'
+	$(BUILD_TESTS)
+	CKBELL_BINARY="$(CURDIR)/$(BINARY)" $(SUITE) '^DesktopTests\.'
 
 test-ntfy:
 	$(call need,build window screen test)
-	NTFY="$$(scripts/find-ntfy)" && export NTFY && $(TEST) --filter '^NtfyTests\.'
+	$(BUILD_TESTS)
+	NTFY="$$(scripts/find-ntfy)" && export NTFY && $(SUITE) '^NtfyTests\.'
 
 test-packaging: deb
 	@scripts/need screen test validators
-	$(TEST) --filter '^PackagingTests\.'
+	$(BUILD_TESTS)
+	$(SUITE) '^PackagingTests\.'
 
 build-sanitized:
 	$(call need,build window)
@@ -109,7 +116,8 @@ build-sanitized:
 # The end-to-end tests and the window's, with both programs under AddressSanitizer and LeakSanitizer.
 test-sanitized: build-sanitized
 	@scripts/need screen test window-test
-	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(TEST) --filter '$(SANITIZED_TESTS)'
+	$(BUILD_TESTS)
+	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(SUITE) '$(SANITIZED_TESTS)'
 
 # Beside a second sanitizer, the compiler adds the coverage that guides libFuzzer only when asked.
 fuzz:
