@@ -61,14 +61,15 @@ test:
 	$(BUILD_TESTS)
 	$(SUITE) '^UnitTests\.' & unit=$$!; $(SUITE) '^EndToEndTests\.'; status=$$?; wait $$unit && exit $$status
 
-# Needs no bus, desktop or server. The simulations run only their first schedules, beside the other tests.
+# Needs no bus, desktop or server. The simulations run only their first schedules. They and the tests of
+# large values take half of the time, and run beside the others.
 test-unit: export CKBELL_SCHEDULES ?= 20
-test-unit: SIMULATED := SimulationTests|aDayOf
+test-unit: LONG := SimulationTests|aDayOf|ValueWordingTests
 test-unit:
 	$(call need,build window)
 	$(BUILD_TESTS)
-	$(SUITE) '^UnitTests\..*($(SIMULATED))' & simulated=$$!; \
-		$(SUITE) '^UnitTests\.' --skip '$(SIMULATED)'; status=$$?; wait $$simulated && exit $$status
+	$(SUITE) '^UnitTests\..*($(LONG))' & long=$$!; \
+		$(SUITE) '^UnitTests\.' --skip '$(LONG)'; status=$$?; wait $$long && exit $$status
 
 test-window:
 	$(call need,build window screen test window-test)

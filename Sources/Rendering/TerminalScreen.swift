@@ -49,7 +49,7 @@ private struct TerminalScreen {
     } else {
       column = min(column, max(lines[row].count, Self.width))
       if column > lines[row].count {
-        lines[row] += repeatElement(" ", count: column - lines[row].count)
+        lines[row] += Array(repeating: " ", count: column - lines[row].count)
       }
       lines[row].append(scalar)
     }
