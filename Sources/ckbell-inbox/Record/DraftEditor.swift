@@ -8,6 +8,7 @@ final class DraftEditor: View {
   let widget: Widget
   private let key: Drafts.Key
   private let model: InboxModel
+  private let hasLines: Bool
   private let acceptLabel: String
   private let failure = Widget.paragraph().styled("error").set(
     "accessible-role", GTK_ACCESSIBLE_ROLE_ALERT)
@@ -21,13 +22,13 @@ final class DraftEditor: View {
     _ key: Drafts.Key, name: String, hasLines: Bool, acceptLabel: String, model: InboxModel,
     onAccept: @escaping @MainLoop () -> Void
   ) {
-    (self.key, self.model, self.acceptLabel) = (key, model, acceptLabel)
+    (self.key, self.model, self.hasLines, self.acceptLabel) = (key, model, hasLines, acceptLabel)
     let frame: Widget
     if hasLines {
       content = Widget(gtk_text_buffer_get_type())
       input = Widget(gtk_text_view_get_type()).set("buffer", object: content).set(
         "accepts-tab", false
-      ).set("wrap-mode", GTK_WRAP_WORD_CHAR)
+      )
       frame = Widget.scroller(input).set("min-content-height", 56).set("max-content-height", 180)
         .set("propagate-natural-height", true)
       frame.styled("editor")
@@ -51,6 +52,7 @@ final class DraftEditor: View {
   func draw() {
     let (draft, reason) = (model.writes.drafts[key], model.writes.failures[key])
     let isBusy = model.writes.running.contains(key)
+    if hasLines { input.wrapping(draft ?? "") }
     content.set("text", verbatim: draft ?? "")
     if failure.text("label") != reason ?? "", widget.holdsFocus { widget.scrollIntoView() }
     failure.show(reason ?? "")

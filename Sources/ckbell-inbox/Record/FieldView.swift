@@ -12,7 +12,6 @@ final class FieldView: View {
 
   let widget: Widget
   private let model: InboxModel
-  private let words: Widget
   private let value = KeyedViews<RecordContent.Field, Widget>(in: .column())
   private let editor = KeyedViews<Drafts.Key, DraftEditor>()
   private let edit: Widget
@@ -23,8 +22,8 @@ final class FieldView: View {
     edit = Widget.button(icon: "document-edit-symbolic", localized("Edit {field}", ["field": name]))
     { model.edit(name) }.styled("flat")
     flag = .toggle(name)
-    words = Widget.column(
-      spacing: 2, [Widget.paragraph(name).styled("caption dim-label"), value.widget]
+    let words = Widget.heightForWidth(
+      .column(spacing: 2, [Widget.paragraph(name).styled("caption dim-label"), value.widget])
     ).widening()
     widget = Widget.column(
       spacing: 6,

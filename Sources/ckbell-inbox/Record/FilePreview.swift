@@ -99,7 +99,7 @@ extension Widget {
     let view = Widget(gtk_text_view_get_type()).set("buffer", object: buffer).set("editable", false)
       .set("monospace", true)
     return scroller(
-      view.set("wrap-mode", GTK_WRAP_WORD_CHAR).set("accepts-tab", false).styled("document").named(
+      view.wrapping(buffer.text()).set("accepts-tab", false).styled("document").named(
         name))
   }
 

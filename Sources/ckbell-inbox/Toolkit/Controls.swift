@@ -29,8 +29,7 @@ extension Widget {
   }
 
   static func paragraph(_ text: String = "") -> Widget {
-    let label = line(text).set("ellipsize", PANGO_ELLIPSIZE_NONE).set("wrap", true).set(
-      "wrap-mode", PANGO_WRAP_WORD_CHAR)
+    let label = line().set("ellipsize", PANGO_ELLIPSIZE_NONE).wrapping().set("label", text)
     // A hyphen drawn into an address would read as part of it.
     let attributes = pango_attr_list_new()
     pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(0))
@@ -95,7 +94,7 @@ extension Widget {
     return scroller(
       Widget(gtk_viewport_get_type()).set("scroll-to-focus", true).set(
         "vscroll-policy", GTK_SCROLL_NATURAL
-      ).set("child", object: clamp)
+      ).set("child", object: heightForWidth(clamp))
     ).set("vexpand", true)
   }
 
