@@ -19,8 +19,9 @@ package struct Difference: Sendable, Hashable {
       $0 == $1
     }.count
     let start = new.prefix(head).joined()
+    let context = String(start.unicodeScalars.suffix(Self.contextLength))
     self.field = field
-    before = start.count > Self.contextLength ? "…" + start.suffix(Self.contextLength) : start
+    before = context == start ? start : "…" + context
     removed = old.dropFirst(head).dropLast(tail).joined().shortened(to: Self.changeLength)
     added = new.dropFirst(head).dropLast(tail).joined().shortened(to: Self.changeLength)
     after = new.suffix(tail).joined().shortened(to: Self.contextLength)

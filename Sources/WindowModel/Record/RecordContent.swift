@@ -52,6 +52,8 @@ package struct RecordContent: Sendable, Equatable {
   package static let textLimit: Int = 8000
   /// What each field still shows once the earlier ones have used that up.
   private static let leastTextLimit = 300
+  /// The editor lays out only what is in view, but a paragraph always whole.
+  private static let editorLimit = 100_000
   private static let fileLimit = 20
   /// These come first, after the field that says what the record is about.
   private static let proseNames = [
@@ -92,7 +94,7 @@ package struct RecordContent: Sendable, Equatable {
     changedAt = record?.modified?.time ?? item.changedAt
     guard let record, !record.fields.isEmpty else {
       if item.body != self.title {
-        setText(RichText(plain: item.body.shortened(to: Self.textLimit)))
+        setText(RichText(plain: item.body.drawable(upTo: Self.textLimit)))
       }
       return
     }
@@ -113,8 +115,9 @@ package struct RecordContent: Sendable, Equatable {
       var field = Self.field(
         name, value, limit: max(room, Self.leastTextLimit),
         target: reply.references[name] ?? reply.references[CoreData.prefixed(name)])
+      let fitsEditor = field.wholeText.map { $0.drawable(upTo: Self.editorLimit) == $0 } ?? true
       field.entry =
-        isEditable && !item.isMessage && field.link == nil
+        isEditable && !item.isMessage && field.link == nil && fitsEditor
         ? FieldEntry(field: name, holding: value) : nil
       room -= field.text.count
       field.isChanged = earlier != nil && changes.contains { $0.field == name }
@@ -140,9 +143,8 @@ package struct RecordContent: Sendable, Equatable {
   private mutating func setText(_ styled: RichText) {
     let whole = styled.plain
     guard !whole.isEmpty else { return }
-    let isLong = whole.unicodeScalars.count > Self.textLimit
-    (text, wholeText) =
-      isLong ? (RichText(plain: whole.shortened(to: Self.textLimit)), whole) : (styled, nil)
+    let start = whole.drawable(upTo: Self.textLimit)
+    (text, wholeText) = start == whole ? (styled, nil) : (RichText(plain: start), whole)
   }
 
   /// No length decides the order, so that a field keeps its place when it is edited.
@@ -160,7 +162,7 @@ package struct RecordContent: Sendable, Equatable {
   {
     if let target { return Field(name: name, text: title(of: target), link: name) }
     let whole = value.readableText
-    let start = whole.shortened(to: limit)
+    let start = whole.drawable(upTo: limit)
     return Field(name: name, text: start, wholeText: start == whole ? nil : whole)
   }
 
@@ -202,4 +204,15 @@ package struct RecordContent: Sendable, Equatable {
 extension RecordContent.Field {
   /// One that the user is typing, and the record does not have yet.
   package init(adding name: String) { self.init(name: name, text: "", entry: .untyped) }
+}
+
+extension String {
+  /// The time to draw a letter grows with the square of its accents, so the text ends at one with a hundred.
+  fileprivate func drawable(upTo limit: Int) -> String {
+    let start = shortened(to: limit)
+    guard let letter = start.firstIndex(where: { $0.unicodeScalars.count > 100 }) else {
+      return start
+    }
+    return start[..<letter] + "…"
+  }
 }

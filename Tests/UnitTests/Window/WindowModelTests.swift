@@ -158,6 +158,28 @@ struct WindowModelTests {
     }
   }
 
+  @Test func aTextTooLongForTheEditorIsNotOfferedForEditing() {
+    func entry(length: Int) -> FieldEntry? {
+      content(["text": .string(String(repeating: "x", count: length))]).fields[0].entry
+    }
+    #expect(entry(length: 100_000) == .text)
+    #expect(entry(length: 100_001) == nil)
+  }
+
+  @Test func aTextEndsAtALetterBuriedInAccents() {
+    let text = "Café 👨‍👩‍👧‍👦 e" + String(repeating: "\u{301}", count: 500) + " and on"
+    let field = content(["text": .string(text)]).fields[0]
+    #expect(field.text == "Café 👨‍👩‍👧‍👦 …")
+    #expect(field.wholeText == text)
+    #expect(field.entry == nil)
+  }
+
+  @Test func whatStandsBeforeAChangeIsShortHoweverManyAccentsItHas() {
+    let letter = "e" + String(repeating: "\u{301}", count: 500)
+    let change = Difference(field: "text", from: letter + " old", to: letter + " new")
+    #expect(change.before.unicodeScalars.count == 41)
+  }
+
   @Test func textThatLooksLikeANumberStaysText() throws {
     let input = try FieldEntry.text.input("007", for: "f", at: Timestamp(milliseconds: 0))
     #expect(input == "f:json=" + FieldValue.string("007").json.serialized)
