@@ -38,7 +38,7 @@ final class Presenter {
   private var pictures: [String: Picture] = [:]
   private var summarySounds: [Summary: Sound] = [:]
   private var unarmed: [PostedBanner] = []
-  /// xfce reports the closing before the click.
+  /// xfce reports the closing before the click, and a click can cross a banner's replacement.
   private var lastClosed: PostedBanner?
 
   private var announcements: AnnouncementQueue { loader.announcements }
@@ -236,9 +236,7 @@ final class Presenter {
     let audible = waiting.lazy.map { self.preferences.rules(for: $0.item).sound(for: $0.item) }
       .first { $0 != .off }
     banner.sound = sounds ? audible ?? .off : .off
-    let handle = try await backend.show(
-      banner, key: item.key, replacing: try announcements.banner(key: item.key)?.handle,
-      as: appearance)
+    let handle = try await draw(banner, key: item.key, as: appearance)
     pictures[item.key] = nil
     memory.noteDrawing(of: item.key, as: appearance, at: clock.uptime)
     log(.banner, for: waiting.map(\.item))
@@ -246,6 +244,16 @@ final class Presenter {
     if sounds || appearance == .popUp { memory.noteInterruption(urgency, at: clock.uptime) }
     let posted = PostedBanner(key: item.key, target: item.id, handle: handle)
     try await failures.persist { try announcements.settle(waiting, on: posted) }
+  }
+
+  /// Shows a banner in the place of the last one with its key.
+  private func draw(_ banner: Banner, key: String, as appearance: Appearance) async throws
+    -> BannerHandle
+  {
+    let old = try announcements.banner(key: key)
+    let handle = try await backend.show(banner, key: key, replacing: old?.handle, as: appearance)
+    if let replaced = old?.handle, replaced != handle { lastClosed = old }
+    return handle
   }
 
   private func awaitPicture(
@@ -294,8 +302,7 @@ final class Presenter {
     guard var posted = try announcements.banner(key: summary.key) else { return }
     if var banner = try composer.banner(for: summary, id: posted.target) {
       banner.sound = appearance == .popUp ? summarySounds[summary] ?? .off : .off
-      posted.handle = try await backend.show(
-        banner, key: summary.key, replacing: posted.handle, as: appearance)
+      posted.handle = try await draw(banner, key: summary.key, as: appearance)
       if appearance == .popUp, memory.hasPoppedUpLately(summary.key, at: clock.uptime) {
         memory.noteInterruption(summary.urgency, at: clock.uptime)
       }

@@ -139,6 +139,20 @@ struct AttentionTests {
     }
   }
 
+  @Test func aClickOnABannerThatIsJustBeingReplacedReachesWhatItShowed() async throws {
+    try await Stage.run(on: .plasma) { stage in
+      try await stage.start(notes)
+      try await stage.world.save(["a"])
+      let clicked = try #require(stage.screen.visible.keys.first)
+      let shown = try stage.world.items()[0].id
+      await stage.advance(4.5)
+      try #require(stage.screen.visible[clicked] != nil)
+      try await stage.world.save(["a"], ["n": .int64(2)])
+      try #require(stage.screen.visible.count == 1 && stage.screen.visible[clicked] == nil)
+      #expect(try stage.presenter?.target(of: clicked) == shown)
+    }
+  }
+
   @Test func aSubscriptionWithNoQuietHoursGetsItsSummaryDuringTheAgents() async throws {
     try await Stage.run { stage in
       try await stage.start(agent: "quiet-hours = 17:00-23:00", notes + "quiet-hours = none")

@@ -11,7 +11,8 @@ final class FakeScreen: BannerBackend {
   enum Kind: CaseIterable {
     /// Reports each closing, and pops up the replacement of a banner that is gone.
     case dunst
-    /// Does not report a timeout, and leaves the replacement of a banner that is gone unseen.
+    /// Does not report a timeout, and leaves the replacement of a banner that is gone unseen. So
+    /// what must pop up is a new banner.
     case plasma
     /// Reports no closing, and a replacement either pops up or takes the popup away.
     case gnome
@@ -68,8 +69,11 @@ final class FakeScreen: BannerBackend {
   func show(_ banner: Banner, key: String, replacing old: BannerHandle?, as appearance: Appearance)
     -> BannerHandle
   {
+    let isSentAnew = kind == .plasma && appearance == .popUp
+    if isSentAnew, let old { close(key: key, handle: old) }
     let handle =
-      old.flatMap { fate(of: $0) == .gone ? nil : $0 } ?? BannerHandle("\(run) \(calls.count)")
+      old.flatMap { isSentAnew || fate(of: $0) == .gone ? nil : $0 }
+      ?? BannerHandle("\(run) \(calls.count)")
     let wasVisible = visible[handle] != nil
     let popsUp =
       switch kind {

@@ -13,6 +13,7 @@ final class Stage {
   var plan: (Situation) -> Step = Planner.step
   var picture: (Item) -> (@MainLoop () async -> String?)? = { _ in nil }
   private(set) var failures: [String] = []
+  private(set) var presenter: Presenter?
   private var task: Task<Void, Never>?
   private var configuration = ""
 
@@ -48,6 +49,7 @@ final class Stage {
     let log = FailureLog(clock: world.clock)
     log.onStoreFailure = { [weak self] in self?.failures.append("\($0)") }
     let presenter = Presenter(loader: loader, backend: screen, failures: log)
+    self.presenter = presenter
     (presenter.plan, presenter.picture) = (plan, picture)
     screen.onEvent = { event in
       if case .closed(let handle) = event {
@@ -69,6 +71,7 @@ final class Stage {
 
   func kill() async {
     task?.cancel()
+    presenter = nil
     (world.inbox.onEvents, screen.onEvent) = ({ _ in }, { _ in })
     await world.kill()
   }
