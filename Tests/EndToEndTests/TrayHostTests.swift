@@ -1,4 +1,5 @@
 import CloudKitModel
+import Glibc
 import Harness
 import Platform
 import Testing
@@ -23,9 +24,10 @@ private final class SeekingTray {
     try await appear()
   }
 
-  func appear() async throws {
+  func appear(then afterwards: () -> Void = {}) async throws {
     let count = registered.count
     try #require(await bus.claim("org.kde.StatusNotifierWatcher"))
+    afterwards()
     try await until("the icon") { registered.count > count }
   }
 
@@ -64,6 +66,19 @@ struct TrayHostTests {
       #expect(try await tray.seek() == tray.registered.suffix(1))
       try s.configure(agent: "secrets = file\ntray = false", notes)
       try await until("the icon to leave the bus") { try await tray.seek().isEmpty }
+    }
+  }
+
+  @Test func aTrayThatIsBackBeforeTheAgentMissesItGetsOneIcon() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let agent = try await s.setUp(notes)
+      let tray = try await SeekingTray(on: s.bus())
+      agent.send(SIGSTOP)
+      try await tray.leave()
+      try await tray.appear { agent.send(SIGCONT) }
+      try s.configure(agent: "secrets = file\ntray = false", notes)
+      try await until("the icon to leave the bus") { try await tray.seek().isEmpty }
+      #expect(tray.registered.count == 2, "once for each time that the tray appeared")
     }
   }
 

@@ -24,7 +24,7 @@ final class Tray {
   /// The icon's own connection, while it is shown. Ubuntu's AppIndicator extension searches the bus
   /// for icons, and would draw one for each name under which it can reach this one.
   private var connection: Bus?
-  private let turnstile = Turnstile()
+  private var attempt: Task<Void, Never>?
   private var state = TrayState(status: AgentStatus())
   private var revision: UInt32 = 1
   private var activationToken: String?
@@ -49,18 +49,22 @@ final class Tray {
     connection.emit("LayoutUpdated", from: Self.menu, [.uint32(revision), .int32(0)])
   }
 
+  /// Starts afresh, and drops an attempt that is under way, which would register one more icon.
   private func review() {
-    spawn { [self] in
-      do { try await turnstile.pass { try await showOrHide() } } catch {
-        Log.warning("there is no tray icon: \(error)")
+    attempt?.cancel()
+    connection?.close()
+    connection = nil
+    guard isEnabled else { return }
+    attempt = spawn { [self] in
+      do { try await show() } catch {
+        if !Task.isCancelled { Log.warning("there is no tray icon: \(error)") }
       }
     }
   }
 
-  private func showOrHide() async throws {
-    connection?.close()
-    connection = nil
-    guard isEnabled, await bus.owner(of: Self.watcher.name) != nil else { return }
+  private func show() async throws {
+    guard await bus.owner(of: Self.watcher.name) != nil else { return }
+    try Task.checkCancellation()
     state = TrayState(status: try readStatus())
     let own = try Bus.separateSession()
     connection = own
