@@ -60,4 +60,18 @@ struct WindowSetUpTests {
       try await s.ckbell("quit")
     }
   }
+
+  @Test func aSignInEndsWithItsWindow() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.ckbell("logout")
+      let window = try await s.openWindow()
+      try await s.press("Sign In")
+      let page = try await eventually("the page") { s.viewed.first }
+      try await s.execute(["curl", "-fs", page])
+      try await s.keys("ctrl+q")
+      #expect(try await window.finish() == 0)
+      try await until("the page to go") { try await s.attempt(["curl", "-fs", page]).status != 0 }
+    }
+  }
 }

@@ -92,6 +92,15 @@ struct WindowModelTests {
     #expect(ListRow(item).text == "New Feedback")
   }
 
+  @Test func aRowInAListOfSeveralSubscriptionsTellsItsUrgencyAndItsSubscription() {
+    var item = ItemReport(id: "1", title: "Disk full")
+    (item.urgency, item.subscription) = (.critical, "servers")
+    let time = item.changedAt.dateAndTime
+    #expect(ListRow(item, namesSubscription: true).spokenDetail == "Critical, servers, \(time)")
+    item.urgency = .normal
+    #expect(ListRow(item).spokenDetail == time)
+  }
+
   @Test func aLockedKeyringIsShownWithItsRemedy() {
     #expect(
       Notice.inPlaceOfRows(in: .unread, search: "", status: status(.starting, cause: .keyring))
@@ -139,6 +148,11 @@ struct WindowModelTests {
       content(["text": .string(old + " and more")], previous: ["text": .string(old)]).changes.first)
     #expect(Markup(change).source.hasSuffix("word end<b> and more</b>"))
     #expect(change.before.count < 50)
+  }
+
+  @Test func aReplacedWordIsMarkedWithoutAnArrowWhateverItsDirection() {
+    let change = Difference(field: "text", from: "الباب مفتوح الآن", to: "الباب مغلق الآن")
+    #expect(Markup(change).source == "الباب <s>مفتوح</s> <b>مغلق</b> الآن")
   }
 
   @Test func anEditWithoutAnOldVersionSaysSo() {
