@@ -27,24 +27,31 @@ SOURCES := Package.swift $(shell find Sources packaging po -type f -not -path 'p
 DEB = .build/ckbell_$(VERSION)_$(shell dpkg --print-architecture).deb
 WINDOW_DEB = $(subst ckbell_,ckbell-inbox_,$(DEB))
 SHARE = $(DESTDIR)$(PREFIX)/share
-BUILD_TESTS := swift build --build-tests -Xswiftc -warnings-as-errors
-# Unlike `swift test`, this holds no lock on the build folder, so suites can run side by side.
-SUITE := .build/debug/ckbellPackageTests.xctest --testing-library swift-testing --no-parallel --filter
 
-.PHONY: build demo test test-unit test-window test-glib test-desktops wayland-root test-wayland test-ntfy test-packaging build-sanitized test-sanitized fuzz bench lint format pot install install-window uninstall deb clean
+SWIFT_BUILD := swift build -Xswiftc -warnings-as-errors
+# Finding the tests needs an index of our own code alone.
+BUILD_TESTS := $(SWIFT_BUILD) --build-tests -Xswiftc -index-ignore-system-modules
+# The unit tests compute. The others mostly wait, so more of them run at once.
+CORES := $(shell nproc)
+JOBS ?= $(shell echo $$((2 * $(CORES))))
+SUITES := scripts/run-suites
+# The unit tests that push whole days or the largest inputs through the product.
+VOLUME := Simulation|aDayOf|aListingThatPassesItsLimit|aSteadyStream|aBurstThatOverflows|aBusyRecordIsCalm
+
+.PHONY: build demo test test-unit soak test-window test-glib test-desktops wayland-root test-wayland test-ntfy test-packaging build-sanitized test-sanitized fuzz bench lint format pot install install-window uninstall deb clean
 
 build: $(PROGRAMS)
 
 # A real file target, so that `sudo make install` needs no toolchain after `make build`.
 $(BINARY): $(SOURCES)
 	$(call need,build)
-	swift build -c release --product ckbell --static-swift-stdlib -Xswiftc -warnings-as-errors
+	$(SWIFT_BUILD) -c release --product ckbell --static-swift-stdlib
 	scripts/compile-translations .build/release/..
 	@touch $@
 
 $(WINDOW_BINARY): $(SOURCES) | $(BINARY)
 	$(call need,window)
-	swift build -c release --product ckbell-inbox --static-swift-stdlib -Xswiftc -warnings-as-errors
+	$(SWIFT_BUILD) -c release --product ckbell-inbox --static-swift-stdlib
 	@touch $@
 
 demo: $(PROGRAMS)
@@ -55,35 +62,36 @@ else
 	@$(BINARY) demo
 endif
 
-# The simulations compute while the end-to-end tests mostly wait, so the two run side by side.
 test:
 	$(call need,build window screen test)
 	$(BUILD_TESTS)
-	$(SUITE) '^UnitTests\.' & unit=$$!; $(SUITE) '^EndToEndTests\.'; status=$$?; wait $$unit && exit $$status
+	$(SUITES) $(JOBS) '^(Unit|EndToEnd)Tests\.'
 
-# Needs no bus, desktop or server. The simulations run only their first schedules. They and the tests of
-# large values take half of the time, and run beside the others.
-test-unit: export CKBELL_SCHEDULES ?= 20
-test-unit: LONG := SimulationTests|aDayOf|ValueWordingTests
+# Needs no bus, desktop or server. It leaves out what takes seconds by its size.
 test-unit:
 	$(call need,build window)
 	$(BUILD_TESTS)
-	$(SUITE) '^UnitTests\..*($(LONG))' & long=$$!; \
-		$(SUITE) '^UnitTests\.' --skip '$(LONG)'; status=$$?; wait $$long && exit $$status
+	$(SUITES) $(CORES) '^UnitTests\.' '$(VOLUME)'
+
+soak: export CKBELL_SCHEDULES ?= 5000
+soak:
+	$(call need,build window)
+	$(BUILD_TESTS)
+	$(SUITES) $(CORES) '^UnitTests\..*Simulation'
 
 test-window:
 	$(call need,build window screen test window-test)
 	$(BUILD_TESTS)
-	$(SUITE) '^WindowTests\.'
+	$(SUITES) $(CORES) '^WindowTests\.'
 
-# Compiles every source file against the newest GLib's headers. The other libraries stay the system's.
+# Compiles the one module that imports GLib against its newest headers. The other libraries stay the system's.
 test-glib:
 	$(call need,build)
 	rm -rf .build/glib-pkgconfig && mkdir -p .build/glib-pkgconfig
 	prefix="$$(scripts/from-conda glib)" && cp "$$prefix"/lib/pkgconfig/g{lib,io,object,module}-*.pc .build/glib-pkgconfig
 	sed -i -E 's/ (-pthread|-Wl,--export-dynamic)//g' .build/glib-pkgconfig/*
 	export PKG_CONFIG_PATH="$(CURDIR)/.build/glib-pkgconfig:$$PKG_CONFIG_PATH" && echo "GLib $$(pkg-config --modversion glib-2.0)" && \
-		swift build --scratch-path .build/glib -debug-info-format none -Xswiftc -warnings-as-errors --target ckbell
+		$(SWIFT_BUILD) --disable-index-store --scratch-path .build/glib -debug-info-format none --target Platform
 
 # Needs root. The first run builds a Debian 13 root of 2.3 GB.
 wayland-root:
@@ -97,41 +105,40 @@ test-wayland: deb wayland-root
 test-desktops: $(BINARY)
 	$(call need,window screen test desktops)
 	$(BUILD_TESTS)
-	CKBELL_BINARY="$(CURDIR)/$(BINARY)" $(SUITE) '^DesktopTests\.'
+	CKBELL_BINARY="$(CURDIR)/$(BINARY)" $(SUITES) 1 '^DesktopTests\.'
 
 test-ntfy:
 	$(call need,build window screen test)
 	$(BUILD_TESTS)
-	NTFY="$$(scripts/find-ntfy)" && export NTFY && $(SUITE) '^NtfyTests\.'
+	NTFY="$$(scripts/find-ntfy)" && export NTFY && $(SUITES) $(JOBS) '^NtfyTests\.'
 
 test-packaging: deb
 	@scripts/need screen test validators
 	$(BUILD_TESTS)
-	$(SUITE) '^PackagingTests\.'
+	$(SUITES) $(CORES) '^PackagingTests\.'
 
+# One build for the sanitizers and the fuzzer. Whole modules compile faster, and the coverage guides libFuzzer.
 build-sanitized:
 	$(call need,build window)
-	swift build --product ckbell --sanitize address --scratch-path .build/sanitized
-	swift build --product ckbell-inbox --sanitize address --scratch-path .build/sanitized
+	for product in ckbell ckbell-inbox Fuzzer; do \
+		CKBELL_FUZZ=1 $(SWIFT_BUILD) -c release -Xswiftc -Onone --sanitize address --scratch-path .build/sanitized --product $$product \
+			-Xswiftc -sanitize-coverage=edge,inline-8bit-counters,pc-table,trace-cmp || exit; \
+	done
 
 # The end-to-end tests and the window's, with both programs under AddressSanitizer and LeakSanitizer.
 test-sanitized: build-sanitized
 	@scripts/need screen test window-test
 	$(BUILD_TESTS)
-	CKBELL_BINARY="$(CURDIR)/.build/sanitized/debug/ckbell" CKBELL_SANITIZED=1 $(SUITE) '$(SANITIZED_TESTS)'
+	CKBELL_BINARY="$(CURDIR)/.build/sanitized/release/ckbell" CKBELL_SANITIZED=1 $(SUITES) $(CORES) '$(SANITIZED_TESTS)'
 
-# Beside a second sanitizer, the compiler adds the coverage that guides libFuzzer only when asked.
-fuzz:
-	$(call need,build)
-	CKBELL_FUZZ=1 swift build --product Fuzzer --sanitize fuzzer --sanitize address --scratch-path .build/fuzz -Xswiftc -O \
-		-Xswiftc -sanitize-coverage=edge,inline-8bit-counters,pc-table,trace-cmp
+fuzz: build-sanitized
 	@mkdir -p .build/fuzz/corpus
-	G_DEBUG=fatal-criticals ASAN_OPTIONS=detect_leaks=0 .build/fuzz/debug/Fuzzer -seed=$(FUZZ_SEED) -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
+	G_DEBUG=fatal-criticals ASAN_OPTIONS=detect_leaks=0 .build/sanitized/release/Fuzzer -seed=$(FUZZ_SEED) -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=2048 \
 		-dict=Tests/Fuzzer/words.dict -artifact_prefix=.build/fuzz/ .build/fuzz/corpus Tests/Fuzzer/seeds
 
 bench: $(PROGRAMS)
 	@scripts/need screen bench window-test
-	swift build -c release --product Benchmarks --static-swift-stdlib -Xswiftc -warnings-as-errors
+	$(SWIFT_BUILD) -c release --product Benchmarks --static-swift-stdlib
 	NTFY="$$(scripts/find-ntfy)" && export NTFY && CKBELL_BINARY="$(CURDIR)/$(BINARY)" .build/release/Benchmarks $(ONLY)
 
 lint:
@@ -174,7 +181,7 @@ install: $(BINARY) $(if $(WITH_WINDOW),install-window)
 	install -Dm755 -s $(BINARY) "$(DESTDIR)$(PREFIX)/bin/ckbell"
 	$(call manual,1,commands.md,CloudKit notifications on the desktop)
 	$(call manual,5,configuration.md,the configuration file of ckbell)
-	install -Dm644 -t "$(SHARE)/doc/ckbell" docs/*.md
+	install -Dm644 -t "$(SHARE)/doc/ckbell" docs/*.md CHANGELOG.md
 	install -Dm755 -t "$(SHARE)/doc/ckbell/examples" docs/examples/*
 	$(call each_file,place)
 	scripts/compile-translations "$(DESTDIR)$(PREFIX)"

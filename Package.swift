@@ -39,36 +39,39 @@ let package = Package(
     .library(name: "CloudKitClient", targets: ["CloudKitClient", "Platform"]),
   ],
   targets: [
-    // Imports point down this list only.
+    // Imports point down this list only. Each module names those that it imports and cannot reach otherwise.
     .executableTarget(
-      name: "ckbell", dependencies: ["Demo", "Setup", "CAllocator"], swiftSettings: settings),
+      name: "ckbell", dependencies: ["Commands", "CAllocator"], swiftSettings: settings),
     .target(name: "CAllocator", publicHeadersPath: "."),
-    module("Demo", ["Agent", "LocalServer"], embedding: ["house.png"]),
-    module("Setup", ["Agent"]),
-    module("Agent", ["Feeds", "Desktop"]),
+    module("Commands", ["Agent", "Setup", "LocalServer"], embedding: ["Demo/house.png"]),
+    module("Agent", ["Feeds", "Desktop", "AgentAPI"]),
+    module("Setup", ["Feeds", "Desktop", "AgentAPI"]),
     module("Feeds", ["Credentials", "Inbox"]),
-    module("Credentials", ["CloudKitClient", "Configuration"]),
     module("Desktop", ["Inbox", "Packaging"]),
     module("WindowModel", ["AgentAPI"]),
-    module("Inbox", ["AgentAPI"]),
-    module("AgentAPI", ["Configuration"]),
-    module("Configuration", ["Rendering", "Diagnostics"]),
+    .target(
+      name: "Inbox", dependencies: ["Configuration", "Rendering", "Diagnostics"],
+      exclude: ["Store/tables.sql"], swiftSettings: settings),
+    module("Credentials", ["CloudKitClient", "Configuration", "Diagnostics"]),
+    module("AgentAPI", ["Configuration", "Rendering", "Diagnostics"]),
     module("LocalServer", ["Rendering"]),
-    module("Rendering", ["Platform"]),
+    module("Configuration", ["Platform", "Vocabulary"]),
+    module("Rendering", ["Platform", "Vocabulary"], embedding: ["Messages/emoji.txt"]),
     module("Diagnostics", ["Platform"]),
     module("CloudKitClient", ["Platform"]),
     module("Packaging", [], embedding: packaged.map { "../../packaging/" + $0 }),
     module(
       "Platform",
       ["CloudKitModel", "CGLib", "CSoup", "CNotify", "CSecret", "CSQLite", "CGnuTLS", "CMarkdown"]),
+    module("Vocabulary", ["CloudKitModel"]),
     module("CloudKitModel", []),
 
     .target(
       name: "Harness", dependencies: ["CloudKitClient", "LocalServer"], path: "Tests/Harness",
       swiftSettings: settings),
-    tests("UnitTests", ["Agent", "WindowModel"]),
+    tests("UnitTests", ["Commands", "WindowModel"]),
     tests("WindowTests"),
-    tests("EndToEndTests"),
+    tests("EndToEndTests", ["Commands"]),
     tests("DesktopTests"),
     tests("NtfyTests"),
     .testTarget(
@@ -99,11 +102,12 @@ if Context.environment["WINDOW"] != "no" {
   ]
 }
 
-// libFuzzer brings the `main`, so this links only under `make fuzz`.
+// libFuzzer brings the `main`, so this links only under `make build-sanitized`.
 if Context.environment["CKBELL_FUZZ"] != nil {
   package.targets.append(
     .executableTarget(
       name: "Fuzzer", dependencies: ["Feeds", "WindowModel"], path: "Tests/Fuzzer",
       exclude: ["seeds", "words.dict"],
-      swiftSettings: settings + [.unsafeFlags(["-parse-as-library"])]))
+      swiftSettings: settings + [.unsafeFlags(["-parse-as-library"])],
+      linkerSettings: [.unsafeFlags(["-sanitize=fuzzer"])]))
 }

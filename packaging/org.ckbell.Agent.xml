@@ -1,6 +1,10 @@
 <node>
   <!-- The keys of a status and of an item are those of the JSON that the commands print. -->
   <interface name="org.ckbell.Agent">
+    <!-- Rises with each release that changes this interface. -->
+    <method name="Revision">
+      <arg name="revision" type="u" direction="out"/>
+    </method>
     <method name="Status">
       <arg name="status" type="a{sv}" direction="out"/>
     </method>

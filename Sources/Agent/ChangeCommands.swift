@@ -4,6 +4,7 @@ import Desktop
 import Diagnostics
 import Inbox
 import Platform
+import Rendering
 
 /// Runs `on-change`: for each subscription in order, one at a time, until it succeeds or is parked.
 @MainLoop
@@ -30,8 +31,13 @@ final class ChangeCommands {
     queue: CommandQueue, records: Records, cache: RecordCache, preferences: Preferences,
     notices: Notices, failures: FailureLog, clock: any Timekeeper
   ) {
-    (self.queue, self.records, self.cache, self.preferences) = (queue, records, cache, preferences)
-    (self.notices, self.failures, self.clock) = (notices, failures, clock)
+    self.queue = queue
+    self.records = records
+    self.cache = cache
+    self.preferences = preferences
+    self.notices = notices
+    self.failures = failures
+    self.clock = clock
   }
 
   /// Starts the queues of these subscriptions, where they have a command and are not running.
@@ -42,7 +48,8 @@ final class ChangeCommands {
     {
       queues[name] = spawn { [self] in
         await drain(name)
-        (queues[name], done[name]) = (nil, nil)
+        queues[name] = nil
+        done[name] = nil
       }
     }
   }
@@ -103,14 +110,14 @@ final class ChangeCommands {
   }
 
   private func run(_ command: CommandTemplate, on record: Record, for item: Item) async throws {
-    let handover = try Handover(
+    let input = try HandlerInput(
       record, of: item, purpose: "change", state: preferences.appState, isStale: false,
       references: await records.references(command.parameters, of: record, for: item), cache: cache)
-    let sizes = command.arguments(handover.values).map(\.utf8.count)
+    let sizes = command.arguments(input.values).map(\.utf8.count)
     if sizes.contains(where: { $0 >= Self.argumentLimit }) {
       throw AgentFault.argumentTooLong
     }
-    let process = try handover.run(command)
+    let process = try input.run(command)
     let limit = preferences.settings.agent.onChangeTimeout
     var outcome = try? await clock.withDeadline(limit) { try await process.wait() }
     if outcome == nil, Task.isCancelled {

@@ -1,11 +1,12 @@
 import Configuration
 import Diagnostics
 import Platform
+import Rendering
 
 /// Follows the edits to the configuration. A broken file leaves the last good settings in force.
 @MainLoop
 final class ConfigurationFile {
-  var onChange: (Settings) -> Void = { _ in }
+  private let onChange: (Settings) -> Void
   /// What is wrong with the file as it is now.
   private(set) var problem: String?
 
@@ -16,8 +17,15 @@ final class ConfigurationFile {
   private var isWatching = false
   private var monitors: [Registration] = []
 
-  init(path: String, settings: Settings, notices: Notices, clock: any Timekeeper) {
-    (self.path, self.settings, self.notices, self.clock) = (path, settings, notices, clock)
+  init(
+    path: String, settings: Settings, notices: Notices, clock: any Timekeeper,
+    onChange: @escaping (Settings) -> Void
+  ) {
+    self.onChange = onChange
+    self.path = path
+    self.settings = settings
+    self.notices = notices
+    self.clock = clock
   }
 
   /// Tells the user of a mistake, and then throws it.
@@ -62,6 +70,7 @@ final class ConfigurationFile {
 
   func stopWatching() {
     for monitor in monitors { monitor.cancel() }
-    (monitors, isWatching) = ([], false)
+    monitors = []
+    isWatching = false
   }
 }

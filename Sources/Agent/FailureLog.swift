@@ -4,11 +4,14 @@ import Platform
 /// Takes the failures that no caller is waiting to hear of.
 @MainLoop
 final class FailureLog {
-  var onStoreFailure: (DatabaseError) -> Void = { _ in }
+  private let onStoreFailure: (DatabaseError) -> Void
 
   private let clock: any Timekeeper
 
-  init(clock: any Timekeeper) { self.clock = clock }
+  init(clock: any Timekeeper, onStoreFailure: @escaping (DatabaseError) -> Void) {
+    self.onStoreFailure = onStoreFailure
+    self.clock = clock
+  }
 
   func report(_ error: any Error, while activity: String) {
     if error is CancellationError { return }

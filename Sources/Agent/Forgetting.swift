@@ -3,18 +3,22 @@ import CloudKitModel
 import Desktop
 import Inbox
 import Platform
+import Vocabulary
 
 /// Takes items and their files out of the history for good. The server is not touched.
 @MainLoop
-package struct Forgetting {
+struct Forgetting {
   private static let sliceSize = 100
 
   private let inbox: Inbox
   private let cache: RecordCache
 
-  package init(inbox: Inbox, cache: RecordCache) { (self.inbox, self.cache) = (inbox, cache) }
+  init(inbox: Inbox, cache: RecordCache) {
+    self.inbox = inbox
+    self.cache = cache
+  }
 
-  package func forget(ids: [String], subscription: String?) async throws {
+  func forget(ids: [String], subscription: String?) async throws {
     let named = try ids.map(inbox.history.existingItem)
     guard !named.contains(where: \.isRow) else {
       throw AgentError.invalid(

@@ -12,14 +12,14 @@ final class Housekeeper {
   private static let restDelay = Duration.seconds(3)
 
   /// The first thing done in each round.
-  var onRound: () throws -> Void = {}
+  private let onRound: () throws -> Void
 
   private let inbox: Inbox
   private let cache: RecordCache
   private let preferences: Preferences
   private let failures: FailureLog
   private let clock: any Timekeeper
-  private let alarm = Alarm()
+  private let wakeup = Wakeup()
   private var lastPruning: (time: Duration, knewTime: Bool)?
   private var roundsSincePruning = 0
   private var pruning: Task<Void, Never>?
@@ -27,13 +27,17 @@ final class Housekeeper {
 
   init(
     inbox: Inbox, cache: RecordCache, preferences: Preferences, failures: FailureLog,
-    clock: any Timekeeper
+    clock: any Timekeeper, onRound: @escaping () throws -> Void
   ) {
-    (self.inbox, self.cache, self.preferences) = (inbox, cache, preferences)
-    (self.failures, self.clock) = (failures, clock)
+    self.onRound = onRound
+    self.inbox = inbox
+    self.cache = cache
+    self.preferences = preferences
+    self.failures = failures
+    self.clock = clock
   }
 
-  func wake() { alarm.ring() }
+  func wake() { wakeup.ring() }
 
   /// An edit may have changed `keep`, or left a watch behind.
   func pruneSoon() {
@@ -52,7 +56,7 @@ final class Housekeeper {
       guard await !isWoken(within: Self.restDelay) else { continue }
       inbox.releaseMemory { [weak self] in self?.wake() }
       Host.trimMemory()
-      await alarm.wait()
+      await wakeup.wait()
     }
     pruning?.cancel()
     reindexing?.cancel()
@@ -71,7 +75,7 @@ final class Housekeeper {
 
   private func isWoken(within limit: Duration) async -> Bool {
     let end = clock.uptime + limit
-    await alarm.wait(atMost: limit, on: clock)
+    await wakeup.wait(atMost: limit, on: clock)
     return clock.uptime < end
   }
 

@@ -5,6 +5,7 @@ import Desktop
 import Diagnostics
 import Inbox
 import Platform
+import Vocabulary
 
 /// How an agent was asked to start. The last one is remembered, and governs a cold launch.
 package struct Launch: Sendable {
@@ -37,7 +38,9 @@ package struct Launch: Sendable {
   /// Becomes the session's agent and runs until told to stop, or leaves if there is one already.
   /// `prepare` sees the agent before it runs.
   @MainLoop
-  package func perform(prepare: (RunningAgent) -> Void = { _ in }) async throws {
+  package func perform(
+    observer: (any AgentObserver)? = nil, prepare: (RunningAgent) -> Void = { _ in }
+  ) async throws {
     // A person's mistake is reported even if an agent runs.
     if !isAutomatic {
       _ = (try Settings(contentsOf: locations.configuration), try Behaviour(flags: flags))
@@ -60,7 +63,7 @@ package struct Launch: Sendable {
     SystemTrust.isLoadedOnDemand = true
     let agent = try RunningAgent(
       locations: launch.locations, settings: settings, flags: try Behaviour(flags: launch.flags),
-      bus: bus)
+      bus: bus, observer: observer)
     if !isCold { remember() }
     Host.onTermination(agent.stop)
     bus.onClose(agent.stop)
@@ -97,12 +100,7 @@ package struct Launch: Sendable {
     try await SetUpPage.open(locations, activationToken: token)
   }
 
-  /// A file that cannot be read counts, so that its mistake is reported.
-  package var isSetUp: Bool {
-    guard Files.exists(locations.configuration) else { return false }
-    guard let document = try? INIDocument(contentsOf: locations.configuration) else { return true }
-    return document.sections.contains { !["agent", "action"].contains($0.kind) }
-  }
+  package var isSetUp: Bool { INIDocument.isSetUp(at: locations.configuration) }
 
   /// Whether an agent is using the state, in this session or in another.
   package var isStateInUse: Bool { (try? Descriptor(reading: lockPath))?.tryLock() == false }

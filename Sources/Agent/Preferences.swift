@@ -2,6 +2,7 @@ import AgentAPI
 import Configuration
 import Inbox
 import Platform
+import Vocabulary
 
 /// What the user wants just now: the file, the flags, and whether a client has their attention.
 @MainLoop

@@ -6,46 +6,81 @@ import Diagnostics
 import Feeds
 import Inbox
 import Platform
+import Rendering
+
+/// Is told what the agent does, as the demo is.
+@MainLoop
+package protocol AgentObserver: AnyObject {
+  func added(_ item: Item)
+  func answered(_ answer: ClickAnswer)
+}
 
 /// The agent: makes its parts, and passes the events of each to those that they concern.
+///
+/// The parts that report back to it are lazy, so that each can be given its way back when it is made.
 @MainLoop
 package final class RunningAgent {
   let locations: Locations
   let inbox: Inbox
   let preferences: Preferences
-  let failures: FailureLog
-  let accounts: Accounts
   let cache: RecordCache
-  let files: RecordFiles
-  let inspector: Inspector
-  let editor: RecordEditor
-  let actions: ActionRunner
-  let opener: Opener
-  let notices: Notices
-  let presenter: Presenter
-  /// Called for each item that enters the history.
-  package var onItem: (Item) -> Void = { _ in }
-  var signals: AgentSignals? {
-    didSet { signals?.onMutesChanged = housekeeper.wake }
+  let clock: any Timekeeper
+
+  private(set) lazy var failures = FailureLog(clock: clock) { [weak self] in self?.storeFailed($0) }
+  private(set) lazy var notices = Notices(backend: screen, clock: clock)
+  private(set) lazy var accounts = Accounts(
+    locations: locations, ledger: inbox.ledger, profiles: inbox.profiles, cache: cache,
+    failures: failures, clock: clock, onEvent: { [weak self] in self?.handle($1, of: $0) })
+  private(set) lazy var files = RecordFiles(
+    history: inbox.history, feeds: accounts, cache: cache, failures: failures, clock: clock)
+  private lazy var records = Records(
+    history: inbox.history, feeds: accounts, files: files, failures: failures, clock: clock)
+  private(set) lazy var inspector = Inspector(
+    history: inbox.history, records: records, files: files, preferences: preferences)
+  private(set) lazy var editor = RecordEditor(
+    history: inbox.history, feeds: accounts, records: records, preferences: preferences,
+    failures: failures)
+  private(set) lazy var actions = ActionRunner(
+    history: inbox.history, records: records, editor: editor, launcher: launcher,
+    preferences: preferences, failures: failures, clock: clock)
+  private(set) lazy var opener = Opener(
+    history: inbox.history, records: records, actions: actions, launcher: launcher,
+    preferences: preferences, notices: notices, failures: failures,
+    onAnswer: { [weak self] in try self?.handle($0) })
+  private(set) lazy var presenter = makePresenter()
+  /// `nil` until the agent is on the bus.
+  private(set) var signals: AgentSignals?
+
+  private lazy var screen = DesktopBanners(bus: bus, locations: locations) { [weak self] in
+    self?.handle($0)
   }
+  private lazy var accountNotices = AccountNotices(notices: notices, clock: clock)
+  private lazy var housekeeper = Housekeeper(
+    inbox: inbox, cache: cache, preferences: preferences, failures: failures, clock: clock,
+    onRound: { [weak self] in try self?.tidyScreen() })
+  private lazy var commands = ChangeCommands(
+    queue: inbox.commands, records: records, cache: cache, preferences: preferences,
+    notices: notices, failures: failures, clock: clock)
+  private lazy var tray = Tray(
+    bus: bus, readStatus: { [weak self] in try self?.statusReport.status() ?? AgentStatus() },
+    onCommand: { [weak self] in try await self?.perform($0, activationToken: $1) })
+  private lazy var configuration = ConfigurationFile(
+    path: locations.configuration, settings: preferences.settings, notices: notices, clock: clock,
+    onChange: { [weak self] in self?.apply($0) })
 
   private let bus: Bus
-  let clock: any Timekeeper
-  private let screen: DesktopBanners
-  private let accountNotices: AccountNotices
-  private let housekeeper: Housekeeper
-  private let commands: ChangeCommands
-  private let tray: Tray
-  private let configuration: ConfigurationFile
-  private let attachments = Turnstile()
-  private let stopping = Alarm()
+  private let observer: (any AgentObserver)?
+  private let launcher: Launcher
+  private let attachments = AsyncLock()
+  private let stopping = Wakeup()
   private var isFollowing = false
   private var badge: Int?
 
-  package init(
+  init(
     locations: Locations, settings: Settings, flags: Behaviour, bus: Bus,
-    clock: any Timekeeper = SystemClock()
+    observer: (any AgentObserver)?
   ) throws {
+    let clock = SystemClock()
     var damaged: String?
     do {
       inbox = try Inbox(path: locations.store, clock: clock)
@@ -53,50 +88,14 @@ package final class RunningAgent {
       damaged = try Inbox.setAside(locations.store, at: clock.now)
       inbox = try Inbox(path: locations.store, clock: clock)
     }
-    (self.locations, self.bus, self.clock) = (locations, bus, clock)
+    self.locations = locations
+    self.bus = bus
+    self.clock = clock
     cache = RecordCache(locations: locations)
     preferences = Preferences(settings: settings, flags: flags)
-    failures = FailureLog(clock: clock)
-    screen = DesktopBanners(bus: bus, locations: locations)
-    notices = Notices(backend: screen, clock: clock)
-    accountNotices = AccountNotices(notices: notices, clock: clock)
-    accounts = Accounts(
-      locations: locations, ledger: inbox.ledger, profiles: inbox.profiles, cache: cache,
-      failures: failures, clock: clock)
-    let history = inbox.history
-    files = RecordFiles(
-      history: history, feeds: accounts, cache: cache, failures: failures, clock: clock)
-    let records = Records(
-      history: history, feeds: accounts, files: files, failures: failures, clock: clock)
-    let launcher = Launcher(cache: cache, clock: clock)
-    inspector = Inspector(
-      history: history, records: records, files: files, preferences: preferences)
-    editor = RecordEditor(
-      history: history, feeds: accounts, records: records, preferences: preferences,
-      failures: failures)
-    actions = ActionRunner(
-      history: history, records: records, editor: editor, launcher: launcher,
-      preferences: preferences, failures: failures, clock: clock)
-    opener = Opener(
-      history: history, records: records, actions: actions, launcher: launcher,
-      preferences: preferences, notices: notices, failures: failures)
-    commands = ChangeCommands(
-      queue: inbox.commands, records: records, cache: cache, preferences: preferences,
-      notices: notices, failures: failures, clock: clock)
-    housekeeper = Housekeeper(
-      inbox: inbox, cache: cache, preferences: preferences, failures: failures, clock: clock)
-    var loader = QueueLoader(
-      announcements: inbox.announcements, history: inbox.history, mutes: inbox.mutes,
-      preferences: preferences, clock: clock)
-    loader.isCatchingUp = { [accounts] in
-      accounts[$0.account]?.isCatchingUp(subscription: $0.subscription) ?? false
-    }
-    presenter = Presenter(loader: loader, backend: screen, failures: failures)
-    tray = Tray(bus: bus)
-    configuration = ConfigurationFile(
-      path: locations.configuration, settings: settings, notices: notices, clock: clock)
-
-    connectParts()
+    self.observer = observer
+    launcher = Launcher(cache: cache, clock: clock)
+    inbox.observe { [weak self] in self?.handle($0) }
     if let damaged { tellOfDamage(setAsideAt: damaged) }
     failures.attempt("rewriting the store", inbox.pruning.rewriteIfDue)
     failures.attempt("starting", inbox.announcements.adoptLeftovers)
@@ -104,34 +103,26 @@ package final class RunningAgent {
     apply(settings)
   }
 
-  private func connectParts() {
-    inbox.onEvents = { [weak self] in self?.handle($0) }
-    screen.onEvent = { [weak self] in self?.handle($0) }
-    accounts.onEvent = { [weak self] in self?.handle($1, of: $0) }
-    failures.onStoreFailure = { [weak self] in self?.storeFailed($0) }
-    configuration.onChange = { [weak self] in self?.apply($0) }
-    housekeeper.onRound = { [weak self] in try self?.tidyScreen() }
-    presenter.onStep = housekeeper.wake
-    presenter.picture = { [preferences, files] item in
-      guard let field = preferences.rules(for: item).subscription?.image ?? item.traits.picture
-      else { return nil }
-      return { await files.picture(in: field, of: item) }
-    }
-    opener.onOpenSummary = presenter.dismissSummary
-    tray.readStatus = { [weak self] in try self?.statusReport.status() ?? AgentStatus() }
-    tray.onCommand = { [weak self] in try await self?.perform($0, activationToken: $1) }
+  private func makePresenter() -> Presenter {
+    let loader = QueueLoader(
+      announcements: inbox.announcements, history: inbox.history, mutes: inbox.mutes,
+      preferences: preferences, clock: clock,
+      isCatchingUp: { [accounts] in
+        accounts[$0.account]?.isCatchingUp(subscription: $0.subscription) ?? false
+      })
+    return Presenter(
+      loader: loader, backend: screen, failures: failures,
+      picture: { [preferences, files] item in
+        guard let field = preferences.rules(for: item).subscription?.image ?? item.hints.picture
+        else { return nil }
+        return { await files.picture(in: field, of: item) }
+      }, onStep: housekeeper.wake)
   }
 
-  /// Called with each item that a click opens, and with what it opened.
-  package var onOpen: (Item, String) -> Void {
-    get { opener.onOpen }
-    set { opener.onOpen = newValue }
-  }
-
-  /// Called with each item on which a banner's button has acted, and with the action's name.
-  package var onAct: (Item, String) -> Void {
-    get { opener.onAct }
-    set { opener.onAct = newValue }
+  func startSignalling(as object: BusObject) {
+    signals = AgentSignals(
+      bus: bus, object: object, report: statusReport, clock: clock, onMutesChanged: housekeeper.wake
+    )
   }
 
   /// Follows the accounts and the configuration until ``stop()``.
@@ -176,9 +167,8 @@ package final class RunningAgent {
 
   package func status() throws -> AgentStatus {
     var status = try statusReport.status()
-    (status.configuration, status.configurationError) = (
-      locations.configuration, configuration.problem
-    )
+    status.configuration = locations.configuration
+    status.configurationError = configuration.problem
     return status
   }
 
@@ -227,7 +217,7 @@ package final class RunningAgent {
       switch event {
       case .added(let item): take(item)
       case .visibilityChanged, .commandsQueued: resumeWork()
-      case .standInAdded, .closed, .reopened, .pruned, .mutesChanged, .recordsChanged: break
+      case .provisionalItemAdded, .closed, .reopened, .pruned, .mutesChanged, .recordsChanged: break
       }
     }
     signals?.publish(events)
@@ -236,12 +226,12 @@ package final class RunningAgent {
   }
 
   private func take(_ item: Item) {
-    onItem(item)
+    observer?.added(item)
     notices.clear("store")
     guard isFollowing else { return }
     commands.wake([item.subscription])
-    guard item.traits.hasAttachment, item.reason != .deleted else { return }
-    spawn { [self] in await attachments.pass { await files.secureAttachment(of: item) } }
+    guard item.hints.hasAttachment, item.reason != .deleted else { return }
+    spawn { [self] in await attachments.withLock { await files.secureAttachment(of: item) } }
   }
 
   private func handle(_ event: FeedEvent, of account: RunningAccount) {
@@ -259,6 +249,11 @@ package final class RunningAgent {
         localized("Some messages of {name} are missing", ["name": account.settings.name]),
         reason)
     }
+  }
+
+  private func handle(_ answer: ClickAnswer) throws {
+    if case .openedSummary(let id) = answer { try presenter.dismissSummary(id: id) }
+    observer?.answered(answer)
   }
 
   private func handle(_ event: BannerEvent) {
@@ -299,7 +294,7 @@ package final class RunningAgent {
       Host.executable, "login", "--config", locations.configuration, "--", subject.name,
     ]
     subject.signIn = Notices.Button(label: localized("Sign in")) { token in
-      try Subprocess(command, environment: Handover.environment(activationToken: token))
+      try Subprocess(command, environment: HandlerInput.environment(activationToken: token))
         .moveToScope()
     }
     return subject

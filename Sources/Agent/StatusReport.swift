@@ -4,6 +4,7 @@ import Configuration
 import Feeds
 import Inbox
 import Platform
+import Vocabulary
 
 /// What the agent says about itself, as `ckbell status` and D-Bus give it.
 @MainLoop
@@ -31,7 +32,8 @@ struct StatusReport {
       return report
     }
     var status = AgentStatus(accounts: reports)
-    (status.appState, status.unread) = (preferences.appState, try inbox.history.unreadCount())
+    status.appState = preferences.appState
+    status.unread = try inbox.history.unreadCount()
     status.mutedUntil = mutes.first { $0.subscription == nil }?.end
     return status
   }
@@ -45,10 +47,10 @@ struct StatusReport {
       .compactMap(\.self)
     var report = AgentStatus.Account(name: name, account.status.state)
     report.detail = (notes + problems.prefix(4)).joined(separator: "; ")
-    (report.cause, report.environment) = (
-      account.status.cause, account.settings.cloudKit?.environment
-    )
-    (report.lastPush, report.lastCheck) = (account.lastPush, account.lastCheck)
+    report.cause = account.status.cause
+    report.environment = account.settings.cloudKit?.environment
+    report.lastPush = account.lastPush
+    report.lastCheck = account.lastCheck
     return report
   }
 
@@ -60,8 +62,9 @@ struct StatusReport {
       status.detail =
         "it has fired, and fires-once keeps it quiet. Run: ckbell subscribe \(settings.name) --rearm"
     }
-    status.detail = ([status.detail.nonEmpty].compactMap(\.self) + settings.problems).joined(
-      separator: "; ")
+    status.detail =
+      ([status.detail.nonEmpty].compactMap(\.self) + settings.problems.map(\.description)).joined(
+        separator: "; ")
     guard settings.onChange != nil else { return status }
     let backlog = try inbox.commands.length(of: settings.name)
     if status.progress == nil, backlog.due > 0 {

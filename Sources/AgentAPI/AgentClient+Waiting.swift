@@ -1,5 +1,6 @@
 import CloudKitModel
 import Platform
+import Vocabulary
 
 extension AgentClient {
   /// Returns once nothing is starting, so that the next change counts as new. It gives up when 10 s
@@ -29,7 +30,7 @@ extension AgentClient {
   package func follow(attached: Bool, _ handler: @escaping @MainLoop (ItemReport) -> Void)
     async throws
   {
-    let news = Alarm()
+    let news = Wakeup()
     let owner = bus.watchOwner(of: object.name) { _ in news.ring() }
     defer { owner.cancel() }
     var isBusOpen = true
@@ -58,7 +59,7 @@ extension AgentClient {
 
   /// Returns once the agent has left the bus.
   package func quit() async throws {
-    let gone = Alarm()
+    let gone = Wakeup()
     let watch = bus.watchOwner(of: object.name) { if $0 == nil { gone.ring() } }
     defer { watch.cancel() }
     bus.onClose(gone.ring)

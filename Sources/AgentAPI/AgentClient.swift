@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Platform
+import Vocabulary
 
 /// The agent on the session bus.
 @MainLoop
@@ -18,10 +19,12 @@ package struct AgentClient: AgentLink {
 
   /// `nil` when no agent runs. This never starts one.
   package static func find(_ locations: Locations) async -> AgentClient? {
-    guard let bus = try? Bus.session(), await bus.owner(of: locations.busName) != nil else {
-      return nil
-    }
-    return AgentClient(bus: bus, name: locations.busName)
+    guard let bus = try? Bus.session() else { return nil }
+    return await find(named: locations.busName, on: bus)
+  }
+
+  package static func find(named name: String, on bus: Bus) async -> AgentClient? {
+    await bus.owner(of: name) == nil ? nil : AgentClient(bus: bus, name: name)
   }
 
   package static func require(_ locations: Locations) async throws -> AgentClient {
@@ -66,7 +69,8 @@ package struct AgentClient: AgentLink {
   package func post(_ request: AgentRequest) -> Pending<[Variant]> {
     let (method, arguments) = request.call
     return bus.send(
-      object, method, arguments, timeout: request == .status ? .seconds(25) : .seconds(Int32.max))
+      object, method, arguments,
+      timeout: [.status, .revision].contains(request) ? .seconds(25) : .seconds(Int32.max))
   }
 
   package func listen(_ handler: @escaping @MainLoop (AgentSignal) -> Void) -> Registration {

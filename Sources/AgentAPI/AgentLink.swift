@@ -1,6 +1,7 @@
 import CloudKitModel
 import Diagnostics
 import Platform
+import Vocabulary
 
 /// A way to the agent. Cancelling a task ends its request there too.
 @MainLoop
@@ -11,6 +12,8 @@ package protocol AgentLink: Sendable {
 
 /// The arguments of a reply.
 package struct AgentReply: Sendable {
+  /// Rises with each release that changes the interface.
+  package static let revision: UInt32 = 4
   package static let empty: AgentReply = AgentReply(arguments: [])
   /// The most items or rows in one reply.
   package static let pageLimit: Int = 1000
@@ -31,6 +34,12 @@ extension AgentLink {
   /// For a request whose reply says nothing.
   package func send(_ request: AgentRequest) async throws { _ = try await reply(to: request) }
 
+  /// Throws ``AgentError/older`` if the agent has been running since before an upgrade.
+  package func checkRevision() async throws {
+    let revision = try await reply(to: .revision).value.count
+    guard revision >= AgentReply.revision else { throw AgentError.older }
+  }
+
   package func status() async throws -> AgentStatus {
     AgentStatus(json: try await reply(to: .status).value)
   }
@@ -38,11 +47,6 @@ extension AgentLink {
   package func log(_ query: LogQuery) async throws -> (events: [Event], cursor: String) {
     let reply = try await reply(to: .log(query))
     return (reply.value.elements.compactMap(Event.init(json:)), reply.cursor)
-  }
-
-  package func items(includingRead: Bool, after id: String?) async throws -> [ItemReport] {
-    try await reply(to: .items(includingRead: includingRead, after: id)).value.elements.map(
-      ItemReport.init(json:))
   }
 
   package func list(_ filter: ItemFilter, after cursor: String = "", limit: Int) async throws -> (

@@ -1,9 +1,10 @@
 import CloudKitModel
 import Platform
+import Vocabulary
 
 /// A call of one of the methods of `org.ckbell.Agent`.
 package enum AgentRequest: Sendable, Equatable {
-  case status
+  case status, revision
   case log(LogQuery)
   case items(includingRead: Bool, after: String?)
   case list(ItemFilter, cursor: String, limit: Int)
@@ -37,10 +38,12 @@ package enum AgentRequest: Sendable, Equatable {
 
   /// GIO has checked the arguments against the interface, but not what is inside a dictionary.
   package init(_ call: BusMessage) throws {
-    let (first, second) = (call[0].string ?? "", call[1].string ?? "")
+    let first = call[0].string ?? ""
+    let second = call[1].string ?? ""
     func texts(_ index: Int) -> [String] { call[index].elements.compactMap(\.string) }
     switch call.member {
     case "Status": self = .status
+    case "Revision": self = .revision
     case "Log": self = .log(try LogQuery(call[0]))
     case "Items": self = .items(includingRead: call[0].bool == true, after: second.nonEmpty)
     case "List":
@@ -91,17 +94,17 @@ package enum AgentRequest: Sendable, Equatable {
     }
   }
 
-  /// Where several methods would do, this is the oldest, which an agent from before an upgrade has too.
   var call: (method: String, arguments: [Variant]) {
     func text(_ value: String?) -> Variant { .string(value ?? "") }
     func options(_ value: some JSONRepresentable) -> Variant { Variant(json: value.json) }
     return switch self {
     case .status: ("Status", [])
+    case .revision: ("Revision", [])
     case .log(let query): ("Log", [options(query)])
     case .items(let all, let after): ("Items", [.bool(all), text(after)])
     case .list(let filter, let cursor, let limit):
       ("List", [options(filter), text(cursor), .uint32(UInt32(clamping: limit))])
-    case .record(let id, [], .files): ("Record", [text(id)])
+
     case .record(let id, let fields, let depth):
       ("Inspect", [text(id), .strings(fields), text(depth.rawValue)])
     case .records(let query, let limit):
@@ -126,8 +129,7 @@ package enum AgentRequest: Sendable, Equatable {
         "MuteUntil",
         [text(mute.subscription), text(mute.end == .whenLifted ? nil : mute.end.iso8601)]
       )
-    case .unmute(nil): ("Unmute", [])
-    case .unmute(let name?): ("UnmuteSubscription", [text(name)])
+    case .unmute(let name): ("UnmuteSubscription", [text(name)])
     case .refresh(let account): ("Refresh", [text(account)])
     case .reconnect(let account): ("Reconnect", [text(account)])
     case .signOut(let account): ("SignOut", [text(account)])

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Platform
+import Vocabulary
 
 /// A change that the agent tells the bus of.
 package enum AgentSignal: Sendable, Equatable {

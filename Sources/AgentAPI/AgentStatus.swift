@@ -1,4 +1,5 @@
 import CloudKitModel
+import Vocabulary
 
 /// What the agent says about itself.
 package struct AgentStatus: Sendable, Equatable, JSONRepresentable {
@@ -12,14 +13,19 @@ package struct AgentStatus: Sendable, Equatable, JSONRepresentable {
     package var lastPush: Timestamp?
     package var lastCheck: Timestamp?
 
-    package init(name: String, _ state: ServiceState) { (self.name, self.state) = (name, state) }
+    package init(name: String, _ state: ServiceState) {
+      self.name = name
+      self.state = state
+    }
 
     package init(json: JSON) {
       self.init(name: json["name"].string ?? "", ServiceState(named: json["state"]) ?? .unknown)
-      (detail, cause) = (json["detail"].string ?? "", StateCause(named: json["cause"]))
+      detail = json["detail"].string ?? ""
+      cause = StateCause(named: json["cause"])
       environment = ContainerEnvironment(named: json["environment"])
       subscriptions = json["subscriptions"].elements.map(SubscriptionStatus.init(json:))
-      (lastPush, lastCheck) = (json["lastPush"].time, json["lastCheck"].time)
+      lastPush = json["lastPush"].time
+      lastCheck = json["lastCheck"].time
     }
 
     package var json: JSON {
@@ -44,10 +50,10 @@ package struct AgentStatus: Sendable, Equatable, JSONRepresentable {
   package init(json: JSON) {
     accounts = json["accounts"].elements.map(Account.init(json:))
     appState = AppState(named: json["appState"]) ?? .background
-    (unread, mutedUntil) = (json["unread"].count, Mute.End(json: json["mutedUntil"]))
-    (configuration, configurationError) = (
-      json["configuration"].string, json["configurationError"].string
-    )
+    unread = json["unread"].count
+    mutedUntil = Mute.End(json: json["mutedUntil"])
+    configuration = json["configuration"].string
+    configurationError = json["configurationError"].string
   }
 
   package var json: JSON {
@@ -59,26 +65,6 @@ package struct AgentStatus: Sendable, Equatable, JSONRepresentable {
   }
 
   package var subscriptions: [SubscriptionStatus] { accounts.flatMap(\.subscriptions) }
-}
-
-/// What an account or a subscription is doing.
-package enum ServiceState: String, Sendable, JSONRepresentable {
-  case starting, connected, polling, offline, blocked
-  case signedOut = "signed-out"
-  /// One that only a newer agent has.
-  case unknown
-}
-
-/// Why an account is in its state, where the remedy depends on that.
-package enum StateCause: String, Sendable, JSONRepresentable {
-  case keyring
-  case noTopic = "no-topic"
-}
-
-/// Where the user's attention is.
-package enum AppState: String, Sendable, JSONRepresentable {
-  case foreground, background
-  case coldLaunch = "cold-launch"
 }
 
 extension JSON {

@@ -1,6 +1,8 @@
 import CloudKitModel
 import Configuration
 import Platform
+import Rendering
+import Vocabulary
 
 /// An item, as `history`, `watch` and D-Bus give it.
 package struct ItemReport: Sendable, Equatable, JSONRepresentable {
@@ -25,15 +27,24 @@ package struct ItemReport: Sendable, Equatable, JSONRepresentable {
   package var receivedAt: Timestamp = Timestamp(milliseconds: 0)
   package var changedAt: Timestamp = Timestamp(milliseconds: 0)
 
-  package init(id: String, title: String) { (self.id, self.title, recordKey) = (id, title, id) }
+  package init(id: String, title: String) {
+    self.id = id
+    self.title = title
+    recordKey = id
+  }
 
   package init(json: JSON) {
     self.init(id: json["id"].string ?? "", title: json["title"].string ?? "")
-    (account, subscription) = (json["account"].string ?? "", json["subscription"].string ?? "")
-    (kind, reason) = (json["kind"].string ?? "", ChangeReason(named: json["reason"]))
-    (recordKey, recordName) = (json["recordKey"].string ?? id, json["recordName"].string)
-    (recordType, zoneName) = (json["recordType"].string, json["zoneName"].string)
-    (body, about) = (json["body"].string ?? "", json["about"].string)
+    account = json["account"].string ?? ""
+    subscription = json["subscription"].string ?? ""
+    kind = json["kind"].string ?? ""
+    reason = ChangeReason(named: json["reason"])
+    recordKey = json["recordKey"].string ?? id
+    recordName = json["recordName"].string
+    recordType = json["recordType"].string
+    zoneName = json["zoneName"].string
+    body = json["body"].string ?? ""
+    about = json["about"].string
     typeName = json["typeName"].string
     state = json["read"].isTrue ? ItemState(named: json["closed"]) ?? .read : .unread
     urgency = Urgency(named: json["urgency"]) ?? .normal
@@ -55,26 +66,9 @@ package struct ItemReport: Sendable, Equatable, JSONRepresentable {
   /// The title for the desktop, where a default one is in the user's language.
   package var localizedTitle: String {
     guard about != nil, let reason else { return title }
-    return switch (reason, typeName) {
-    case (.created, let type?): localized("New {type}", ["type": type])
-    case (.updated, let type?): localized("{type} updated", ["type": type])
-    case (.deleted, let type?): localized("{type} deleted", ["type": type])
-    case (.created, nil): localized("New record")
-    case (.updated, nil): localized("Record updated")
-    case (.deleted, nil): localized("Record deleted")
-    }
+    return reason.localizedTitle(forType: typeName)
+
   }
 
   package var isMessage: Bool { kind == Source.Kind.topic.rawValue }
-}
-
-/// What has become of an item.
-package enum ItemState: String, Sendable, JSONRepresentable {
-  case unread, read
-  /// A later change to its record has taken its place.
-  case superseded
-  /// Its record is gone, no longer matches, or was taken back by its sender.
-  case withdrawn
-  /// It is no longer in the history.
-  case removed
 }

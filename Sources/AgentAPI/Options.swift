@@ -1,5 +1,6 @@
 import CloudKitModel
 import Platform
+import Vocabulary
 
 /// Reads a request's `a{sv}`, and refuses a value of the wrong type.
 struct Options {
@@ -19,47 +20,6 @@ struct Options {
   }
 }
 
-/// Which items to list. Its conditions combine.
-package struct ItemFilter: Sendable, Equatable, JSONRepresentable {
-  private static let keys = [
-    "all", "account", "subscription", "summary", "since", "search", "oldestFirst",
-  ]
-
-  package var includesRead: Bool
-  package var account: String?
-  package var subscription: String?
-  package var summary: String?
-  /// The earliest time of the change.
-  package var since: Timestamp?
-  /// Words that must all occur.
-  package var search: String?
-  /// The order in which `List` gives them.
-  package var isOldestFirst: Bool = false
-
-  package init(includesRead: Bool) { self.includesRead = includesRead }
-
-  init(_ members: Variant) throws {
-    if let stranger = members.json.object?.keys.first(where: { !Self.keys.contains($0) }) {
-      throw AgentError.invalid(
-        "there is no filter '\(stranger)'. Choose from \(Self.keys.joined(separator: ", "))")
-    }
-    let options = Options(members)
-    (includesRead, isOldestFirst) = (try options.flag("all"), try options.flag("oldestFirst"))
-    (account, subscription) = (try options.text("account"), try options.text("subscription"))
-    (summary, search) = (try options.text("summary"), try options.text("search"))
-    guard let text = try options.text("since") else { return }
-    since = Timestamp(iso8601: text)
-    if since == nil { throw AgentError.invalid("since is a time in ISO 8601") }
-  }
-
-  package var json: JSON {
-    [
-      "all": includesRead, "account": account, "subscription": subscription, "summary": summary,
-      "since": since?.iso8601, "search": search, "oldestFirst": isOldestFirst,
-    ]
-  }
-}
-
 /// What goes with an action or an edit.
 package struct ActOptions: Sendable, Hashable, JSONRepresentable {
   package var input: String?
@@ -68,7 +28,9 @@ package struct ActOptions: Sendable, Hashable, JSONRepresentable {
   package var activationToken: String?
 
   package init(input: String? = nil, changeTag: String? = nil, activationToken: String? = nil) {
-    (self.input, self.changeTag, self.activationToken) = (input, changeTag, activationToken)
+    self.input = input
+    self.changeTag = changeTag
+    self.activationToken = activationToken
   }
 
   init(_ members: Variant) throws {
@@ -96,7 +58,10 @@ package struct LogQuery: Sendable, Equatable, JSONRepresentable {
   package init(
     account: String? = nil, after: String? = nil, waits: Bool = false, isMasked: Bool = false
   ) {
-    (self.account, self.after, self.waits, self.isMasked) = (account, after, waits, isMasked)
+    self.account = account
+    self.after = after
+    self.waits = waits
+    self.isMasked = isMasked
   }
 
   init(_ members: Variant) throws {

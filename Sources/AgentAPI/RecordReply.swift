@@ -17,14 +17,18 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
   package var actions: [ActionOffer] = []
   package var hasHandler: Bool = false
 
-  package init(item: ItemReport, record: Record?) { (self.item, self.record) = (item, record) }
+  package init(item: ItemReport, record: Record?) {
+    self.item = item
+    self.record = record
+  }
 
   init(json: JSON) {
     self.init(item: ItemReport(json: json["item"]), record: json["record"].record)
-    (isStale, isGone, hasHandler) = (
-      json["stale"].isTrue, json["gone"].isTrue, json["hasHandler"].isTrue
-    )
-    (previous, problem) = (json["previous"].record, json["problem"].string)
+    isStale = json["stale"].isTrue
+    isGone = json["gone"].isTrue
+    hasHandler = json["hasHandler"].isTrue
+    previous = json["previous"].record
+    problem = json["problem"].string
     references = (json["references"].object ?? [:]).compactMapValues(\.record)
     actions = json["actions"].elements.map(ActionOffer.init(json:))
   }
@@ -48,13 +52,16 @@ package struct ActionOffer: Sendable, Hashable, JSONRepresentable {
   package var deletes: Bool?
   package var textToCopy: String?
 
-  package init(name: String, label: String) { (self.name, self.label) = (name, label) }
+  package init(name: String, label: String) {
+    self.name = name
+    self.label = label
+  }
 
   init(json: JSON) {
     self.init(name: json["name"].string ?? "", label: json["label"].string ?? "")
-    (question, deletes, textToCopy) = (
-      json["ask"].string, json["deletes"].present?.isTrue, json["copy"].string
-    )
+    question = json["ask"].string
+    deletes = json["deletes"].present?.isTrue
+    textToCopy = json["copy"].string
   }
 
   package var json: JSON {
@@ -70,7 +77,8 @@ package struct WriteReceipt: Sendable, Equatable, JSONRepresentable {
   package var undo: [String]
 
   package init(changeTag: String? = nil, undo: [String] = []) {
-    (self.changeTag, self.undo) = (changeTag, undo)
+    self.changeTag = changeTag
+    self.undo = undo
   }
 
   init(json: JSON) {

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Platform
+import Vocabulary
 
 /// Which of a subscription's records to list.
 package struct RecordsQuery: Sendable, Equatable, JSONRepresentable {
@@ -14,9 +15,9 @@ package struct RecordsQuery: Sendable, Equatable, JSONRepresentable {
   init(subscription: String, _ members: Variant) throws {
     let options = Options(members)
     self.subscription = subscription
-    (search, after, includesFields) = (
-      try options.text("search"), try options.text("after"), try options.flag("fields")
-    )
+    search = try options.text("search")
+    after = try options.text("after")
+    includesFields = try options.flag("fields")
   }
 
   package var json: JSON { ["search": search, "after": after, "fields": includesFields] }
@@ -24,23 +25,13 @@ package struct RecordsQuery: Sendable, Equatable, JSONRepresentable {
 
 /// Some of the records that match a subscription now, newest change first.
 package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
-  /// How much of the server's records the list has.
-  package enum Extent: String, Sendable, JSONRepresentable {
-    case loading, complete
-    /// There are more than ``RecordsPage/limit``.
-    case newest
-    /// The server allows no listing.
-    case seenSoFar = "seen-so-far"
-  }
-
-  package static let limit: Int = 20_000
 
   package var rows: [RecordRow] = []
   /// `nil` after the last page.
   package var cursor: String?
   /// Of the whole list, whatever is searched for. Only the first page has it.
   package var total: Int?
-  package var extent: Extent = .loading
+  package var extent: ListExtent = .loading
   /// When the list was last compared with the server, if that cannot be done just now.
   package var staleSince: Timestamp?
   package var isOffline: Bool = false
@@ -50,9 +41,12 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
   package init() {}
 
   init(json: JSON) {
-    (rows, cursor) = (json["rows"].elements.map(RecordRow.init(json:)), json["cursor"].string)
-    (total, extent) = (json["total"].present?.count, Extent(named: json["extent"]) ?? .complete)
-    (isOffline, staleSince) = (json["offline"].isTrue, json["asOf"].time)
+    rows = json["rows"].elements.map(RecordRow.init(json:))
+    cursor = json["cursor"].string
+    total = json["total"].present?.count
+    extent = ListExtent(named: json["extent"]) ?? .complete
+    isOffline = json["offline"].isTrue
+    staleSince = json["asOf"].time
     isCatchingUp = json["catchingUp"].isTrue
   }
 
@@ -78,17 +72,22 @@ package struct RecordRow: Sendable, Equatable, JSONRepresentable {
   package var isUnread: Bool = false
   package var record: Record?
 
-  package init(id: String, title: String) { (self.id, self.title, recordKey) = (id, title, id) }
+  package init(id: String, title: String) {
+    self.id = id
+    self.title = title
+    recordKey = id
+  }
 
   init(json: JSON) {
     self.init(id: json["id"].string ?? "", title: json["title"].string ?? "")
-    (recordKey, recordName) = (json["recordKey"].string ?? id, json["recordName"].string ?? "")
-    (recordType, body, changedAt) = (
-      json["recordType"].string, json["body"].string ?? "", json["changedAt"].time
-    )
-    (changeTag, isUnread, record) = (
-      json["changeTag"].string, json["unread"].isTrue, json["record"].record
-    )
+    recordKey = json["recordKey"].string ?? id
+    recordName = json["recordName"].string ?? ""
+    recordType = json["recordType"].string
+    body = json["body"].string ?? ""
+    changedAt = json["changedAt"].time
+    changeTag = json["changeTag"].string
+    isUnread = json["unread"].isTrue
+    record = json["record"].record
   }
 
   package var json: JSON {
@@ -110,7 +109,10 @@ package struct FileAddress: Sendable, Hashable {
   package let index: Int
 
   package init(id: String, following: [String], field: String, index: Int) {
-    (self.id, self.following, self.field, self.index) = (id, following, field, index)
+    self.id = id
+    self.following = following
+    self.field = field
+    self.index = index
   }
 
   init(_ message: BusMessage) {

@@ -16,7 +16,9 @@ package struct WindowRequest: Sendable, Equatable {
   package init(
     item: String? = nil, summary: String? = nil, action: String? = nil, activationToken: String?
   ) {
-    (self.item, self.summary, self.action) = (item, summary, action)
+    self.item = item
+    self.summary = summary
+    self.action = action
     self.activationToken = activationToken
   }
 

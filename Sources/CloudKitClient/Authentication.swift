@@ -22,12 +22,12 @@ public protocol WebTokenStore: AnyObject, Sendable {
 @MainLoop
 public final class TransientWebToken: WebTokenStore {
   public private(set) var token: String
-  private let turnstile = Turnstile()
+  private let lock = AsyncLock()
 
   public init(_ token: String) { self.token = token }
 
   public func exchange(_ request: @MainLoop (String?) async throws -> String?) async throws {
-    try await turnstile.pass { token = try await request(token) ?? token }
+    try await lock.withLock { token = try await request(token) ?? token }
   }
 }
 

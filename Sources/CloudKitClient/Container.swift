@@ -151,7 +151,7 @@ public final class Container {
     try Task.checkCancellation()
     var outcome: Result<HTTPStream, any Error>?
     var hasLeft = false
-    let done = Alarm()
+    let done = Wakeup()
     let task = spawn {
       outcome = await Result(awaiting: { try await self.authenticated(request) { hasLeft = true } })
       done.ring()

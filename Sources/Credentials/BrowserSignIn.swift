@@ -19,7 +19,7 @@ package final class BrowserSignIn {
   /// Known only to our own page, which other origins cannot read.
   private let pageSecret = [UInt8].random(count: 16).hexadecimal
   private let account: AccountSettings
-  private let finished = Alarm()
+  private let finished = Wakeup()
   private var server: HTTPServer?
   private var token: String?
 

@@ -43,7 +43,9 @@ package final class SecretStore: WebTokenStore {
       ).map(String.init)
       sealed = Array(bytes.dropFirst(Self.wordsSize))
       if words.count == 3 {
-        (place, session, revision) = (Place(rawValue: words[0]) ?? .file, words[1], words[2])
+        place = Place(rawValue: words[0]) ?? .file
+        session = words[1]
+        revision = words[2]
       }
     }
 
@@ -65,7 +67,7 @@ package final class SecretStore: WebTokenStore {
   private let storage: AgentSettings.SecretStorage
   private let locations: Locations
   private let clock = SystemClock()
-  private let turnstile = Turnstile()
+  private let lock = AsyncLock()
   private var known: (stamp: Stamp, secret: String?)?
   /// What the keyring held when it was last read or written, and when this process last wrote it.
   private var inKeyring: String?
@@ -95,7 +97,7 @@ package final class SecretStore: WebTokenStore {
   }
 
   /// Whether a request is under way whose reply may carry the next token.
-  package var isInUse: Bool { turnstile.isTaken }
+  package var isInUse: Bool { lock.isTaken }
 
   package func read() async throws -> String? { try await whileLocked(current) }
 
@@ -167,7 +169,7 @@ package final class SecretStore: WebTokenStore {
   private func whileLocked<Value>(_ body: @MainLoop (Descriptor) async throws -> Value) async throws
     -> Value
   {
-    try await turnstile.pass {
+    try await lock.withLock {
 
       if known == nil || !Files.exists(path + ".lock") {
         try locations.makeState()

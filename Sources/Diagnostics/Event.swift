@@ -28,7 +28,9 @@ package struct Event: Sendable, Equatable {
     package let item: String?
 
     package init(subscription: String?, recordName: String?, item: String? = nil) {
-      (self.subscription, self.recordName, self.item) = (subscription, recordName, item)
+      self.subscription = subscription
+      self.recordName = recordName
+      self.item = item
     }
   }
 
@@ -48,7 +50,9 @@ package struct Event: Sendable, Equatable {
   package init(
     _ kind: Kind, _ text: String, account: String?, at time: Timestamp = SystemClock.wallTime
   ) {
-    (self.kind, self.account, self.time) = (kind, account, time)
+    self.kind = kind
+    self.account = account
+    self.time = time
     self.text = text.shortened(to: 2000).printableLine
   }
 
@@ -125,9 +129,9 @@ extension Event: JSONRepresentable {
       case .state: [:]
       }
     json["time"] = time.preciseISO8601.json
-    (json["account"], json["kind"], json["text"]) = (
-      account?.json ?? .null, kindName.json, text.json
-    )
+    json["account"] = account?.json ?? .null
+    json["kind"] = kindName.json
+    json["text"] = text.json
     return json
   }
 }

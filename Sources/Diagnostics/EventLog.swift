@@ -22,7 +22,7 @@ package final class EventLog {
   /// A line of JSON for each event. As one block it keeps no scattered pages of the heap in use.
   private var lines: [UInt8] = []
   private var lineCount = 0
-  private var readers: [Alarm] = []
+  private var readers: [Wakeup] = []
 
   package nonisolated init(writesToTerminal: Bool) { self.writesToTerminal = writesToTerminal }
 
@@ -39,7 +39,7 @@ package final class EventLog {
     position += 1
     for reader in readers { reader.ring() }
     if isVerbose, let shown = Event(json: mask.apply(to: event.json, hiding: .secrets)) {
-      Terminal.printError(shown.line)
+      Terminal().printError(shown.line)
     }
   }
 
@@ -56,7 +56,7 @@ package final class EventLog {
   /// Returns once there is an event after `start`, or the task is cancelled.
   package func waitForEvent(after start: Int) async {
     guard position == start else { return }
-    let reader = Alarm()
+    let reader = Wakeup()
     readers.append(reader)
     await reader.wait()
     readers.removeAll { $0 === reader }

@@ -70,8 +70,8 @@ extension Exchange {
     let path =
       switch request.purpose {
       case .api: request.url.path
-      case .ntfyStream, .ntfyPoll: "/\(mask.standIn(for: request.url.path))/json"
-      case .courier, .download, .upload, .other: "/" + mask.standIn(for: request.url.path)
+      case .ntfyStream, .ntfyPoll: "/\(mask.substitute(for: request.url.path))/json"
+      case .courier, .download, .upload, .other: "/" + mask.substitute(for: request.url.path)
       }
     let parameters = query.elements.map { pair in
       ["name", "value"].map { pair[$0].string?.percentEncoded ?? "" }.joined(separator: "=")

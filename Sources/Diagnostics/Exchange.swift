@@ -30,8 +30,12 @@ final class Exchange {
   private var isLogged = false
 
   init(_ request: HTTPRequest, account: String, log: EventLog, clock: any Timekeeper) {
-    (self.request, self.account, self.log, self.clock) = (request, account, log, clock)
-    (started, startingUptime) = (clock.now, clock.uptime)
+    self.request = request
+    self.account = account
+    self.log = log
+    self.clock = clock
+    started = clock.now
+    startingUptime = clock.uptime
     log.archive?.update(self)
   }
 

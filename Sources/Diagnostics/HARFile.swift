@@ -25,7 +25,10 @@ package final class HARFile {
     clock: any Timekeeper = SystemClock()
   ) throws {
     self.path = Files.followingLinks(path)
-    (self.version, self.level, self.log, self.clock) = (version, level, log, clock)
+    self.version = version
+    self.level = level
+    self.log = log
+    self.clock = clock
     guard Files.exists(Files.parent(of: self.path)) else {
       throw Refusal(description: "the folder \(Files.parent(of: path)) does not exist")
     }

@@ -25,6 +25,6 @@ package enum Log {
     guard log.writesToTerminal, !log.isVerbose else { return }
     let text = (account.map { $0 + ": " } ?? "") + message
     let line = log.mask.apply(toProse: text, hiding: .secrets).shortened(to: 2000).printableLine
-    Terminal.printError(Terminal.isJournal ? "<\(priority)>\(line)" : "ckbell: \(label)\(line)")
+    Terminal().printError(Terminal.isJournal ? "<\(priority)>\(line)" : "ckbell: \(label)\(line)")
   }
 }

@@ -3,7 +3,7 @@ import Platform
 
 /// Keeps what is known to be harmless and masks the rest, so that a new key is safe by default.
 ///
-/// What is masked keeps its type and shape, and so still decodes. Equal texts get equal stand-ins.
+/// What is masked keeps its type and shape, and so still decodes. Equal texts get equal substitutes.
 package struct Mask: Sendable {
   package enum Level: Sendable {
     /// Tokens, keys, signed addresses, topics and whatever is not known.
@@ -18,7 +18,7 @@ package struct Mask: Sendable {
   /// Words to mask wherever they turn up in a sentence.
   private var secrets: Set<String> = []
   private var contents: Set<String> = []
-  /// Without it, a stand-in would let anybody test a guess.
+  /// Without it, a substitute would let anybody test a guess.
   private let salt = [UInt8].random(count: 16).hexadecimal
 
   package init() {}
@@ -45,7 +45,7 @@ package struct Mask: Sendable {
   package func apply(to json: JSON, hiding level: Level) -> JSON {
     Sensitivity.mapValues(of: json) { value, sensitivity in
       switch (sensitivity, level, value) {
-      case (.secret, _, _), (.content, .contents, _): standIn(for: value)
+      case (.secret, _, _), (.content, .contents, _): substitute(for: value)
       case (.prose, _, .string(let text)), (.content, _, .string(let text)):
         .string(masking(wordsIn: text, hiding: level))
       default: value
@@ -58,16 +58,16 @@ package struct Mask: Sendable {
   }
 
   /// Twelve letters and digits, which also pass for base64.
-  package func standIn(for text: String) -> String {
+  package func substitute(for text: String) -> String {
     text.isEmpty ? "" : "masked" + fingerprint(salt + text).prefix(6)
   }
 
-  private func standIn(for value: JSON) -> JSON {
+  private func substitute(for value: JSON) -> JSON {
     switch value {
     case .string(let text) where Double(text) != nil: .string("0")
     case .string(let text) where text.hasPrefix("https://") || text.hasPrefix("http://"):
-      .string("https://masked.invalid/" + standIn(for: text))
-    case .string(let text): .string(standIn(for: text))
+      .string("https://masked.invalid/" + substitute(for: text))
+    case .string(let text): .string(substitute(for: text))
     case .integer: .integer(0)
     case .number: .number(0.5)
     case .bool: .bool(false)
@@ -83,10 +83,10 @@ package struct Mask: Sendable {
     // Values are quoted, by ckbell and by Apple. So are the names of fields and types, which stay.
     let quotation = /(?i:field|type) '[\w.]+'|(^|[^\w])(['"“‘](?:.*['"”’]|.*))/
     let userRecordName = /_[0-9a-f]{32}/
-    return text.replacing(userRecordName) { standIn(for: String($0.output)) }
+    return text.replacing(userRecordName) { substitute(for: String($0.output)) }
       .replacing(quotation.dotMatchesNewlines().matchingSemantics(.unicodeScalar)) { match in
         guard let before = match.1, let quoted = match.2 else { return String(match.0) }
-        return "\(before)'\(standIn(for: String(quoted.dropFirst().dropLast())))'"
+        return "\(before)'\(substitute(for: String(quoted.dropFirst().dropLast())))'"
       }
   }
 
@@ -95,11 +95,13 @@ package struct Mask: Sendable {
     func isInWord(_ character: Character?) -> Bool {
       character?.isLetter == true || character?.isNumber == true
     }
-    var (result, rest) = ("", text[...])
+    var result = ""
+    var rest = text[...]
     while let range = rest.firstRange(of: word) {
       let isAlone =
         !isInWord(text[..<range.lowerBound].last) && !isInWord(rest[range.upperBound...].first)
-      result += rest[..<range.lowerBound] + (isAlone || word.count >= 8 ? standIn(for: word) : word)
+      result +=
+        rest[..<range.lowerBound] + (isAlone || word.count >= 8 ? substitute(for: word) : word)
       rest = rest[range.upperBound...]
     }
     return result + rest

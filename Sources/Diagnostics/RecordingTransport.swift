@@ -18,7 +18,9 @@ package final class RecordingTransport: HTTPTransport {
   private let log = EventLog.current
 
   package init(_ base: any HTTPTransport, account: String, clock: any Timekeeper = SystemClock()) {
-    (self.base, self.account, self.clock) = (base, account, clock)
+    self.base = base
+    self.account = account
+    self.clock = clock
   }
 
   package var isStranded: Bool { base.isStranded }

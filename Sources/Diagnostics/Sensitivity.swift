@@ -33,18 +33,8 @@ enum Sensitivity {
 
     time kind call status milliseconds requestID item outcome check result
     """)
-  /// The last paragraph has the keys of the configuration that are shown.
   private static let proseKeys = keys(
-    """
-    reason error content-type text account subscription detail remedy
-
-    container environment database zone record-type fires-on fires-once register initial silent
-    urgency image quiet-hours message-actions in-foreground in-background on-cold-launch
-    on-missed burst backend secrets keep on-change-timeout viewer tray allow-http poll-interval
-    check-interval idle-timeout other-subscriptions callback-port api-token-file key-file ca-file
-    header-file client-certificate client-key strings schema subscriptions delete desired-keys
-    alert-localization-args should-badge
-    """)
+    "reason error content-type text account subscription detail remedy")
   private static let contentKeys = keys(
     """
     value af alert recordName rid userRecordName ownerRecordName ckuserid zoid nameComponents

@@ -1,5 +1,5 @@
-import AgentAPI
 import CloudKitModel
+import Vocabulary
 
 /// What an account is doing.
 package struct AccountStatus: Sendable, Equatable {

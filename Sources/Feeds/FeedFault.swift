@@ -2,14 +2,14 @@ import Platform
 
 /// What can go wrong in a feed, beside what a server or the network says.
 package enum FeedFault: Error, CustomStringConvertible {
-  case incompleteReply, hollowCourier, messagesAreReadOnly, noAttachmentAddress, expiredAttachment
+  case incompleteReply, emptyCourier, messagesAreReadOnly, noAttachmentAddress, expiredAttachment
   case streamEnded(WebAddress)
   case noKeepalive(DeadlineError)
 
   package var description: String {
     switch self {
     case .incompleteReply: "the server's reply does not say what became of the record"
-    case .hollowCourier: "the courier keeps answering at once with nothing"
+    case .emptyCourier: "the courier keeps answering at once with nothing"
     case .messagesAreReadOnly: "an ntfy message cannot be changed from here"
     case .noAttachmentAddress: "the attachment has no address"
     case .expiredAttachment: "the attachment has expired on the server"

@@ -16,7 +16,7 @@ final class Supervisor {
   private let clock: any Timekeeper
   private var backoff = Backoff()
   private var attempt: Task<(any Error)?, Never>?
-  private var pause: Alarm?
+  private var pause: Wakeup?
   /// The failure whose `retryAfter` is being waited out.
   private var throttling: (any Error)?
   private var waiters: [Waiter] = []
@@ -24,7 +24,7 @@ final class Supervisor {
   /// Somebody who waits for a catch-up.
   @MainLoop
   private final class Waiter {
-    let done = Alarm()
+    let done = Wakeup()
     var isUnderWay = false
     var failure: (any Error)?
   }
@@ -43,7 +43,7 @@ final class Supervisor {
       guard let error = await attempt.valueForwardingCancellation, !attempt.isCancelled else {
         continue
       }
-      let pause = Alarm()
+      let pause = Wakeup()
       self.pause = pause
       let retry = recover(error)
       release(waiters, with: error)

@@ -1,9 +1,10 @@
 import CloudKitModel
 import Configuration
 import Platform
+import Vocabulary
 
 /// The items of one subscription that wait to be announced, and to which the same rules apply.
-package struct Backlog: Sendable, Hashable {
+package struct WaitingGroup: Sendable, Hashable {
   let profile: Int64
   package let account: String
   package let subscription: String
@@ -13,7 +14,7 @@ package struct Backlog: Sendable, Hashable {
 
   private var stage: Item.Stage { isPostponed ? .postponed : .waiting }
 
-  /// Sorts just after this backlog in the index `items_waiting`, because of the added character.
+  /// Sorts just after this group in the index `items_waiting`, because of the added character.
   fileprivate var positionAfter: SQL {
     "(\(profile), \(subscription), \(stage.rawValue), \(isMissed), \(urgency.rawValue + "+"))"
   }
@@ -33,11 +34,11 @@ package struct AnnouncementQueue {
 
   private var database: Database { store.database }
 
-  package func backlogs() throws -> [Backlog] {
+  package func groups() throws -> [WaitingGroup] {
     // Hops from one to the next, where GROUP BY would read every item after each page of a catch-up.
-    var backlogs: [Backlog] = []
+    var groups: [WaitingGroup] = []
     var position: SQL = "(\(0), \(""), \(""), \(0), \(""))"
-    while let (backlog, isVisible) = try database.first(
+    while let (group, isVisible) = try database.first(
       """
       SELECT profile, account, subscription, stage = 'postponed', missed, urgency, active AND left_at IS NULL
       FROM items INDEXED BY items_waiting CROSS JOIN profiles ON profiles.id = profile
@@ -46,37 +47,37 @@ package struct AnnouncementQueue {
       """,
       { row in
         (
-          Backlog(
+          WaitingGroup(
             profile: row.integer(), account: row.text(), subscription: row.text(),
             isPostponed: row.bool(), isMissed: row.bool(),
             urgency: Urgency(rawValue: row.text()) ?? .normal), row.bool()
         )
       })
     {
-      if isVisible { backlogs.append(backlog) }
-      position = backlog.positionAfter
+      if isVisible { groups.append(group) }
+      position = group.positionAfter
     }
-    return backlogs
+    return groups
   }
 
-  package func oldest(of backlog: Backlog, limit: Int) throws -> [Item] {
+  package func oldest(of group: WaitingGroup, limit: Int) throws -> [Item] {
     try store.items(
       using: "INDEXED BY items_waiting",
-      where: "\(backlog.condition) ORDER BY sequence LIMIT \(limit)")
+      where: "\(group.condition) ORDER BY sequence LIMIT \(limit)")
   }
 
-  /// Moves a whole backlog on, without banners of its own.
+  /// Moves a whole group on, without banners of its own.
   ///
   /// - Parameter summary: The summary that takes it. It is noted with each slice, so none is forgotten.
   package func settle(
-    _ backlog: Backlog, as stage: Item.Stage, badge: Bool, in summary: PostedBanner? = nil
+    _ group: WaitingGroup, as stage: Item.Stage, badge: Bool, in summary: PostedBanner? = nil
   ) async throws {
     let last = try database.first("SELECT max(sequence) FROM items") { $0.integer() } ?? 0
     try await store.commitInSlices {
       let count = try database.run(
         """
         UPDATE items SET stage = \(stage.rawValue), summary = \(summary?.target), badge = \(badge) WHERE sequence IN (
-          SELECT sequence FROM items INDEXED BY items_waiting WHERE \(backlog.condition) AND sequence <= \(last) LIMIT \(Store.sliceSize))
+          SELECT sequence FROM items INDEXED BY items_waiting WHERE \(group.condition) AND sequence <= \(last) LIMIT \(Store.sliceSize))
         """)
       try summary.map(remember)
       return count < Store.sliceSize
@@ -95,7 +96,7 @@ package struct AnnouncementQueue {
     }
   }
 
-  /// Whatever an earlier run left waiting is now a missed change, and its stand-ins are over.
+  /// Whatever an earlier run left waiting is now a missed change, and its provisional items are over.
   package func adoptLeftovers() throws {
     try store.commit {
       let isWaiting: SQL = "stage IN ('waiting', 'postponed') AND closed IS NULL"

@@ -1,5 +1,5 @@
-import AgentAPI
 import Platform
+import Vocabulary
 
 /// The items whose `on-change` has yet to succeed.
 @MainLoop
@@ -14,7 +14,7 @@ package struct CommandQueue {
     ).first
   }
 
-  package func length(of subscription: String) throws -> CommandBacklog {
+  package func length(of subscription: String) throws -> CommandQueueLength {
     let rows: (String) -> SQL = {
       "FROM items INDEXED BY items_commands WHERE command = \($0) AND subscription = \(subscription)"
     }
@@ -23,9 +23,10 @@ package struct CommandQueue {
       SELECT (SELECT count(*) \(rows("due"))), (SELECT count(*) \(rows("parked"))), (SELECT tries \(rows("due")) ORDER BY sequence LIMIT 1)
       """
     ) {
-      CommandBacklog(due: Int($0.integer()), parked: Int($0.integer()), failures: Int($0.integer()))
+      CommandQueueLength(
+        due: Int($0.integer()), parked: Int($0.integer()), failures: Int($0.integer()))
     }
-      ?? CommandBacklog(due: 0, parked: 0, failures: 0)
+      ?? CommandQueueLength(due: 0, parked: 0, failures: 0)
   }
 
   package func finish(_ item: Item) throws {

@@ -14,17 +14,14 @@ package final class Inbox {
   package var ledger: Ledger { Ledger(store: store) }
   package var profiles: Profiles { Profiles(store: store) }
   package var history: History { History(store: store) }
-  package var catalog: Catalog { Catalog(store: store) }
+  package var recordLists: RecordLists { RecordLists(store: store) }
   package var announcements: AnnouncementQueue { AnnouncementQueue(store: store) }
   package var commands: CommandQueue { CommandQueue(store: store) }
   package var mutes: Mutes { Mutes(store: store) }
   package var pruning: Pruning { Pruning(store: store) }
 
-  /// Called after each commit that changed something.
-  package var onEvents: ([InboxEvent]) -> Void {
-    get { store.onEvents }
-    set { store.onEvents = newValue }
-  }
+  /// Has `observer` called after each commit that changed something, in place of any other.
+  package func observe(_ observer: @escaping ([InboxEvent]) -> Void) { store.observer = observer }
 
   /// Whether opening the store at `path` would migrate it.
   package static func isOutdated(at path: String) throws -> Bool {

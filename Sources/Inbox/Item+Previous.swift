@@ -6,14 +6,14 @@ extension Item {
   ///
   /// - Parameter current: The item's own version of the record.
   package func previous(from current: Record) -> Record? {
-    guard let fields = traits.previousFields else { return nil }
+    guard let fields = hints.previousFields else { return nil }
     var record = current
     for (name, value) in fields { record.fields[name] = value }
     return record
   }
 }
 
-extension Traits {
+extension DisplayHints {
   /// How many bytes of old values an item keeps.
   private static let previousLimit = 16 << 10
 

@@ -1,8 +1,9 @@
-import AgentAPI
 import CloudKitModel
 import Configuration
 import Diagnostics
 import Platform
+import Rendering
+import Vocabulary
 
 /// One change to one record, as one subscription saw it.
 package struct Item: Sendable, Equatable {
@@ -44,7 +45,7 @@ package struct Item: Sendable, Equatable {
   package let title: String
   package let body: String
   package let wording: Wording
-  package internal(set) var traits: Traits
+  package internal(set) var hints: DisplayHints
   package let urgency: Urgency
   /// By the server's clock.
   package let changedAt: Timestamp
@@ -68,25 +69,30 @@ package struct Item: Sendable, Equatable {
       address: address, record: record, reason: reason, subscription: subscription)
     values.variables[.type] = values.variables[.type] ?? recordType.map(CoreData.plain)
     values.variables[.file] = file
-    (values.variables[.changes], values.variables[.user]) = (traits.changes, traits.user)
+    values.variables[.changes] = hints.changes
+    values.variables[.user] = hints.user
     values.references = references
     return values
   }
 }
 
 extension Item {
-  package var report: ItemReport {
-    var report = ItemReport(id: id, title: title)
-    (report.account, report.subscription, report.kind, report.reason) = (
-      account, subscription, kind, reason
-    )
-    (report.recordKey, report.recordName) = (fingerprint(key), address?.name)
-    (report.recordType, report.zoneName, report.body) = (recordType, address?.zone.name, body)
-    (report.state, report.urgency) = (closure ?? .unread, urgency)
-    (report.receivedAt, report.changedAt) = (receivedAt, changedAt)
-    report.about = traits.about ?? (wording == .generic && reason != nil ? body : nil)
-    report.typeName = traits.typeName ?? recordType.map(CoreData.plain)
-    return report
+  package var isMessage: Bool { kind == Source.Kind.topic.rawValue }
+
+  /// What the record is about, where the title only says what happened to it.
+  package var about: String? {
+    if let about = hints.about { return about }
+    let hasDefaultTitle = wording == .generic && reason != nil
+    return hasDefaultTitle ? body : nil
+  }
+
+  /// The record's type as the app names it.
+  package var typeName: String? { hints.typeName ?? recordType.map(CoreData.plain) }
+
+  /// The title for the desktop, where a default one is in the user's language.
+  package var localizedTitle: String {
+    guard about != nil, let reason else { return title }
+    return reason.localizedTitle(forType: typeName)
   }
 }
 

@@ -1,6 +1,6 @@
-import AgentAPI
 import CloudKitModel
 import Platform
+import Vocabulary
 
 @MainLoop
 package struct Mutes {

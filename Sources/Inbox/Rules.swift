@@ -1,6 +1,6 @@
-import AgentAPI
 import CloudKitModel
 import Configuration
+import Vocabulary
 
 /// What applies to one subscription: a flag beats its key, which beats the `[agent]` key.
 package struct Rules: Sendable {
@@ -34,6 +34,6 @@ package struct Rules: Sendable {
   }
 
   package func sound(for item: Item) -> Sound {
-    item.traits.isQuiet ? .off : subscription?.sound ?? .standard
+    item.hints.isQuiet ? .off : subscription?.sound ?? .standard
   }
 }

@@ -78,7 +78,7 @@ package final class LocalCloud {
     try refuseOtherOrigins(request, isLinkAllowed: ["sign-in", "assets", nil].contains(path.first))
     switch path.first {
     case "database", "device", "aps":
-      if path.first == "aps" ? faults.hangCourier : faults.hangAPI { await Alarm().wait() }
+      if path.first == "aps" ? faults.hangCourier : faults.hangAPI { await Wakeup().wait() }
       try Task.checkCancellation()
       if faults.captivePortal {
         return HTTPResponse(title: "Wi-Fi", "<h1>Sign in to this network</h1>")

@@ -17,4 +17,4 @@ package enum PackagedFile {
 }
 
 /// The release. The Makefile reads it from here.
-package let version: String = "0.3.0"
+package let version: String = "0.4.0"

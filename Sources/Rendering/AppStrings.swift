@@ -26,7 +26,7 @@ package struct AppStrings: Sendable {
         throw ValueError("\(file): \(error)")
       }
     }
-    // A catalog that has only its source language may list keys and no text.
+    // A recordLists that has only its source language may list keys and no text.
     guard !table.isEmpty || files.contains(where: Self.isCatalog) else {
       throw ValueError("\(path) holds no strings. Copy or export it again.")
     }
@@ -48,7 +48,7 @@ package struct AppStrings: Sendable {
     // Xcode compiles the tables of a built app to binary property lists, under the same names.
     if bytes.starts(with: "bplist".utf8) { return try entries(in: PropertyList(bytes)) }
     let text = try TextFile.decode(bytes)
-    if isCatalog(file) { return try catalog(text, tags: tags) }
+    if isCatalog(file) { return try recordLists(text, tags: tags) }
     if text.trimmed.hasPrefix("<") { return try entries(in: PropertyList(bytes)) }
     return try StringsFile.parse(text).mapValues { FormatString($0) }
   }
@@ -81,12 +81,12 @@ package struct AppStrings: Sendable {
     return (localizable.nonEmpty ?? names).map { "\(folder)/\($0)" }
   }
 
-  private static func catalog(_ text: String, tags: [String]) throws -> [String: FormatString] {
-    let catalog = try JSON(parsing: text)
-    guard let strings = catalog["strings"].object else {
+  private static func recordLists(_ text: String, tags: [String]) throws -> [String: FormatString] {
+    let recordLists = try JSON(parsing: text)
+    guard let strings = recordLists["strings"].object else {
       throw ValueError(#"there is no "strings" object"#)
     }
-    let wanted = tags + [tag(catalog["sourceLanguage"].string ?? "en"), "en"]
+    let wanted = tags + [tag(recordLists["sourceLanguage"].string ?? "en"), "en"]
     return strings.compactMapValues { entry in
       let localizations = (entry["localizations"].object ?? [:]).map { (tag($0.key), $0.value) }
       let units = Dictionary(localizations) { first, _ in first }

@@ -18,7 +18,10 @@ struct BinaryPropertyList {
   private var (offsetSize, referenceSize, table) = (0, 0, 0)
   private var budget: Int
 
-  private init(_ bytes: [UInt8]) { (self.bytes, budget) = (bytes, bytes.count * 16) }
+  private init(_ bytes: [UInt8]) {
+    self.bytes = bytes
+    budget = bytes.count * 16
+  }
 
   /// `nil` if the list is damaged, or far larger unfolded than it is in `bytes`.
   static func read(_ bytes: [UInt8]) -> JSON? {
@@ -28,9 +31,8 @@ struct BinaryPropertyList {
 
   private mutating func root() throws -> JSON {
     let trailer = bytes.count - Self.trailerSize
-    (offsetSize, referenceSize) = (
-      try count(at: trailer + 6, size: 1), try count(at: trailer + 7, size: 1)
-    )
+    offsetSize = try count(at: trailer + 6, size: 1)
+    referenceSize = try count(at: trailer + 7, size: 1)
     table = try count(at: trailer + 24, size: 8)
     return try object(count(at: trailer + 16, size: 8), depth: 0)
   }

@@ -16,16 +16,14 @@ package struct Edit {
 
   /// - Parameter ignored: The names of fields to leave out, with or without Core Data's prefix.
   package init(from old: Record, to new: Record, ignoring ignored: [String] = []) {
-    let (before, after) = (
-      Dictionary(old.displayFields) { $1 }, Dictionary(new.displayFields) { $1 }
-    )
-    let names = Set(before.keys).union(after.keys).subtracting(ignored.map(CoreData.plain))
-    differences = names.filter { !FieldValue.areEquivalent(before[$0], after[$0]) }.map { name in
-      let roles = [before[name], after[name]].compactMap {
-        $0.map { FieldRole(name: name, value: $0) }
+    let ignoredNames = Set(ignored.map(CoreData.plain))
+    let changes = new.displayedChanges(since: old).filter { !ignoredNames.contains($0.name) }
+    differences = changes.map { change in
+      let roles = [change.old, change.new].compactMap(\.self).map {
+        FieldRole(name: change.name, value: $0)
       }
       return Difference(
-        name: name, old: before[name], new: after[name], role: roles.min() ?? .empty)
+        name: change.name, old: change.old, new: change.new, role: roles.min() ?? .empty)
     }.sorted { ($0.role, $0.name) < ($1.role, $1.name) }
   }
 
@@ -42,9 +40,8 @@ package struct Edit {
   }
 
   private static func words(for difference: Difference) -> String {
-    var (old, new) = (
-      text(of: difference.old, as: difference.role), text(of: difference.new, as: difference.role)
-    )
+    var old = text(of: difference.old, as: difference.role)
+    var new = text(of: difference.new, as: difference.role)
     let isOpaque = [difference.old, difference.new].compactMap(\.self).contains(
       where: Self.isOpaque)
     guard !isOpaque, old != new else {
@@ -55,7 +52,10 @@ package struct Edit {
       let common = zip(old, new).prefix { $0 == $1 }.map(\.0)
       let start =
         common.lastIndex(of: " ").map { max($0 + 1, common.count - 20) } ?? common.count - 10
-      if start > 10 { (old, new) = ("…" + old.dropFirst(start), "…" + new.dropFirst(start)) }
+      if start > 10 {
+        old = "…" + old.dropFirst(start)
+        new = "…" + new.dropFirst(start)
+      }
     }
     return [old, new].map { $0.oneLine(limit: valueLimit).nonEmpty ?? "none" }.joined(
       separator: " → ")

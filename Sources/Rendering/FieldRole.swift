@@ -81,7 +81,8 @@ enum FieldRole: Comparable {
   }
 
   private init(text: String, words: [String], isMachinery: Bool) {
-    let (first, last) = (words.first ?? "", words.last ?? "")
+    let first = words.first ?? ""
+    let last = words.last ?? ""
     let title = Self.titles.firstIndex(of: last)
     let body = Self.bodies.firstIndex(of: last)
     let isOrder = ["order", "rank", "key"].contains(last) && !text.contains(" ")
@@ -136,5 +137,12 @@ extension String {
       return false
     }
     return zip(self, dropFirst()).count { $0.isNumber && $1.isLetter } >= 3
+  }
+}
+
+extension FieldValue {
+  /// CloudKit keeps a flag as a number, so only the field's name tells it from a count.
+  package func isFlag(named name: String) -> Bool {
+    type == .int64 && FieldRole(name: name, value: self) == .flag
   }
 }

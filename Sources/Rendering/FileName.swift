@@ -24,13 +24,15 @@ extension Asset {
   package func fileName(inField field: String, downloadedAt path: String) -> String {
     let earned = path.split(separator: ".").last.map(String.init) ?? "bin"
     let name = json["name"].string.flatMap(Self.safeName) ?? Self.safeName(field) ?? "file"
-    var (stem, ending) = (name[...], earned)
+    var stem = name[...]
+    var ending = earned
     if let dot = name.lastIndex(of: ".") {
       let own = String(name[dot...].dropFirst())
       if own.lowercased() == earned
         || Self.harmlessExtensions[earned]?.contains(own.lowercased()) == true
       {
-        (stem, ending) = (name[..<dot], own)
+        stem = name[..<dot]
+        ending = own
       }
     }
     // File systems take 255 bytes.

@@ -29,7 +29,7 @@ struct FormatString: Sendable {
     }
   }
 
-  /// Reads one language of an entry of an `.xcstrings` catalog.
+  /// Reads one language of an entry of an `.xcstrings` recordLists.
   init?(catalogued unit: JSON) {
     whole = Plural(forms: Self.forms(in: unit))
     guard whole.forms["other"] != nil else { return nil }
@@ -59,7 +59,9 @@ struct FormatString: Sendable {
     func argument(_ index: Int) -> String {
       arguments.indices.contains(index) ? arguments[index] : ""
     }
-    var (result, rest, next) = ("", format[...], first)
+    var result = ""
+    var rest = format[...]
+    var next = first
     while let percent = rest.firstIndex(of: "%") {
       result += rest[..<percent]
       rest = rest[percent...].dropFirst()
@@ -75,7 +77,8 @@ struct FormatString: Sendable {
       var plural: Plural?
       if options.last == "#", conversion == "@" {
         let name = rest.prefix { $0 != "@" }
-        (plural, rest) = (variables[String(name)], rest.dropFirst(name.count + 1))
+        plural = variables[String(name)]
+        rest = rest.dropFirst(name.count + 1)
       }
       let position =
         options.halves(around: "$").flatMap { Int($0.before) }.map { $0 - 1 } ?? plural?.argument

@@ -31,7 +31,8 @@ private struct TerminalScreen {
     while let scalar = rest.popFirst() {
       switch scalar {
       case "\n", "\u{0B}", "\u{0C}", "\u{85}":
-        (row, column) = (row + 1, 0)
+        row = row + 1
+        column = 0
         if row == lines.count { lines.append([]) }
       case "\r": column = 0
       case "\u{08}": column = max(column - 1, 0)
@@ -83,8 +84,12 @@ private struct TerminalScreen {
     case "B": row = min(row + steps, lines.count - 1)
     case "C": column += steps
     case "D": column = max(column - steps, 0)
-    case "E": (row, column) = (min(row + steps, lines.count - 1), 0)
-    case "F": (row, column) = (max(row - steps, 0), 0)
+    case "E":
+      row = min(row + steps, lines.count - 1)
+      column = 0
+    case "F":
+      row = max(row - steps, 0)
+      column = 0
     case "G": column = steps - 1
     case "J" where number == 0:
       lines.removeLast(lines.count - row - 1)

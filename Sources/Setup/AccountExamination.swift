@@ -21,7 +21,8 @@ struct AccountExamination {
 
   init(account: AccountSettings, settings: Settings, locations: Locations) {
     self.account = account
-    (self.settings, self.locations) = (settings, locations)
+    self.settings = settings
+    self.locations = locations
     subscriptions = settings.subscriptions(of: account)
     secrets = SecretStore(account: account, storage: settings.agent.secrets, locations: locations)
   }
@@ -125,7 +126,8 @@ struct AccountExamination {
   }
 
   private mutating func checkConnection() async throws {
-    let (server, transport) = (account.server, try makeTransport())
+    let server = account.server
+    let transport = try makeTransport()
     let route = account.proxy.resolved(for: server).summary.map { " through the proxy \($0)" } ?? ""
     if let file = account.caFile, !Files.exists(file) {
       throw stop(.tls, "\(file) does not exist", remedy: "Correct ca-file.")

@@ -1,9 +1,6 @@
-import Agent
-import AgentAPI
 import CloudKitModel
 import Configuration
 import Credentials
-import Desktop
 import Feeds
 import Inbox
 import Platform
@@ -11,7 +8,7 @@ import Platform
 /// `ckbell remove`: takes an account off the server, out of the configuration and out of the store.
 @MainLoop
 package struct AccountRemoval {
-  private let name: String
+  package let name: String
   private let locations: Locations
   private let inbox: Inbox
   private let document: INIDocument
@@ -20,14 +17,17 @@ package struct AccountRemoval {
   private let settings: Settings?
 
   package init(account wanted: String, locations: Locations, inbox: Inbox) throws {
-    (self.locations, self.inbox) = (locations, inbox)
+    self.locations = locations
+    self.inbox = inbox
     document = try INIDocument(contentsOf: locations.configuration)
     settings = document.sections.contains { $0.kind == "account" } ? try Settings(document) : nil
-    if document.section("account", wanted) == nil, try !inbox.profiles.ids(of: wanted).isEmpty {
-      (name, account) = (wanted, nil)
+    if document.section(.account, wanted) == nil, try !inbox.profiles.ids(of: wanted).isEmpty {
+      name = wanted
+      account = nil
     } else {
       let found = try (settings ?? Settings(document)).account(named: wanted)
-      (name, account) = (found.name, found)
+      name = found.name
+      account = found
     }
   }
 
@@ -47,7 +47,12 @@ package struct AccountRemoval {
     try await feed().retire()
   }
 
-  package func clearThisComputer() async throws {
+  package var isOfLastAccount: Bool {
+    document.sections(of: .account).allSatisfy { $0.name == name }
+  }
+
+  /// - Parameter eraseHistory: Is called once the account is out of the configuration.
+  package func clearThisComputer(eraseHistory: @MainLoop () async throws -> Void) async throws {
     let identities = Set(
       try inbox.profiles.identities(of: name) + [account?.identity].compactMap(\.self))
     let secrets = identities.map {
@@ -57,17 +62,7 @@ package struct AccountRemoval {
     for secret in secrets { try await secret.remove() }
     try removeSections()
     try Files.remove(locations.drafts(of: name))
-    let agent = await AgentClient.find(locations)
-    if let agent, settings?.accounts.contains(where: { $0.name != name }) == true {
-      try await agent.send(.erase(account: name))
-    } else {
-      // With its last account gone, the agent has nothing left to do.
-      try await agent?.quit()
-      let ids = try inbox.profiles.ids(of: name)
-      try RecordCache(locations: locations).erase(profiles: ids)
-      try await inbox.pruning.erase(profiles: ids)
-      try inbox.pruning.rewriteIfDue()
-    }
+    try await eraseHistory()
     for secret in secrets { try await secret.erase() }
   }
 
@@ -88,11 +83,10 @@ package struct AccountRemoval {
 
   private func removeSections() throws {
     guard let account, let settings else { return }
-    var edited = try INIDocument(contentsOf: locations.configuration)
-    let subscriptions = settings.subscriptions(of: account).map { ("subscription", $0.name) }
-    for (kind, name) in subscriptions + [("account", name)] {
-      if let section = edited.section(kind, name) { edited = try edited.removing(section) }
+    let subscriptions = settings.subscriptions(of: account).map {
+      (SectionKind.subscription, $0.name)
     }
-    try edited.save()
+    try ConfigurationEditor(path: locations.configuration).remove(
+      subscriptions + [(.account, name)])
   }
 }

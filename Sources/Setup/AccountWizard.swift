@@ -31,47 +31,50 @@ package struct AccountWizard {
   package var installs: Bool?
 
   private let locations: Locations
+  private let console: any Console
   private let input = SecretInput()
-  private var asks: Bool { Terminal.isInteractive && !readsToken }
+  private var asks: Bool { console.isInteractive && !readsToken }
 
-  package init(locations: Locations) { self.locations = locations }
+  package init(locations: Locations, console: any Console) {
+    self.locations = locations
+    self.console = console
+  }
 
   /// Returns whether the user has said yes to starting ckbell.
   package mutating func run() async throws -> Bool {
     let path = locations.configuration
     let old =
       Files.exists(path) ? try INIDocument(contentsOf: path) : try INIDocument("", path: path)
-    if Array(values.keys) == ["api-token"], let name, old.section("account", name) != nil {
+    if Array(values.keys) == ["api-token"], let name, old.section(.account, name) != nil {
       try await replaceToken(of: name, in: old)
       return false
     }
     try await (values["type"]?.lowercased() == "ntfy" ? askAboutNtfy() : askAboutCloudKit())
     let name = name ?? values["container"]?.split(separator: ".").last?.lowercased() ?? "ntfy"
-    guard old.section("account", name) == nil else {
+    guard old.section(.account, name) == nil else {
       throw ConfigurationError(
         "\(path) has an account \(name) already. Edit it there, or pick another name: ckbell init NAME. To replace its token: ckbell init \(name) --api-token -"
       )
     }
-    for key in AccountSettings.pathKeys { values[key] = values[key].map { Files.absolute($0) } }
-    let entries = AccountSettings.keys.compactMap { key in values[key].map { (key: key, value: $0) }
-    }
-    let document = try naming(soleAccountIn: old).setting(entries, in: "account", name)
-    let settings = try await save(document, over: old, checking: name)
-    Terminal.print("Added the account \(name) to \(path).")
+    for key in SectionKind.account.pathKeys { values[key] = values[key].map { Files.absolute($0) } }
+    let changes = namingSoleAccount(in: old) + [.init(.account, name, values)]
+    let edit = try await save(changes, over: old, checking: name)
+    let settings = edit.settings
+    console.print("Added the account \(name) to \(path).")
     var nextSteps = try await offerSignInAndSubscription(
-      for: settings.account(named: name), in: settings, document: document)
+      for: settings.account(named: name), in: settings, document: edit.document)
     let isInstalling = await confirms(installs, "Start ckbell now, and at each login?")
     let otherPath = path == Locations.standard.configuration ? nil : path
     if isInstalling {
       _ = try await Installation.install(configuration: otherPath)
-      Terminal.print("ckbell now starts at each login.")
+      console.print("ckbell now starts at each login.")
     }
     // Like `ckbell install`, the flag alone starts nothing.
     let starts = isInstalling && installs == nil
     if !starts { nextSteps.append("install --now") }
     let command = otherPath.map { "ckbell --config \"\($0)\"" } ?? "ckbell"
     if !nextSteps.isEmpty {
-      Terminal.print("Next:" + nextSteps.map { "\n  \(command) \($0)" }.joined())
+      console.print("Next:" + nextSteps.map { "\n  \(command) \($0)" }.joined())
     }
     return starts
   }
@@ -90,20 +93,22 @@ package struct AccountWizard {
       return [subscribe]
     }
     // Core Data puts what others share with the user into the shared database.
-    let (own, shared) = (account.name + "-changes", account.name + "-shared")
-    let entries = [("account", account.name), ("kind", "database")]
-    try document.setting(entries, in: "subscription", own)
-      .setting(entries + [("database", "shared")], in: "subscription", shared).save()
-    Terminal.print("Added the subscription \(own).")
-    Terminal.print("Added the subscription \(shared), for what others share with you.")
+    let own = account.name + "-changes"
+    let shared = account.name + "-shared"
+    let values = ["account": account.name, "kind": "database"]
+    try ConfigurationEditor(document).applying([
+      .init(.subscription, own, values),
+      .init(.subscription, shared, values.merging(["database": "shared"]) { $1 }),
+    ]).save()
+    console.print("Added the subscription \(own).")
+    console.print("Added the subscription \(shared), for what others share with you.")
     return []
   }
 
   private mutating func replaceToken(of name: String, in old: INIDocument) async throws {
     try await readTokenIfAsked()
-    let document = try old.setting([("api-token", values["api-token"] ?? "")], in: "account", name)
-    _ = try await save(document, over: old, checking: name)
-    Terminal.print("Replaced the API token of \(name).")
+    _ = try await save([.init(.account, name, values)], over: old, checking: name)
+    console.print("Replaced the API token of \(name).")
   }
 
   /// `--api-token -` stands for the token on standard input.
@@ -113,27 +118,24 @@ package struct AccountWizard {
   }
 
   /// Saves the file once it is valid and the server takes the account.
-  private func save(_ document: INIDocument, over old: INIDocument, checking name: String)
-    async throws -> Settings
-  {
-    let settings: Settings
-    do throws(ConfigurationError) { settings = try Settings(document, editing: old) } catch {
+  private func save(
+    _ changes: [ConfigurationEditor.Change], over old: INIDocument, checking name: String
+  ) async throws -> ConfigurationEditor.Edit {
+    let edit: ConfigurationEditor.Edit
+    do throws(ConfigurationError) { edit = try ConfigurationEditor(old).applying(changes) } catch {
       throw error.unsaved
     }
-    if checks { try await check(settings.account(named: name), in: settings) }
-    try document.save()
-    return settings
+    if checks { try await check(edit.settings.account(named: name), in: edit.settings) }
+    try edit.save()
+    return edit
   }
 
   /// With a second account, the subscriptions that left theirs out would no longer have one.
-  private func naming(soleAccountIn document: INIDocument) throws -> INIDocument {
-    let accounts = document.sections.filter { $0.kind == "account" }
-    guard accounts.count == 1 else { return document }
-    return try document.sections.filter {
-      $0.kind == "subscription" && !$0.entries.contains { $0.key == "account" }
-    }
-    .reduce(document) {
-      try $0.setting([("account", accounts[0].name)], in: "subscription", $1.name)
+  private func namingSoleAccount(in document: INIDocument) -> [ConfigurationEditor.Change] {
+    let accounts = document.sections(of: .account)
+    guard accounts.count == 1 else { return [] }
+    return document.sections(of: .subscription).filter { $0.values["account"] == nil }.map {
+      .init(.subscription, $0.name, ["account": accounts[0].name])
     }
   }
 
@@ -166,9 +168,9 @@ package struct AccountWizard {
   private mutating func ask(_ key: String, _ question: String, hint: String) async throws {
     guard values[key] == nil else { return }
     guard asks else { throw ConfigurationError("--\(key) is missing. \(hint)") }
-    Terminal.printError("\n" + hint)
+    console.printError("\n" + hint)
     while values[key] == nil {
-      guard let answer = await Terminal.ask(question + ": ", hidingInput: key == "api-token") else {
+      guard let answer = await console.ask(question + ": ", hidingInput: key == "api-token") else {
         throw ConfigurationError("There was no answer, so nothing was saved.")
       }
       let isValid =
@@ -179,7 +181,7 @@ package struct AccountWizard {
 
   private func confirms(_ given: Bool?, _ question: String) async -> Bool {
     if let given { return given }
-    guard asks, let answer = await Terminal.ask("\n\(question) [Y/n] ") else { return false }
+    guard asks, let answer = await console.ask("\n\(question) [Y/n] ") else { return false }
     return !answer.lowercased().hasPrefix("n")
   }
 
@@ -192,7 +194,8 @@ package struct AccountWizard {
 
   /// Returns whether somebody is signed in now.
   private func signIn(to account: AccountSettings, in settings: Settings) async throws -> Bool {
-    var signIn = try SignIn(account: account, settings: settings, locations: locations)
+    var signIn = try SignIn(
+      account: account, settings: settings, locations: locations, console: console)
     signIn.input = input
     if readsToken {
       try await signIn.fromStandardInput(user: nil)
@@ -223,7 +226,7 @@ package struct AccountWizard {
     {
       return true
     }
-    Terminal.print(
+    console.print(
       """
       This container has Core Data's zone. To be told of every change: ckbell subscribe changes --kind database
       And of those in what others share with you: ckbell subscribe shared --kind database --database shared

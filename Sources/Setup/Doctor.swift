@@ -1,4 +1,3 @@
-import Agent
 import AgentAPI
 import CloudKitModel
 import Configuration
@@ -6,6 +5,7 @@ import Desktop
 import Diagnostics
 import Packaging
 import Platform
+import Vocabulary
 
 /// Checks every link of the chain from the server to the handler.
 @MainLoop
@@ -26,7 +26,7 @@ package struct Doctor {
       EventLog.current.mask.add(wordsOf: read)
       report(configuration(read))
       for problem in read.strayActions {
-        report(.warning(.configuration, problem, remedy: "Correct the name, or take it out."))
+        report(.warning(.configuration, "\(problem)", remedy: "Correct the name, or take it out."))
       }
       for account in read.accounts {
         var examination = AccountExamination(account: account, settings: read, locations: locations)
@@ -86,9 +86,10 @@ package struct Doctor {
     let status = try? await AgentClient.find(locations)?.status()
     return (status?.subscriptions ?? []).compactMap { subscription in
       guard let backlog = subscription.onChange else { return nil }
-      let (name, failures, parked, queued) = (
-        subscription.name, backlog.failures, backlog.parked, backlog.due
-      )
+      let name = subscription.name
+      let failures = backlog.failures
+      let parked = backlog.parked
+      let queued = backlog.due
       if failures > 0 || parked > 0 {
         let state = parked > 0 ? "has given up on \(parked) of its items" : "keeps failing"
         return .warning(
@@ -105,6 +106,14 @@ package struct Doctor {
   private func agent() async -> Finding {
     guard let client = await AgentClient.find(locations) else {
       return .warning(.agent, "the agent is not running", remedy: "Run: ckbell install --now")
+    }
+    do { try await client.checkRevision() } catch AgentError.older {
+      return .failed(
+        .agent, "an agent of an older release is still running",
+        remedy: "Run: ckbell quit && ckbell start")
+    } catch {
+      return .failed(
+        .agent, "the agent does not answer: \(error)", remedy: "Run: ckbell quit && ckbell start")
     }
     if let path = try? await client.status().configuration,
       Files.followingLinks(path) != Files.followingLinks(locations.configuration)

@@ -69,7 +69,8 @@ package struct Preview {
       }
       guard !sampler.hasKnownSchema else { return }
       warnings = SchemaCheck(sampler.schema(adding: samples.map(\.record))).problems(
-        of: subscription, actions: actions)
+        of: subscription, actions: actions
+      ).map(\.description)
       isTypeUnseen =
         subscription.source.recordType.map { type in
           !(sampler.seen + samples.map(\.record)).contains { $0.isOfType(type) }

@@ -1,4 +1,3 @@
-import Agent
 import AgentAPI
 import CloudKitModel
 import Configuration

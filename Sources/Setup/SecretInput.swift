@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Credentials
 import Platform
 
 /// Secrets from standard input: typed unseen on a terminal, or else read as a text file is.
@@ -14,7 +15,7 @@ final class SecretInput {
   /// The next line that is not blank. What follows may be another secret, or the notes that a
   /// password manager prints.
   func line(prompt: String) async throws -> String {
-    if Terminal.isInteractive { return await Terminal.ask(prompt, hidingInput: true) ?? "" }
+    if Terminal().isInteractive { return await Terminal().ask(prompt, hidingInput: true) ?? "" }
     // Whoever writes to a pipe may keep it open, so this reads no further than it must.
     while try readLine(), !hasUnreadLine {}
     defer { linesTaken += 1 }
@@ -23,7 +24,7 @@ final class SecretInput {
 
   /// All that is left, or on a terminal one line.
   func remainder(prompt: String) async throws -> String {
-    if Terminal.isInteractive { return try await line(prompt: prompt) }
+    if Terminal().isInteractive { return try await line(prompt: prompt) }
     while try readLine() {}
     let lines = try unreadLines()
     linesTaken += lines.count

@@ -15,17 +15,19 @@ package struct SignIn {
 
   private let account: AccountSettings
   private let secrets: SecretStore
+  private let console: any Console
   /// `init` may have taken the API token from the same input.
   var input = SecretInput()
 
-  package init(account: AccountSettings, settings: Settings, locations: Locations)
-    throws(ConfigurationError)
-  {
+  package init(
+    account: AccountSettings, settings: Settings, locations: Locations, console: any Console
+  ) throws(ConfigurationError) {
     guard account.cloudKit?.usesServerKey != true else {
       throw ConfigurationError(
         "The account \(account.name) uses a server key, which needs no sign-in.")
     }
     self.account = account
+    self.console = console
     secrets = SecretStore(account: account, storage: settings.agent.secrets, locations: locations)
   }
 
@@ -68,15 +70,15 @@ package struct SignIn {
 
   private func withNtfy(user given: String?) async throws {
     var user = given
-    if user == nil, Terminal.isInteractive {
-      user = await Terminal.ask("User name, or nothing for an access token: ")?.nonEmpty
+    if user == nil, console.isInteractive {
+      user = await console.ask("User name, or nothing for an access token: ")?.nonEmpty
     }
     let secret = try await readSecret(user: user)
     let client = NtfyClient(
       server: account.server, secret: secret, transport: try account.makeTransport(),
       clock: SystemClock())
     do { try await waiting("Asking the server") { try await client.checkHealth() } } catch {
-      throw SetupFault.secretRefused(error, offersUnchecked: Terminal.isInteractive)
+      throw SetupFault.secretRefused(error, offersUnchecked: console.isInteractive)
     }
     try await store(secret)
   }
@@ -92,11 +94,11 @@ package struct SignIn {
       page = try signIn.listen(on: cloudKit.callbackPort)
     } catch {
       // Only a redirect needs that very port.
-      Terminal.printError(
+      console.printError(
         "Port \(cloudKit.callbackPort) is taken (\(error)), so a redirect to it will not arrive.")
       page = try signIn.listen(on: 0)
     }
-    Terminal.printError(
+    console.printError(
       """
       Sign in at this address, and tick the box that keeps you signed in. Without it, a sign-in lasts 30 minutes.
 
@@ -112,8 +114,8 @@ package struct SignIn {
     let pasting = spawn { await acceptPastes(for: signIn) }
     let opening = spawn { if opensBrowser { await openBrowser(at: page) } }
     let limit = limit ?? BrowserSignIn.lifetime
-    let reminder = SystemClock().schedule(after: min(.seconds(60), limit / 2)) {
-      Terminal.printError(
+    let reminder = SystemClock().schedule(after: min(.seconds(60), limit / 2)) { [console] in
+      console.printError(
         "Still waiting. Does Apple's page not go on? " + BrowserSignIn.dataProtection)
     }
     let token = await signIn.wait(atMost: limit)
@@ -131,11 +133,11 @@ package struct SignIn {
   package func signOut() async throws { try await secrets.remove() }
 
   private func acceptPastes(for signIn: BrowserSignIn) async {
-    while let line = await Terminal.ask("", hidingInput: true) {
+    while let line = await console.ask("", hidingInput: true) {
       do {
         if !line.isEmpty { return try await signIn.offer(line) }
       } catch {
-        Terminal.printError("That did not work: \(error)\nPaste the whole address:")
+        console.printError("That did not work: \(error)\nPaste the whole address:")
       }
     }
   }
@@ -145,11 +147,11 @@ package struct SignIn {
       // A click on the agent's notice runs this command with the desktop's token.
       let token = Host.variable("XDG_ACTIVATION_TOKEN")
       try await Applications.open(
-        url.text, environment: Handover.environment(activationToken: token))
+        url.text, environment: HandlerInput.environment(activationToken: token))
     } catch is CancellationError {
       // The sign-in has ended meanwhile.
     } catch {
-      Terminal.printError("No browser could be opened, so open the address yourself.")
+      console.printError("No browser could be opened, so open the address yourself.")
     }
   }
 
@@ -158,11 +160,11 @@ package struct SignIn {
     while true {
       do {
         let place = try await secrets.write(secret)
-        return Terminal.print(
+        return console.print(
           "Signed in to \(account.name). The secret is in \(place == .keyring ? "the keyring" : "a file that only you can read")."
         )
       } catch let error as KeyringUnavailable where error.isLocked {
-        if !hasAnnouncedWait { Terminal.printError("Waiting: \(error).") }
+        if !hasAnnouncedWait { console.printError("Waiting: \(error).") }
         hasAnnouncedWait = true
         // Each try would prompt again, so the next waits for the unlocking.
         repeat {

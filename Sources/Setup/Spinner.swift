@@ -12,13 +12,13 @@ package func waiting<Value>(_ what: String, _ body: @MainLoop () async throws ->
     for frame in 0... {
       guard !Task.isCancelled else { return }
       isShown = true
-      Terminal.showTransient("\(Array("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")[frame % 10]) \(what)")
+      Terminal().showTransient("\(Array("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")[frame % 10]) \(what)")
       await SystemClock().sleep(for: .milliseconds(100))
     }
   }
   defer {
     spinner.cancel()
-    if isShown { Terminal.showTransient("") }
+    if isShown { Terminal().showTransient("") }
   }
   return try await body()
 }

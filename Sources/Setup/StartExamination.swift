@@ -42,11 +42,7 @@ struct StartExamination {
       return await finding(for: compositor)
     }
     guard isEnabled else { return .warning(.autostart, "\(path) is switched off", remedy: remedy) }
-    if text(at: path).contains(" run --autostart"), await isActive("default.target") {
-      return .warning(
-        .autostart, "\(path) starts the agent outside its unit, where nothing restarts it",
-        remedy: remedy)
-    }
+
     return .ok(.autostart, path)
   }
 

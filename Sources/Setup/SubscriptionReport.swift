@@ -4,6 +4,7 @@ import CloudKitModel
 import Configuration
 import Feeds
 import Platform
+import Vocabulary
 
 /// A subscription beside what the server has.
 package struct SubscriptionReport: Sendable, JSONRepresentable {
@@ -40,14 +41,18 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
   }
 
   package init(_ settings: SubscriptionSettings, _ state: State, _ detail: String) {
-    (name, account, kind) = (settings.name, settings.account, settings.source.kind.rawValue)
+    name = settings.name
+    account = settings.account
+    kind = settings.source.kind.rawValue
     database = settings.source.kind == .topic ? nil : settings.source.database
     self.state = state
     self.detail = detail
   }
 
   private init(other: Subscription, in database: DatabaseScope) {
-    (name, kind, state) = (other.id, other.json["subscriptionType"].string ?? "", .other)
+    name = other.id
+    kind = other.json["subscriptionType"].string ?? ""
+    state = .other
     self.database = database
     detail = "on the server, and not in this configuration"
   }

@@ -1,6 +1,7 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
 
 /// Acting on what is selected.
 extension InboxModel {
@@ -80,7 +81,8 @@ extension InboxModel {
       return mark(asRead: true)
     }
     guard offer.question != nil else { return run(offer, on: target) }
-    (chosenQuestion, panes.current) = (offer.name, .record)
+    chosenQuestion = offer.name
+    panes.current = .record
     markReadIfShown()
     onChange()
     onEffect(.focusDraft(target.draft(.action(offer.name))))

@@ -1,6 +1,7 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
 
 /// Editing the open record's fields in place.
 extension InboxModel {
@@ -29,10 +30,9 @@ extension InboxModel {
     var prompt = Prompt.addField
     while let name = await ask(prompt)?.trimmed {
       if name.wholeMatch(of: /[A-Za-z][A-Za-z0-9_]*/) != nil { return edit(name) }
-      (prompt.entryText, prompt.body) = (
-        name,
-        localized("A name starts with a letter, and has only letters, digits and underscores.")
-      )
+      prompt.entryText = name
+      prompt.body = localized(
+        "A name starts with a letter, and has only letters, digits and underscores.")
     }
   }
 

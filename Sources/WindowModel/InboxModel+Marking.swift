@@ -1,6 +1,7 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
 
 /// Marking items as read, and forgetting them.
 extension InboxModel {
@@ -13,12 +14,14 @@ extension InboxModel {
     var filter = list.filter
     filter.includesRead = false
     attempt { [self, filter] in
-      var (marked, cursor): ([String], String) = ([], "")
+      var marked: [String] = []
+      var cursor: String = ""
       while case let page = try await agent.list(filter, after: cursor, limit: AgentReply.pageLimit),
         !page.items.isEmpty
       {
         try await agent.mark(page.items.map(\.id), asRead: true)
-        (marked, cursor) = (marked + page.items.map(\.id), page.cursor)
+        marked = marked + page.items.map(\.id)
+        cursor = page.cursor
       }
       if !list.filter.includesRead { select([]) }
       list.reload()

@@ -1,13 +1,15 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Vocabulary
 
 /// Moving between lists, rows and panes.
 extension InboxModel {
   @discardableResult
   package func go(to place: Place, mode: ListMode = .changes) -> Task<Void, Never> {
     select([])
-    (anchor, panes.current) = (0, .list)
+    anchor = 0
+    panes.current = .list
     defer { onEffect(.focus(.list)) }
     let loading = list.load(place, mode: mode, search: place == list.place ? list.search : "")
     return spawn { [self] in
@@ -61,7 +63,10 @@ extension InboxModel {
     if let first = rows.first { anchor = list.rows.position(of: first.id) ?? 0 }
     let single = rows.count == 1 ? rows[0] : nil
     guard list.rows.selection != old || single?.id != record.id else { return }
-    (chosenQuestion, sharedOffers, twinOffers, settledID) = (nil, [], [], nil)
+    chosenQuestion = nil
+    sharedOffers = []
+    twinOffers = []
+    settledID = nil
     if writes.running.isEmpty { writes.batch = nil }
     record.open(single?.id, row: single)
     if let single, !single.twins.isEmpty {

@@ -1,6 +1,8 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
+import Vocabulary
 
 /// All that the window knows. Its views draw this, and tell it what the user does.
 @MainLoop
@@ -46,10 +48,10 @@ package final class InboxModel {
   private var isStatusOutdated = false
 
   package init(agent: any AgentLink, drafts: Drafts, clock: any Timekeeper) {
-    (self.agent, self.clock) = (agent, clock)
-    (list, record) = (
-      ListModel(agent: agent, clock: clock), RecordModel(agent: agent, clock: clock)
-    )
+    self.agent = agent
+    self.clock = clock
+    list = ListModel(agent: agent, clock: clock)
+    record = RecordModel(agent: agent, clock: clock)
     writes = WriteModel(agent: agent, clock: clock, drafts: drafts)
     list.onChange = { [unowned self] in onChange() }
     writes.onChange = list.onChange
@@ -126,7 +128,8 @@ package final class InboxModel {
 
   package func agentLeft(because reason: String? = nil) {
     statusFetch?.cancel()
-    (statusFetch, agentNotice) = (nil, .noAgent(reason: reason))
+    statusFetch = nil
+    agentNotice = .noAgent(reason: reason)
     onChange()
   }
 
@@ -146,10 +149,15 @@ package final class InboxModel {
   }
 
   package func fetchStatus() async {
-    let outcome = await Result(awaiting: agent.status)
+    let outcome = await Result(awaiting: {
+      try await agent.checkRevision()
+      return try await agent.status()
+    })
     guard !Task.isCancelled else { return }
     switch outcome.mapError(AgentError.init) {
-    case .success(let fresh): (status, agentNotice) = (fresh, nil)
+    case .success(let fresh):
+      status = fresh
+      agentNotice = nil
     case .failure(let error):
       agentNotice =
         error.meansNoAgent ? .noAgent(reason: nil) : .attention(for: "ckbell", error.sentence)

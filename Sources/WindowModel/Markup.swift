@@ -1,5 +1,6 @@
 import CloudKitModel
 import Platform
+import Rendering
 
 /// Pango's markup. Words enter it only escaped, so a stranger's text stays text.
 package struct Markup: Sendable, Equatable {

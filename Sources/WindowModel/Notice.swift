@@ -1,6 +1,8 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
+import Vocabulary
 
 /// Why nothing may be arriving, or why the list is empty, and what the user can do about it.
 package struct Notice: Sendable, Equatable {
@@ -45,7 +47,7 @@ package struct Notice: Sendable, Equatable {
 
   static func attention(for name: String, _ detail: String, remedy: Remedy? = nil) -> Notice {
     Notice(
-      title: localized("{name} needs attention", ["name": name]), detail: detail, remedy: remedy)
+      title: AccountTrouble.blocked.title(for: name), detail: detail, remedy: remedy)
   }
 
   /// The faults in a status, those of whole accounts first.
@@ -64,13 +66,13 @@ package struct Notice: Sendable, Equatable {
     return switch (account.state, account.cause) {
     case (.signedOut, _):
       Notice(
-        icon: "avatar-default-symbolic", title: localized("Signed out of {name}", ["name": name]),
+        icon: "avatar-default-symbolic", title: AccountTrouble.signedOut.title(for: name),
         detail: localized("Changes wait on the server until you sign in."),
         remedy: .signIn(account: name))
     case (.offline, _):
       Notice(
         icon: "network-offline-symbolic",
-        title: localized("{name} is out of reach", ["name": name]),
+        title: AccountTrouble.outOfReach.title(for: name),
         detail: localized("ckbell keeps trying: {reason}", ["reason": account.detail]),
         remedy: .reconnect(account: name))
     case (_, .noTopic):
@@ -83,7 +85,7 @@ package struct Notice: Sendable, Equatable {
     case (_, .keyring):
       Notice(
         icon: "channel-secure-symbolic",
-        title: localized("{name} waits for the keyring", ["name": name]),
+        title: AccountTrouble.waitsForKeyring.title(for: name),
         detail: localized("Changes wait on the server until it is unlocked."), remedy: .unlock)
     default: nil
     }
@@ -118,7 +120,7 @@ package struct Notice: Sendable, Equatable {
         detail: localized(
           "To list them all, add a queryable index on recordName in Apple’s console."))
     }
-    guard records.extent == .newest || records.total ?? 0 > RecordsPage.limit else { return nil }
+    guard records.extent == .newest || records.total ?? 0 > ListExtent.limit else { return nil }
     return Notice(
       title: localized("Only the newest records"), detail: localized("More than 20,000 match."))
   }

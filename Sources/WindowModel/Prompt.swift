@@ -1,4 +1,5 @@
 import Platform
+import Rendering
 
 /// A question with Cancel and one other button, and perhaps something to fill in.
 package struct Prompt: Sendable, Equatable {

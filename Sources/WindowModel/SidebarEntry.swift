@@ -1,6 +1,8 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
+import Vocabulary
 
 /// One line of the sidebar.
 package struct SidebarEntry: Sendable, Equatable {
@@ -84,13 +86,14 @@ package struct SidebarEntry: Sendable, Equatable {
     _ place: Place, unread: Int = 0, mutedUntil: Mute.End? = nil, health: Health? = nil,
     detail: String = ""
   ) {
-    (self.place, self.unread) = (place, unread)
+    self.place = place
+    self.unread = unread
     if let health {
-      (self.health, tooltip) = (
-        health, detail.isEmpty ? health.words : health.words + ": " + detail
-      )
+      self.health = health
+      tooltip = detail.isEmpty ? health.words : health.words + ": " + detail
     } else if let mutedUntil {
-      (self.health, tooltip) = (.muted, mutedUntil.sentence)
+      self.health = .muted
+      tooltip = mutedUntil.sentence
     }
   }
 }

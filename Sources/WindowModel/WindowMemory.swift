@@ -12,11 +12,10 @@ package struct WindowMemory: Sendable, Equatable {
 
   package init(locations: Locations) {
     let json = (try? JSON(parsing: Files.read(Self.path(in: locations), atMost: 1 << 16))) ?? .null
-    (width, height) = (
-      min(Int(json["width"].integer ?? 1060), 16_000),
-      min(Int(json["height"].integer ?? 680), 16_000)
-    )
-    (isMaximized, mode) = (json["maximized"].isTrue, ListMode(named: json["mode"]) ?? .changes)
+    width = min(Int(json["width"].integer ?? 1060), 16_000)
+    height = min(Int(json["height"].integer ?? 680), 16_000)
+    isMaximized = json["maximized"].isTrue
+    mode = ListMode(named: json["mode"]) ?? .changes
     place =
       json["subscription"].string.map(Place.subscription) ?? json["account"].string.map(
         Place.account) ?? (json["all"].isTrue ? .all : .unread)

@@ -1,21 +1,25 @@
 import CloudKitModel
 import Configuration
 import Platform
+import Rendering
 import WindowModel
 
 /// Adding accounts, signing in and out, and starting the agent: the steps that run `ckbell`.
 @MainLoop
 final class Accounts {
   private let model: InboxModel
-  private let standardCommands: Commands
+  private let standardCommands: CommandRunner
   /// The sign-in that waits for the browser.
   private var signingIn: Task<Void, Never>?
 
-  init(model: InboxModel, commands: Commands) { (self.model, standardCommands) = (model, commands) }
+  init(model: InboxModel, commands: CommandRunner) {
+    self.model = model
+    standardCommands = commands
+  }
 
   /// For the file that the agent follows, once it has named one.
-  var commands: Commands {
-    model.status.configuration.map(Commands.init(configuration:)) ?? standardCommands
+  var commands: CommandRunner {
+    model.status.configuration.map(CommandRunner.init(configuration:)) ?? standardCommands
   }
 
   func startAgent() {
@@ -32,13 +36,12 @@ final class Accounts {
   }
 
   func add() {
-    let form = AccountForm(commands: commands)
-    form.onAdded = { [self, unowned form] name, needsSignIn in
-      if !form["install"].isEmpty {
+    let form = AccountForm(commands: commands) { [self] account in
+      if account.startsAtLogin {
         model.attempt { [commands] in try await commands.setStartsAtLogin(true) }
       }
       startAgent()
-      if needsSignIn { signIn(to: name) }
+      if account.needsSignIn { signIn(to: account.name) }
     }
     FormView(form).present(over: Toolkit.frontWindow)
   }

@@ -1,4 +1,5 @@
 import Platform
+import Rendering
 
 /// What a menu, a button or a key can ask of the window.
 enum Command: String, CaseIterable {

@@ -26,17 +26,17 @@ enum Launch {
     }
     if let operand = options.operands.first { refuseArguments("Unexpected argument \(operand)") }
     if options.flags.contains("help") {
-      Terminal.print(usage)
+      Terminal().print(usage)
       Host.exit(0)
     }
     do { try await open(options.values.compactMapValues(\.last)) } catch {
-      Terminal.printError("ckbell-inbox: \(error)")
+      Terminal().printError("ckbell-inbox: \(error)")
       Host.exit(1)
     }
   }
 
   private static func refuseArguments(_ reason: String) -> Never {
-    Terminal.printError("ckbell-inbox: \(reason)\n\(usage)")
+    Terminal().printError("ckbell-inbox: \(reason)\n\(usage)")
     Host.exit(2)
   }
 

@@ -1,6 +1,8 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
+import Vocabulary
 import WindowModel
 
 /// What the window's menus, buttons and keys do.
@@ -44,7 +46,8 @@ extension MainWindow {
   }
 
   private func isEnabled(_ command: Command) -> Bool {
-    let (list, isRunning) = (model.list, model.agentNotice == nil)
+    let list = model.list
+    let isRunning = model.agentNotice == nil
     return switch command {
     case .markRead: isRunning && list.rows.selected.contains(where: \.isUnread)
     case .markUnread:
@@ -71,9 +74,9 @@ extension MainWindow {
   }
 
   private func perform(_ command: Command) {
-    let (place, commands, pane) = (
-      model.list.place, accounts.commands, focusedPane ?? model.panes.current
-    )
+    let place = model.list.place
+    let commands = accounts.commands
+    let pane = focusedPane ?? model.panes.current
     switch command {
     case .next: model.moveSelection(by: 1)
     case .previous: model.moveSelection(by: -1)
@@ -159,7 +162,7 @@ extension MainWindow {
   private func edit(subscription name: String?, account: String? = nil) {
     model.attempt { [self] in
       let form = try SubscriptionForm(editing: name, account: account, commands: accounts.commands)
-      form.onSaved = { [model] in model.showSaved(subscription: $0) }
+      { [model] in model.showSaved(subscription: $0) }
       form.present(over: window)
     }
   }

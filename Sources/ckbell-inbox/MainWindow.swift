@@ -3,6 +3,7 @@ import CAdwaita
 import CloudKitModel
 import Configuration
 import Platform
+import Rendering
 import WindowModel
 
 /// The window: draws the model in its panes, and connects the model to the agent.
@@ -37,13 +38,17 @@ final class MainWindow {
   private var isAttached = false
 
   init(agent: AgentClient, locations: Locations) {
-    (self.agent, self.locations, memory) = (agent, locations, WindowMemory(locations: locations))
+    self.agent = agent
+    self.locations = locations
+    memory = WindowMemory(locations: locations)
     model = InboxModel(agent: agent, drafts: Drafts(locations: locations), clock: SystemClock())
-    accounts = Accounts(model: model, commands: Commands(configuration: locations.configuration))
+    accounts = Accounts(
+      model: model, commands: CommandRunner(configuration: locations.configuration))
     actions = Actions(prefix: "win", of: window)
     let overlay = Widget(adw_toast_overlay_get_type())
     toasts = Toasts(overlay: overlay, model: model)
-    (sidebar, record) = (SidebarView(model: model), RecordPane(model: model, menu: recordMenu))
+    sidebar = SidebarView(model: model)
+    record = RecordPane(model: model, menu: recordMenu)
     inbox.set("vexpand", true).set("focusable", false).set(
       "child",
       object: .row([sidebar.widget, separators[0], list.widget, separators[1], record.widget]))
@@ -119,12 +124,11 @@ final class MainWindow {
   ///
   /// - Parameter mayReturn: Otherwise the session is ending.
   func quit(mayReturn: Bool = true) {
-    (memory.width, memory.height) = (
-      window.number("default-width"), window.number("default-height")
-    )
-    (memory.isMaximized, memory.place, memory.mode) = (
-      window.flag("maximized"), model.list.place, model.list.mode
-    )
+    memory.width = window.number("default-width")
+    memory.height = window.number("default-height")
+    memory.isMaximized = window.flag("maximized")
+    memory.place = model.list.place
+    memory.mode = model.list.mode
     // Losing the window's size is not worth keeping it open for.
     try? memory.save(in: locations)
     isQuitting = true
@@ -134,7 +138,7 @@ final class MainWindow {
       guard await model.writes.finishAll() || !mayReturn else { return window.present() }
       guard isQuitting || !mayReturn else { return }
       await model.endUndo()?.value
-      await Commands.endAll()
+      await CommandRunner.endAll()
       await agent.bus.flush()
       Host.exit(0)
     }
@@ -159,7 +163,8 @@ final class MainWindow {
     needsDrawing = false
     Widget.drawing {
       let isWelcome = model.agentNotice != nil && !accounts.commands.isSetUp
-      let (visible, focused) = (model.panes.visible, focusedPane)
+      let visible = model.panes.visible
+      let focused = focusedPane
       welcome.widget.shown(isWelcome)
       inbox.shown(!isWelcome)
       for pane in Pane.allCases {

@@ -1,5 +1,9 @@
+import Commands
 import Platform
 
 Host.prepare()
-spawn { Host.exit(await Command.main(Array(CommandLine.arguments.dropFirst()))) }
+spawn {
+  let arguments = Array(CommandLine.arguments.dropFirst())
+  Host.exit(await CommandLineTool(in: .session).run(arguments))
+}
 MainLoop.run()

@@ -45,7 +45,8 @@ extension Bench {
   }
 
   private func timeOfSearch(for text: String) async throws -> Double {
-    let (bus, start) = (try s.bus(), now)
+    let bus = try s.bus()
+    let start = now
     try await bus.call(
       BusObject("org.ckbell.Agent"), "List",
       [.dictionary(["search": .string(text)]), .string(""), .uint32(100)], timeout: .seconds(900))

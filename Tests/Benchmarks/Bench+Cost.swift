@@ -9,7 +9,8 @@ extension Bench {
   private static let roundTrip = 0.2
 
   func latency() async throws -> [Figure] {
-    var (lookups, firstPush) = (0, 0.0)
+    var lookups = 0
+    var firstPush = 0.0
     let cloud = try s.serveHere { request, cloud in
       if request.url.path.hasSuffix("records/lookup") { lookups += 1 }
       guard request.url.path == "/aps" else { return nil }
@@ -24,12 +25,14 @@ extension Bench {
     try cloud.inject("latency=200ms")
     func time(of count: Int, bytes: Int) async throws -> Double {
       await pause(.seconds(25))
-      (lookups, firstPush) = (0, 0)
+      lookups = 0
+      firstPush = 0
       return try await timeOfBanner(count) {
         try await save(0..<count, bytes: bytes, in: .default, of: .public)
       } - firstPush
     }
-    let (one, burst) = (try await time(of: 1, bytes: 0), try await time(of: 30, bytes: 0))
+    let one = try await time(of: 1, bytes: 0)
+    let burst = try await time(of: 30, bytes: 0)
     let shared = try await time(of: 1, bytes: 10)
     await pause(.seconds(10))
     let sharedLookups = lookups
@@ -54,7 +57,8 @@ extension Bench {
 
   /// How long dunst takes over banners like the agent's, from a client that does nothing else.
   private func timeOfBareBanners(_ count: Int) async throws -> Double {
-    let (bus, daemon) = (try s.bus(), BusObject("org.freedesktop.Notifications"))
+    let bus = try s.bus()
+    let daemon = BusObject("org.freedesktop.Notifications")
     let icon = repository + "/packaging/org.ckbell.Agent.svg"
     try await dunst("NotificationCloseAll")
     await pause(.seconds(1))
@@ -83,7 +87,8 @@ extension Bench {
       try cloud.inject("none")
       return time
     }
-    var (zones, queries): ([Double], [Double]) = ([], [])
+    var zones: [Double] = []
+    var queries: [Double] = []
     for range in [0..<20, 20..<200] {
       for index in range {
         try await s.app().database(.private).createZone(ZoneID(name: "Z\(index)"))
@@ -143,7 +148,8 @@ extension Bench {
   func store() async throws -> [Figure] {
     try await s.setUp("").stop()
     try await save(0..<10_000, bytes: 2048)
-    var (sizes, wait): ([Double], Double) = ([], 0)
+    var sizes: [Double] = []
+    var wait: Double = 0
     for count in [1, 20] {
       try Files.remove(s.state + "/inbox.sqlite")
       try s.configure(
@@ -209,7 +215,7 @@ extension Bench {
 
   func photos() async throws -> [Figure] {
     let agent = try await s.setUp(notes)
-    let header = try Files.read(repository + "/Sources/Demo/house.png")
+    let header = try Files.read(repository + "/Sources/Commands/Demo/house.png")
     let fields = try (0..<30).map { index in
       try Files.write(
         header + [UInt8](repeating: UInt8(index), count: 5 << 20), to: "\(s.root)/\(index).png")

@@ -10,7 +10,8 @@ extension Bench {
   func ntfy() async throws -> [Figure] {
     try await s.serveNtfy(isUnlimited: true)
     try s.configureNtfy(agent: "burst = 0", "[subscription alerts]\ntopic = ours")
-    let (agent, peer) = (try await s.startAgent(), try await startListeningPeer())
+    let agent = try await s.startAgent()
+    let peer = try await startListeningPeer()
     func latency(_ topic: String) async throws -> Double {
       try await median(of: 101) { index in
         var start = 0.0
@@ -113,11 +114,13 @@ extension Bench {
       let started = try await timeOfHandler { try await dunst("NotificationAction", .uint32(0)) }
       return started - (times(of: "ActionInvoked").last ?? 0)
     }
-    let (ids, bus) = (try await s.history()[each: "id"], try s.bus())
+    let ids = try await s.history()[each: "id"]
+    let bus = try s.bus()
     let agent = BusObject("org.ckbell.Agent", interface: "org.freedesktop.Application")
     let cold = try await median(of: 21) { index in
       try await s.ckbell("quit")
-      let (start, link) = (now, Variant.string("ckbell://item/" + ids[index]))
+      let start = now
+      let link = Variant.string("ckbell://item/" + ids[index])
       return try await timeOfHandler {
         try await bus.call(
           agent, "Open", [.array(type: "s", [link]), .dictionary([:])], starting: true)

@@ -8,9 +8,9 @@ extension Bench {
     let trip = 0.2
     try await s.setUp(agent: "secrets = file\nburst = 0", notes)
     _ = try await timeOfBanner(50) { try await save(0..<50) }
-    let (ids, bus, agent) = (
-      try await s.history()[each: "id"], try s.bus(), BusObject("org.ckbell.Agent")
-    )
+    let ids = try await s.history()[each: "id"]
+    let bus = try s.bus()
+    let agent = BusObject("org.ckbell.Agent")
     try await s.fault("latency=200ms")
     func delay(of label: String, after work: @MainLoop () async throws -> Void) async throws
       -> Double

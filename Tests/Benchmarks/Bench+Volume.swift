@@ -10,7 +10,8 @@ extension Bench {
     func catchUp(_ numbers: Range<Int>) async throws -> (time: Double, memory: Double, banners: Int)
     {
       try await save(numbers)
-      let (start, before) = (now, times(of: "Notify").count)
+      let start = now
+      let before = times(of: "Notify").count
       let agent = try await s.startAgent(until: nil)
       let time = try await timeOfBanner {} - start
       guard try await s.status()["unread"].integer == Int64(numbers.count) else {
@@ -23,7 +24,8 @@ extension Bench {
       try await agent.stop()
       return result
     }
-    let (small, large) = (try await catchUp(0..<10_000), try await catchUp(10_000..<110_000))
+    let small = try await catchUp(0..<10_000)
+    let large = try await catchUp(10_000..<110_000)
     return [("10,000", small, 3, "3 s"), ("100,000", large, small.time * 12, "12 times as long")]
       .map { count, run, limit, target in
         Figure(

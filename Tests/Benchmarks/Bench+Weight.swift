@@ -12,7 +12,8 @@ extension Bench {
     let before = (try agent.contextSwitches, try peer.contextSwitches)
     await pause(.seconds(60))
     let switches = (try agent.contextSwitches - before.0, try peer.contextSwitches - before.1)
-    let (fresh, theirs) = (try agent.privateDirty, try peer.privateDirty)
+    let fresh = try agent.privateDirty
+    let theirs = try peer.privateDirty
     try await save(1..<10_000)
     try await waitForUnread(10_000)
     let used = try await restingMemory(of: agent)
@@ -41,7 +42,8 @@ extension Bench {
     try await s.serve(
       "--tls-certificate", s.root + "/server.pem", "--tls-key", s.root + "/server.key")
     try s.addToSystemTrust(s.root + "/ca.pem")
-    let (ours, theirs) = (try await startAndShowOne().privateDirty, try peer.privateDirty)
+    let ours = try await startAndShowOne().privateDirty
+    let theirs = try peer.privateDirty
     return [
       Figure(
         name: "Idle private dirty memory with a full log, HTTPS", ours: ours.mebibytes,

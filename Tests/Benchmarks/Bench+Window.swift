@@ -126,7 +126,8 @@ extension Bench {
   private func timeStarts(of command: [String], _ sign: String) async throws -> (
     program: Program, time: Double, memory: Double
   ) {
-    var (times, program): ([Double], Program?) = ([], nil)
+    var times: [Double] = []
+    var program: Program?
     for _ in 0..<15 {
       try await program?.stop()
       times.append(

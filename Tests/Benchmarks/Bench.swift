@@ -81,7 +81,8 @@ struct Bench {
 
   /// Starts the agent, and returns it with the time that it took to connect.
   func timeStart() async throws -> (agent: Program, time: Double) {
-    let (start, agent) = (now, try await s.startAgent(until: nil))
+    let start = now
+    let agent = try await s.startAgent(until: nil)
     try await until("the connection", within: .seconds(900)) {
       agent.errors.contains("test: connected")
     }
@@ -125,7 +126,8 @@ struct Bench {
 
   /// Starts the peer, and returns once it has shown a message.
   func startListeningPeer() async throws -> Program {
-    let (peer, before) = (try startPeer(), times(of: "Notify").count)
+    let peer = try startPeer()
+    let before = times(of: "Notify").count
     try await until("ntfy's client to listen") {
       try await s.publish("peer", "Hello")
       await pause(.milliseconds(500))

@@ -28,18 +28,18 @@ let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figu
 
 let chosen = CommandLine.arguments.dropFirst()
 guard chosen.allSatisfy(benchmarks.map(\.name).contains) else {
-  Terminal.printError("Choose from: " + benchmarks.map(\.name).joined(separator: " "))
+  Terminal().printError("Choose from: " + benchmarks.map(\.name).joined(separator: " "))
   Host.exit(2)
 }
-Terminal.print(Figure.heading)
+Terminal().print(Figure.heading)
 var hasFailed = false
 for (name, measure) in benchmarks where chosen.isEmpty || chosen.contains(name) {
   do {
     try await Sandbox.run(on: "dunst") { sandbox in
-      for figure in try await measure(Bench(sandbox)) { Terminal.print(figure.row) }
+      for figure in try await measure(Bench(sandbox)) { Terminal().print(figure.row) }
     }
   } catch {
-    Terminal.printError("\(name) could not be measured: \(error)")
+    Terminal().printError("\(name) could not be measured: \(error)")
     hasFailed = true
   }
 }

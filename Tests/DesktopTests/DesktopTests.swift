@@ -34,7 +34,7 @@ struct DesktopTests {
       try await s.ckbell(
         "record", "save", "Note", "--zone", "Zone", "--name", "background",
         "title=A new house in York",
-        "photo:asset=\(repository)/Sources/Demo/house.png")
+        "photo:asset=\(repository)/Sources/Commands/Demo/house.png")
       try await s.banner("A new house in York")
       try await s.clickBanner(keepingScreenshot: desktop)
       try await s.call(1)

@@ -34,7 +34,7 @@ struct AccountLifeTests {
   }
 
   @Test func aRenamedAccountKeepsItsSignInItsPlaceAndItsHistory() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let agent = try await s.setUp(notes + "on-change = \(s.recorder())")
       try await s.save(["a"])
       try await s.call()
@@ -78,7 +78,7 @@ struct AccountLifeTests {
   }
 
   @Test func aLargeStoreIsOverwrittenAtOnceAndRewrittenAtTheNextStart() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serve()
       let agent = try await s.setUp(notes + "account = test\n" + Self.spare(in: s))
       let store = try Database(path: s.state + "/inbox.sqlite")
@@ -100,7 +100,7 @@ struct AccountLifeTests {
   }
 
   @Test func withTheServerOutOfReachRemoveSaysWhatIsLeftAndWaitsToBeTold() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let server = try await s.serve()
       try await s.setUp(notes).stop()
       try await server.stop()
@@ -154,7 +154,7 @@ struct AccountLifeTests {
   }
 
   @Test func aSecondSessionOnTheSameHomeIsToldWhyNothingOpens() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes)
       try await s.save(["a"])
       let id = try await s.history(count: 1)[each: "id"][0]

@@ -130,7 +130,8 @@ struct ActionTests {
   func aWriteIsSettledAndLoggedWhoeverIsKilledDuringIt(victim: String) async throws {
     try await Sandbox.run(on: "dunst") { s in
       var isArmed = false
-      let (committed, release) = (Alarm(), Alarm())
+      let committed = Wakeup()
+      let release = Wakeup()
       try s.serveHere { request, cloud in
         guard isArmed, request.url.path.hasSuffix("records/modify") else { return nil }
         isArmed = false

@@ -26,7 +26,7 @@ struct AppStateTests {
   }
 
   @Test func aSecondRunNamesTheFirstAndLeaves() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let agent = try await s.setUp(notes)
       #expect(
         try await s.ckbell("run").errors.contains("process \(agent.id) holds org.ckbell.Agent"))
@@ -37,7 +37,7 @@ struct AppStateTests {
   }
 
   @Test func theEndOfTheSessionStopsTheAgentCleanly() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let bus = try await s.startBareBus()
       let agent = try await s.setUp(notes)
       try await bus.stop()
@@ -46,7 +46,7 @@ struct AppStateTests {
   }
 
   @Test func withNoConfigurationAnAutostartLeavesQuietly() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       #expect(try await s.ckbell("run", "--autostart").errors.isEmpty)
       #expect(try await s.ckbell("start").errors.contains("ckbell init"))
       let byHand = try await s.tryCkbell("run")
@@ -84,7 +84,7 @@ struct AppStateTests {
   }
 
   @Test func aLinkToNothingStartsNothing() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes).stop()
       for link in ["ckbell://item/00ff", "ckbell://item/../x", "ckbell://quit"] {
         #expect(try await s.tryCkbell("open", link).errors.contains("no such item"))
@@ -94,7 +94,7 @@ struct AppStateTests {
   }
 
   @Test func installFromAPathWithSpacesLetsTheBusStartTheAgentAndUninstallUndoesIt() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes + "handler = \(s.recorder())")
       try await s.save(["a"])
       let id = try await s.history(count: 1)[each: "id"][0]
@@ -116,7 +116,7 @@ struct AppStateTests {
   }
 
   @Test func theExampleScriptListsAttachesHearsAndOpens() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes + "handler = \(s.recorder())")
       try await s.save(["waiting"])
       try await s.history(count: 1)

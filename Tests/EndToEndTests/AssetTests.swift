@@ -5,10 +5,10 @@ import Testing
 
 struct AssetTests {
   @Test func aFilesExtensionComesFromItsContentAndNeverRunsAnything() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes + "handler = \(s.recorder())")
       let files = [
-        "png": repository + "/Sources/Demo/house.png",
+        "png": repository + "/Sources/Commands/Demo/house.png",
         "heic": repository + "/Tests/Fixtures/house.heic",
         "pdf": try s.write("%PDF-1.4\n", to: "named.png"), "bin": "/usr/bin/true",
         "txt_page": try s.write("<!DOCTYPE html><script>1</script>", to: "page.html"),
@@ -30,7 +30,7 @@ struct AssetTests {
   }
 
   @Test func thePageDrawsAnIPhonesPictureAndLinksToADamagedOne() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes)
       let photo = repository + "/Tests/Fixtures/house.heic"
       try Files.write(Files.read(photo, atMost: 100), to: s.root + "/cut.heic")

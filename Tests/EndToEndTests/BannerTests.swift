@@ -110,7 +110,8 @@ struct BannerTests {
       s.environment["LANGUAGE"] = "de_DE"
       try await s.setUp(account: "strings = \(s.root)/App", "")
       var info = NotificationInfo()
-      (info.alertLocalizationKey, info.alertLocalizationArgs) = ("NEW", ["title"])
+      info.alertLocalizationKey = "NEW"
+      info.alertLocalizationArgs = ["title"]
       let trigger = Subscription.Trigger.query(
         RecordQuery(recordType: "Note"), zone: .test, firesOn: [.created], firesOnce: false)
       try await s.app().database(.private).save(

@@ -8,7 +8,8 @@ struct BrowserTests {
   @Test func theConsoleCreatesEditsAndDeletesAndShowsThePushes() async throws {
     try await Sandbox.run(on: "dunst") { s in
       try await s.setUp(notes)
-      let (browser, console) = (try await Browser(in: s), try s.address().origin)
+      let browser = try await Browser(in: s)
+      let console = try s.address().origin
       try await browser.visit(console)
       let zone =
         try await browser.evaluate("[...document.links].find(link => link.text == 'Zone').href")
@@ -149,7 +150,8 @@ struct BrowserTests {
       try await s.ckbell(
         "record", "save", "Note", "--zone", "Zone", "title=A house in York",
         "listed:date=2030-01-02T03:04:05Z",
-        "photo:asset=\(repository)/Sources/Demo/house.png", "deed:asset=\(repository)/LICENSE")
+        "photo:asset=\(repository)/Sources/Commands/Demo/house.png",
+        "deed:asset=\(repository)/LICENSE")
       try await s.openItem()
       let browser = try await Browser(in: s)
       try await browser.visit(Files.url(of: s.viewedPath()))

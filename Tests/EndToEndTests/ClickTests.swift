@@ -10,7 +10,7 @@ struct ClickTests {
     try await Sandbox.run(on: "dunst") { s in
       try await s.setUp(
         notes + "fires-on = create\nimage = photo\nhandler = \(s.recorder()) -- {@file} {price}")
-      let photo = repository + "/Sources/Demo/house.png"
+      let photo = repository + "/Sources/Commands/Demo/house.png"
       let save = [s.binary, "record", "save", "Note", "--zone", "Zone", "--name", "house"]
       try await s.execute(save + ["title=A house", "price=100", "photo:asset=" + photo])
       #expect(try await s.banner("A house").message.text.contains("image-path"))
@@ -47,7 +47,8 @@ struct ClickTests {
       #expect(banner.body.hasPrefix("&lt;b&gt;&amp;$(") && !banner.message.text.contains("\u{1B}"))
 
       for item in items { try await s.ckbell("open", item["id"].string ?? "") }
-      let (call, page) = (try await s.call(), try await s.viewedPage())
+      let call = try await s.call()
+      let page = try await s.viewedPage()
       #expect(call.arguments == [text, "../../escape"])
       #expect(
         Files.parent(of: call.environment["CKBELL_RECORD_FILE"] ?? "") == s.home
@@ -60,7 +61,7 @@ struct ClickTests {
   }
 
   @Test func aHandlerURLGetsEncodedValues() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes + "handler-url = http://127.0.0.1/{@name}?q={title}")
       try await s.save(.note("a/b", title: "x&y=1"))
       try await s.openItem()
@@ -100,7 +101,7 @@ struct ClickTests {
   }
 
   @Test func aHandlerOutlivesTheAgent() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let handler = try s.script(
         "slow",
         "while [ -d \(s.root) -a ! -e \(s.root)/go ]; do sleep 0.05; done; exec \(s.recorder())")

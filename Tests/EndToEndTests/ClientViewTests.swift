@@ -45,10 +45,11 @@ struct ClientViewTests {
   }
 
   @Test func anActionThatIsAddedToTheFileIsSignalledAndOffered() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes)
       try await s.save(["a"])
-      let (id, bus) = (try await s.history(count: 1)[each: "id"][0], try s.bus())
+      let id = try await s.history(count: 1)[each: "id"][0]
+      let bus = try s.bus()
       var isSignalled = false
       let listener = bus.subscribe(interface: Self.agent.interface, member: "ConfigurationChanged")
       { _ in isSignalled = true }

@@ -42,7 +42,7 @@ struct DefaultApplicationTests {
   }
 
   @Test func aLauncherThatRunsTheEntrysCommandShowsHowToSetUp() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let open = try await s.tryCkbell("open")
       #expect(open.status == 2)
       let page = try await s.viewedPage()
@@ -51,7 +51,7 @@ struct DefaultApplicationTests {
   }
 
   @Test func anAddressThatNoApplicationOpensIsExplainedAndStaysUnread() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes + "handler-url = unclaimed:{title}")
       try await s.save(["a"])
       let open = try await s.tryCkbell("open", s.history(count: 1)[each: "id"][0])

@@ -8,7 +8,7 @@ import Testing
 
 struct DeliveryTests {
   @Test func aThousandRecordsArriveOnceThroughKillsRestartsAndDroppedPushes() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       var server = try await s.serve("--fault", "drop-pushes=0.2")
       var agent = try await s.setUp(account: "check-interval = 2s", notes)
       var random = SeededGenerator(seed: 1)
@@ -53,7 +53,7 @@ struct DeliveryTests {
   }
 
   @Test func aResumeCatchesUpAtOnce() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let logind = try s.bus("DBUS_SYSTEM_BUS_ADDRESS")
       try #require(await logind.claim("org.freedesktop.login1"))
       try await s.setUp(notes)
@@ -71,7 +71,7 @@ struct DeliveryTests {
   @Test func offlineItStartsQuietlyAndAHungAccountHoldsUpNoOther() async throws {
     try await Sandbox.run(on: "dunst") { s in
       try s.serveHere { request, _ in
-        if request.url.path.contains("/hung/") { await Alarm().wait() }
+        if request.url.path.contains("/hung/") { await Wakeup().wait() }
         return nil
       }
       let others = [

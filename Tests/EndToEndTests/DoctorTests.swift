@@ -15,7 +15,9 @@ struct DoctorTests {
     init(
       _ check: String, _ words: String, _ cause: @escaping @MainLoop (Sandbox) async throws -> Void
     ) {
-      (self.check, self.words, self.cause) = (check, words, cause)
+      self.check = check
+      self.words = words
+      self.cause = cause
     }
 
     var testDescription: String { "\(check): \(words)" }

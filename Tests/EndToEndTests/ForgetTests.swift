@@ -31,7 +31,7 @@ struct ForgetTests {
       try await s.setUp(notes + "image = photo")
       try await s.ckbell(
         "record", "save", "Note", "--zone", "Zone", "title=Confidential",
-        "photo:asset=\(repository)/Sources/Demo/house.png")
+        "photo:asset=\(repository)/Sources/Commands/Demo/house.png")
       let banner = try await s.banner("Confidential")
       let search = ["find", s.home + "/.cache/ckbell/records", "-type", "f"]
       #expect(try await s.execute(search).output != "")
@@ -42,7 +42,7 @@ struct ForgetTests {
   }
 
   @Test func forgettingOneSubscriptionLeavesTheOthers() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(Self.both)
       try await s.save(["a", "b"])
       try await s.history(count: 4)
@@ -54,7 +54,7 @@ struct ForgetTests {
   }
 
   @Test func aSubscriptionsOwnKeepPrunesItsReadItemsAlone() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(Self.both)
       try await s.save(["a"])
       try await s.history(count: 2)

@@ -9,7 +9,7 @@ struct InboxTests {
   static let agent = BusObject("org.ckbell.Agent")
 
   @Test func aClientStaysInStepThroughSignalsAlone() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes)
       var heard: [String] = []
       let signals = try s.bus().subscribe(interface: Self.agent.interface) { signal in
@@ -44,7 +44,7 @@ struct InboxTests {
   }
 
   @Test func listPagesNewestFirstWithFiltersAndRecordGivesOneItemsRecord() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes + "[subscription other]\nzone = Zone\nrecord-type = Other")
       try await s.save(["red one", "blue", "red two", "red three"])
       try await s.save(Record(name: "red", type: "Other"))
@@ -93,7 +93,7 @@ struct InboxTests {
   }
 
   @Test func aWatchWhoseReaderIsBlockedLosesNothing() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes)
       let reader = try s.start([
         "sh", "-c", "\"$0\" watch --json | { until [ -e \"$1\" ]; do sleep 0.05; done; cat; }",
@@ -112,7 +112,7 @@ struct InboxTests {
   @Test func aClickAnswersAlthoughTheAssetHostIsSilent() async throws {
     try await Sandbox.run(on: "dunst") { s in
       try s.serveHere { request, _ in
-        if request.method == "GET", request.url.segments.first == "assets" { await Alarm().wait() }
+        if request.method == "GET", request.url.segments.first == "assets" { await Wakeup().wait() }
         return nil
       }
       try await s.setUp(notes + "handler = \(s.recorder())")

@@ -29,7 +29,7 @@ struct LogTests {
   }
 
   @Test func aFollowerThatBlocksHoldsNothingUp() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(
         notes + "[subscription none]\nzone = Zone\nrecord-type = Note\npredicate = title == 'x'")
       let follower = try s.start([s.binary, "log", "--follow"])
@@ -44,7 +44,7 @@ struct LogTests {
   }
 
   @Test func aRefreshReturnsWithWhatNoPushBroughtOrFails() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes + publicNotes.replacing("notes", with: "public"))
       try await s.fault("drop-pushes")
       try await s.save(["a"])
@@ -59,7 +59,7 @@ struct LogTests {
   }
 
   @Test func aRecordingIsValidAndPrivateAlsoAfterAKill() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let path = s.root + "/agent.har"
       try await s.setUp(notes).stop()
       let agent = try await s.startAgent("--har", path)

@@ -24,7 +24,7 @@ struct OnChangeTests {
   }
 
   @Test func aHungCommandIsEndedAndShowsInTheStatus() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let hung = try s.script(
         "hung", "[ -e \(s.root)/mended ] || exec sleep 600; exec \(s.recorder())")
       let agent = try await s.setUp(

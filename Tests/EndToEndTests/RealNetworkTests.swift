@@ -57,7 +57,7 @@ struct RealNetworkTests {
   }
 
   @Test func anUnrelatedRouteDropsNoConnectionAndANewSourceAddressDoes() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let asRoot = getuid() == 0 ? [] : ["--user", "--map-current-user", "--keep-caps"]
       let holder = try s.start(
         ["unshare", "--net"] + asRoot + [
@@ -149,7 +149,7 @@ struct RealNetworkTests {
   }
 
   @Test func gatewayHeadersReachOnlyTheServerAndAFileThatAppearsIsPickedUp() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       var strays: [String?] = []
       let elsewhere = try HTTPServer(port: 0) { request in
         strays.append(request.headers["x-gate"])

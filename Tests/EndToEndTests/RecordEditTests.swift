@@ -133,7 +133,8 @@ struct RecordEditTests {
 
   @Test func anActionThatIsAddedByCommandRunsAtOnceAndCanBeRemoved() async throws {
     try await Self.run { s in
-      let (id, before) = (try await s.rowID(of: "a"), try text(at: s.configurationPath))
+      let id = try await s.rowID(of: "a")
+      let before = try text(at: s.configurationPath)
       try await s.ckbell("action", "add", "star", "--subscriptions", "notes", "--set", "count=5")
       #expect(try await s.ckbell("action", "list", "--json").objects[each: "name"].last == "star")
       try await s.ckbell("act", id, "star")

@@ -28,7 +28,7 @@ struct RequestTests {
   }
 
   @Test func aDownloadEndsWithTheClientThatAskedForIt() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       var isDownloading = false
       try s.serveHere { request, cloud in
         guard request.method == "GET", request.url.segments.first == "assets" else { return nil }
@@ -52,8 +52,9 @@ struct RequestTests {
   }
 
   @Test func watchGoesOnWhenTheStoreIsSetAside() async throws {
-    try await Sandbox.run(on: "dunst") { s in
-      let (agent, store) = (try await s.setUp(notes), s.state + "/inbox.sqlite")
+    try await Sandbox.run(on: "none") { s in
+      let agent = try await s.setUp(notes)
+      let store = s.state + "/inbox.sqlite"
       try await s.save(["a", "b", "c"])
       try await s.history(count: 3)
       let watch = try await s.startWatching()

@@ -154,7 +154,7 @@ struct SetupTests {
   }
 
   @Test func initStartsTheAgentAfterAYes() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serve()
       let typist = try s.script(
         "typist",
@@ -183,7 +183,7 @@ struct SetupTests {
   }
 
   @Test func aSubscriptionThatHasFiredOnceSaysSo() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes + "fires-once = true")
       #expect(try await !s.ckbell("status").output.contains("--rearm"))
       try await s.save(["a"])

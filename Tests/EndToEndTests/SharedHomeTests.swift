@@ -12,11 +12,12 @@ struct SharedHomeTests {
   }
 
   @Test func twoComputersWithOneHomeRunAtOnceWithAStateEach() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let first = try await s.setUp(notes)
       try await s.save(["before"])
       try await s.history(count: 1)
-      let (binary, environment) = (s.binary, s.environment)
+      let binary = s.binary
+      let environment = s.environment
 
       try await s.startBareBus()
       try moveToAnotherComputer(s)
@@ -26,14 +27,15 @@ struct SharedHomeTests {
       try await s.save(["after"])
       #expect(try await s.history(count: 1)[each: "title"] == ["after"])
 
-      (s.binary, s.environment) = (binary, environment)
+      s.binary = binary
+      s.environment = environment
       #expect(try await s.history(count: 2)[each: "title"] == ["before", "after"])
       #expect(first.isRunning)
     }
   }
 
   @Test func aStateThatNamesNoComputerIsAdopted() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let agent = try await s.setUp(notes)
       try await s.save(["a"])
       try await s.history(count: 1)
@@ -48,7 +50,8 @@ struct SharedHomeTests {
     try await Sandbox.run { s in
       try s.serveHere()
       try s.configure(notes)
-      (s.environment["XDG_CONFIG_HOME"], s.environment["XDG_STATE_HOME"]) = ("~/.config", "state")
+      s.environment["XDG_CONFIG_HOME"] = "~/.config"
+      s.environment["XDG_STATE_HOME"] = "state"
       try await s.signIn()
       #expect(Files.exists(s.state))
     }

@@ -51,7 +51,7 @@ struct SignInTests {
   }
 
   @Test func withNoKeyringTheTokenIsAPrivateFile() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(agent: "", notes)
       #expect(
         (Self.secretFiles(in: s) + [s.state + "/inbox.sqlite"]).map {
@@ -86,14 +86,14 @@ struct SignInTests {
         account: "poll-interval = 100ms\ncallback-port = \(port)", notes)
       try await s.fault("expire-sign-in")
       try await s.save(["a"])
-      try await s.banner("Sign in to test")
+      try await s.banner("test is signed out")
       try await s.clickBanner()
       let page = try await s.execute(["curl", "-fs", eventually("the page") { s.viewed.first }])
         .output
       let signIn = try #require(page.split(separator: "\"").first { $0.contains("/sign-in?") })
       try await s.execute(["curl", "-fsL", "-d", "user=owner", String(signIn)])
       try await s.waitForState("connected")
-      #expect(try await s.titlesUpToMarker() == ["Sign in to test", "a"])
+      #expect(try await s.titlesUpToMarker() == ["test is signed out", "a"])
       #expect(!agent.errors.contains(Sandbox.apiToken) && !agent.errors.contains("__"))
     }
   }

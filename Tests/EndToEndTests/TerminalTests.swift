@@ -35,7 +35,7 @@ struct TerminalTests {
   }
 
   @Test func aPipeGetsNoColourAndNoSpinner() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       s.environment["TERM"] = "xterm"
       try await s.setUpWithAnItem()
       for (command, word) in Self.reports {
@@ -47,7 +47,7 @@ struct TerminalTests {
   }
 
   @Test func onlyATerminalGetsHeadings() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUpWithAnItem()
       for (command, heading) in [
         "status": "ENVIRONMENT", "subscriptions": "DATABASE", "history": "RECEIVED",

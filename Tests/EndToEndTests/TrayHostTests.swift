@@ -56,7 +56,7 @@ private final class SeekingTray {
 
 struct TrayHostTests {
   @Test func aTrayThatSearchesTheBusFindsNoIconBesideTheRegisteredOne() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes)
       let tray = try await SeekingTray(on: s.bus())
       #expect(try await tray.seek() == tray.registered)
@@ -70,7 +70,7 @@ struct TrayHostTests {
   }
 
   @Test func aTrayThatIsBackBeforeTheAgentMissesItGetsOneIcon() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let agent = try await s.setUp(notes)
       let tray = try await SeekingTray(on: s.bus())
       agent.send(SIGSTOP)
@@ -83,7 +83,7 @@ struct TrayHostTests {
   }
 
   @Test func aMuteWithNothingUnreadShowsTheIconUntilItEnds() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes)
       let tray = try await SeekingTray(on: s.bus())
       #expect(await tray.property("Status") == "Passive")

@@ -5,7 +5,7 @@ import Harness
 import Platform
 import Testing
 
-/// Stores that release 0.1.0 wrote.
+/// Stores that earlier releases wrote.
 struct UpgradeTests {
   /// Returns the path of the inbox.
   @MainLoop @discardableResult
@@ -55,7 +55,7 @@ struct UpgradeTests {
   }
 
   @Test func aStoreOfFormatOneListsWhatTheServerHas() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await Self.restore(in: s)
       try await s.startAgent()
       let before = try await s.history()[each: "id"]
@@ -74,8 +74,9 @@ struct UpgradeTests {
   }
 
   @Test func aStoreOfFormatTwoListsItsRecordsWithoutAServer() async throws {
-    try await Sandbox.run(on: "dunst") { s in
-      let (store, origin) = (s.state + "/inbox.sqlite", "http://127.0.0.1:\(try s.freePort())")
+    try await Sandbox.run(on: "none") { s in
+      let store = s.state + "/inbox.sqlite"
+      let origin = "http://127.0.0.1:\(try s.freePort())"
       try Database(path: store).execute(
         script: text(at: repository + "/Tests/Fixtures/inbox-2.sql"))
       try Database(path: store).run(
@@ -89,8 +90,24 @@ struct UpgradeTests {
     }
   }
 
+  @Test func aStoreOfFormatThreeKeepsItsItemsListQueueAndWriteInDoubt() async throws {
+    try await Sandbox.run(on: "none") { s in
+      try await s.restoreFormatThree()
+      try await s.startAgent()
+      #expect(try await s.call(1).field("title").string == "queued")
+      #expect(try await s.call(2).field("title").string == "written")
+      try await until("the write to be settled") {
+        try await s.rows()[each: "title"].first == "doubted"
+      }
+      #expect(try await s.rows()[each: "title"] == ["doubted", "queued", "unread", "read", "old"])
+      let history = try await s.history()
+      #expect(history[each: "title"] == ["read", "unread", "queued", "written"])
+      #expect(history[each: "read"] == ["true", "false", "false", "false"])
+    }
+  }
+
   @Test func aMigrationThatIsKilledLeavesFormatOneAndIsTakenUpAgain() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let store = try await Self.restore(in: s)
       try Database(path: store).execute(script: formatOneItems(count: 60_000))
       let agent = try await s.startAgent(until: nil)
@@ -104,7 +121,7 @@ struct UpgradeTests {
   }
 
   @Test func aCommandLeavesTheStoreOfARunningOlderAgentAlone() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let store = try await Self.restore(in: s)
       let lock = try Descriptor(updating: s.state + "/agent.lock")
       try #require(lock.tryLock())

@@ -71,7 +71,8 @@ private func showInWindow(_ reply: JSON) {
   let item = ItemReport(json: reply["item"])
   let record = reply["record"].string.flatMap { try? JSON(parsing: $0) }.flatMap(Record.init(json:))
   var shown = RecordReply(item: item, record: record)
-  (shown.item.reason, shown.previous) = (.updated, sample)
+  shown.item.reason = .updated
+  shown.previous = sample
   for change in RecordContent(shown).changes {
     precondition(isWellFormed(Markup(change)), "a change has broken the window's markup")
   }

@@ -36,7 +36,7 @@ extension Sandbox {
     }
     guard desktop.isRunning else { throw HarnessError("\(name) did not start") }
     environment = try Self.variables(at: file)
-    spy = try await BusSpy(in: self)
+    if name != "none" { spy = try await BusSpy(in: self) }
   }
 
   /// Takes over the session and the home that this process is in, which must be throw-away ones.
@@ -112,7 +112,10 @@ extension Sandbox {
   }
 
   /// Every notification that was sent to the daemon, in order.
-  package var banners: [SentBanner] { spy?.banners ?? [] }
+  package var banners: [SentBanner] {
+    guard let spy else { preconditionFailure("a test that looks at banners needs a desktop") }
+    return spy.banners
+  }
 
   /// Waits for the banner with this title, and for the daemon to have taken it.
   @discardableResult

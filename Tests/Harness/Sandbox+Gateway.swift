@@ -7,7 +7,9 @@ extension Sandbox {
     async throws -> Int
   {
     try await makeCertificates()
-    let (certificate, key, port) = (root + "/server.pem", root + "/server.key", try freePort())
+    let certificate = root + "/server.pem"
+    let key = root + "/server.key"
+    let port = try freePort()
     try await serve(["--tls-certificate", certificate, "--tls-key", key] + arguments)
     let gateway = try start(
       [

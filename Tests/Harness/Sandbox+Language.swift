@@ -28,9 +28,9 @@ extension Sandbox {
 
   package func use(locale: String) async throws {
     try await execute(["localedef", "-i", locale, "-f", "UTF-8", "\(root)/\(locale).UTF-8"])
-    (environment["LOCPATH"], environment["LANG"], environment["LC_ALL"]) = (
-      root, locale + ".UTF-8", locale + ".UTF-8"
-    )
+    environment["LOCPATH"] = root
+    environment["LANG"] = locale + ".UTF-8"
+    environment["LC_ALL"] = locale + ".UTF-8"
   }
 
   private func translations() async throws -> [String: JSON] {

@@ -16,7 +16,8 @@ extension Sandbox {
     try start(["openbox", "--startup", "touch \(root)/managed"])
     try await until("the window manager") { Files.exists(root + "/managed") }
     guard accessible else { return }
-    (environment["GTK_A11Y"], environment["NO_AT_BRIDGE"]) = ("atspi", nil)
+    environment["GTK_A11Y"] = "atspi"
+    environment["NO_AT_BRIDGE"] = nil
     let folder = Files.exists("/usr/libexec/at-spi2-registryd") ? "/usr/libexec" : "/usr/lib"
     try start([folder + "/at-spi-bus-launcher", "--launch-immediately"])
     try await waitForOwner(of: "org.a11y.Bus")

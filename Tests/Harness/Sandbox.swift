@@ -32,13 +32,15 @@ package final class Sandbox {
       environment["ASAN_OPTIONS"] =
         "fast_unwind_on_malloc=0:malloc_context_size=12:include_if_exists=\(repository)/Tests/Fixtures/%b.asan"
       // A GL driver that has been unloaded leaves a leak that no suppression can name.
-      (environment["G_SLICE"], environment["GDK_DEBUG"]) = ("always-malloc", "gl-disable")
+      environment["G_SLICE"] = "always-malloc"
+      environment["GDK_DEBUG"] = "gl-disable"
       environment["LSAN_OPTIONS"] =
         "print_suppressions=0:suppressions=\(repository)/Tests/Fixtures/leaks.txt"
     }
   }
 
-  /// Runs `body` in a new sandbox, on `desktop` if one is named, and takes it down again.
+  /// Runs `body` in a new sandbox, on `desktop` if one is named, and takes it down again. The desktop
+  /// `none` is a session bus with no screen.
   package nonisolated static func run(
     on desktop: String? = nil, seed: @escaping @MainLoop (Sandbox) async throws -> Void = { _ in },
     _ body: @escaping @MainLoop (Sandbox) async throws -> Void
@@ -53,7 +55,7 @@ package final class Sandbox {
       } catch {
         failure = error
       }
-      let titles = failure == nil ? [] : sandbox.banners.suffix(10).map(\.title)
+      let titles = failure == nil ? [] : sandbox.spy?.banners.suffix(10).map(\.title) ?? []
       for program in sandbox.programs.reversed() { await program.end() }
       for cleanup in sandbox.cleanups { cleanup() }
       let logs = sandbox.programs.filter { !$0.errors.isEmpty }.map {

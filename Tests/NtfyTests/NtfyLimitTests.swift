@@ -10,7 +10,7 @@ struct NtfyLimitTests {
   }
 
   @Test func fortyTopicsConnectAgainAndAgainAndLeaveTheAllowanceToPublishers() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serveNtfy()
       try s.configureNtfy(Self.topics(40))
       for _ in 0..<5 { try await s.startAgent().stop() }
@@ -22,7 +22,7 @@ struct NtfyLimitTests {
   }
 
   @Test func withTheAllowanceSpentItConnectsOnTheNextRequestThatIsGranted() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serveNtfy()
       try s.configureNtfy(Self.topics(12))
       try await until("the allowance to be spent") { (try? await s.publish("other", "x")) == nil }
@@ -55,7 +55,7 @@ struct NtfyLimitTests {
   }
 
   @Test func missedMessagesOfSeveralTopicsKeepTheirOrderAndTimes() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serveNtfy()
       try s.configureNtfy(Self.topics(3))
       try await s.startAgent().stop()
@@ -73,7 +73,7 @@ struct NtfyLimitTests {
   }
 
   @Test func anotherUserNeverSeesTheFirstOnesHistory() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serveNtfy(isPrivate: true)
       for user in ["first", "second"] {
         try await s.administerNtfy("user", "add", "--role=admin", user)
@@ -95,7 +95,7 @@ struct NtfyLimitTests {
   }
 
   @Test func anAttachmentIsFetchedOnArrivalAndOpensAfterItHasExpired() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serveNtfy()
       try s.configureNtfy(Self.topics(1) + "handler = \(s.recorder())")
       try await s.startAgent()

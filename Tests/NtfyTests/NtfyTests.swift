@@ -9,7 +9,7 @@ struct NtfyTests {
   static let alerts = "[subscription alerts]\ntopic = alerts\n"
 
   @Test func fiveHundredMessagesArriveOnceThroughKillsAndRestarts() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       var server = try await s.serveNtfy(isUnlimited: true)
       try s.configureNtfy(Self.alerts + "[subscription other]\ntopic = other")
       try await s.publish("alerts", "before the baseline")
@@ -81,7 +81,7 @@ struct NtfyTests {
       try await s.serveNtfy()
       try s.configureNtfy(Self.alerts)
       try await s.startAgent()
-      let photo = repository + "/Sources/Demo/house.png"
+      let photo = repository + "/Sources/Commands/Demo/house.png"
       try await s.execute([
         "curl", "-fsT", photo, "-H", "Title: Photo", "-H", "Click: file:///none",
         s.address().origin + "/alerts",
@@ -143,7 +143,7 @@ struct NtfyTests {
   }
 
   @Test func missedKeepalivesEndTheStreamAndNothingIsLost() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       let server = try await s.serveNtfy()
       try s.configureNtfy(account: "idle-timeout = 1s", Self.alerts)
       try await s.startAgent()
@@ -156,13 +156,13 @@ struct NtfyTests {
   }
 
   @Test func aServerThatReplaysItsWholeCacheRepeatsNothing() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serveNtfy()
       try await s.publish("alerts", "before the baseline")
       let real = try s.address()
       // ntfy answers a `since` that it does not know as it answers `all`.
       let forgetful = try HTTPServer(port: 0) { request in
-        if request.url.parameters["poll"] == nil { await Alarm().wait() }
+        if request.url.parameters["poll"] == nil { await Wakeup().wait() }
         let whole = HTTPRequest(
           "GET", real.appending(request.url.path, query: ["poll": "1", "since": "all"]))
         var response =
@@ -190,7 +190,7 @@ struct NtfyTests {
   }
 
   @Test func initialDeliversOnlyTheLatestOfWhatStillStands() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serveNtfy()
       try s.configureNtfy(
         Self.alerts + "\ninitial = deliver\non-change = \(s.recorder()) {message}")
@@ -223,7 +223,7 @@ struct NtfyTests {
   }
 
   @Test func aTextThatTheServerMakesAFileIsStillTextOnThePage() async throws {
-    try await Sandbox.run(on: "dunst") { s in
+    try await Sandbox.run(on: "none") { s in
       try await s.serveNtfy()
       try s.configureNtfy(Self.alerts)
       try await s.startAgent()

@@ -4,6 +4,7 @@ import Diagnostics
 import Harness
 import Platform
 import Testing
+import Vocabulary
 
 /// A client ignores the keys and values that only a newer agent has.
 struct NewerAgentTests {

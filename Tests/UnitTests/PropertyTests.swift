@@ -79,7 +79,8 @@ struct PropertyTests {
     let command = try CommandTemplate("viewer -- {a} 'x {b}'", in: "/")
     for seed in Self.seeds {
       var random = SeededGenerator(seed: seed)
-      let (a, b) = (Self.hostileText(&random), Self.hostileText(&random))
+      let a = Self.hostileText(&random)
+      let b = Self.hostileText(&random)
       let record = Record(name: "r", type: "T", fields: ["a": .string(a), "b": .string(b)])
       #expect(
         command.arguments(.init(record: record, variables: [:])) == ["viewer", "--", a, "x " + b],
@@ -93,10 +94,9 @@ struct PropertyTests {
     ]
     for seed in Self.seeds {
       var random = SeededGenerator(seed: seed)
-      let (value, bound, (symbol, holds)) = (
-        random.pick([Int64.min, -1, 0, 1, .max]), random.pick([Int64.min, 0, 1, .max]),
-        random.pick(operators)
-      )
+      let value = random.pick([Int64.min, -1, 0, 1, .max])
+      let bound = random.pick([Int64.min, 0, 1, .max])
+      let (symbol, holds) = random.pick(operators)
       let record = Record(name: "r", type: "T", fields: ["n": .int64(value)])
       for (text, expected) in [
         ("n \(symbol) \(bound)", holds(value, bound)),

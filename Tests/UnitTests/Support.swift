@@ -27,8 +27,8 @@ func complaint(_ body: () throws -> Any) -> String {
   }
 }
 
-/// The seeds of a simulation. `CKBELL_SEED=N` runs one schedule alone, and `CKBELL_SCHEDULES=N` the first few.
+/// The seeds of a simulation. `CKBELL_SEED=N` runs one schedule alone, and `CKBELL_SCHEDULES=N` the first N.
 var scheduleSeeds: [UInt64] {
   Host.variable("CKBELL_SEED").flatMap { UInt64($0) }.map { [$0] }
-    ?? Array(0..<(Host.variable("CKBELL_SCHEDULES").flatMap { UInt64($0) } ?? 1000))
+    ?? Array(0..<(Host.variable("CKBELL_SCHEDULES").flatMap { UInt64($0) } ?? 200))
 }

@@ -124,10 +124,14 @@ extension Sandbox {
   /// Waits until a part of the screen has not changed for a while.
   @discardableResult
   func steadyPicture(of area: String, for span: Duration) async throws -> [UInt8] {
-    var (last, since) = ([UInt8](), SystemClock().uptime)
+    var last = [UInt8]()
+    var since = SystemClock().uptime
     try await until("the screen to settle") {
       let now = try await picture(of: area)
-      if now != last { (last, since) = (now, SystemClock().uptime) }
+      if now != last {
+        last = now
+        since = SystemClock().uptime
+      }
       return SystemClock().uptime - since > span
     }
     return last

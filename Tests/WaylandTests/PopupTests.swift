@@ -15,7 +15,7 @@ struct PopupTests {
       try await s.expectPopup("A new house in York") {
         try await s.ckbell(
           "record", "save", "Note", "--zone", "Zone", "--name", "background",
-          "title=A new house in York", "photo:asset=\(repository)/Sources/Demo/house.png")
+          "title=A new house in York", "photo:asset=\(repository)/Sources/Commands/Demo/house.png")
       }
       try await s.clickBanner(keepingScreenshot: name)
       try await s.call(1)

@@ -31,7 +31,7 @@ struct AppearanceTests {
     try await s.ckbell(
       "record", "save", "House", "--zone", "Zone", "city=York", "address=12 Orchard Lane",
       "bedrooms=3",
-      "photo:asset=\(repository)/Sources/Demo/house.png")
+      "photo:asset=\(repository)/Sources/Commands/Demo/house.png")
     try await s.history(count: 1)
     let reports = [
       ("Found our home!", "Thank you for the alerts."),

@@ -121,7 +121,7 @@ struct DialogTests {
 
   @Test func aRecordsFileIsSavedWhereTheUserChooses() async throws {
     try await onDesktop { s in
-      let picture = repository + "/Sources/Demo/house.png"
+      let picture = repository + "/Sources/Commands/Demo/house.png"
       try await s.setUp(notes)
       try await s.ckbell(
         "record", "save", "Note", "--zone", "Zone", "title=a", "photo:asset=\(picture)")

@@ -97,7 +97,7 @@ struct RecordPaneTests {
     try await onDesktop { s in
       try await s.setUp(notes)
       let markup = "<b>bold</b> &amp; <a href='x'>"
-      let picture = try Files.read(repository + "/Sources/Demo/house.png")
+      let picture = try Files.read(repository + "/Sources/Commands/Demo/house.png")
       try Files.write(Array(picture.prefix(40)), to: s.root + "/corrupt.png")
       try await s.execute([
         "/usr/bin/python3", repository + "/Tests/Fixtures/huge-png.py", s.root + "/huge.png",

@@ -105,7 +105,7 @@ struct TriageTests {
       try await s.see("test is out of reach", "Try Again")
       try await s.serve()
       try await s.ckbell("logout")
-      let shown = try await s.see("Signed out of test", "Sign In")
+      let shown = try await s.see("test is signed out", "Sign In")
       #expect(!shown[each: "name"].contains("Nothing Is Unread"))
     }
   }

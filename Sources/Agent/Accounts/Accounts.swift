@@ -9,7 +9,7 @@ import Platform
 /// Keeps the running accounts in step with the configuration, restarting only what has changed.
 @MainLoop
 final class Accounts: FeedDirectory {
-  var onEvent: (RunningAccount, FeedEvent) -> Void = { _, _ in }
+  private let onEvent: (RunningAccount, FeedEvent) -> Void
   /// In the order of the file.
   private(set) var all: [RunningAccount] = []
 
@@ -26,10 +26,16 @@ final class Accounts: FeedDirectory {
 
   init(
     locations: Locations, ledger: Ledger, profiles: Profiles, cache: RecordCache,
-    failures: FailureLog, clock: any Timekeeper
+    failures: FailureLog, clock: any Timekeeper,
+    onEvent: @escaping (RunningAccount, FeedEvent) -> Void
   ) {
-    (self.locations, self.ledger, self.profiles) = (locations, ledger, profiles)
-    (self.cache, self.failures, self.clock) = (cache, failures, clock)
+    self.onEvent = onEvent
+    self.locations = locations
+    self.ledger = ledger
+    self.profiles = profiles
+    self.cache = cache
+    self.failures = failures
+    self.clock = clock
   }
 
   subscript(name: String) -> RunningAccount? { all.first { $0.settings.name == name } }
@@ -93,11 +99,9 @@ final class Accounts: FeedDirectory {
         running
         ?? old.first { $0.settings.identity == wanted.identity && isDropped($0, from: settings) }
       let wasServing = predecessor?.isServing ?? false
-      let account = RunningAccount(
+      return RunningAccount(
         wanted, subscriptions: subscriptions, secrets: secrets, ledger: ledger, clock: clock,
-        wasAway: !wasServing)
-      account.onEvent = { [weak self, unowned account] in self?.onEvent(account, $0) }
-      return account
+        wasAway: !wasServing, onEvent: onEvent)
     }
     let ended = old.filter { account in !all.contains { $0 === account } }
     for account in ended { account.stop() }

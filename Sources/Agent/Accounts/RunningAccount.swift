@@ -18,7 +18,7 @@ final class RunningAccount {
   private(set) var status = AccountStatus(.starting)
   private(set) var lastPush: Timestamp?
   private(set) var lastCheck: Timestamp?
-  var onEvent: (FeedEvent) -> Void = { _ in }
+  private let onEvent: (RunningAccount, FeedEvent) -> Void
 
   private let ledger: Ledger
   private let clock: any Timekeeper
@@ -32,10 +32,16 @@ final class RunningAccount {
   /// - Parameter wasAway: Whether what changed before now was missed.
   init(
     _ settings: AccountSettings, subscriptions: [SubscriptionSettings], secrets: SecretStore,
-    ledger: Ledger, clock: any Timekeeper, wasAway: Bool
+    ledger: Ledger, clock: any Timekeeper, wasAway: Bool,
+    onEvent: @escaping (RunningAccount, FeedEvent) -> Void
   ) {
-    (self.settings, self.subscriptions, self.secrets) = (settings, subscriptions, secrets)
-    (self.ledger, self.clock, self.wasAway) = (ledger, clock, wasAway)
+    self.onEvent = onEvent
+    self.settings = settings
+    self.subscriptions = subscriptions
+    self.secrets = secrets
+    self.ledger = ledger
+    self.clock = clock
+    self.wasAway = wasAway
     makeFeed()
   }
 
@@ -70,7 +76,8 @@ final class RunningAccount {
     generation += 1
     task?.cancel()
     for watch in watches { watch.cancel() }
-    (task, watches) = (nil, [])
+    task = nil
+    watches = []
   }
 
   /// Reads the account's files and its secret again.
@@ -129,7 +136,8 @@ final class RunningAccount {
     do {
       feed = try context.makeFeed()
     } catch {
-      (feed, wasAway) = (nil, true)
+      feed = nil
+      wasAway = true
       if let error = error as? DatabaseError { handle(.storeFailed(error)) }
       handle(.status(AccountStatus(.blocked, "\(error)")))
     }
@@ -150,6 +158,6 @@ final class RunningAccount {
       }
       status = new
     }
-    onEvent(event)
+    onEvent(self, event)
   }
 }

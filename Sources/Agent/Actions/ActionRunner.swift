@@ -4,6 +4,7 @@ import Configuration
 import Desktop
 import Inbox
 import Platform
+import Vocabulary
 
 /// Carries out an offer. Success marks the item as read, and a failure leaves it unread.
 @MainLoop
@@ -31,8 +32,13 @@ struct ActionRunner {
     preferences: Preferences,
     failures: FailureLog, clock: any Timekeeper
   ) {
-    (self.history, self.records, self.editor, self.launcher) = (history, records, editor, launcher)
-    (self.preferences, self.failures, self.clock) = (preferences, failures, clock)
+    self.history = history
+    self.records = records
+    self.editor = editor
+    self.launcher = launcher
+    self.preferences = preferences
+    self.failures = failures
+    self.clock = clock
   }
 
   func perform(actionNamed name: String, on item: Item, _ options: ActOptions) async throws
@@ -81,9 +87,9 @@ struct ActionRunner {
         assignments.map { filling($0, for: item, options) }, to: item, changeTag: options.changeTag)
     case .delete: return try await editor.write(nil, to: item, changeTag: options.changeTag)
     case .url(let template):
-      try await launcher.open(template, with: handover(for: action, on: item, options))
+      try await launcher.open(template, with: input(for: action, on: item, options))
     case .run(let command):
-      let process = try await handover(for: action, on: item, options).run(command)
+      let process = try await input(for: action, on: item, options).run(command)
       process.moveToScope()
       // A program that is still running after this long has started well, as an editor does.
       if let outcome = try? await clock.withDeadline(Self.patience, { try await process.wait() }),
@@ -102,24 +108,25 @@ struct ActionRunner {
       var values = item.templateValues(
         record: base,
         references: await records.references([assignment.template], of: base, for: item))
-      (values.variables[.input], values.variables[.now]) = (options.input, clock.now.iso8601)
+      values.variables[.input] = options.input
+      values.variables[.now] = clock.now.iso8601
       return try assignment.value(values, known: known)
     }
   }
 
-  private func handover(for action: ActionSettings, on item: Item, _ options: ActOptions)
-    async throws -> Handover
+  private func input(for action: ActionSettings, on item: Item, _ options: ActOptions)
+    async throws -> HandlerInput
   {
     let current = try await records.current(of: item)
     let record = current.record ?? Record(name: "", type: item.recordType)
-    return try Handover(
+    return try HandlerInput(
       record, of: item, purpose: "action", state: preferences.appState, isStale: current.isStale,
       activationToken: options.activationToken,
       references: await records.references(action.templates, of: record, for: item),
       input: options.input, cache: launcher.cache)
   }
 
-  private func perform(_ effect: Traits.Button.Effect, of item: Item, _ options: ActOptions)
+  private func perform(_ effect: DisplayHints.Button.Effect, of item: Item, _ options: ActOptions)
     async throws
   {
     switch effect {

@@ -8,20 +8,20 @@ import Platform
 /// Something that an item offers to do: an `[action NAME]`, or one of a message's own buttons.
 enum Offer {
   case configured(ActionSettings)
-  case button(Traits.Button, index: Int)
+  case button(DisplayHints.Button, index: Int)
 
   /// The user's own come first.
   @MainLoop
   static func all(for item: Item, preferences: Preferences) -> [Offer] {
     guard let subscription = preferences.rules(for: item).subscription else { return [] }
-    // A deleted record cannot be written, and a stand-in has no record yet.
+    // A deleted record cannot be written, and a provisional item has no record yet.
     let actions = preferences.settings.actions(offeredBy: subscription.name).filter { action in
       switch action.effect {
       case .set, .delete: item.reason != .deleted && item.wording != .provisional
       case .run, .url: item.wording != .provisional
       }
     }
-    let buttons = item.traits.buttons.enumerated().filter {
+    let buttons = item.hints.buttons.enumerated().filter {
       subscription.messageActions.contains($1.kind)
     }
     return actions.map(Offer.configured) + buttons.map { Offer.button($1, index: $0) }
@@ -49,7 +49,8 @@ enum Offer {
     var report = ActionOffer(name: name, label: label)
     switch self {
     case .configured(let settings):
-      (report.question, report.deletes) = (settings.question, settings.effect == .delete)
+      report.question = settings.question
+      report.deletes = settings.effect == .delete
     case .button(let button, _):
       if case .copy(let text) = button.effect { report.textToCopy = text }
     }

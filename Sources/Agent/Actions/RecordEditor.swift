@@ -5,6 +5,7 @@ import Diagnostics
 import Feeds
 import Inbox
 import Platform
+import Vocabulary
 
 /// Writes an item's record, on the version that the user was shown and on no other.
 @MainLoop
@@ -44,7 +45,7 @@ struct RecordEditor {
   func write(_ assignments: [Assignment]?, to item: Item, changeTag: String?) async throws
     -> WriteReceipt
   {
-    guard !item.report.isMessage else { throw FeedFault.messagesAreReadOnly }
+    guard !item.isMessage else { throw FeedFault.messagesAreReadOnly }
     guard let address = item.address else { throw AgentFault.recordGone }
     let base = try await base(of: item, tagged: changeTag)
     var edit: Record?

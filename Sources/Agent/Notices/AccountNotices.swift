@@ -1,6 +1,7 @@
 import Diagnostics
 import Feeds
 import Platform
+import Rendering
 
 /// Tells the user of the accounts that have fallen silent, and takes that back when they recover.
 @MainLoop
@@ -92,7 +93,8 @@ final class AccountNotices {
   }
 
   private func complaint(about subject: Subject) -> Complaint? {
-    let (name, status) = (subject.name, subject.status)
+    let name = subject.name
+    let status = subject.status
     let isOutOfReach = status.state == .offline && (subject.isLocal || isNetworkUp())
     let isWaiting = status.waitsForKeyring || isOutOfReach
     // An attempt to start again is neither a recovery nor a new fault.
@@ -109,11 +111,11 @@ final class AccountNotices {
     else { return complaints[name] }
     return status.waitsForKeyring
       ? Complaint(
-        title: localized("{name} waits for the keyring", ["name": name]),
+        title: AccountTrouble.waitsForKeyring.title(for: name),
         body: localized("Changes wait on the server. It is {reason}.", ["reason": status.detail]),
         button: unlockButton(on: "account " + name))
       : Complaint(
-        title: localized("{name} is out of reach", ["name": name]),
+        title: AccountTrouble.outOfReach.title(for: name),
         body: localized(
           "{reason}. ckbell keeps trying. To find the cause, run: ckbell doctor",
           ["reason": status.detail]))
@@ -137,24 +139,25 @@ final class AccountNotices {
 
   /// What only the user can mend.
   private func requestForHelp(from subject: Subject) -> Complaint? {
-    let (name, status) = (subject.name, subject.status)
+    let name = subject.name
+    let status = subject.status
     if status.state == .signedOut, subject.isSignedOutOnPurpose { return nil }
     if status.state == .blocked, !subject.hasSubscriptions { return nil }
     if status.state == .signedOut, let signIn = subject.signIn {
       return Complaint(
-        title: localized("Sign in to {name}", ["name": name]),
+        title: AccountTrouble.signedOut.title(for: name),
         body: localized("Changes wait on the server until you do."),
         button: signIn)
     }
     if status.state == .signedOut || status.state == .blocked {
       return Complaint(
-        title: localized("{name} needs attention", ["name": name]), body: status.detail)
+        title: AccountTrouble.blocked.title(for: name), body: status.detail)
     }
     guard let blocked = status.subscriptions.first(where: { $0.state == .blocked }),
       !subject.isSignedOutOnPurpose
     else { return nil }
     return Complaint(
-      title: localized("{name} needs attention", ["name": name]),
+      title: AccountTrouble.blocked.title(for: name),
       body: "\(blocked.name): \(blocked.detail)")
   }
 }

@@ -23,7 +23,7 @@ final class Notices {
 
   private let backend: any BannerBackend
   private let clock: any Timekeeper
-  private let alarm = Alarm()
+  private let wakeup = Wakeup()
   private var notices: [String: Notice] = [:]
 
   init(backend: any BannerBackend, clock: any Timekeeper) {
@@ -31,7 +31,7 @@ final class Notices {
     self.clock = clock
   }
 
-  private func wake() { alarm.ring() }
+  private func wake() { wakeup.ring() }
 
   /// The notices that still hold may have gone with their daemon.
   func screenChanged() {
@@ -44,7 +44,7 @@ final class Notices {
   func run() async {
     while !Task.isCancelled {
       let hasSucceeded = await post()
-      await alarm.wait(atMost: hasSucceeded ? nil : .seconds(10), on: clock)
+      await wakeup.wait(atMost: hasSucceeded ? nil : .seconds(10), on: clock)
     }
   }
 

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Desktop
+import Inbox
 
 /// A request to act on an item or a summary.
 package struct Click: Sendable {
@@ -34,4 +35,12 @@ package struct Click: Sendable {
   }
 
   var reference: String { id.map { origin == .command ? $0 : ItemLink.url(for: $0) } ?? "" }
+}
+
+/// What a click has done.
+package enum ClickAnswer: Sendable {
+  /// - Parameter with: The address or the program.
+  case opened(Item, with: String)
+  case acted(on: Item, action: String)
+  case openedSummary(id: String)
 }

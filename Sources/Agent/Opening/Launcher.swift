@@ -13,13 +13,13 @@ struct Launcher {
 
   func open(_ url: String, activationToken token: String?) async throws {
     try await clock.launching {
-      try await launch(url, Handover.environment(activationToken: token))
+      try await launch(url, HandlerInput.environment(activationToken: token))
     }
   }
 
-  func open(_ template: Template, with handover: Handover) async throws {
+  func open(_ template: Template, with input: HandlerInput) async throws {
     try await clock.launching {
-      try await launch(template.url(handover.values), handover.environment)
+      try await launch(template.url(input.values), input.environment)
     }
   }
 
@@ -42,7 +42,7 @@ extension Timekeeper {
   /// Waits for a launch to fail, but not for long. The launch goes on after the wait has ended.
   func launching(_ body: @escaping @MainLoop () async throws -> Void) async throws {
     var failure: (any Error)?
-    let finished = Alarm()
+    let finished = Wakeup()
     spawn {
       do { try await body() } catch { failure = error }
       finished.ring()

@@ -5,6 +5,8 @@ import Desktop
 import Diagnostics
 import Inbox
 import Platform
+import Rendering
+import Vocabulary
 
 /// Answers a click: with the record, with its last copy, or with a notice that says why not.
 @MainLoop
@@ -14,12 +16,8 @@ final class Opener {
   /// A download that takes longer than this is shown.
   private static let progressDelay = Duration.seconds(2)
 
-  /// Called with the item and what was opened for it.
-  var onOpen: (Item, String) -> Void = { _, _ in }
-  /// Called with the item and the name of the action that has been carried out on it.
-  var onAct: (Item, String) -> Void = { _, _ in }
-  /// Called with the id of a summary that has been opened.
-  var onOpenSummary: (String) throws -> Void = { _ in }
+  /// Is told what a click has done.
+  private let onAnswer: (ClickAnswer) throws -> Void
   /// `nil` in an agent that leaves after one click, since the window needs it to stay.
   var viewer: Viewer?
 
@@ -39,12 +37,16 @@ final class Opener {
   init(
     history: History, records: Records, actions: ActionRunner, launcher: Launcher,
     preferences: Preferences,
-    notices: Notices, failures: FailureLog
+    notices: Notices, failures: FailureLog, onAnswer: @escaping (ClickAnswer) throws -> Void
   ) {
-    (self.history, self.records, self.actions, self.launcher) = (
-      history, records, actions, launcher
-    )
-    (self.preferences, self.notices, self.failures) = (preferences, notices, failures)
+    self.onAnswer = onAnswer
+    self.history = history
+    self.records = records
+    self.actions = actions
+    self.launcher = launcher
+    self.preferences = preferences
+    self.notices = notices
+    self.failures = failures
   }
 
   func answer(_ click: Click, in state: AppState) async throws {
@@ -118,7 +120,7 @@ final class Opener {
     do {
       try await actions.perform(
         offer, on: item, .init(activationToken: click.activationToken))
-      onAct(item, offer.name)
+      try onAnswer(.acted(on: item, action: offer.name))
     } catch {
       if case AgentFault.noClipboard = error, await showInWindow(request) { return }
       Log.warning("\(item.subscription): \(offer.name) failed: \(error)", account: item.account)
@@ -152,24 +154,24 @@ final class Opener {
       return try await history.markRead(filter)
     }
     if await showInWindow(WindowRequest(summary: id, activationToken: click.activationToken)) {
-      return try onOpenSummary(id)
+      return try onAnswer(.openedSummary(id: id))
     }
     let unread = try history.unreadCount(inSummary: id)
     let items = try history.newest(inSummary: id, unreadOnly: unread > 0, limit: ListPage.limit)
     let total = max(unread, items.count)
     let page = ListPage(title: BannerComposer.headline(count: total), items: items, total: total)
     try await launcher.open(page.html, named: id, for: nil, activationToken: click.activationToken)
-    try onOpenSummary(id)
+    try onAnswer(.openedSummary(id: id))
   }
 
   private func open(_ item: Item, in state: AppState, activationToken token: String?) async throws {
     let handler = preferences.rules(for: item).handler
-    if handler == nil, let link = item.traits.link {
+    if handler == nil, let link = item.hints.link {
       try await launcher.open(link, activationToken: token)
-      return onOpen(item, link)
+      return try onAnswer(.opened(item, with: link))
     }
     if handler == nil, await showInWindow(WindowRequest(item: item.id, activationToken: token)) {
-      return onOpen(item, WindowRequest.program)
+      return try onAnswer(.opened(item, with: WindowRequest.program))
     }
     let current = try await fetch(item)
     guard let record = current.record, let handler else {
@@ -184,20 +186,20 @@ final class Opener {
       let url = try await launcher.open(
         page.html, named: item.id, for: item, activationToken: token)
       records.noteShowing(current, of: item)
-      return onOpen(item, url)
+      return try onAnswer(.opened(item, with: url))
     }
-    let handover = try Handover(
+    let input = try HandlerInput(
       record, of: item, purpose: "open", state: state, isStale: current.isStale,
       activationToken: token,
       references: await records.references(handler.templates, of: record, for: item),
       cache: launcher.cache)
     switch handler {
     case .url(let template):
-      try await launcher.open(template, with: handover)
-      onOpen(item, "handler-url")
+      try await launcher.open(template, with: input)
+      try onAnswer(.opened(item, with: "handler-url"))
     case .command(let command):
-      supervise(try handover.run(command), program: command.program, for: item)
-      onOpen(item, command.program)
+      supervise(try input.run(command), program: command.program, for: item)
+      try onAnswer(.opened(item, with: command.program))
     }
   }
 
@@ -262,5 +264,5 @@ final class Opener {
 }
 
 extension Item {
-  fileprivate var shortTitle: String { report.localizedTitle.shortened(to: 80) }
+  fileprivate var shortTitle: String { localizedTitle.shortened(to: 80) }
 }

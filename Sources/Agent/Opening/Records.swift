@@ -32,8 +32,11 @@ struct Records {
     history: History, feeds: any FeedDirectory, files: RecordFiles, failures: FailureLog,
     clock: any Timekeeper
   ) {
-    (self.history, self.feeds, self.files) = (history, feeds, files)
-    (self.failures, self.clock) = (failures, clock)
+    self.history = history
+    self.feeds = feeds
+    self.files = files
+    self.failures = failures
+    self.clock = clock
   }
 
   /// The record as the server has it now; `nil` when it is gone.
@@ -123,7 +126,8 @@ struct Records {
         try await feeds.feed(for: item).lookUp([target])
       }
       guard let next = found[target] else { throw AgentFault.recordGone }
-      (record, address) = (next, target)
+      record = next
+      address = target
     }
     return (record, address)
   }
@@ -138,8 +142,8 @@ struct Records {
     else { return first.record }
     // A message has no newer address for its file, and asking would spend the server's allowance.
     let fresh =
-      item.report.isMessage ? nil : try await feeds.feed(for: item).fetch(address, lastCopy: copy)
-    guard fresh != nil || item.report.isMessage else { return first.record }
+      item.isMessage ? nil : try await feeds.feed(for: item).fetch(address, lastCopy: copy)
+    guard fresh != nil || item.isMessage else { return first.record }
     let last = if let fresh { await files.located(fresh, of: item) } else { first }
     if let failure = last.failure, (failure as? DownloadRefused)?.isFinal != true,
       !(failure is FeedFault)

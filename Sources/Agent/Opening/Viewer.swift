@@ -38,7 +38,7 @@ package struct Viewer {
 
   private func start(with request: WindowRequest, as name: String, on bus: Bus) async throws {
     guard let program else { throw AgentFault.windowNotInstalled }
-    var environment = Handover.environment(activationToken: request.activationToken)
+    var environment = HandlerInput.environment(activationToken: request.activationToken)
     environment[WindowRequest.tokenVariable] = request.activationToken
     let process = try Subprocess(
       [program, "--config=" + locations.configuration, "--agent=" + locations.busName]

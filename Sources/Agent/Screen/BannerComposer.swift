@@ -3,6 +3,7 @@ import Configuration
 import Desktop
 import Inbox
 import Platform
+import Rendering
 
 /// Builds the banner of an item or a summary: its text and buttons.
 @MainLoop
@@ -12,7 +13,7 @@ struct BannerComposer {
 
   func banner(for item: Item) -> Banner {
     let rules = preferences.rules(for: item)
-    var banner = Banner(title: item.report.localizedTitle, body: item.body, target: item.id)
+    var banner = Banner(title: item.localizedTitle, body: item.body, target: item.id)
     let offers = Offer.all(for: item, preferences: preferences).map {
       (action: $0.action, label: $0.label)
     }
@@ -28,7 +29,7 @@ struct BannerComposer {
     let total = try history.unreadCount(inSummary: id)
     guard total > 0 else { return nil }
     let titles = try history.newest(inSummary: id, unreadOnly: true, limit: 3).map {
-      $0.report.localizedTitle.printableLine.shortened(to: 60)
+      $0.localizedTitle.printableLine.shortened(to: 60)
     }
     let parts = try history.unreadCounts(inSummary: id)
     let counts =

@@ -2,6 +2,7 @@ import CloudKitModel
 import Configuration
 import Desktop
 import Diagnostics
+import Vocabulary
 
 /// The attention rules: turns a situation into the one step that comes next.
 struct Planner {

@@ -6,11 +6,11 @@ extension Presenter {
   func log(_ outcome: Event.Outcome, for entry: QueueLoader.Entry) {
     log(outcome, for: entry.items)
     guard entry.items.count == QueueLoader.depth else { return }
-    let subject = Event.Subject(subscription: entry.backlog.subscription, recordName: nil)
+    let subject = Event.Subject(subscription: entry.group.subscription, recordName: nil)
     EventLog.current.record(
       Event(
         deciding: outcome, because: "so is the rest of this backlog", about: subject,
-        account: entry.backlog.account, at: clock.now))
+        account: entry.group.account, at: clock.now))
   }
 
   func log(_ outcome: Event.Outcome, for items: [Item]) {

@@ -4,6 +4,7 @@ import Desktop
 import Diagnostics
 import Inbox
 import Platform
+import Vocabulary
 
 /// Carries out the planner's steps, one at a time, and remembers what they did.
 @MainLoop
@@ -20,18 +21,18 @@ final class Presenter {
   private static let rearmLimit = 50
 
   /// Called after each step that changed something.
-  var onStep: () -> Void = {}
+  private let onStep: () -> Void
   /// Starts fetching the picture of an item that has one, and gives its path.
-  var picture: (Item) -> (@MainLoop () async -> String?)? = { _ in nil }
+  private let picture: (Item) -> (@MainLoop () async -> String?)?
   var plan: (Situation) -> Step = Planner.step
   private(set) var isBusy = false
 
   private let loader: QueueLoader
   private let backend: any BannerBackend
   private let failures: FailureLog
-  private let alarm = Alarm()
+  private let wakeup = Wakeup()
   private var memory = ScreenMemory()
-  private var screen = ScreenTraits()
+  private var screen = ScreenAbilities()
   /// Counts what may have made a plan stale.
   private var changes = 0
   /// By record, from the end of a fetch until the banner is drawn.
@@ -48,7 +49,12 @@ final class Presenter {
     BannerComposer(history: loader.history, preferences: preferences)
   }
 
-  init(loader: QueueLoader, backend: any BannerBackend, failures: FailureLog) {
+  init(
+    loader: QueueLoader, backend: any BannerBackend, failures: FailureLog,
+    picture: @escaping (Item) -> (@MainLoop () async -> String?)?, onStep: @escaping () -> Void
+  ) {
+    self.onStep = onStep
+    self.picture = picture
     self.loader = loader
     self.backend = backend
     self.failures = failures
@@ -56,7 +62,7 @@ final class Presenter {
 
   func wake() {
     changes += 1
-    alarm.ring()
+    wakeup.ring()
   }
 
   func run() async {
@@ -77,7 +83,7 @@ final class Presenter {
         delay = backoff.next(on: clock)
       }
       isBusy = false
-      await alarm.wait(atMost: delay, on: clock)
+      await wakeup.wait(atMost: delay, on: clock)
     }
   }
 
@@ -152,7 +158,7 @@ final class Presenter {
     }
   }
 
-  private func nextStep(on screen: ScreenTraits?) throws -> (Step, [QueueLoader.Entry]) {
+  private func nextStep(on screen: ScreenAbilities?) throws -> (Step, [QueueLoader.Entry]) {
     memory.forgetOld(at: clock.uptime)
     let entries = try loader.entries()
     var situation = Situation(
@@ -187,11 +193,11 @@ final class Presenter {
         memory.noteInterruption(entry.queue.urgency, at: clock.uptime)
       }
       try await announcements.settle(
-        entry.backlog, as: .unannounced, badge: entry.queue.cues.contains(.badge))
+        entry.group, as: .unannounced, badge: entry.queue.cues.contains(.badge))
     case .postpone(let index, let outcome):
       log(outcome, for: entries[index])
       try await announcements.settle(
-        entries[index].backlog, as: .postponed, badge: entries[index].queue.cues.contains(.badge))
+        entries[index].group, as: .postponed, badge: entries[index].queue.cues.contains(.badge))
     case .join(let key):
       let waiting = waitingItems(key: key, in: entries)
       log(.duplicate, for: waiting.map(\.item))
@@ -293,7 +299,7 @@ final class Presenter {
     for entry in entries {
       log(.summary, for: entry)
       try await announcements.settle(
-        entry.backlog, as: .inSummary, badge: entry.queue.cues.contains(.badge), in: banner)
+        entry.group, as: .inSummary, badge: entry.queue.cues.contains(.badge), in: banner)
     }
     memory.lastFolds[summary] = clock.uptime
   }
@@ -308,7 +314,8 @@ final class Presenter {
       }
       memory.noteDrawing(of: summary.key, as: appearance, at: clock.uptime)
     }
-    (posted.due, summarySounds[summary]) = (nil, nil)
+    posted.due = nil
+    summarySounds[summary] = nil
     try await failures.persist { [posted] in try announcements.remember(posted) }
   }
 

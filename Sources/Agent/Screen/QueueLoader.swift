@@ -3,13 +3,14 @@ import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Vocabulary
 
 /// Reads what waits for the screen out of the inbox, in the planner's terms.
 @MainLoop
 struct QueueLoader {
   /// A queue, with what it was made from.
   struct Entry {
-    let backlog: Backlog
+    let group: WaitingGroup
     let queue: Queue
     let items: [Item]
   }
@@ -23,38 +24,38 @@ struct QueueLoader {
   let preferences: Preferences
   let clock: any Timekeeper
   var zone: () -> LocalZone = LocalZone.init
-  var isCatchingUp: (Backlog) -> Bool = { _ in false }
+  let isCatchingUp: (WaitingGroup) -> Bool
 
   func entries() throws -> [Entry] {
-    let backlogs = try announcements.backlogs()
-    let inForce = backlogs.isEmpty ? [] : try mutes.inForce()
-    let quietTimes = quietTimesLeft(for: backlogs)
-    return try backlogs.map { backlog in
-      let rules = preferences.rules(forSubscription: backlog.subscription)
-      var queue = Queue(urgency: rules.subscription?.urgency ?? backlog.urgency)
-      queue.isPostponed = backlog.isPostponed
-      queue.isMissed = backlog.isMissed || backlog.isPostponed
+    let groups = try announcements.groups()
+    let inForce = groups.isEmpty ? [] : try mutes.inForce()
+    let quietTimes = quietTimesLeft(for: groups)
+    return try groups.map { group in
+      let rules = preferences.rules(forSubscription: group.subscription)
+      var queue = Queue(urgency: rules.subscription?.urgency ?? group.urgency)
+      queue.isPostponed = group.isPostponed
+      queue.isMissed = group.isMissed || group.isPostponed
       queue.cues = rules.presentation(in: preferences.appState, isMissed: queue.isMissed)
       queue.onMissed = rules.onMissed
       queue.isForeground = preferences.appState == .foreground
-      queue.isCatchingUp = isCatchingUp(backlog)
+      queue.isCatchingUp = isCatchingUp(group)
       queue.hold =
-        hold(of: inForce, on: backlog.subscription)
+        hold(of: inForce, on: group.subscription)
         ?? quietTimes[rules.quietHours].map(Hold.quietHours)
       let staysHeld = queue.isPostponed && queue.hold != nil && queue.urgency != .critical
-      let items = staysHeld ? [] : try announcements.oldest(of: backlog, limit: Self.depth)
+      let items = staysHeld ? [] : try announcements.oldest(of: group, limit: Self.depth)
       queue.candidates = try items.map { item in
         Candidate(
           sequence: item.sequence, key: item.key, wording: item.wording,
           hasSound: rules.sound(for: item) != .off, twin: try twin(of: item))
       }
-      return Entry(backlog: backlog, queue: queue, items: items)
+      return Entry(group: group, queue: queue, items: items)
     }
   }
 
   /// For the quiet hours that are in force. Each is worked out once, since that reads the time zone.
-  private func quietTimesLeft(for backlogs: [Backlog]) -> [QuietHours: Duration] {
-    let all = backlogs.map { preferences.rules(forSubscription: $0.subscription).quietHours }
+  private func quietTimesLeft(for groups: [WaitingGroup]) -> [QuietHours: Duration] {
+    let all = groups.map { preferences.rules(forSubscription: $0.subscription).quietHours }
     var timesLeft: [QuietHours: Duration] = [:]
     for hours in Set(all) where hours != .none {
       timesLeft[hours] = hours.remaining(at: clock.now, in: zone())

@@ -1,5 +1,6 @@
 import Configuration
 import Desktop
+import Vocabulary
 
 /// What has lately been asked of the user's attention. Times are the clock's uptime.
 struct ScreenMemory {

@@ -2,6 +2,7 @@ import Configuration
 import Desktop
 import Diagnostics
 import Inbox
+import Vocabulary
 
 /// All that the planner knows. Times are the clock's uptime.
 struct Situation {
@@ -9,7 +10,7 @@ struct Situation {
   /// How many banners may pop up in ten seconds; 0 for any number.
   var burst: Int
   /// `nil` when there is no notification daemon.
-  var screen: ScreenTraits?
+  var screen: ScreenAbilities?
   var queues: [Queue] = []
   var summaries: [Summary: Summary.State] = [:]
   /// What holds everything back, also a summary that was about to be shown.

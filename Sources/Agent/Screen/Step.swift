@@ -1,6 +1,7 @@
 import Configuration
 import Desktop
 import Diagnostics
+import Vocabulary
 
 /// The one thing to do next. A queue is named by its place in the situation.
 enum Step: Equatable {

@@ -5,6 +5,7 @@ import Desktop
 import Inbox
 import Packaging
 import Platform
+import Vocabulary
 
 /// The agent's object on the session bus. It is exported before the agent is made, so that the call which
 /// started the process can be told from the ones that follow.
@@ -13,7 +14,7 @@ final class AgentService {
 
   private let bus: Bus
   private let object: BusObject
-  private let called = Alarm()
+  private let called = Wakeup()
   private var agent: RunningAgent?
   private var methods: AgentMethods?
   private var waiting: [CheckedContinuation<Void, Never>] = []
@@ -39,8 +40,7 @@ final class AgentService {
   func attach(_ agent: RunningAgent) {
     self.agent = agent
     methods = AgentMethods(agent: agent, bus: bus)
-    agent.signals = AgentSignals(
-      bus: bus, object: object, report: agent.statusReport, clock: agent.clock)
+    agent.startSignalling(as: object)
     while !waiting.isEmpty { waiting.removeFirst().resume() }
   }
 

@@ -2,12 +2,13 @@ import AgentAPI
 import CloudKitModel
 import Inbox
 import Platform
+import Vocabulary
 
 /// Tells the bus of every change, so that a client can stay in step without asking.
 @MainLoop
 final class AgentSignals {
   /// Also called when a mute runs out, of which the inbox has no event.
-  var onMutesChanged: () -> Void = {}
+  private let onMutesChanged: () -> Void
 
   private let bus: Bus
   private let object: BusObject
@@ -20,8 +21,15 @@ final class AgentSignals {
   private var accountTimers: [String: Registration] = [:]
   private var accountStates: [String: ServiceState] = [:]
 
-  init(bus: Bus, object: BusObject, report: StatusReport, clock: any Timekeeper) {
-    (self.bus, self.object, self.report, self.clock) = (bus, object, report, clock)
+  init(
+    bus: Bus, object: BusObject, report: StatusReport, clock: any Timekeeper,
+    onMutesChanged: @escaping () -> Void
+  ) {
+    self.onMutesChanged = onMutesChanged
+    self.bus = bus
+    self.object = object
+    self.report = report
+    self.clock = clock
     mutesChanged()
   }
 
@@ -35,7 +43,7 @@ final class AgentSignals {
       case .visibilityChanged: emit(.itemsReset)
       case .recordsChanged(let name): emit(.recordsChanged(subscription: name))
       case .mutesChanged: mutesChanged()
-      case .standInAdded, .commandsQueued: break
+      case .provisionalItemAdded, .commandsQueued: break
       }
     }
   }

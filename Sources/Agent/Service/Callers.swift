@@ -12,13 +12,16 @@ final class Callers {
   }
 
   /// Called with whether any client is attached.
-  var onAttention: (Bool) -> Void = { _ in }
+  private let onAttention: (Bool) -> Void
 
   private let bus: Bus
   /// By bus name.
   private var callers: [String: Caller] = [:]
 
-  init(bus: Bus) { self.bus = bus }
+  init(bus: Bus, onAttention: @escaping (Bool) -> Void) {
+    self.onAttention = onAttention
+    self.bus = bus
+  }
 
   func run<Value: Sendable>(
     for call: BusMessage, _ body: @escaping @MainLoop () async throws -> Value

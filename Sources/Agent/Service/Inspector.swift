@@ -4,6 +4,7 @@ import Desktop
 import Feeds
 import Inbox
 import Platform
+import Vocabulary
 
 /// Gathers what a client shows of a record.
 @MainLoop
@@ -29,14 +30,13 @@ struct Inspector {
         try await depth == .stored
         ? stored(item) : records.current(of: item, downloads: depth == .files)
     } catch AgentFault.recordGone {
-      (current, isGone) = (try await stored(item), true)
+      current = try await stored(item)
+      isGone = true
     }
     if depth != .stored { records.noteShowing(current, of: item) }
     var reply = await reply(with: current, at: item.address, for: item)
-    (reply.isGone, reply.previous) = (
-      isGone && current.isStale,
-      try history.copy(before: item) ?? current.record.flatMap(item.previous(from:))
-    )
+    reply.isGone = isGone && current.isStale
+    reply.previous = try history.copy(before: item) ?? current.record.flatMap(item.previous(from:))
     reply.actions = Offer.all(for: item, preferences: preferences).map(\.report)
     reply.hasHandler = preferences.rules(for: item).handler != nil
     return reply
@@ -65,7 +65,7 @@ struct Inspector {
       return try await fetch(from: records.follow(file.following, from: item).record)
     }
     do { return try await fetch(from: history.lastCopy(of: item)) } catch
-      where !item.report.isMessage && (error is DownloadRefused || error is AgentError)
+      where !item.isMessage && (error is DownloadRefused || error is AgentError)
     {
       return try await fetch(from: records.fetch(item))
     }
@@ -83,7 +83,8 @@ struct Inspector {
     async -> RecordReply
   {
     var reply = RecordReply(item: item.report, record: current.record?.withOverflowResolved)
-    (reply.isStale, reply.problem) = (current.isStale, current.assetFailure.map { "\($0)" })
+    reply.isStale = current.isStale
+    reply.problem = current.assetFailure.map { "\($0)" }
     if let record = current.record, !current.isStale {
       reply.references = await records.references(
         through: record.links, of: record, at: address, for: item)

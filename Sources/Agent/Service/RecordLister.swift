@@ -5,11 +5,12 @@ import Feeds
 import Inbox
 import Platform
 import Rendering
+import Vocabulary
 
 /// Answers for the Records view: the records that match a subscription now.
 @MainLoop
 struct RecordLister {
-  let catalog: Catalog
+  let recordLists: RecordLists
   let accounts: Accounts
   let preferences: Preferences
 
@@ -25,20 +26,20 @@ struct RecordLister {
     page.isOffline =
       account.map { isOutOfService($0.status) || $0.status.failing.contains(settings.name) } ?? true
     page.isCatchingUp = account?.status.state == .starting && !page.isOffline
-    guard let watch = try catalog.watch(for: settings) else { return page }
+    guard let watch = try recordLists.watch(for: settings) else { return page }
     if !watch.keepsRecords {
-      try catalog.begin(watch)
+      try recordLists.begin(watch)
       try account?.feed?.loadRecords()
     }
-    let state = try catalog.state(of: watch)
+    let state = try recordLists.state(of: watch)
     page.extent = state?.extent ?? .loading
     // A server that has withdrawn its indexes leaves a list that was whole as it was.
     if account?.status.state == .blocked, page.extent == .complete { page.isOffline = true }
     if page.isOffline { page.staleSince = state?.checked }
-    if query.after == nil { page.total = try catalog.count(of: watch) }
-    let entries: [Catalog.Entry]
+    if query.after == nil { page.total = try recordLists.count(of: watch) }
+    let entries: [RecordLists.Entry]
     (entries, page.cursor) = try await self.entries(of: watch, for: query, limit: limit)
-    if query.includesFields { try catalog.noteShowing(entries) }
+    if query.includesFields { try recordLists.noteShowing(entries) }
     page.rows = entries.map { row(for: $0, of: settings, includingFields: query.includesFields) }
     return page
   }
@@ -50,32 +51,34 @@ struct RecordLister {
   }
 
   private func entries(of watch: Watch, for query: RecordsQuery, limit: Int) async throws -> (
-    [Catalog.Entry], cursor: String?
+    [RecordLists.Entry], cursor: String?
   ) {
     let words = foldedForSearch(query.search ?? "").split(whereSeparator: \.isWhitespace)
-    let positions = try catalog.positions(
+    let positions = try recordLists.positions(
       of: watch, after: query.after, limit: words.isEmpty ? limit + 1 : .max)
-    var entries: [Catalog.Entry] = []
+    var entries: [RecordLists.Entry] = []
     for (index, position) in positions.enumerated() {
       if entries.count == limit { return (entries, positions[index - 1].text) }
       if index % 100 == 99 {
         await MainLoop.yield()
         try Task.checkCancellation()
       }
-      guard let entry = try catalog.entry(at: position, of: watch) else { continue }
+      guard let entry = try recordLists.entry(at: position, of: watch) else { continue }
       let text = words.isEmpty ? "" : foldedForSearch(searchedText(of: entry, in: watch.settings))
       if words.allSatisfy({ text.contains($0) }) { entries.append(entry) }
     }
     return (entries, words.isEmpty && positions.count > limit ? positions.last?.text : nil)
   }
 
-  private func searchedText(of entry: Catalog.Entry, in settings: SubscriptionSettings) -> String {
+  private func searchedText(of entry: RecordLists.Entry, in settings: SubscriptionSettings)
+    -> String
+  {
     (templateLines(for: entry, of: settings) + [entry.record.name]
       + entry.record.displayFields.map(\.value.readableText)).joined(separator: "\n")
   }
 
   /// A template without a field says the same of every record, and so nothing of this one.
-  private func templateLines(for entry: Catalog.Entry, of settings: SubscriptionSettings)
+  private func templateLines(for entry: RecordLists.Entry, of settings: SubscriptionSettings)
     -> [String]
   {
     let values = Template.Values(
@@ -87,7 +90,7 @@ struct RecordLister {
   }
 
   private func row(
-    for entry: Catalog.Entry, of settings: SubscriptionSettings, includingFields: Bool
+    for entry: RecordLists.Entry, of settings: SubscriptionSettings, includingFields: Bool
   ) -> RecordRow {
     let record = entry.record
     let longest = record.displayFields.compactMap {
@@ -97,11 +100,14 @@ struct RecordLister {
       (templateLines(for: entry, of: settings) + [Headline.line(about: record) ?? record.name]
       + longest.prefix(2)).distinct
     var row = RecordRow(id: entry.id, title: lines[0].shortened(to: 200))
-    (row.body, row.recordKey) = (lines.dropFirst().first?.shortened(to: 200) ?? "", entry.recordKey)
-    (row.recordName, row.recordType, row.changeTag) = (record.name, record.type, record.changeTag)
-    (row.changedAt, row.isUnread, row.record) = (
-      record.modified?.time, entry.isUnread, includingFields ? record : nil
-    )
+    row.body = lines.dropFirst().first?.shortened(to: 200) ?? ""
+    row.recordKey = entry.recordKey
+    row.recordName = record.name
+    row.recordType = record.type
+    row.changeTag = record.changeTag
+    row.changedAt = record.modified?.time
+    row.isUnread = entry.isUnread
+    row.record = includingFields ? record : nil
     return row
   }
 }

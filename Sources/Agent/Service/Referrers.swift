@@ -25,15 +25,16 @@ final class Referrers {
   private var refused: Set<Link> = []
 
   init(inbox: Inbox, feeds: any FeedDirectory, preferences: Preferences, failures: FailureLog) {
-    (self.inbox, self.feeds, self.preferences, self.failures) = (
-      inbox, feeds, preferences, failures
-    )
+    self.inbox = inbox
+    self.feeds = feeds
+    self.preferences = preferences
+    self.failures = failures
   }
 
   /// Oldest first.
   func records(referringTo item: Item) async throws -> [Record] {
-    guard let address = item.address, !item.report.isMessage else { return [] }
-    var found = try await inbox.catalog.records(mentioning: address.name, like: item).filter {
+    guard let address = item.address, !item.isMessage else { return [] }
+    var found = try await inbox.recordLists.records(mentioning: address.name, like: item).filter {
       record in
       record.displayFields.flatMap(\.value.members).contains { member in
         if case .reference(let target) = member { return target.recordName == address.name }
@@ -78,10 +79,8 @@ final class Referrers {
     }
     // A field is most often named after the type that it refers to.
     let name = (item.recordType ?? "").lowercased()
-    let (likely, others) = (
-      all.filter { $0.0.field.lowercased().contains(name) },
-      all.filter { !$0.0.field.lowercased().contains(name) }
-    )
+    let likely = all.filter { $0.0.field.lowercased().contains(name) }
+    let others = all.filter { !$0.0.field.lowercased().contains(name) }
     return Array((likely + others).filter { !refused.contains($0.0) }.prefix(Self.linkLimit))
   }
 }

@@ -2,6 +2,7 @@ import AgentAPI
 import CloudKitModel
 import Inbox
 import Platform
+import Vocabulary
 
 extension RunningAgent {
   /// Does what the user chose in the tray.

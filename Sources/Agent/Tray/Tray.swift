@@ -12,9 +12,9 @@ final class Tray {
   private static let item = BusObject("org.kde.StatusNotifierItem", path: "/StatusNotifierItem")
   private static let menu = BusObject("com.canonical.dbusmenu", path: "/MenuBar")
 
-  var readStatus: @MainLoop () throws -> AgentStatus = { AgentStatus() }
+  private let readStatus: @MainLoop () throws -> AgentStatus
   /// Called with what the user chose, and the activation token if the tray gave one.
-  var onCommand: @MainLoop (TrayState.Command, String?) async throws -> Void = { _, _ in }
+  private let onCommand: @MainLoop (TrayState.Command, String?) async throws -> Void
 
   var isEnabled: Bool = false {
     didSet { if isEnabled != oldValue { review() } }
@@ -29,7 +29,12 @@ final class Tray {
   private var revision: UInt32 = 1
   private var activationToken: String?
 
-  init(bus: Bus) {
+  init(
+    bus: Bus, readStatus: @escaping @MainLoop () throws -> AgentStatus,
+    onCommand: @escaping @MainLoop (TrayState.Command, String?) async throws -> Void
+  ) {
+    self.onCommand = onCommand
+    self.readStatus = readStatus
     self.bus = bus
     _ = bus.watchOwner(of: Self.watcher.name) { [weak self] _ in self?.review() }
   }

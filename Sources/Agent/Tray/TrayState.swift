@@ -2,6 +2,7 @@ import AgentAPI
 import CloudKitModel
 import Inbox
 import Platform
+import Rendering
 
 /// What the tray icon and its menu say.
 package struct TrayState: Sendable, Equatable {
@@ -21,23 +22,13 @@ package struct TrayState: Sendable, Equatable {
   package let problems: [String]
 
   package init(status: AgentStatus) {
-    (unread, isMuted) = (status.unread, status.mutedUntil != nil)
+    unread = status.unread
+    isMuted = status.mutedUntil != nil
     problems = status.accounts.flatMap { account in
-      Self.problem(of: account.name, in: account.state, cause: account.cause).map { [$0] }
-        ?? account.subscriptions.compactMap { Self.problem(of: $0.name, in: $0.state, cause: nil) }
-    }
-  }
-
-  private static func problem(of name: String, in state: ServiceState, cause: StateCause?)
-    -> String?
-  {
-    switch state {
-    case .offline: localized("{name} is out of reach", ["name": name])
-    case .signedOut: localized("{name} is signed out", ["name": name])
-    case .blocked: localized("{name} needs attention", ["name": name])
-    case .starting where cause == .keyring:
-      localized("{name} waits for the keyring", ["name": name])
-    case .starting, .connected, .polling, .unknown: nil
+      if let trouble = AccountTrouble(account.state, cause: account.cause) {
+        return [trouble.title(for: account.name)]
+      }
+      return account.subscriptions.compactMap { AccountTrouble($0.state)?.title(for: $0.name) }
     }
   }
 

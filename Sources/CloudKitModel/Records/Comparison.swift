@@ -22,12 +22,30 @@ extension FieldValue {
   }
 }
 
+/// A field whose value differs between two versions of a record.
+package struct FieldChange: Sendable {
+  package let name: String
+  package let old: FieldValue?
+  package let new: FieldValue?
+
+  /// In the order of their names.
+  fileprivate static func between(_ old: [String: FieldValue], _ new: [String: FieldValue])
+    -> [FieldChange]
+  {
+    let names = Set(old.keys).union(new.keys).filter { !FieldValue.areEquivalent(old[$0], new[$0]) }
+    return names.sorted().map { FieldChange(name: $0, old: old[$0], new: new[$0]) }
+  }
+}
+
 extension Record {
   /// The server's names of the fields that differ between two versions.
   package func changedFields(since old: Record) -> Set<String> {
-    Set(fields.keys).union(old.fields.keys).filter {
-      !FieldValue.areEquivalent(fields[$0], old.fields[$0])
-    }
+    Set(FieldChange.between(old.fields, fields).map(\.name))
+  }
+
+  /// The same of the fields that a person sees, by their names there.
+  package func displayedChanges(since old: Record) -> [FieldChange] {
+    FieldChange.between(Dictionary(old.displayFields) { $1 }, Dictionary(displayFields) { $1 })
   }
 
   /// This record after an update with `edit`'s fields.

@@ -56,7 +56,8 @@ public enum FieldType: String, Sendable, CaseIterable {
 extension FieldValue: JSONRepresentable {
   /// Reads `{value, type}`.
   public init(json: JSON) {
-    let (value, name) = (json["value"], json["type"].string)
+    let value = json["value"]
+    let name = json["type"].string
     // Apple's own containers have other names for numbers, and for a list that has never had an element.
     if ["UNKNOWN_LIST", "EMPTY_LIST"].contains(name), value.elements.isEmpty {
       self = .list(.string, [])

@@ -18,7 +18,10 @@ package struct ContainerSchema: Sendable, Equatable {
     package var isNumber: Bool { type == .int64 || type == .double || spelling.contains("NUMBER") }
 
     package init(name: String, spelling: String, type: FieldType?, isList: Bool) {
-      (self.name, self.spelling, self.type, self.isList) = (name, spelling, type, isList)
+      self.name = name
+      self.spelling = spelling
+      self.type = type
+      self.isList = isList
     }
 
     package init(name: String, _ type: FieldType, isList: Bool = false) {
@@ -63,7 +66,10 @@ package struct ContainerSchema: Sendable, Equatable {
     /// The roles that have each right in the public database.
     package var grants: [Right: Set<String>] = [:]
 
-    package init(name: String, fields: [Field]) { (self.name, self.fields) = (name, fields) }
+    package init(name: String, fields: [Field]) {
+      self.name = name
+      self.fields = fields
+    }
 
     /// Core Data's prefix is optional.
     package func field(named name: String) -> Field? {
@@ -128,7 +134,8 @@ package struct ContainerSchema: Sendable, Equatable {
   package var roles: Set<String> = []
 
   package init(types: [RecordType], isComplete: Bool) {
-    (self.types, self.isComplete) = (types, isComplete)
+    self.types = types
+    self.isComplete = isComplete
   }
 
   package init(sampling records: [Record]) {

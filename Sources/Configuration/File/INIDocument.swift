@@ -17,7 +17,10 @@ package struct INIDocument: Sendable {
     let line: Int
     package fileprivate(set) var entries: [Entry] = []
 
-    var title: String { "[\(name.isEmpty ? kind : "\(kind) \(name)")]" }
+    /// The values as they are written, by key.
+    package var values: [String: String] { Dictionary(entries.map { ($0.key, $0.value) }) { $1 } }
+
+    package var title: String { "[\(name.isEmpty ? kind : "\(kind) \(name)")]" }
     fileprivate var lastLine: Int { entries.last?.line ?? line }
   }
 
@@ -84,12 +87,24 @@ package struct INIDocument: Sendable {
 
   package var text: String { lines.map { $0 + "\n" }.joined() }
 
-  package func section(_ kind: String, _ name: String) -> Section? {
-    sections.first { $0.kind == kind && $0.name.lowercased() == name.lowercased() }
+  package func sections(of kind: SectionKind) -> [Section] {
+    sections.filter { $0.kind == kind.rawValue }
+  }
+
+  package func section(_ kind: SectionKind, _ name: String) -> Section? {
+    sections(of: kind).first { $0.name.lowercased() == name.lowercased() }
+  }
+
+  /// Whether the file at `path` has an account. One with a mistake counts, so that the mistake is reported.
+  package static func isSetUp(at path: String) -> Bool {
+    guard Files.exists(path) else { return false }
+    guard let document = try? INIDocument(contentsOf: path) else { return true }
+    let needNoAccount = document.sections(of: .agent) + document.sections(of: .action)
+    return document.sections.count > needNoAccount.count
   }
 
   /// Sets keys in a section, which is added at the end if it is new. An empty value removes its key.
-  package func setting(_ values: [(key: String, value: String)], in kind: String, _ name: String)
+  func setting(_ values: [(key: String, value: String)], in kind: SectionKind, _ name: String)
     throws(ConfigurationError) -> INIDocument
   {
     guard (values.map(\.value) + [name]).allSatisfy({ $0 == $0.printableLine }), !name.contains("]")
@@ -113,7 +128,7 @@ package struct INIDocument: Sendable {
   }
 
   /// Removes a section's header and keys. Comments stay, since they may be about something else.
-  package func removing(_ section: Section) throws(ConfigurationError) -> INIDocument {
+  func removing(_ section: Section) throws(ConfigurationError) -> INIDocument {
     var removed = Set(section.entries.map(\.line) + [section.line])
     if section.line > 1, lines[section.line - 2].trimmed.isEmpty {
       removed.insert(section.line - 1)
@@ -124,7 +139,7 @@ package struct INIDocument: Sendable {
   }
 
   /// Writes UTF-8, through a link if the path is one.
-  package func save() throws {
+  func save() throws {
     try Files.write(
       Array(text.utf8), to: Files.followingLinks(path),
       permissions: Files.status(of: path)?.permissions ?? 0o600, durably: true)

@@ -4,26 +4,19 @@ import Platform
 /// Reads one section's values by type, and names the place of whatever is wrong.
 struct SectionReader {
   let section: INIDocument.Section
+  private let kind: SectionKind
   private let file: String
 
-  /// Refuses any key that is not among `keys`.
-  init(_ section: INIDocument.Section, in document: INIDocument, keys: [String])
+  /// Refuses any key that the table does not have for this kind of section.
+  init(_ section: INIDocument.Section, of kind: SectionKind, in document: INIDocument)
     throws(ConfigurationError)
   {
     self.section = section
+    self.kind = kind
     file = document.path
-    guard let unknown = section.entries.first(where: { !keys.contains($0.key) })?.key else {
-      return
-    }
-    let homes = [
-      ("[agent]", AgentSettings.keys), ("[account NAME]", AccountSettings.keys),
-      ("[subscription NAME]", SubscriptionSettings.keys), ("[action NAME]", ActionSettings.keys),
-    ]
-    let home = homes.first { $0.1.contains(unknown) }.map { " It belongs under \($0.0)." }
-    throw mistake(
-      unknown,
-      "There is no such key here.\(home ?? unknown.suggestion(among: keys) ?? " See man 5 ckbell.")"
-    )
+    guard let unknown = section.entries.map(\.key).first(where: { kind.key(named: $0) == nil })
+    else { return }
+    throw mistake(unknown, "There is no such key here." + advice(onUnknownKey: unknown))
   }
 
   /// The directory against which relative paths are resolved.
@@ -35,10 +28,23 @@ struct SectionReader {
       key: key, message)
   }
 
-  func has(_ key: String) -> Bool { entry(key)?.value.unquoted.isEmpty == false }
+  func has(_ key: String) -> Bool {
+    assert(kind.key(named: key) != nil, "the table of keys lacks \(key)")
+    guard let entry = entry(key) else { return false }
+    return !entry.value.unquoted.isEmpty
+  }
 
   func refuse(_ keys: [String], because reason: String) throws(ConfigurationError) {
     if let key = keys.first(where: has) { throw mistake(key, "\(reason) Remove this key.") }
+  }
+
+  func refuseKeys(notFor service: AccountSettings.ServiceName) throws(ConfigurationError) {
+    let foreign = kind.keys.filter { $0.service != nil && $0.service != service }
+    let reason =
+      service == .ntfy
+      ? "It is for CloudKit, and an ntfy account has no use for it."
+      : "It is for accounts with type = ntfy."
+    try refuse(foreign.map(\.name), because: reason)
   }
 
   func require<Value>(_ key: String, _ value: Value?, example: String) throws(ConfigurationError)
@@ -57,7 +63,7 @@ struct SectionReader {
       return try parse(keepingQuotes ? text : text.unquoted)
     } catch {
       throw mistake(
-        key, "\(error)" + (Self.endsInComment(text) ? " Comments get lines of their own." : ""))
+        key, "\(error)" + (text.endsInComment ? " " + commentAdvice : ""))
     }
   }
 
@@ -67,7 +73,7 @@ struct SectionReader {
   func name(_ key: String) throws(ConfigurationError) -> String? {
     try value(key) { text in
       let isQuoted = entry(key)?.value != text
-      guard isQuoted || !Self.endsInComment(text) else {
+      guard isQuoted || !text.endsInComment else {
         throw ValueError("Put the value in quotes if all of it is meant.")
       }
       return text
@@ -86,7 +92,12 @@ struct SectionReader {
     }
   }
 
-  func list(_ key: String) throws(ConfigurationError) -> [String] { try name(key)?.listItems ?? [] }
+  /// - Parameter names: Of the sections that the list may name.
+  func list(_ key: String, among names: [String] = []) throws(ConfigurationError) -> [String] {
+    guard let text = try name(key) else { return [] }
+    return kind.key(named: key)?.kind == .sectionNames
+      ? text.listedNames(among: names) : text.wordsOfList
+  }
 
   func path(_ key: String) throws(ConfigurationError) -> String? {
     try name(key).map { Files.absolute($0, in: directory) }
@@ -116,15 +127,15 @@ struct SectionReader {
     try value(key, Choice.init(keyword:))
   }
 
+  private func advice(onUnknownKey name: String) -> String {
+    if let home = SectionKind.allCases.first(where: { $0.key(named: name) != nil }) {
+      return " It belongs under \(home.heading)."
+    }
+    return name.suggestion(among: kind.keys.map(\.name)) ?? " See man 5 ckbell."
+  }
+
   private func entry(_ key: String) -> INIDocument.Entry? {
     section.entries.first { $0.key == key }
   }
 
-  private static func endsInComment(_ text: String) -> Bool {
-    zip(text, text.dropFirst()).contains { $0.isWhitespace && ($1 == "#" || $1 == ";") }
-  }
-}
-
-extension String {
-  var listItems: [String] { split(separator: ",").compactMap { $0.trimmed.unquoted.nonEmpty } }
 }

@@ -1,5 +1,5 @@
 import CloudKitModel
-import Rendering
+import Vocabulary
 
 /// Finds what can never match or be filled in, and says what would.
 package struct SchemaCheck {
@@ -7,41 +7,48 @@ package struct SchemaCheck {
 
   package init(_ schema: ContainerSchema) { self.schema = schema }
 
-  /// Each starts with the key that it is about.
   package func problems(of subscription: SubscriptionSettings, actions: [ActionSettings] = [])
-    -> [String]
+    -> [KeyProblem]
   {
     let source = subscription.source
-    let typeName = source.kind == .topic ? Message.recordType : source.recordType
-    if let problem = typeName.flatMap(problem(withType:)) { return ["record-type: " + problem] }
+    let typeName = source.kind == .topic ? messageRecordType : source.recordType
+    if let problem = typeName.flatMap(problem(withType:)) {
+      return [KeyProblem("record-type", problem)]
+    }
     var types = schema.types
     if let typeName { types = [schema.type(named: typeName)].compactMap(\.self) }
     guard !types.isEmpty else { return [] }
-    var found = problems(of: source.predicate, in: types, isTopic: source.kind == .topic)
-      .map { "predicate: " + $0 }
-    var templates = subscription.templates
-    for action in actions where action.subscriptions.contains(subscription.name) {
-      templates += action.templates.map { ("action " + action.name, $0) }
-      guard case .set(let assignments) = action.effect, schema.isComplete else { continue }
-      found += assignments.compactMap { problem(with: $0, in: types) }.map {
-        "action \(action.name): \($0)"
-      }
+
+    var found = problems(of: source.predicate, in: types, isTopic: source.kind == .topic).map {
+      KeyProblem("predicate", $0)
     }
-    for (key, template) in templates {
-      found += problems(of: template, in: types).map { "\(key): \($0)" }
+    for (key, template) in subscription.templates {
+      found += problems(of: template, in: types).map { KeyProblem(key, $0) }
+    }
+    for action in actions where action.subscriptions.contains(subscription.name) {
+      found += problems(of: action, in: types).map {
+        KeyProblem(action.effect.key, $0, ofAction: action.name)
+      }
     }
     let info = subscription.notificationInfo
     for (key, names) in [
       ("desired-keys", info.desiredKeys), ("alert-localization-args", info.alertLocalizationArgs),
       ("ignore-fields", subscription.ignoredFields),
     ] {
-      found += names.compactMap { problem(withField: $0, in: types) }.map { "\(key): \($0)" }
+      found += names.compactMap { problem(withField: $0, in: types) }.map { KeyProblem(key, $0) }
     }
     if let image = subscription.image, let problem = problem(withImage: image, in: types) {
-      found.append("image: " + problem)
+      found.append(KeyProblem("image", problem))
     }
-    // Each is said once.
-    return found.grouped(by: \.self).map(\.key)
+    return found.distinct
+  }
+
+  private func problems(of action: ActionSettings, in types: [ContainerSchema.RecordType])
+    -> [String]
+  {
+    let ofTemplates = action.templates.flatMap { problems(of: $0, in: types) }
+    guard case .set(let assignments) = action.effect, schema.isComplete else { return ofTemplates }
+    return assignments.compactMap { problem(with: $0, in: types) } + ofTemplates
   }
 
   package func problems(ofQuery predicate: RecordPredicate, type name: String) -> [String] {

@@ -1,13 +1,13 @@
 import CloudKitModel
 import Platform
-import Rendering
+import Vocabulary
 
 extension ContainerSchema {
   /// The fields that every ntfy message has.
   static let messages = ContainerSchema(
     types: [
       RecordType(
-        name: Message.recordType,
+        name: messageRecordType,
         fields: [
           Field(name: "title", .string), Field(name: "message", .string),
           Field(name: "click", .string),

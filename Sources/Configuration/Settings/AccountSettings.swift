@@ -1,5 +1,4 @@
 import CloudKitModel
-import Diagnostics
 import Platform
 
 /// An `[account NAME]` section.
@@ -13,19 +12,6 @@ package struct AccountSettings: Sendable, Equatable {
     case cloudkit, ntfy
   }
 
-  package static let keys: [String] =
-    [
-      "type", "server", "allow-http", "poll-interval", "check-interval", "idle-timeout", "ca-file",
-      "proxy", "header-file", "client-certificate", "client-key",
-    ]
-    + CloudKitSettings.keys
-
-  /// The keys whose values are paths.
-  package static let pathKeys: [String] = [
-    "api-token-file", "key-file", "ca-file", "strings", "schema", "header-file",
-    "client-certificate", "client-key",
-  ]
-
   package let name: String
   package let service: Service
   package let server: WebAddress
@@ -34,14 +20,13 @@ package struct AccountSettings: Sendable, Equatable {
   package let idleTimeout: Duration
   package let caFile: String?
   package let proxy: ProxyChoice
-  let gateway: GatewaySettings
+  package let gateway: GatewaySettings
 
   init(_ reader: SectionReader) throws(ConfigurationError) {
     name = reader.section.name
-    let isNtfy = try reader.choice("type") == ServiceName.ntfy
-    if isNtfy {
-      try reader.refuse(CloudKitSettings.keys, because: "An ntfy account has no use for it.")
-    }
+    let type: ServiceName = try reader.choice("type") ?? .cloudkit
+    try reader.refuseKeys(notFor: type)
+    let isNtfy = type == .ntfy
     service = isNtfy ? .ntfy : .cloudKit(try CloudKitSettings(reader))
     let allowsHTTP = try reader.flag("allow-http") ?? false
     let address = try reader.value("server") { try Self.server($0, allowsHTTP: allowsHTTP) }
@@ -56,6 +41,8 @@ package struct AccountSettings: Sendable, Equatable {
     proxy = try reader.value("proxy", Self.proxy) ?? .automatic
     gateway = try GatewaySettings(reader)
   }
+
+  package var type: ServiceName { service == .ntfy ? .ntfy : .cloudkit }
 
   package var cloudKit: CloudKitSettings? {
     if case .cloudKit(let settings) = service { settings } else { nil }
@@ -77,15 +64,6 @@ package struct AccountSettings: Sendable, Equatable {
   /// The files that the account reads when it starts.
   package var files: [String] {
     ([caFile, cloudKit?.strings, cloudKit?.credential.file] + gateway.files).compactMap(\.self)
-  }
-
-  /// A client that honours the account's proxy, certificates and gateway, and that the log hears of.
-  @MainLoop
-  package func makeTransport() throws(ConfigurationError) -> any HTTPTransport {
-    let gateway = try gateway.load(for: server)
-    EventLog.current.mask.add(secrets: Array(gateway.headers.values))
-    return RecordingTransport(
-      HTTPClient(proxy: proxy, caFile: caFile, gateway: gateway), account: name)
   }
 
   private static func server(_ text: String, allowsHTTP: Bool) throws -> WebAddress {

@@ -1,11 +1,6 @@
 import CloudKitModel
 import Platform
 
-/// One of the kinds of action that an ntfy message can bring.
-package enum MessageAction: String, Sendable, CaseIterable {
-  case view, copy, http
-}
-
 /// An `[action NAME]` section.
 package struct ActionSettings: Sendable, Equatable {
   /// One field that an action writes.
@@ -27,11 +22,17 @@ package struct ActionSettings: Sendable, Equatable {
     case delete
     case run(CommandTemplate)
     case url(Template)
-  }
 
-  package static let keys: [String] = [
-    "subscriptions", "label", "set", "delete", "run", "url", "ask",
-  ]
+    /// The key that gives it.
+    package var key: String {
+      switch self {
+      case .set: "set"
+      case .delete: "delete"
+      case .run: "run"
+      case .url: "url"
+      }
+    }
+  }
 
   package let name: String
   package let subscriptions: [String]
@@ -58,8 +59,9 @@ package struct ActionSettings: Sendable, Equatable {
     name = reader.section.name
     label = try reader.text("label") ?? name
     question = try reader.text("ask")
+    let listed = try reader.list("subscriptions", among: all.map(\.name))
     let named = try reader.require(
-      "subscriptions", reader.list("subscriptions").nonEmpty, example: all.first?.name ?? "NAME")
+      "subscriptions", listed.nonEmpty, example: all.first?.name ?? "NAME")
     // An unknown name is only a warning, so that `unsubscribe` cannot break the file.
     let offering = all.filter { subscription in
       named.contains { $0.lowercased() == subscription.name.lowercased() }
@@ -68,14 +70,14 @@ package struct ActionSettings: Sendable, Equatable {
       offering.first { $0.name.lowercased() == name.lowercased() }?.name ?? name
     }
 
-    var effects: [(key: String, effect: Effect)] = []
+    var effects: [Effect] = []
     if let assignments = try reader.value("set", keepingQuotes: true, Self.assignments) {
-      effects.append(("set", .set(assignments)))
+      effects.append(.set(assignments))
     }
-    if try reader.flag("delete") == true { effects.append(("delete", .delete)) }
-    if let command = try reader.command("run") { effects.append(("run", .run(command))) }
+    if try reader.flag("delete") == true { effects.append(.delete) }
+    if let command = try reader.command("run") { effects.append(.run(command)) }
     if let template = try reader.value("url", Handler.urlTemplate) {
-      effects.append(("url", .url(template)))
+      effects.append(.url(template))
     }
     guard effects.count == 1 else {
       throw reader.mistake(
@@ -83,8 +85,8 @@ package struct ActionSettings: Sendable, Equatable {
         "An action has exactly one of set, delete, run and url. Write one such as: set = status=done"
       )
     }
-    let key = effects[0].key
-    effect = effects[0].effect
+    effect = effects[0]
+    let key = effect.key
     if key == "set" || key == "delete",
       let topic = offering.first(where: { $0.source.kind == .topic })
     {

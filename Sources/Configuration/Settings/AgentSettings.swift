@@ -14,12 +14,6 @@ package struct AgentSettings: Sendable, Equatable {
     case auto, window, browser
   }
 
-  static let keys =
-    Behaviour.keys + [
-      "burst", "backend", "secrets", "handler", "handler-url", "keep", "on-change-timeout",
-      "quiet-hours", "viewer", "tray",
-    ]
-
   package private(set) var behaviour: Behaviour = Behaviour()
   package private(set) var burst: Int = 5
   package private(set) var backend: Backend = .auto

@@ -18,10 +18,6 @@ package enum MissedPolicy: String, Sendable, CaseIterable {
 
 /// What to do in each app state, as far as one source says: the flags, a subscription or `[agent]`.
 package struct Behaviour: Sendable, Equatable {
-  /// The keys, which are also flags of `run`.
-  package static let keys: [String] = [
-    "in-foreground", "in-background", "on-cold-launch", "on-missed",
-  ]
 
   package var inForeground: Presentation?
   package var inBackground: Presentation?
@@ -37,7 +33,9 @@ package struct Behaviour: Sendable, Equatable {
   }
 
   init(_ reader: SectionReader) throws(ConfigurationError) {
-    for key in Self.keys { _ = try reader.value(key) { try set(key, to: $0) } }
+    for key in ConfigurationKey.appStates.map(\.name) {
+      _ = try reader.value(key) { try set(key, to: $0) }
+    }
   }
 
   private mutating func set(_ key: String, to text: String) throws(ValueError) {
@@ -51,7 +49,7 @@ package struct Behaviour: Sendable, Equatable {
 
   private static func presentation(_ text: String) throws(ValueError) -> Presentation {
     if text.lowercased() == "none" { return [] }
-    let cues = text.listItems.map { Cue(rawValue: $0.lowercased()) }
+    let cues = try text.listedWords().map { Cue(rawValue: $0.lowercased()) }
     guard !cues.isEmpty, !cues.contains(nil) else {
       throw ValueError("'\(text)' is not understood. Write none, or any of alert,sound,badge.")
     }

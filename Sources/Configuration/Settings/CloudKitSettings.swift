@@ -15,16 +15,11 @@ package struct CloudKitSettings: Sendable, Equatable {
     }
   }
 
-  private enum OtherSubscriptions: String, CaseIterable {
+  enum OtherSubscriptions: String, CaseIterable {
     case show, ignore
   }
 
   package static let defaultCallbackPort: Int = 8471
-
-  static let keys = [
-    "container", "environment", "api-token", "api-token-file", "key-id", "key-file",
-    "other-subscriptions", "strings", "callback-port", "schema",
-  ]
 
   package let container: String
   package let environment: ContainerEnvironment

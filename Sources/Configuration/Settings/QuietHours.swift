@@ -32,7 +32,8 @@ package struct QuietHours: Sendable, Hashable {
       guard let (from, to) = times.halves(around: "-") else {
         throw ValueError("'\(times)' has no end. \(Self.example)")
       }
-      let (start, end) = (try Self.minute(from), try Self.minute(to))
+      let start = try Self.minute(from)
+      let end = try Self.minute(to)
       guard start != end else {
         throw ValueError("'\(times)' ends when it starts. For a whole day, write 00:00-24:00.")
       }
@@ -70,7 +71,8 @@ package struct QuietHours: Sendable, Hashable {
 
   private static func days(_ text: String) throws(ValueError) -> [Int] {
     let (from, to) = text.halves(around: "-") ?? (text, text)
-    let (first, last) = (try day(from), try day(to))
+    let first = try day(from)
+    let last = try day(to)
     return (first...(last < first ? last + 7 : last)).map { $0 % 7 }
   }
 

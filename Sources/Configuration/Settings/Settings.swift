@@ -20,10 +20,10 @@ package struct Settings: Sendable, Equatable {
     for section in document.sections {
       try Self.checkHeading(of: section, in: document)
       if section.kind == "agent" {
-        agent = try AgentSettings(SectionReader(section, in: document, keys: AgentSettings.keys))
+        agent = try AgentSettings(SectionReader(section, of: .agent, in: document))
       } else if section.kind == "account" {
         accounts.append(
-          try AccountSettings(SectionReader(section, in: document, keys: AccountSettings.keys)))
+          try AccountSettings(SectionReader(section, of: .account, in: document)))
       }
     }
     guard !accounts.isEmpty else {
@@ -31,8 +31,8 @@ package struct Settings: Sendable, Equatable {
         "\(document.path) has no [account NAME] section. Add one with: ckbell init")
     }
     var subscriptions: [SubscriptionSettings] = []
-    for section in document.sections where section.kind == "subscription" {
-      let reader = try SectionReader(section, in: document, keys: SubscriptionSettings.keys)
+    for section in document.sections(of: .subscription) {
+      let reader = try SectionReader(section, of: .subscription, in: document)
       subscriptions.append(try SubscriptionSettings(reader, accounts: accounts))
     }
     var schemas: [String: ContainerSchema] = [:]
@@ -43,8 +43,8 @@ package struct Settings: Sendable, Equatable {
       }
     }
     var actions: [ActionSettings] = []
-    for section in document.sections where section.kind == "action" {
-      let reader = try SectionReader(section, in: document, keys: ActionSettings.keys)
+    for section in document.sections(of: .action) {
+      let reader = try SectionReader(section, of: .action, in: document)
       actions.append(try ActionSettings(reader, subscriptions: subscriptions))
     }
     for (index, subscription) in subscriptions.enumerated() {
@@ -61,21 +61,10 @@ package struct Settings: Sendable, Equatable {
     self.schemaProblems = schemaProblems
   }
 
-  /// Reads a command's edit of the file `saved`. A mistake that the file has already is reported at
-  /// its line there. One that the edit brings is on no line of any file.
-  package init(_ edited: INIDocument, editing saved: INIDocument) throws(ConfigurationError) {
-    do { try self.init(edited) } catch let mistake {
-      do { _ = try Settings(saved) } catch {
-        if error.message == mistake.message { throw error }
-      }
-      throw mistake.withoutPosition
-    }
-  }
-
   private static func checkHeading(of section: INIDocument.Section, in document: INIDocument)
     throws(ConfigurationError)
   {
-    let kinds = ["agent", "account", "subscription", "action"]
+    let kinds = SectionKind.keywords
     func mistake(_ message: String) -> ConfigurationError {
       ConfigurationError(file: document.path, line: section.line, place: section.title, message)
     }
@@ -110,14 +99,19 @@ package struct Settings: Sendable, Equatable {
   }
 
   /// What is wrong with the actions that name no subscription of this file.
-  package var strayActions: [String] {
+  package var strayActions: [SectionProblem] {
     let names = subscriptions.map(\.name)
     return actions.flatMap { action in
-      action.subscriptions.filter { !names.contains($0) }.map {
-        "[action \(action.name)] subscriptions: There is no subscription '\($0)'.\($0.suggestion(among: names) ?? "")"
+      action.subscriptions.filter { !names.contains($0) }.map { name in
+        let reason = "There is no subscription '\(name)'.\(name.suggestion(among: names) ?? "")"
+        return SectionProblem(
+          section: "[action \(action.name)]", problem: KeyProblem("subscriptions", reason))
       }
     }
   }
+
+  /// All that the file allows, and that can never work.
+  var problems: [SectionProblem] { strayActions + subscriptions.flatMap(\.placedProblems) }
 
   /// By subscription, where that has a `keep` of its own.
   package var ownKeeps: [String: Duration] {

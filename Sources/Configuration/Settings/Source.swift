@@ -54,17 +54,17 @@ package struct Source: Sendable, Equatable {
       } ?? .always
     recordType = try reader.word("record-type")
     guard let cloudKit = account.cloudKit else {
-      try reader.refuse(
-        ["database", "zone", "record-type"], because: "An ntfy subscription has only a topic.")
+
       if try reader.choice("kind") != Kind.topic {
         try reader.refuse(["kind"], because: "ntfy has only topics.")
       }
-      (kind, database) = (.topic, .public)
+      kind = .topic
+      database = .public
       zone = ZoneID(
         name: try reader.require("topic", reader.value("topic", Self.topic), example: "alerts"))
       return
     }
-    try reader.refuse(["topic"], because: "Topics are for accounts with type = ntfy.")
+
     kind = try reader.choice("kind") ?? .query
     database = try reader.choice("database") ?? (cloudKit.usesServerKey ? .public : .private)
     zone =

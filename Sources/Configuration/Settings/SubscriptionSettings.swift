@@ -1,13 +1,6 @@
 import CloudKitModel
 import Platform
-
-package enum Urgency: String, Sendable, CaseIterable, Comparable, JSONRepresentable {
-  case low, normal, critical
-
-  package static func < (left: Self, right: Self) -> Bool {
-    left != right && (left == .low || right == .critical)
-  }
-}
+import Vocabulary
 
 package enum Sound: Sendable, Equatable {
   case off
@@ -20,22 +13,9 @@ package enum Sound: Sendable, Equatable {
 
 /// A `[subscription NAME]` section.
 package struct SubscriptionSettings: Sendable, Equatable {
-  private enum Initial: String, CaseIterable {
+  enum Initial: String, CaseIterable {
     case skip, deliver
   }
-
-  private static let serverKeys = [
-    "register", "alert-body", "alert-localization-key", "alert-localization-args", "should-badge",
-    "desired-keys", "category",
-  ]
-
-  package static let keys: [String] =
-    [
-      "account", "kind", "database", "zone", "record-type", "predicate", "topic", "fires-on",
-      "fires-once",
-      "title", "body", "silent", "sound", "urgency", "icon", "image", "handler", "handler-url",
-      "on-change", "initial", "quiet-hours", "message-actions", "keep", "ignore-fields",
-    ] + serverKeys + Behaviour.keys
 
   package let name: String
   package let account: String
@@ -65,7 +45,7 @@ package struct SubscriptionSettings: Sendable, Equatable {
   package let keep: Duration?
   package let messageActions: Set<MessageAction>
   /// What the schema file, or ntfy's fixed fields, prove can never match or be filled in.
-  package internal(set) var problems: [String] = []
+  package internal(set) var problems: [KeyProblem] = []
 
   /// Every template, with the key that holds it.
   package var templates: [(key: String, template: Template)] {
@@ -102,17 +82,9 @@ package struct SubscriptionSettings: Sendable, Equatable {
     do { owner = try accounts.choose(accountName) } catch {
       throw reader.mistake("account", "\(error)")
     }
-    switch owner.service {
-    case .ntfy:
-      try reader.refuse(Self.serverKeys, because: "ntfy saves nothing on its server.")
-      try reader.refuse(["ignore-fields"], because: "It is for edits of CloudKit's records.")
-    case .cloudKit:
-      try reader.refuse(["message-actions"], because: "Only ntfy's messages bring actions.")
-    }
+    try reader.refuseKeys(notFor: owner.type)
     messageActions =
-      try reader.value("message-actions") { text in
-        text.lowercased() == "none" ? [] : Set(try text.listItems.map(MessageAction.init(keyword:)))
-      } ?? [.view]
+      try reader.value("message-actions", Self.messageActions) ?? [.view]
     name = reader.section.name
     account = owner.name
     source = try Source(reader, account: owner)
@@ -155,8 +127,13 @@ package struct SubscriptionSettings: Sendable, Equatable {
     }
   }
 
+  private static func messageActions(_ text: String) throws -> Set<MessageAction> {
+    if text.lowercased() == "none" { return [] }
+    return Set(try text.listedWords().map(MessageAction.init(keyword:)))
+  }
+
   private static func reasons(_ text: String) throws -> Set<ChangeReason> {
-    let reasons = text.lowercased().listItems.map {
+    let reasons = try text.lowercased().listedWords().map {
       ChangeReason(verb: $0) ?? ChangeReason(rawValue: $0)
     }
     guard !reasons.isEmpty, !reasons.contains(nil) else {

@@ -84,7 +84,7 @@ package struct Template: Sendable, Equatable {
   }
 
   /// The placeholders as they are written, with the text between them replaced.
-  func outline(replacingText replace: (String) -> String) -> String {
+  package func outline(replacingText replace: (String) -> String) -> String {
     parts.map { part in
       switch part {
       case .literal(let text): replace(text)
@@ -111,9 +111,6 @@ package struct Template: Sendable, Equatable {
     }
   }
 
-  /// For people to read.
-  package func text(_ values: Values) -> String { filled(values, field: \.readableText) { $0 } }
-
   /// For a program to read.
   package func argument(_ values: Values) -> String { filled(values, field: \.plainText) { $0 } }
 
@@ -128,7 +125,10 @@ package struct Template: Sendable, Equatable {
     }
   }
 
-  private func filled(_ values: Values, field: (FieldValue) -> String, encode: (String) -> String)
+  /// - Parameters:
+  ///   - field: Words a field's value.
+  ///   - encode: Is applied to all that is filled in.
+  package func filled(_ values: Values, field: (FieldValue) -> String, encode: (String) -> String)
     -> String
   {
     parts.map { part in

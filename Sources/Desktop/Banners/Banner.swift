@@ -1,5 +1,6 @@
 import CloudKitModel
 import Configuration
+import Vocabulary
 
 /// A notification, in plain text, before any desktop's markup.
 package struct Banner: Sendable {

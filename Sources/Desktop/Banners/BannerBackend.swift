@@ -6,13 +6,12 @@ import Platform
 /// own key, and whatever else a desktop needs to find it again is inside its handle.
 @MainLoop
 package protocol BannerBackend: AnyObject {
-  var onEvent: (BannerEvent) -> Void { get set }
 
   /// Returns once the screen has shown that it answers; `nil` when there is none.
   ///
   /// A banner sent to a stalled daemon would time out, be sent again, and appear twice when the
   /// daemon wakes. This can time out without harm.
-  func connect() async throws -> ScreenTraits?
+  func connect() async throws -> ScreenAbilities?
 
   /// Shows a banner, in place of `old` if that is still there.
   func show(_ banner: Banner, key: String, replacing old: BannerHandle?, as appearance: Appearance)
@@ -55,7 +54,7 @@ package enum BannerFate: Sendable {
 }
 
 /// What the planner must know about a desktop.
-package struct ScreenTraits: Sendable, Equatable {
+package struct ScreenAbilities: Sendable, Equatable {
   /// Whether a banner that is showing can be replaced without popping up again.
   package var redrawsInPlace: Bool
   /// Whether replacing a banner that has timed out leaves it off the screen.

@@ -7,7 +7,7 @@ import Platform
 /// there, and libnotify for every other.
 @MainLoop
 package final class DesktopBanners: BannerBackend {
-  package var onEvent: (BannerEvent) -> Void = { _ in }
+  private let onEvent: (BannerEvent) -> Void
   package var preference: AgentSettings.Backend = .auto
 
   private let bus: Bus
@@ -18,22 +18,23 @@ package final class DesktopBanners: BannerBackend {
   private var hasShell: Bool?
   private var hasReportedSilence = false
 
-  package init(bus: Bus, locations: Locations) {
+  package init(bus: Bus, locations: Locations, onEvent: @escaping (BannerEvent) -> Void) {
+    self.onEvent = onEvent
     self.bus = bus
     self.locations = locations
-    freedesktop = FreedesktopNotifications(bus: bus, locations: locations)
+    freedesktop = FreedesktopNotifications(bus: bus, locations: locations, onEvent: onEvent)
     shell = ShellNotifications(bus: bus, applicationID: locations.busName)
-    freedesktop.onEvent = { [weak self] in self?.onEvent($0) }
+
     _ = bus.watchOwner(of: ShellNotifications.object.name) { [weak self] owner in
       self?.hasShell = owner != nil
       self?.onEvent(.screenChanged)
     }
   }
 
-  package func connect() async throws -> ScreenTraits? {
+  package func connect() async throws -> ScreenAbilities? {
     guard let daemon = try await freedesktop.connect() else { return nil }
     if hasShell == nil { hasShell = await bus.owner(of: ShellNotifications.object.name) != nil }
-    return ScreenTraits(redrawsInPlace: hasShell == false, rearmsUnseen: daemon.isPlasma)
+    return ScreenAbilities(redrawsInPlace: hasShell == false, rearmsUnseen: daemon.isPlasma)
   }
 
   package func show(

@@ -10,14 +10,15 @@ import Platform
 /// again, and would overwrite a stranger's notification if it were given an old one.
 @MainLoop
 final class FreedesktopNotifications {
-  var onEvent: (BannerEvent) -> Void = { _ in }
+  private let onEvent: (BannerEvent) -> Void
   private(set) var daemon: NotificationDaemon?
 
   private let bus: Bus
   private let locations: Locations
   private var activationToken: (number: UInt32, text: String)?
 
-  init(bus: Bus, locations: Locations) {
+  init(bus: Bus, locations: Locations, onEvent: @escaping (BannerEvent) -> Void) {
+    self.onEvent = onEvent
     self.bus = bus
     self.locations = locations
     let object = NotificationDaemon.object

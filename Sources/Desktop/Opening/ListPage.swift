@@ -2,6 +2,7 @@ import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Rendering
 
 /// The page that lists a summary's items, or all that are unread.
 package struct ListPage {
@@ -20,7 +21,7 @@ package struct ListPage {
   package var html: HTML {
     let rows = items.map { item -> HTML in
       """
-      <tr><td><a dir="auto" href="\(ItemLink.url(for: item.id))">\(item.report.localizedTitle)</a>
+      <tr><td><a dir="auto" href="\(ItemLink.url(for: item.id))">\(item.localizedTitle)</a>
       <div class="text">\(item.body.shortened(to: 300))</div></td>
       <td class="quiet"><time>\(item.receivedAt.dateAndTime)</time><br>\(item.subscription)</td></tr>
 

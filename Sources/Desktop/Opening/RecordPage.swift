@@ -62,10 +62,10 @@ package struct RecordPage {
     let content: HTML =
       "\(html: card)\(html: rows.isEmpty ? nil : "<table>\n\(html: rows)</table>")"
     return .page(
-      title: item.report.localizedTitle, language: localizedLanguage,
+      title: item.localizedTitle, language: localizedLanguage,
       """
       <p class="quiet">\(place.compactMap(\.self).joined(separator: " · "))</p>
-      <h1 dir="auto">\(item.report.localizedTitle)</h1>
+      <h1 dir="auto">\(item.localizedTitle)</h1>
       \(html: note.map { #"<p class="note">\#($0)</p>"# })\(html: content)
       <footer>\(facts.compactMap(\.self).joined(separator: " · "))</footer>
       """)

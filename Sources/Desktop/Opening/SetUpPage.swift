@@ -1,5 +1,6 @@
 import Configuration
 import Platform
+import Rendering
 
 /// What the launcher opens while there is no configuration.
 @MainLoop
@@ -29,6 +30,6 @@ package enum SetUpPage {
     let path = locations.cache + "/set-up.html"
     try Files.write(Array(page.markup.utf8), to: path)
     try await Applications.open(
-      Files.url(of: path), environment: Handover.environment(activationToken: activationToken))
+      Files.url(of: path), environment: HandlerInput.environment(activationToken: activationToken))
   }
 }

@@ -10,27 +10,60 @@ import Rendering
 /// just before their items are made.
 @MainLoop
 final class CaptionReferences {
+  /// What one lookup has brought.
+  struct Found {
+    fileprivate var found: [RecordAddress: Record] = [:]
+
+    /// By field.
+    func records(
+      referredToBy record: Record, at address: RecordAddress, for settings: SubscriptionSettings
+    ) -> [String: Record] {
+      guard !found.isEmpty else { return [:] }
+      return Dictionary(
+        settings.captionLinks.compactMap { link in
+          record.target(of: link, from: address).flatMap { found[$0] }.map { (link, $0) }
+        }
+      ) { $1 }
+    }
+
+    /// The name of the share's participant who last changed `record`.
+    func participant(whoChanged record: Record, at address: RecordAddress) -> String? {
+      guard !found.isEmpty, let user = record.modified?.user else { return nil }
+      return found[CaptionReferences.share(of: record, at: address)]?.nameOfParticipant(user)
+    }
+  }
+
   /// A banner waits no longer than this for them.
   private static let patience = Duration.milliseconds(1700)
   /// Requests take turns, so after one was too slow the next banners go without for a while.
   private static let pause = Duration.seconds(10)
 
-  private unowned let session: Session
-  private var found: [RecordAddress: Record] = [:]
+  private let subscriptions: FollowedSubscriptions
+  private let container: Container
+  private let ledger: Ledger
+  private let profile: Profile
+  private let clock: any Timekeeper
   private var pausedUntil = Duration.zero
 
-  init(session: Session) { self.session = session }
+  init(
+    subscriptions: FollowedSubscriptions, container: Container, ledger: Ledger, profile: Profile,
+    clock: any Timekeeper
+  ) {
+    self.subscriptions = subscriptions
+    self.container = container
+    self.ledger = ledger
+    self.profile = profile
+    self.clock = clock
+  }
 
-  /// Replaces what was looked up before.
-  func prepare(for sightings: [(address: RecordAddress, record: Record)]) async throws {
-    found = [:]
-    let referring = session.subscriptions.filter {
+  func lookUp(for sightings: [LedgerWriter.Located]) async throws -> Found {
+    let referring = subscriptions.all.filter {
       !$0.settings.captionLinks.isEmpty || $0.settings.uses(.user)
     }
-    guard !referring.isEmpty, session.clock.uptime >= pausedUntil else { return }
+    guard !referring.isEmpty, clock.uptime >= pausedUntil else { return Found() }
     var targets: [RecordAddress] = []
     for (address, record) in sightings {
-      let entries = try session.ledger.entries(at: address, in: session.profile)
+      let entries = try ledger.entries(at: address, in: profile)
       for subscription in referring
       where subscription.source.covers(address.zone, in: address.database) {
         let isOld = record.modified.map { $0.time < subscription.watch.baseline } ?? false
@@ -45,38 +78,24 @@ final class CaptionReferences {
         }
       }
     }
-    guard !targets.isEmpty else { return }
+    guard !targets.isEmpty else { return Found() }
     do {
-      found = try await session.clock.withDeadline(Self.patience) {
-        [container = session.container, targets] in try await container.lookUp(targets)
-      }
+      return Found(
+        found: try await clock.withDeadline(Self.patience) { [container, targets] in
+          try await container.lookUp(targets)
+        })
     } catch {
       try Task.checkCancellation()
-      if error is DeadlineError { pausedUntil = session.clock.uptime + Self.pause }
+      if error is DeadlineError { pausedUntil = clock.uptime + Self.pause }
       Log.warning(
-        "a referred record cannot be looked up: \(error)", account: session.context.account.name)
+        "a referred record cannot be looked up: \(error)", account: profile.account)
+      return Found()
     }
   }
 
-  /// By field.
-  func records(
-    referredToBy record: Record, at address: RecordAddress, for settings: SubscriptionSettings
-  ) -> [String: Record] {
-    guard !found.isEmpty else { return [:] }
-    return Dictionary(
-      settings.captionLinks.compactMap { link in
-        record.target(of: link, from: address).flatMap { found[$0] }.map { (link, $0) }
-      }
-    ) { $1 }
-  }
-
-  /// The name of the share's participant who last changed `record`.
-  func participant(whoChanged record: Record, at address: RecordAddress) -> String? {
-    guard !found.isEmpty, let user = record.modified?.user else { return nil }
-    return found[Self.share(of: record, at: address)]?.nameOfParticipant(user)
-  }
-
-  private static func share(of record: Record, at address: RecordAddress) -> RecordAddress {
+  private nonisolated static func share(of record: Record, at address: RecordAddress)
+    -> RecordAddress
+  {
     RecordAddress(database: address.database, zone: address.zone, name: record.shareName)
   }
 }

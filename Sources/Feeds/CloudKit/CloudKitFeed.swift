@@ -15,6 +15,10 @@ package final class CloudKitFeed: Feed {
 
   /// The courier's queue may have dropped pushes from a run this long.
   private static let overflowingRun = 50
+  /// The place in a run of pushes from which they count as queued.
+  private static let firstQueuedPush = 2
+  /// From there on, the records are read once for so many pushes.
+  private static let pushesPerRead = 4
 
   private var context: FeedContext
   private let settings: CloudKitSettings
@@ -23,7 +27,7 @@ package final class CloudKitFeed: Feed {
   private let assetTransport: any HTTPTransport
   private let courierTransport: any HTTPTransport
   private let supervisor: Supervisor
-  private let wakeUp = Alarm()
+  private let wakeup = Wakeup()
   private var session: Session?
   private var nextCheck = Duration.zero
   private var nextPoll: Duration?
@@ -73,12 +77,12 @@ package final class CloudKitFeed: Feed {
     } else if let session {
       reportStatus(of: session)
     }
-    wakeUp.ring()
+    wakeup.ring()
   }
 
   package func refresh() async throws {
     supervisor.retryNow()
-    wakeUp.ring()
+    wakeup.ring()
     try await supervisor.waitForCatchUp()
   }
 
@@ -112,7 +116,7 @@ package final class CloudKitFeed: Feed {
       try await container.database(address.database).lookup([address.name], in: address.zone)[
         address.name]
     }
-    if try session?.review.note(record, at: address) == true { wakeUp.ring() }
+    if try session?.review.note(record, at: address) == true { wakeup.ring() }
     return record
   }
 
@@ -122,9 +126,9 @@ package final class CloudKitFeed: Feed {
 
   package func loadRecords() throws {
     guard let session else { return }
-    try session.refreshWatches()
-    session.recordLoader.request(.routine, for: session.subscriptions)
-    wakeUp.ring()
+    try session.subscriptions.refreshWatches()
+    session.recordLoader.request(.routine, for: session.subscriptions.all)
+    wakeup.ring()
   }
 
   package func query(_ query: RecordQuery, beside address: RecordAddress) async throws -> [Record] {
@@ -134,7 +138,7 @@ package final class CloudKitFeed: Feed {
   }
 
   package func write(_ write: Write) async throws -> WriteResult {
-    defer { wakeUp.ring() }
+    defer { wakeup.ring() }
     let writer = Writer(
       container: container, journal: context.ledger.journal, account: context.account.name,
       isAgent: true, clock: clock)
@@ -173,7 +177,7 @@ package final class CloudKitFeed: Feed {
     var wasWokenByPush = false
     while true {
       try Task.checkCancellation()
-      try session.endFinishedWork()
+      try session.readers.endFinishedWork()
       if session.hasSettled { isStarting = false }
       // With many subscriptions the status takes long enough to delay a banner.
       if !wasWokenByPush { reportStatus(of: session) }
@@ -183,65 +187,69 @@ package final class CloudKitFeed: Feed {
       let wasResolving = !session.resolver.isIdle && !readsFirst
       if wasResolving { try await resolvePushes(of: session) }
       readsFirst = false
-      let hasRead = try await session.readPageIfDue()
+      let hasRead = try await session.readers.readPageIfDue()
       // A sighting of this round may have been put off.
       if hasRead || wasResolving { try await session.review.step() }
       supervisor.noteProgress()
-      let hasMoreToDo = hasRead || !session.resolver.isIdle || wasEdited || session.needsReconciling
+      let hasMoreToDo =
+        hasRead || !session.resolver.isIdle || wasEdited || session.keeper.isOutdated
       if hasMoreToDo { continue }
       if isChecking { try endCheck(of: session) }
       reportStatus(of: session)
-      await wakeUp.wait(atMost: nextDeadline(of: session) - clock.uptime, on: clock)
+      await wakeup.wait(atMost: nextDeadline(of: session) - clock.uptime, on: clock)
       wasWokenByPush = !session.resolver.isIdle
     }
   }
 
   private func endCheck(of session: Session) throws {
     isChecking = false
-    try session.recordLoader.noteCheck(of: session.subscriptions)
-    if session.subscriptions.allSatisfy({ $0.readFailures.isEmpty }) { context.report(.checked) }
-    supervisor.endCatchUp(shortfalls: session.shortfalls)
+    try session.recordLoader.noteCheck(of: session.subscriptions.all)
+    if session.subscriptions.all.allSatisfy({ $0.readFailures.isEmpty }) {
+      context.report(.checked)
+    }
+    supervisor.endCatchUp(shortfalls: session.report.shortfalls)
   }
 
   private func reportStatus(of session: Session) {
-    context.report(.status(session.status(isStarting: isStarting)))
+    context.report(.status(session.report.status(isStarting: isStarting)))
   }
 
   /// Finds out who is signed in, sets the baselines that are missing, and asks for what was missed.
   private func start() async throws -> Session {
     isStarting = true
     let user = try await identity.user()
-    let time = Session.ServerTime(of: container, clock: clock)
+    let time = ServerTime(of: container, clock: clock)
     let profile = try context.ledger.commit {
       try $0.activateProfile(of: context.account, user: user)
     }
     let session =
       self.session.flatMap { $0.profile == profile ? $0 : nil } ?? makeSession(profile, user)
     self.session = session
-    session.forgetReaders()
+    session.readers.restart()
     wasEdited = false
     _ = try session.load(context.subscriptions, at: time)
-    if wasAway { session.noteReturn(at: time) }
+    if wasAway { session.absence.noteReturn(at: time, of: session.subscriptions.all) }
     try await session.reconcile()
     await session.listen()
     if isFailing { session.channel.retryNow() }
-    (isFailing, wasAway) = (false, false)
-    (nextCheck, nextPoll) = (clock.uptime + context.account.checkInterval, nil)
-    session.request(.start, for: session.subscriptions)
+    isFailing = false
+    wasAway = false
+    nextCheck = clock.uptime + context.account.checkInterval
+    nextPoll = nil
+    session.readers.request(.start, for: session.subscriptions.all)
     isChecking = true
     return session
   }
 
   private func makeSession(_ profile: Profile, _ user: String?) -> Session {
     session?.end()
-    let session = Session(
+    let channel = PushChannel(
+      context: context, container: container, profile: profile, transport: courierTransport
+    ) { [weak self] in self?.handle($0) }
+    return Session(
       context: context, container: container, profile: profile, isUser: user != nil,
-      courier: courierTransport
-    ) {
-      [weak self] in _ = try await self?.identity.user()
-    }
-    session.channel.onEvent = { [weak self] in self?.handle($0) }
-    return session
+      channel: channel
+    ) { [weak self] in _ = try await self?.identity.user() }
   }
 
   private func planCatchUps(of session: Session) async throws {
@@ -249,51 +257,54 @@ package final class CloudKitFeed: Feed {
       _ = try await identity.user()
       wasEdited = false
       let added = try session.load(
-        context.subscriptions, at: Session.ServerTime(of: container, clock: clock))
+        context.subscriptions, at: ServerTime(of: container, clock: clock))
       try await session.reconcile()
-      session.request(.start, for: added)
+      session.readers.request(.start, for: added)
     }
     let isRefresh = supervisor.beginCatchUp()
     if isRefresh || nextCheck <= clock.uptime {
       try await check(session, on: isRefresh ? .refresh : .check)
-    } else if session.isReconcilingDue {
+    } else if session.keeper.isDue {
       try await session.reconcile()
-      session.request(.routine, for: session.subscriptions)
+      session.readers.request(.routine, for: session.subscriptions.all)
     }
 
     let now = clock.uptime
     session.resolver.requeue(at: now)
-    let polled = session.polledSubscriptions
+    let polled = session.report.polledSubscriptions
     if let due = nextPoll, due <= now {
       nextPoll = nil
-      if session.subscriptions.contains(where: \.isCutOff) { try await session.reconcile() }
-      session.request(.routine, for: polled)
-      if polled.count == session.subscriptions.count { isChecking = true }
+      if session.subscriptions.all.contains(where: \.isCutOff) { try await session.reconcile() }
+      session.readers.request(.routine, for: polled)
+      if polled.count == session.subscriptions.all.count { isChecking = true }
     }
     // A poll that is planned stays so, or a stream of pushes could put it off.
     nextPoll = polled.isEmpty ? nil : nextPoll ?? now + context.account.pollInterval
-    session.request(.routine, for: session.subscriptions.filter { $0.takeRetry(at: now) })
+    session.readers.request(
+      .routine, for: session.subscriptions.all.filter { $0.takeRetry(at: now) })
     if followUps.contains(where: { $0 <= now }) {
       followUps.removeAll { $0 <= now }
-      session.request(.push, for: session.subscriptions.filter(\.source.readsDefaultZone))
+      session.readers.request(
+        .push, for: session.subscriptions.all.filter(\.source.readsDefaultZone))
     }
   }
 
-  private func check(_ session: Session, on occasion: Occasion) async throws {
+  private func check(_ session: Session, on reason: CatchUpReason) async throws {
     nextCheck = clock.uptime + context.account.checkInterval
     // Asking for the server's subscriptions shows as well whether the sign-in holds.
-    let asksAnyway = session.isUser && session.subscriptions.contains(where: \.settings.registers)
+    let asksAnyway =
+      session.isUser && session.subscriptions.all.contains(where: \.settings.registers)
     if !asksAnyway { _ = try await identity.user() }
-    try session.refreshWatches()
+    try session.subscriptions.refreshWatches()
     try await identity.notingServerTime { try await session.reconcile() }
-    session.request(occasion, for: session.subscriptions)
+    session.readers.request(reason, for: session.subscriptions.all)
     isChecking = true
     try await session.resolver.reviewUnread()
   }
 
   private func resolvePushes(of session: Session) async throws {
     let prompted = try await session.resolver.step()
-    session.request(.push, for: prompted)
+    session.readers.request(.push, for: prompted)
     if prompted.contains(where: \.source.readsDefaultZone) { planFollowUps() }
     // The new items go on their way to the screen before any bookkeeping.
     await MainLoop.yield()
@@ -302,11 +313,11 @@ package final class CloudKitFeed: Feed {
   private func planFollowUps() { followUps = Self.followUpDelays.map { clock.uptime + $0 } }
 
   private func nextDeadline(of session: Session) -> Duration {
-    let starts = session.subscriptions.filter { $0.work != nil }.map(\.startsAt)
+    let starts = session.subscriptions.all.filter { $0.work != nil }.map(\.startsAt)
     let planned =
-      [nextPoll, session.reconcileAgainAt, session.resolver.retryAt, session.review.retryAt]
-      + session.subscriptions.map(\.retryAt)
-      + session.readers.map(\.dueAt)
+      [nextPoll, session.keeper.retryAt, session.resolver.retryAt, session.review.retryAt]
+      + session.subscriptions.all.map(\.retryAt)
+      + [session.readers.dueAt]
     return (planned.compactMap(\.self) + followUps + starts).reduce(nextCheck, min)
   }
 
@@ -316,26 +327,29 @@ package final class CloudKitFeed: Feed {
     case .push(let push, let place):
       log(push, in: session)
       context.report(.pushed)
-      session.notePush()
+      session.silence.notePush()
       if push.zone?.isScratch == true { return }
-      if !session.resolver.receive(push) { session.request(.routine, for: session.subscriptions) }
+      if !session.resolver.receive(push) {
+        session.readers.request(.routine, for: session.subscriptions.all)
+      }
       overtakeQueue(behind: push, at: place, in: session)
       supervisor.retryNow()
     case .gap:
       // What ended the poll may have killed the idle connections too.
       apiTransport.reset()
       assetTransport.reset()
-      session.request(.routine, for: session.subscriptions)
+      session.readers.request(.routine, for: session.subscriptions.all)
       // A check that is nearly due shares this catch-up's requests.
       if nextCheck - clock.uptime < context.account.checkInterval / 20 { nextCheck = clock.uptime }
     case .stateChanged: if session.channel.state == .listening { supervisor.retryNow() }
     }
-    wakeUp.ring()
+    wakeup.ring()
   }
 
   private func log(_ push: PushNotification, in session: Session) {
     let subject = Event.Subject(
-      subscription: session.owners(of: push).first?.settings.name ?? push.subscriptionID,
+      subscription: session.subscriptions.owners(of: push).first?.settings.name
+        ?? push.subscriptionID,
       recordName: push.query?.recordName)
     EventLog.current.record(
       Event(.push(subject), push.summary, account: context.account.name, at: clock.now))
@@ -344,19 +358,26 @@ package final class CloudKitFeed: Feed {
   /// The courier hands over one push for each round trip, and drops what its queue cannot hold. So
   /// once pushes follow each other closely, reading the records is both faster and safer.
   private func overtakeQueue(behind push: PushNotification, at place: Int, in session: Session) {
-    if place == 1 { session.runBegan = context.ledger.serverNow - .seconds(5) }
-    // From the second push on, every fourth has its own subscriptions read, and every eighth all.
-    if place % 4 == 2 {
-      let isForAll = place % 8 == 6
-      session.request(
-        .queuedPushes, for: isForAll ? session.subscriptions : session.owners(of: push))
+    if place == 1 {
+      session.readers.notePushesQueued(since: context.ledger.serverNow - .seconds(5))
+    }
+    if place >= Self.firstQueuedPush,
+      (place - Self.firstQueuedPush).isMultiple(of: Self.pushesPerRead)
+    {
+      let readsSoFar = (place - Self.firstQueuedPush) / Self.pushesPerRead
+      // Every second read is for all, since the queue may have dropped the only push of another.
+      let isForAll = !readsSoFar.isMultiple(of: 2)
+      session.readers.request(
+        .queuedPushes,
+        for: isForAll ? session.subscriptions.all : session.subscriptions.owners(of: push))
       readsFirst = true
     }
     if place >= Self.overflowingRun { planFollowUps() }
   }
 
   private func recover(from error: any Error) -> Retry {
-    (isFailing, wasAway) = (true, true)
+    isFailing = true
+    wasAway = true
     guard let status = identity.status(after: error) else {
       let retry = context.reportOutage(error)
       return (error as? CloudKitError)?.retryAfter.map(Retry.notBefore) ?? retry

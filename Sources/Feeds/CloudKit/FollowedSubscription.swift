@@ -1,8 +1,8 @@
-import AgentAPI
 import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Vocabulary
 
 /// One subscription while its feed runs: its watch, and how reading it goes.
 @MainLoop
@@ -37,7 +37,11 @@ final class FollowedSubscription {
   private(set) var retryAt: Duration?
   private var retries = 0
 
-  init(_ watch: Watch) { (self.watch, id, source) = (watch, watch.id, watch.source) }
+  init(_ watch: Watch) {
+    self.watch = watch
+    id = watch.id
+    source = watch.source
+  }
 
   var settings: SubscriptionSettings { watch.settings }
 

@@ -1,4 +1,3 @@
-import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration

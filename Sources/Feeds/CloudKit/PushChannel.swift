@@ -39,7 +39,7 @@ final class PushChannel {
   private static let lasting = Duration.seconds(30)
   private static let note = "device token"
 
-  var onEvent: (News) -> Void = { _ in }
+  private let onEvent: (News) -> Void
   private(set) var state = State.starting {
     didSet {
       started.ring()
@@ -52,16 +52,20 @@ final class PushChannel {
   private let profile: Profile
   private let transport: any HTTPTransport
   private let supervisor: Supervisor
-  private let started = Alarm()
+  private let started = Wakeup()
   private var device: (token: DeviceToken, renewal: Timestamp)?
   /// Replies in a row that came at once and held no push.
-  private var hollowReplies = 0
+  private var emptyRepliesInARow = 0
   /// Pushes since the last poll that had to wait.
   private var pushesInARow = 0
 
   private var clock: any Timekeeper { context.clock }
 
-  init(context: FeedContext, container: Container, profile: Profile, transport: any HTTPTransport) {
+  init(
+    context: FeedContext, container: Container, profile: Profile, transport: any HTTPTransport,
+    onEvent: @escaping (News) -> Void
+  ) {
+    self.onEvent = onEvent
     self.context = context
     self.container = container
     self.profile = profile
@@ -121,15 +125,15 @@ final class PushChannel {
   }
 
   private func handle(_ reply: Courier.Reply) throws {
-    hollowReplies += 1
+    emptyRepliesInARow += 1
     switch reply {
     case .push(let push):
       noteHealth()
       pushesInARow += 1
       onEvent(.push(push, place: pushesInARow))
     case .empty:
-      if hollowReplies > 3 {
-        throw FeedFault.hollowCourier
+      if emptyRepliesInARow > 3 {
+        throw FeedFault.emptyCourier
       }
     case .unreadable(let error):
       EventLog.current.record(
@@ -138,10 +142,10 @@ final class PushChannel {
           account: context.account.name, at: clock.now))
       Log.warning("skipped a malformed push: \(error)", account: context.account.name)
       onEvent(.gap)
-      if hollowReplies > 20 { throw error }
+      if emptyRepliesInARow > 20 { throw error }
     case .refused:
       try store(nil)
-      if hollowReplies > 2 {
+      if emptyRepliesInARow > 2 {
         throw CloudKitError(.accessDenied, "the courier refuses each new device token")
       }
     }
@@ -153,7 +157,7 @@ final class PushChannel {
   }
 
   private func noteListening() {
-    hollowReplies = 0
+    emptyRepliesInARow = 0
     if state != .listening {
       state = .listening
       onEvent(.gap)
@@ -206,7 +210,7 @@ final class PushChannel {
     if state != .starting { onEvent(.gap) }
     let stated = error as? CloudKitError
     if let stated, !stated.isTransient, stated.code != .internalError {
-      hollowReplies = 0
+      emptyRepliesInARow = 0
       let needsUser = stated.code == .authenticationRequired
       state = .refused(
         needsUser ? "it needs a sign-in. Run: ckbell login \(context.account.name)" : "\(stated)")

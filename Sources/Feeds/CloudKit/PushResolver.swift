@@ -47,14 +47,29 @@ final class PushResolver {
   /// The pauses after a failed lookup in a default zone, where no catch-up may find the change.
   private static let retryDelays: [Duration] = [10, 30, 90, 300, 900].map { .seconds($0) }
 
-  private unowned let session: Session
+  private let container: Container
+  private let subscriptions: FollowedSubscriptions
+  private let writer: LedgerWriter
+  private let failures: ReadFailures
+  private let alerts: PushedAlerts
   private var hints: [Hint] = []
   private var deferred: [(hint: Hint, due: Duration)] = []
   /// Whether the record existed, for the latest changes that were looked up. One change sends a
   /// push for each subscription, all with its id.
   private var resolved: [(id: String, address: RecordAddress, exists: Bool)] = []
 
-  init(session: Session) { self.session = session }
+  private var clock: any Timekeeper { failures.clock }
+
+  init(
+    container: Container, subscriptions: FollowedSubscriptions, writer: LedgerWriter,
+    failures: ReadFailures, alerts: PushedAlerts
+  ) {
+    self.container = container
+    self.subscriptions = subscriptions
+    self.writer = writer
+    self.failures = failures
+    self.alerts = alerts
+  }
 
   var isIdle: Bool { hints.isEmpty }
   var retryAt: Duration? { deferred.map(\.due).min() }
@@ -69,9 +84,9 @@ final class PushResolver {
     guard hints.count < Self.hintLimit else { return false }
     var hint = Hint(push: push)
     if push.alert.hasText {
-      hint.timer = session.clock.schedule(after: Self.patience) { [weak self] in
+      hint.timer = clock.schedule(after: Self.patience) { [weak self] in
         guard let self else { return }
-        session.pushedAlerts.showUnresolved(push, at: address(of: push))
+        alerts.showUnresolved(push, at: address(of: push))
       }
     }
     hints.append(hint)
@@ -92,11 +107,10 @@ final class PushResolver {
         hint: hint, address: address, earlier: earlierResult(for: hint.push, at: address))
     }
     let found = try await lookUp(batch.compactMap(\.addressToLookUp))
-    try await session.references.prepare(
-      for: found.compactMap { address, result in result.record.map { (address, $0) } })
+    let records = found.compactMap { address, result in result.record.map { (address, $0) } }
     var prompted: [FollowedSubscription] = []
     var applied: Set<RecordAddress> = []
-    try await session.commit(batch, seenBy: max(1, session.subscriptions.count / 10)) {
+    try await writer.commit(batch, showing: records, seenBy: subscriptions.all.count / 10) {
       entry, recorder in
       let result = entry.earlier ?? entry.address.flatMap { found[$0] } ?? .unknown
       let isFirst = entry.addressToLookUp.map { applied.insert($0).inserted } ?? false
@@ -117,23 +131,27 @@ final class PushResolver {
     guard address.zone.isDefault, hint.push.query?.reason != .deleted,
       hint.failures < Self.retryDelays.count, deferred.count < Self.batchSize
     else { return }
-    let due = session.clock.uptime + Self.retryDelays[hint.failures]
+    let due = clock.uptime + Self.retryDelays[hint.failures]
     deferred.append((Hint(push: hint.push, failures: hint.failures + 1), due))
   }
 
   /// Looks the newest unread records of the default zones up, so that a deleted one's banner goes
   /// although no catch-up may show its deletion.
   func reviewUnread() async throws {
-    let addresses = try session.ledger.newestUnreadAddresses(
-      of: session.profile, limit: Self.batchSize
+    let addresses = try writer.ledger.newestUnreadAddresses(
+      of: writer.profile, limit: Self.batchSize
     ).filter(\.zone.isDefault)
     let found = try await lookUp(addresses)
-    try await session.commit(addresses, seenBy: max(1, session.subscriptions.count)) {
+    try await writer.commit(
+      addresses,
+      showing: found.compactMap { address, result in result.record.map { (address, $0) } },
+      seenBy: subscriptions.all.count
+    ) {
       address, recorder in
       guard let result = found[address] else { return }
       try recorder.learn(result.record, at: address)
       if case .gone = found[address] {
-        try recorder.transaction.withdrawChanges(to: address, in: session.profile)
+        try recorder.transaction.withdrawChanges(to: address, in: writer.profile)
       }
     }
   }
@@ -144,10 +162,10 @@ final class PushResolver {
     for (_, group) in addresses.grouped(by: {
       RecordAddress(database: $0.database, zone: $0.zone, name: "")
     }) {
-      let database = session.container.database(group[0].database)
+      let database = container.database(group[0].database)
       // A zone that is known to fail must not hold up the pushes of the others again.
       let tries =
-        session.subscriptions(covering: group[0]).contains { $0.readFailures[group[0].zone] != nil }
+        subscriptions.covering(group[0]).contains { $0.readFailures[group[0].zone] != nil }
         ? 1 : 3
       for attempt in 1...tries {
         do {
@@ -158,11 +176,11 @@ final class PushResolver {
           }
           break
         } catch {
-          try await session.confine(error)
+          try await failures.rethrowIfAccountWide(error)
           let isFinal = error is DeadlineError || (error as? CloudKitError)?.isRefusal == true
           guard isFinal || attempt == tries else { continue }
           Log.warning(
-            "a pushed record cannot be looked up: \(error)", account: session.context.account.name)
+            "a pushed record cannot be looked up: \(error)", account: failures.account.name)
           break
         }
       }
@@ -173,13 +191,13 @@ final class PushResolver {
   private func earlierResult(for push: PushNotification, at address: RecordAddress?)
     -> LookupResult?
   {
-    guard let address, !session.pushedAlerts.isMirrored(push),
+    guard let address, !alerts.isMirrored(push),
       let earlier = resolved.last(where: { $0.id == push.id && $0.address == address })
     else { return nil }
     guard !earlier.exists else { return .seen }
     // The record may have been created again since that lookup.
-    let mayBeBack = session.owners(of: push).contains {
-      (try? session.ledger.entries(at: address, in: session.profile)[$0.id]?.isGone) == false
+    let mayBeBack = subscriptions.owners(of: push).contains {
+      (try? writer.entries(at: address)[$0.id]?.isGone) == false
     }
     return mayBeBack ? nil : .gone
   }
@@ -197,8 +215,8 @@ final class PushResolver {
     _ push: PushNotification, at address: RecordAddress?, _ looked: LookupResult, toAll: Bool,
     _ recorder: Recorder
   ) throws -> [FollowedSubscription] {
-    let owners = session.owners(of: push)
-    let concerned = owners.nonEmpty ?? session.subscriptions.filter(push.mayConcern)
+    let owners = subscriptions.owners(of: push)
+    let concerned = owners.nonEmpty ?? subscriptions.all.filter(push.mayConcern)
     var result = looked
     if case .unknown = looked, push.query?.reason == .deleted, address?.zone.isDefault == true {
       // A catch-up may never show a deletion in a default zone, so the push is believed.
@@ -209,13 +227,13 @@ final class PushResolver {
     }
     let record = result.record
     guard let address, !result.isUnknown else {
-      try session.pushedAlerts.mirror(push, at: address, record: nil, recorder)
+      try alerts.mirror(push, at: address, record: nil, recorder)
       if case .gone = looked, let address {
-        try recorder.transaction.retireStandIn(at: address, in: session.profile)
+        try recorder.transaction.withdrawProvisionalItems(at: address, in: writer.profile)
       }
       return concerned
     }
-    for subscription in session.subscriptions(covering: address) {
+    for subscription in subscriptions.covering(address) {
       let isOwner = owners.contains { $0 === subscription }
       guard isOwner || toAll else { continue }
       let alert = isOwner ? push.alert : nil
@@ -235,9 +253,9 @@ final class PushResolver {
       }
     }
     if push.alert.hasText {
-      try recorder.transaction.retireStandIn(at: address, in: session.profile)
+      try recorder.transaction.withdrawProvisionalItems(at: address, in: writer.profile)
     }
-    try session.pushedAlerts.mirror(push, at: address, record: record, recorder)
+    try alerts.mirror(push, at: address, record: record, recorder)
     return push.isPruned || owners.isEmpty ? concerned : []
   }
 
@@ -246,12 +264,12 @@ final class PushResolver {
     EventLog.current.record(
       Event(
         deciding: .duplicate, because: "an earlier push has brought this change", about: subject,
-        account: session.profile.account, at: session.clock.now))
+        account: writer.profile.account, at: clock.now))
   }
 
   /// What the push leaves out, its subscription may tell.
   private func address(of push: PushNotification) -> RecordAddress? {
-    let source = session.owners(of: push).first?.source
+    let source = subscriptions.owners(of: push).first?.source
     guard let name = push.query?.recordName, let database = push.database ?? source?.database,
       let zone = push.zone ?? source?.zone
     else { return nil }

@@ -2,7 +2,7 @@ import CloudKitModel
 import Platform
 
 /// Why a catch-up is wanted. A later case asks for more than an earlier one.
-enum Occasion: Comparable {
+enum CatchUpReason: Comparable {
   /// Pushes are queueing at the courier, and reading the records overtakes them.
   case queuedPushes
   /// A push did not say enough.
@@ -24,7 +24,7 @@ enum Occasion: Comparable {
 @MainLoop
 protocol Reader: AnyObject {
   /// Those of `subscriptions` that are not this reader's are ignored.
-  func request(_ occasion: Occasion, for subscriptions: [FollowedSubscription])
+  func request(_ reason: CatchUpReason, for subscriptions: [FollowedSubscription])
 
   /// When ``step()`` next has something to do, by the clock's uptime.
   var dueAt: Duration? { get }

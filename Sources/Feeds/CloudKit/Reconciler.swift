@@ -13,7 +13,7 @@ struct Reconciler {
   let profile: Profile
   let isUser: Bool
   /// Throws an error again if it concerns the whole account.
-  var confine: @MainLoop (any Error) async throws -> Void = { throw $0 }
+  var rethrowIfAccountWide: @MainLoop (any Error) async throws -> Void = { throw $0 }
 
   /// Returns the state of each of `wanted`.
   func reconcile(_ wanted: [(scope: DatabaseScope, subscription: Subscription?)]) async throws
@@ -110,7 +110,7 @@ struct Reconciler {
       for (sent, outcome) in zip(batch, try await save(batch, in: database)) {
         outcomes[sent.id] = outcome
         // A request that failed on its way may have been carried out.
-        guard !outcome.mayPass else { continue }
+        guard !outcome.isRetryable else { continue }
         entries[sent.id] = outcome.subscription.map { .init(sent: sent, stored: $0) }
       }
     }
@@ -150,7 +150,7 @@ struct Reconciler {
   /// Throws the error again if it concerns the whole account.
   private func refusal(from error: any Error) async throws -> CloudKitError {
     let stated = error as? CloudKitError ?? CloudKitError(.tryAgainLater, "\(error)")
-    if !isRefusal(stated) { try await confine(error) }
+    if !isRefusal(stated) { try await rethrowIfAccountWide(error) }
     return stated
   }
 

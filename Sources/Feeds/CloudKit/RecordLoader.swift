@@ -1,9 +1,9 @@
-import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Vocabulary
 
 /// Gets the ledger a copy of every record that matches a subscription whose Records have been asked
 /// for. That happens once: the other readers then keep the copies current.
@@ -17,29 +17,43 @@ final class RecordLoader: Reader {
     var matched = 0
     var read = 0
     /// How far the records that lack a copy have been looked up.
-    var position: Catalog.LedgerPosition?
-    var extent: RecordsPage.Extent
+    var position: RecordLists.LedgerPosition?
+    var extent: ListExtent
   }
 
   private static let newestFirst = [
     RecordQuery.Sort(.system(.modifiedTimestamp), isAscending: false)
   ]
 
-  private unowned let session: Session
+  private let container: Container
+  private let subscriptions: FollowedSubscriptions
+  private let writer: LedgerWriter
+  private let failures: ReadFailures
   private var loads: [Load] = []
+  private var needingCheck: [FollowedSubscription] = []
 
-  private var catalog: Catalog { session.ledger.catalog }
+  private var recordLists: RecordLists { writer.ledger.recordLists }
 
-  init(session: Session) { self.session = session }
+  private var clock: any Timekeeper { failures.clock }
 
-  func request(_ occasion: Occasion, for subscriptions: [FollowedSubscription]) {
+  init(
+    container: Container, subscriptions: FollowedSubscriptions, writer: LedgerWriter,
+    failures: ReadFailures
+  ) {
+    self.container = container
+    self.subscriptions = subscriptions
+    self.writer = writer
+    self.failures = failures
+  }
+
+  func request(_ reason: CatchUpReason, for subscriptions: [FollowedSubscription]) {
     for subscription in subscriptions
     where subscription.watch.keepsRecords
       && !loads.contains(where: { $0.subscription === subscription })
     {
       // A store that fails does so at the next commit too, where it is reported.
-      let extent = try? catalog.state(of: subscription.watch)?.extent
-      guard extent == .loading || (extent == .seenSoFar && occasion >= .check) else { continue }
+      let extent = try? recordLists.state(of: subscription.watch)?.extent
+      guard extent == .loading || (extent == .seenSoFar && reason >= .check) else { continue }
       let queries = listings(for: subscription)
       loads.append(
         Load(
@@ -54,7 +68,7 @@ final class RecordLoader: Reader {
   func isReading(for subscription: FollowedSubscription) -> Bool { false }
 
   func step() async throws {
-    loads.removeAll { load in !session.subscriptions.contains { $0 === load.subscription } }
+    loads.removeAll { load in !subscriptions.contains(load.subscription) }
     guard let index = loads.firstIndex(where: { $0.subscription.work != .firstScan }) else {
       return
     }
@@ -69,9 +83,15 @@ final class RecordLoader: Reader {
       }
       loads.append(load)
     } catch {
-      try await session.confine(error)
-      load.subscription.planRetry(upTo: session.context.account.pollInterval, on: session.clock)
+      try await failures.rethrowIfAccountWide(error)
+      load.subscription.planRetry(upTo: failures.account.pollInterval, on: clock)
     }
+  }
+
+  /// The subscriptions whose lists have just been loaded, and whose deletions have yet to be looked for.
+  func takeNewlyLoaded() -> [FollowedSubscription] {
+    defer { needingCheck = [] }
+    return needingCheck
   }
 
   /// Notes that these lists have just been compared with the server.
@@ -84,10 +104,11 @@ final class RecordLoader: Reader {
 
   /// None if no default zone is read, or a listing for deletions has brought its old records already.
   private func listings(for subscription: FollowedSubscription) -> [RecordQuery] {
-    let (source, type) = (subscription.source, subscription.typeInDefaultZone)
+    let source = subscription.source
+    let type = subscription.typeInDefaultZone
     guard source.readsDefaultZone,
       let own = source.query(realType: source.zone == nil ? nil : subscription.realType),
-      (try? session.ledger.cursor(Scan.listedCursor, of: subscription.watch))?.isTrue != true
+      (try? writer.ledger.cursor(Scan.listedCursor, of: subscription.watch))?.isTrue != true
     else { return [] }
     let isCoreData = source.zone == nil && subscription.realType?.hasPrefix(CoreData.prefix) == true
     return isCoreData
@@ -99,16 +120,18 @@ final class RecordLoader: Reader {
   }
 
   private func list(_ load: inout Load) async throws {
-    let (subscription, query) = (load.subscription, load.queries[0])
+    let subscription = load.subscription
+    let query = load.queries[0]
     let page: QueryPage
     do {
-      page = try await session.container.database(subscription.source.database).query(
+      page = try await container.database(subscription.source.database).query(
         query, continuation: load.continuation)
     } catch let error as CloudKitError
       where load.continuation == nil && (error.isNotFound || error.code == .badRequest)
     {
       if error.isNotFound {
-        (load.queries, load.extent) = ([], .complete)
+        load.queries = []
+        load.extent = .complete
       } else {
         load.queries.removeFirst()
       }
@@ -117,11 +140,11 @@ final class RecordLoader: Reader {
     let addresses = page.records.map {
       RecordAddress(database: subscription.source.database, zone: .default, name: $0.name)
     }
-    try await session.references.prepare(for: Array(zip(addresses, page.records)))
-    try await session.commit(Array(zip(addresses, page.records)), seenBy: 2) { found, recorder in
+    let located = Array(zip(addresses, page.records))
+    try await writer.commit(located, showing: located, seenBy: 2) { found, recorder in
       // The index may still show a record whose deletion is known.
       guard
-        try session.ledger.entries(at: found.0, in: session.profile)[subscription.id]?.isGone
+        try writer.entries(at: found.0)[subscription.id]?.isGone
           != true
       else { return }
       try recorder.saw(
@@ -132,10 +155,11 @@ final class RecordLoader: Reader {
     let hasMore = page.continuation != nil && page.continuation != load.continuation
     load.continuation = page.continuation
     guard hasMore else {
-      (load.queries, load.extent) = ([], .complete)
+      load.queries = []
+      load.extent = .complete
       return
     }
-    guard load.matched >= RecordsPage.limit || load.read >= DefaultZoneRoute.listingLimit else {
+    guard load.matched >= ListExtent.limit || load.read >= DefaultZoneRoute.listingLimit else {
       return
     }
     // Too many: the newest are worth a listing of their own, if the server sorts.
@@ -149,17 +173,19 @@ final class RecordLoader: Reader {
   private func fetchCopies(_ load: inout Load) async throws -> Bool {
     let subscription = load.subscription
     guard
-      let wanted = try catalog.uncopied(of: subscription.watch, after: load.position, limit: 200)
-        .nonEmpty
+      let wanted = try recordLists.uncopied(
+        of: subscription.watch, after: load.position, limit: 200
+      )
+      .nonEmpty
     else { return false }
-    if load.position == nil { load.matched = try catalog.count(of: subscription.watch) }
-    guard load.matched < RecordsPage.limit else {
+    if load.position == nil { load.matched = try recordLists.count(of: subscription.watch) }
+    guard load.matched < ListExtent.limit else {
       load.extent = .newest
       return false
     }
-    let found = Array(try await session.container.lookUp(wanted.map(\.address)))
-    try await session.references.prepare(for: found.map { ($0.key, $0.value) })
-    try await session.commit(found, seenBy: 2) { found, recorder in
+    let found = Array(try await container.lookUp(wanted.map(\.address)))
+    try await writer.commit(found, showing: found.map { ($0.key, $0.value) }, seenBy: 2) {
+      found, recorder in
       try recorder.saw(found.value, in: found.key.zone, for: subscription, mayPredateBaseline: true)
     }
     load.matched += found.count
@@ -168,21 +194,22 @@ final class RecordLoader: Reader {
   }
 
   private func finish(_ load: Load) throws {
-    let wasLoading = try catalog.state(of: load.subscription.watch)?.extent == .loading
+    let wasLoading = try recordLists.state(of: load.subscription.watch)?.extent == .loading
     try save(load.extent, for: load.subscription)
     // Until now its feed may have had no reason to look for deletions.
     if wasLoading, load.extent != .seenSoFar, !load.subscription.settings.firesOn.contains(.deleted)
     {
-      session.request(.check, for: [load.subscription])
+      needingCheck.append(load.subscription)
     }
   }
 
-  private func save(_ extent: RecordsPage.Extent?, for subscription: FollowedSubscription) throws {
-    guard var state = try catalog.state(of: subscription.watch) else { return }
-    (state.extent, state.checked) = (extent ?? state.extent, session.clock.now)
-    try session.commit { recorder in
+  private func save(_ extent: ListExtent?, for subscription: FollowedSubscription) throws {
+    guard var state = try recordLists.state(of: subscription.watch) else { return }
+    state.extent = extent ?? state.extent
+    state.checked = clock.now
+    try writer.commit { recorder in
       try recorder.transaction.setCursor(
-        Catalog.State.cursorName, of: subscription.watch, to: state.json)
+        RecordLists.State.cursorName, of: subscription.watch, to: state.json)
       if extent != nil { recorder.transaction.noteRecordsChanged(of: subscription.watch) }
     }
   }

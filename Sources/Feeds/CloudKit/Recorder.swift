@@ -2,6 +2,7 @@ import CloudKitModel
 import Configuration
 import Inbox
 import Platform
+import Rendering
 
 /// Hands what the server has shown to the ledger, inside one commit.
 @MainLoop
@@ -14,21 +15,40 @@ struct Recorder {
   }
 
   let transaction: Transaction
-  private let session: Session
+  let ledger: Ledger
+  private let profile: Profile
+  private let subscriptions: FollowedSubscriptions
+  private let references: CaptionReferences.Found
+  private let absence: Absence
+  private let silence: SilenceMeter
+  private let strings: AppStrings
   private let hasWrites: Bool
 
-  init(_ session: Session, transaction: Transaction) throws {
-    self.session = session
+  init(
+    transaction: Transaction, ledger: Ledger, profile: Profile,
+    subscriptions: FollowedSubscriptions, references: CaptionReferences.Found, absence: Absence,
+    silence: SilenceMeter, strings: AppStrings
+  ) throws {
     self.transaction = transaction
-    hasWrites = try !session.ledger.journal.isEmpty(for: session.profile)
+    self.ledger = ledger
+    self.profile = profile
+    self.subscriptions = subscriptions
+    self.references = references
+    self.absence = absence
+    self.silence = silence
+    self.strings = strings
+    hasWrites = try !ledger.journal.isEmpty(for: profile)
   }
 
-  var ledger: Ledger { session.ledger }
+  func alert(from push: PushAlert) -> Alert {
+    let lines = [push.subtitle, push.body].compactMap(strings.text(of:))
+    return Alert(title: strings.text(of: push.title), body: lines.nonEmpty?.joined(separator: "\n"))
+  }
 
   /// Shows a record's state to every subscription that covers it. `nil` says that it is gone.
   func learn(_ record: Record?, at address: RecordAddress, as origin: Origin = .lookup) throws {
-    let entries = origin == .earlier ? try ledger.entries(at: address, in: session.profile) : [:]
-    for subscription in session.subscriptions(covering: address)
+    let entries = origin == .earlier ? try ledger.entries(at: address, in: profile) : [:]
+    for subscription in subscriptions.covering(address)
     where entries[subscription.id]?.knowsDeletion(of: record) != true {
       guard let record else {
         try sawDeletion(
@@ -51,20 +71,20 @@ struct Recorder {
   ) throws {
     let address = RecordAddress(
       database: subscription.source.database, zone: zone, name: record.name)
-    if hasWrites, try transaction.putOffIfWritten(address, in: session.profile) { return }
-    var circumstances = Circumstances()
-    circumstances.isMissed = session.wasMissed(record.modified?.time, by: subscription)
-    circumstances.mayPredateBaseline = mayPredateBaseline
-    circumstances.mayLag = mayLag
-    circumstances.wasPushed = push != nil
-    circumstances.references = session.references.records(
+    if hasWrites, try transaction.putOffIfWritten(address, in: profile) { return }
+    var context = SightingContext()
+    context.isMissed = absence.wasMissed(record.modified?.time, by: subscription)
+    context.mayPredateBaseline = mayPredateBaseline
+    context.mayLag = mayLag
+    context.wasPushed = push != nil
+    context.references = references.records(
       referredToBy: record, at: address, for: subscription.settings)
-    circumstances.participant = session.references.participant(whoChanged: record, at: address)
-    circumstances.alert = alert(for: subscription, record: record, push: push)
-    circumstances.isOwnWrite = isOwnWrite
-    if zone.isDefault { circumstances.memory = subscription.isListed ? .matchesLast : .shortLived }
-    let reason = try transaction.saw(record, at: address, for: subscription.watch, circumstances)
-    if reason != nil { session.noteItem(for: subscription) }
+    context.participant = references.participant(whoChanged: record, at: address)
+    context.alert = alert(for: subscription, record: record, push: push)
+    context.isOwnWrite = isOwnWrite
+    if zone.isDefault { context.memory = subscription.isListed ? .matchesLast : .shortLived }
+    let reason = try transaction.saw(record, at: address, for: subscription.watch, context)
+    if reason != nil { silence.noteItem(for: subscription) }
   }
 
   func sawDeletion(
@@ -73,16 +93,16 @@ struct Recorder {
     push: PushAlert? = nil
   ) throws {
     let address = RecordAddress(database: subscription.source.database, zone: zone, name: name)
-    if hasWrites, try transaction.putOffIfWritten(address, in: session.profile) { return }
-    var circumstances = Circumstances()
-    circumstances.isMissed = push == nil && session.wasMissed(nil, by: subscription)
-    circumstances.alert = alert(for: subscription, record: nil, push: push)
-    circumstances.isOwnWrite =
+    if hasWrites, try transaction.putOffIfWritten(address, in: profile) { return }
+    var context = SightingContext()
+    context.isMissed = push == nil && absence.wasMissed(nil, by: subscription)
+    context.alert = alert(for: subscription, record: nil, push: push)
+    context.isOwnWrite =
       isOwnWrite
     if try transaction.sawDeletion(
-      at: address, for: subscription.watch, didMatch: didMatch, circumstances) != nil
+      at: address, for: subscription.watch, didMatch: didMatch, context) != nil
     {
-      session.noteItem(for: subscription)
+      silence.noteItem(for: subscription)
     }
   }
 
@@ -90,7 +110,7 @@ struct Recorder {
   private func alert(for subscription: FollowedSubscription, record: Record?, push: PushAlert?)
     -> Alert?
   {
-    if let push, push.hasText { return session.alert(from: push) }
+    if let push, push.hasText { return self.alert(from: push) }
     let info =
       subscription.serverState?.subscription?.notificationInfo
       ?? subscription.settings.notificationInfo
@@ -99,35 +119,6 @@ struct Recorder {
       "body": info.alertBody, "loc-key": info.alertLocalizationKey,
       "loc-args": info.alertLocalizationArgs.map { record?[$0]?.readableText ?? "" },
     ]
-    return session.alert(from: PushAlert(aps: ["alert": alert]))
-  }
-}
-
-extension Session {
-  /// How many sightings go into one commit, so that the agent stays responsive between two.
-  static let sliceSize = 250
-
-  func commit<Value>(_ body: (Recorder) throws -> Value) throws -> Value {
-    try ledger.commit { try body(Recorder(self, transaction: $0)) }
-  }
-
-  /// Records `elements` in slices. `last` joins the last one.
-  func commit<Element>(
-    _ elements: [Element], seenBy subscriptions: Int,
-    each record: (Element, Recorder) throws -> Void, last: (Recorder) throws -> Void = { _ in }
-  ) async throws {
-    let slices = elements.batches(of: max(1, Self.sliceSize / subscriptions)).nonEmpty ?? [[]]
-    for (index, slice) in slices.enumerated() {
-      if index > 0 { await MainLoop.yield() }
-      try commit { recorder in
-        for element in slice { try record(element, recorder) }
-        if index == slices.count - 1 { try last(recorder) }
-      }
-    }
-  }
-
-  func alert(from push: PushAlert) -> Alert {
-    let lines = [push.subtitle, push.body].compactMap(strings.text(of:))
-    return Alert(title: strings.text(of: push.title), body: lines.nonEmpty?.joined(separator: "\n"))
+    return self.alert(from: PushAlert(aps: ["alert": alert]))
   }
 }

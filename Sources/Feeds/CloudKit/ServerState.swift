@@ -32,7 +32,7 @@ package enum ServerState: Sendable {
   }
 
   /// Whether the server was only busy, so that it is worth asking again soon.
-  var mayPass: Bool {
+  var isRetryable: Bool {
     if case .refused(let error) = self { error.isTransient } else { false }
   }
 

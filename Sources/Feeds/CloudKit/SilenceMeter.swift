@@ -1,19 +1,47 @@
+import Platform
+
 /// Tells a courier that holds its polls but delivers nothing, by the changes that it leaves to be found.
-struct SilenceMeter {
-  /// For each reader, how many catch-ups in a row have found changes since the last push.
-  private var streaks: [String: Int] = [:]
+@MainLoop
+final class SilenceMeter {
+  /// The counts at the start of a catch-up that no push asked for. If it finds changes while a poll
+  /// is held, their pushes were not delivered.
+  struct Round {
+    fileprivate let pushes: Int
+    fileprivate let items: Int
+  }
+
   private(set) var pushCount = 0
   private(set) var isSilent = false
+  private let channel: PushChannel
+  /// For each reader, how many catch-ups in a row have found changes since the last push.
+  private var streaks: [String: Int] = [:]
+  /// The items for which the server should have sent a push.
+  private var pushableItems = 0
 
-  mutating func notePush() {
-    (streaks, isSilent) = ([:], false)
+  init(channel: PushChannel) { self.channel = channel }
+
+  func notePush() {
+    streaks = [:]
+    isSilent = false
     pushCount += 1
   }
 
-  /// - Parameter pushesAtStart: ``pushCount`` when the catch-up began.
-  mutating func noteCatchUp(by reader: String, foundChanges: Bool, pushesAtStart: Int) {
-    let streak = foundChanges && pushesAtStart == pushCount ? streaks[reader, default: 0] + 1 : 0
+  func noteItem(for subscription: FollowedSubscription) {
+    if subscription.serverState?.subscription != nil { pushableItems += 1 }
+  }
+
+  func beginRound(_ reason: CatchUpReason) -> Round? {
+    guard !reason.isPrompted, reason < .start, channel.state == .listening else { return nil }
+    return Round(pushes: pushCount, items: pushableItems)
+  }
+
+  func end(_ round: Round?, by reader: String) {
+    guard let round, channel.state == .listening else { return }
+    let foundUnpushedChanges = pushableItems > round.items && pushCount == round.pushes
+    let streak = foundUnpushedChanges ? streaks[reader, default: 0] + 1 : 0
     streaks[reader] = streak
-    if streak >= 2 { isSilent = true }
+    guard streak >= 2, !isSilent else { return }
+    isSilent = true
+    channel.renewToken()
   }
 }

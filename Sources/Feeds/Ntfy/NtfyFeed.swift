@@ -1,4 +1,3 @@
-import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration
@@ -6,6 +5,7 @@ import Credentials
 import Diagnostics
 import Inbox
 import Platform
+import Vocabulary
 
 /// Follows the topics of one ntfy account, a hundred on one stream.
 ///
@@ -149,7 +149,7 @@ final class NtfyFeed: Feed {
     guard !allowed.isEmpty else {
       report()
       supervisor.endCatchUp(shortfalls: shortfalls)
-      await Alarm().wait()
+      await Wakeup().wait()
       return
     }
     do {
@@ -361,7 +361,8 @@ final class NtfyFeed: Feed {
 
   private func recover(from error: any Error) -> Retry {
     transport.reset()
-    (missedTopics, isConnected) = (topics, false)
+    missedTopics = topics
+    isConnected = false
     let refusal = error as? NtfyClient.Refusal
     if let refusal, refusal.wantsSignIn {
       context.report(

@@ -3,6 +3,7 @@ import Configuration
 import Inbox
 import Platform
 import Rendering
+import Vocabulary
 
 /// One line of an ntfy stream.
 package struct NtfyMessage: Sendable {
@@ -53,7 +54,7 @@ package struct NtfyMessage: Sendable {
       "actions": json["actions"].array.map { .string($0.json.serialized) },
     ]
     var record = Record(
-      name: address.name, type: Message.recordType, fields: fields.compactMapValues(\.self))
+      name: address.name, type: messageRecordType, fields: fields.compactMapValues(\.self))
     record.otherMembers[Message.rawMember] =
       json.object?.filter { $0.key != "title" && $0.key != "message" }.json
     record.changeTag = id
@@ -80,29 +81,30 @@ package struct NtfyMessage: Sendable {
 
   /// Nothing in a message may run a command, so other actions get no button.
   package var alert: Alert {
-    var traits = Traits()
-    traits.urgency =
+    var hints = DisplayHints()
+    hints.urgency =
       switch priority {
       case ...2: .low
       case 5: .critical
       default: .normal
       }
-    traits.isQuiet = priority <= 2
-    traits.hasAttachment = attachment?.downloadURL != nil
-    traits.link = json["click"].string.flatMap(RichText.safeLink)
-    traits.buttons = json["actions"].elements.compactMap(Traits.Button.init(ntfyAction:)).prefix(3)
+    hints.isQuiet = priority <= 2
+    hints.hasAttachment = attachment?.downloadURL != nil
+    hints.link = json["click"].string.flatMap(RichText.safeLink)
+    hints.buttons = json["actions"].elements.compactMap(DisplayHints.Button.init(ntfyAction:))
+      .prefix(3)
       .map(\.self)
     let isPicture =
-      traits.hasAttachment && json["attachment"]["type"].string?.hasPrefix("image/") == true
+      hints.hasAttachment && json["attachment"]["type"].string?.hasPrefix("image/") == true
     if isPicture {
-      traits.picture = "attachment"
+      hints.picture = "attachment"
     } else if icon?.downloadURL != nil {
-      traits.picture = "icon"
+      hints.picture = "icon"
     }
     let message = Message(record)
     return Alert(
       title: message.title, body: json["message"].string.map { _ in message.text.plain },
-      traits: traits)
+      hints: hints)
   }
 
   private var priority: Int64 {

@@ -21,7 +21,9 @@ final class NtfyRecorder {
   private var heard: (time: Timestamp, uptime: Duration)?
 
   init(ledger: Ledger, profile: Profile, clock: any Timekeeper) {
-    (self.ledger, self.profile, self.clock) = (ledger, profile, clock)
+    self.ledger = ledger
+    self.profile = profile
+    self.clock = clock
   }
 
   /// No cursor passes this, whatever a message is stamped with.
@@ -122,20 +124,20 @@ final class NtfyRecorder {
     in transaction: Transaction
   ) throws {
     guard try isNews(message, to: watch, in: transaction) else { return }
-    var circumstances = Circumstances()
-    circumstances.isMissed = isMissed
-    circumstances.mayPredateBaseline = true
-    circumstances.mayLag = !isLatest
-    circumstances.memory = .shortLived
+    var context = SightingContext()
+    context.isMissed = isMissed
+    context.mayPredateBaseline = true
+    context.mayLag = !isLatest
+    context.memory = .shortLived
     switch message.event {
     case .message:
-      circumstances.alert = message.alert
-      try transaction.saw(message.record, at: message.address, for: watch, circumstances)
+      context.alert = message.alert
+      try transaction.saw(message.record, at: message.address, for: watch, context)
     case .delete:
-      circumstances.isRetraction = true
-      circumstances.time = message.time
-      circumstances.predatesBaseline = message.time < watch.baseline
-      try transaction.sawDeletion(at: message.address, for: watch, circumstances)
+      context.isRetraction = true
+      context.time = message.time
+      context.predatesBaseline = message.time < watch.baseline
+      try transaction.sawDeletion(at: message.address, for: watch, context)
     case .clear: try transaction.withdraw(message.address, for: watch)
     case .open, .keepalive, .other: break
     }

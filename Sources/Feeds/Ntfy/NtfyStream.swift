@@ -20,7 +20,10 @@ final class NtfyStream {
     var piece: Result<[UInt8], any Error>?
     var lastHeard: Duration
 
-    init(_ stream: HTTPStream, at uptime: Duration) { (self.stream, lastHeard) = (stream, uptime) }
+    init(_ stream: HTTPStream, at uptime: Duration) {
+      self.stream = stream
+      lastHeard = uptime
+    }
   }
 
   private(set) var hasEnded = false
@@ -28,7 +31,7 @@ final class NtfyStream {
   private let server: WebAddress
   private let clock: any Timekeeper
   private let idleTimeout: Duration?
-  private let arrived = Alarm()
+  private let arrived = Wakeup()
 
   /// - Parameter idleTimeout: How long one reply may be silent while the others go on.
   init(
@@ -36,7 +39,9 @@ final class NtfyStream {
     idleTimeout: Duration? = nil
   ) {
     replies = streams.map { Reply($0, at: clock.uptime) }
-    (self.server, self.clock, self.idleTimeout) = (server, clock, idleTimeout)
+    self.server = server
+    self.clock = clock
+    self.idleTimeout = idleTimeout
   }
 
   /// Whether the server has left out part of what was asked for.
@@ -64,7 +69,9 @@ final class NtfyStream {
       throw DeadlineError(limit: limit)
     }
     if waiting.count > 1 { arrived.ring() }
-    (reply.piece, reply.reading, reply.lastHeard) = (nil, nil, clock.uptime)
+    reply.piece = nil
+    reply.reading = nil
+    reply.lastHeard = clock.uptime
     let bytes = try result.get()
     hasEnded = bytes.isEmpty || replies.contains(where: isDead)
     return try events(in: reply.lines.split(bytes))

@@ -50,7 +50,8 @@ final class RefusedTopics {
   /// Once the server allows any of them again, returns all that were refused until then. Returns
   /// `nil` if there is none, or when the task is cancelled.
   func waitForAccess(client: NtfyClient, profile: Profile) async -> [String]? {
-    let (account, clock) = (context.account, context.clock)
+    let account = context.account
+    let clock = context.clock
     var backoff = Backoff(first: account.pollInterval, cap: account.checkInterval)
     var round = 0
     while let topics = reasons.keys.sorted().nonEmpty {

@@ -25,9 +25,8 @@ package struct TopicAccess {
       for topic in topics { refused[topic] = refusal }
       return
     }
-    let (first, second) = (
-      Array(topics[..<(topics.count / 2)]), Array(topics[(topics.count / 2)...])
-    )
+    let first = Array(topics[..<(topics.count / 2)])
+    let second = Array(topics[(topics.count / 2)...])
     guard let firstRefusal = try await ask(first) else {
       return try await examine(second, refusedWith: refusal)
     }

@@ -1,7 +1,7 @@
-import AgentAPI
 import CloudKitModel
 import Configuration
 import Platform
+import Vocabulary
 
 /// The items as the user sees them: to be listed, counted, and marked as read or unread.
 @MainLoop

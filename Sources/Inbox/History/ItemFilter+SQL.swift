@@ -1,5 +1,5 @@
-import AgentAPI
 import Platform
+import Vocabulary
 
 extension ItemFilter {
   /// The parts of a query for these items. For a search, ``History/prepareSearch()`` comes first.

@@ -11,7 +11,9 @@ struct RowID: Equatable {
   private let check: String
 
   init(watch: Int64, record: Int64, recordKey: String) {
-    (self.watch, self.record, check) = (watch, record, String(recordKey.prefix(8)))
+    self.watch = watch
+    self.record = record
+    check = String(recordKey.prefix(8))
   }
 
   init?(_ text: String) {
@@ -42,13 +44,17 @@ extension Store {
       AND (home IS NULL OR fingerprint ->> 'database' = 'public')
       """
     ) { row in
-      let (profile, account, subscription, source) = (
-        row.integer(), row.text(), row.text(), try row.json()
-      )
-      let (key, name, zone) = (row.text(), row.text(), ZoneID(key: row.text()))
-      let (tag, type, modified, copy) = (
-        row.text(), row.optionalText(), row.timestamp() ?? clock.now, Record(json: try row.json())
-      )
+      let profile = row.integer()
+      let account = row.text()
+      let subscription = row.text()
+      let source = try row.json()
+      let key = row.text()
+      let name = row.text()
+      let zone = ZoneID(key: row.text())
+      let tag = row.text()
+      let type = row.optionalText()
+      let modified = row.timestamp() ?? clock.now
+      let copy = Record(json: try row.json())
       guard id == RowID(watch: id.watch, record: id.record, recordKey: fingerprint(key)),
         let scope = DatabaseScope(named: source["database"])
       else { return nil }
@@ -58,7 +64,7 @@ extension Store {
         kind: source["kind"].string ?? "", reason: nil, key: key, tag: tag,
         address: RecordAddress(database: scope, zone: zone, name: name),
         recordType: type, title: copy.flatMap(Headline.line(about:)) ?? name, body: "",
-        wording: .configured, traits: Traits(),
+        wording: .configured, hints: DisplayHints(),
         urgency: .normal, changedAt: modified, receivedAt: modified, isSilent: false,
         isMissed: false, closure: .read, stage: .unannounced)
     }

@@ -67,7 +67,8 @@ struct SearchIndex {
       WHERE sequence > \(position) AND sequence <= \(last) ORDER BY sequence
       """
     ) { row in
-      let (sequence, caption) = (row.integer(), [row.text(), row.text()])
+      let sequence = row.integer()
+      let caption = [row.text(), row.text()]
       let isMessage = row.text() == Source.Kind.topic.rawValue
       let name = RecordAddress(json: try row.json())?.name
       let texts =

@@ -6,12 +6,12 @@ import Rendering
 package struct Alert: Sendable {
   package var title: String?
   package var body: String?
-  package var traits: Traits
+  package var hints: DisplayHints
 
-  package init(title: String?, body: String?, traits: Traits = Traits()) {
+  package init(title: String?, body: String?, hints: DisplayHints = DisplayHints()) {
     self.title = title
     self.body = body
-    self.traits = traits
+    self.hints = hints
   }
 }
 
@@ -32,7 +32,8 @@ package struct Caption {
       if isDeletion, hasNoFields, template.namesFields { return nil }
       return template.text(values).trimmed.nonEmpty
     }
-    let (ownTitle, ownBody) = (filled(settings?.title), filled(settings?.body))
+    let ownTitle = filled(settings?.title)
+    let ownBody = filled(settings?.body)
     // A message with no title is not named after its topic, which is often its password.
     let isMessage = settings?.source.kind == .topic && alert != nil
     let givenTitle = ownTitle ?? alert?.title ?? (isMessage ? settings?.name : nil)

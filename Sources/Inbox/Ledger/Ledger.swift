@@ -20,7 +20,7 @@ package struct Ledger {
     try store.commit { try body(Transaction(store: store)) }
   }
 
-  package var catalog: Catalog { Catalog(store: store) }
+  package var recordLists: RecordLists { RecordLists(store: store) }
   package var journal: WriteJournal { WriteJournal(store: store) }
 
   /// Names this computer to CloudKit.
@@ -69,7 +69,7 @@ package struct Ledger {
     return try database.first(
       """
       SELECT id, max(baseline, coalesce(caught_up - \(horizon), baseline)),
-        EXISTS (SELECT 1 FROM cursors WHERE watch = id AND name = \(Catalog.State.cursorName)) FROM watches
+        EXISTS (SELECT 1 FROM cursors WHERE watch = id AND name = \(RecordLists.State.cursorName)) FROM watches
       WHERE profile = \(profile.home) AND name = \(settings.name) AND fingerprint = \(settings.source.fingerprint)
       """
     ) {

@@ -1,9 +1,9 @@
-import AgentAPI
 import CloudKitModel
 import Configuration
 import Diagnostics
 import Platform
 import Rendering
+import Vocabulary
 
 /// A record in one state.
 struct Change {
@@ -43,7 +43,7 @@ extension Transaction {
   /// Returns whether an item was made.
   @discardableResult
   func add(
-    _ change: Change, reason: ChangeReason, for watch: Watch, _ circumstances: Circumstances,
+    _ change: Change, reason: ChangeReason, for watch: Watch, _ context: SightingContext,
     isExisting: Bool = false
   ) throws -> Bool {
     guard try !isSpent(watch) else {
@@ -57,26 +57,28 @@ extension Transaction {
     let settings = watch.settings
     var values = Template.Values(
       address: change.address, record: change.record, reason: reason, subscription: settings.name)
-    values.references = circumstances.references
-    var traits = circumstances.alert?.traits ?? Traits()
+    values.references = context.references
+    var hints = context.alert?.hints ?? DisplayHints()
     if let previous = change.previous {
-      traits.changes =
+      hints.changes =
         Edit(from: previous, to: change.record, ignoring: settings.ignoredFields).summary.nonEmpty
-      traits.keepFields(of: previous, changedIn: change.record)
+      hints.keepFields(of: previous, changedIn: change.record)
     }
     // A deleted record names only the last to edit it.
     if reason != .deleted {
-      traits.user =
+      hints.user =
         try isUser(change.record.modified?.user, of: watch.profile)
-        ? "you" : circumstances.participant
+        ? "you" : context.participant
     }
-    (values.variables[.changes], values.variables[.user]) = (traits.changes, traits.user)
-    let caption = Caption(settings: settings, alert: circumstances.alert, values: values)
-    (traits.about, traits.typeName) = (caption.about, change.record.displayType)
+    values.variables[.changes] = hints.changes
+    values.variables[.user] = hints.user
+    let caption = Caption(settings: settings, alert: context.alert, values: values)
+    hints.about = caption.about
+    hints.typeName = change.record.displayType
     let isBookkeeping =
       settings.source.recordType == nil && Self.bookkeepingTypes.contains(change.record.type)
     let closure: ItemState? =
-      if isExisting { .read } else if circumstances.isRetraction { .withdrawn } else { nil }
+      if isExisting { .read } else if context.isRetraction { .withdrawn } else { nil }
     let item = Item(
       id: newItemID(), profile: watch.profile.id, account: watch.profile.account,
       subscription: settings.name,
@@ -84,10 +86,10 @@ extension Transaction {
       key: change.address.key(in: watch.profile),
       tag: change.tag, address: change.address, recordType: change.record.type,
       title: caption.title,
-      body: caption.body, wording: caption.wording, traits: traits,
-      urgency: settings.urgency ?? traits.urgency ?? .normal,
+      body: caption.body, wording: caption.wording, hints: hints,
+      urgency: settings.urgency ?? hints.urgency ?? .normal,
       changedAt: change.time ?? store.serverNow ?? store.clock.now, receivedAt: store.clock.now,
-      isSilent: settings.isSilent || isExisting || isBookkeeping, isMissed: circumstances.isMissed,
+      isSilent: settings.isSilent || isExisting || isBookkeeping, isMissed: context.isMissed,
       closure: closure, stage: .waiting)
     let isNew = try insert(
       item, watch: watch.id, version: change.version, runsCommand: settings.onChange != nil)
@@ -106,7 +108,7 @@ extension Transaction {
   }
 
   /// Shows a push's own text while its record is looked up, unless the record has a banner.
-  package func standIn(_ pushed: PushedAlert, for watch: Watch) throws {
+  package func addProvisionalItem(_ pushed: PushedAlert, for watch: Watch) throws {
     let item = item(
       for: pushed, record: nil, tag: Inbox.randomID(), in: watch.profile, wording: .provisional,
       urgency: watch.settings.urgency ?? .normal)
@@ -116,11 +118,12 @@ extension Transaction {
     try insert(item, watch: nil, version: nil)
   }
 
-  /// Withdraws the stand-ins that no item has replaced, also those that the user has read.
-  package func retireStandIn(at address: RecordAddress, in profile: Profile) throws {
-    let isStandIn: SQL = "\(Store.isAbout(address.key(in: profile))) AND wording < 0"
-    try store.close(where: isStandIn, as: .withdrawn)
-    try database.run("UPDATE items SET closed = 'withdrawn' WHERE \(isStandIn) AND closed = 'read'")
+  /// Withdraws the provisional items that no item has replaced, also those that the user has read.
+  package func withdrawProvisionalItems(at address: RecordAddress, in profile: Profile) throws {
+    let isProvisional: SQL = "\(Store.isAbout(address.key(in: profile))) AND wording < 0"
+    try store.close(where: isProvisional, as: .withdrawn)
+    try database.run(
+      "UPDATE items SET closed = 'withdrawn' WHERE \(isProvisional) AND closed = 'read'")
   }
 
   private func isUser(_ name: String?, of profile: Profile) throws -> Bool {
@@ -152,14 +155,15 @@ extension Transaction {
       address: pushed.address, record: record, reason: pushed.reason,
       subscription: pushed.subscription)
     let caption = Caption(settings: nil, alert: pushed.alert, values: values)
-    var traits = pushed.alert.traits
-    (traits.about, traits.typeName) = (caption.about, record?.displayType)
+    var hints = pushed.alert.hints
+    hints.about = caption.about
+    hints.typeName = record?.displayType
     return Item(
       id: id, profile: profile.id, account: profile.account, subscription: pushed.subscription,
       isConfigured: wording == .provisional, kind: pushed.kind, reason: pushed.reason,
       key: pushed.address?.key(in: profile) ?? id, tag: tag, address: pushed.address,
       recordType: record?.type,
-      title: caption.title, body: caption.body, wording: wording, traits: traits,
+      title: caption.title, body: caption.body, wording: wording, hints: hints,
       urgency: urgency,
       changedAt: record?.modified?.time ?? store.serverNow ?? store.clock.now,
       receivedAt: store.clock.now,
@@ -178,7 +182,7 @@ extension Transaction {
     if let twin {
       // One subscription's withdrawal says nothing of another's item.
       if twin.closure == .read { item.closure = item.closure ?? .read }
-      if twin.wording == .provisional { item.traits.isQuiet = true }
+      if twin.wording == .provisional { item.hints.isQuiet = true }
     }
     if item.isSilent { item.stage = .unannounced }
     let added = try database.run(
@@ -187,7 +191,7 @@ extension Transaction {
         title, body, wording, traits, urgency, changed, received, silent, missed, closed, stage, command)
       VALUES (\(item.id), \(item.profile), \(watch), \(item.subscription), \(item.kind), \(item.reason?.rawValue),
         \(item.key), \(record), \(item.tag), \(version), \(item.address?.json), \(item.recordType), \(item.title), \(item.body),
-        \(item.wording.rawValue), \(item.traits.json), \(item.urgency.rawValue), \(item.changedAt), \(item.receivedAt), \(item.isSilent),
+        \(item.wording.rawValue), \(item.hints.json), \(item.urgency.rawValue), \(item.changedAt), \(item.receivedAt), \(item.isSilent),
         \(item.isMissed), \(item.closure?.rawValue), \(item.stage.rawValue), \(runsCommand ? "due" : nil))
       """)
     guard added > 0 else { return false }
@@ -209,7 +213,7 @@ extension Transaction {
         .duplicate, "it has been read through another subscription", about: item.subject,
         account: item.account)
     }
-    store.publish(item.wording == .provisional ? .standInAdded : .added(item))
+    store.publish(item.wording == .provisional ? .provisionalItemAdded : .added(item))
     return true
   }
 
@@ -222,7 +226,7 @@ extension Transaction {
 
   private func isSameChange(_ earlier: Item, _ item: Item) -> Bool {
     let isRecent = item.receivedAt - earlier.receivedAt < .seconds(60)
-    // A stand-in that nothing replaced in time must not swallow the record's next change.
+    // A provisional item that nothing replaced in time must not swallow the record's next change.
     guard earlier.wording != .provisional else { return earlier.closure != .withdrawn && isRecent }
     guard earlier.subscription != item.subscription else { return false }
     guard earlier.reason == .deleted, item.reason == .deleted else {

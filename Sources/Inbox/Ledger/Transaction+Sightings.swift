@@ -9,9 +9,9 @@ extension Transaction {
   /// A record exists in this state. Returns the reason if that made an item.
   @discardableResult
   package func saw(
-    _ record: Record, at address: RecordAddress, for watch: Watch, _ circumstances: Circumstances
+    _ record: Record, at address: RecordAddress, for watch: Watch, _ context: SightingContext
   ) throws -> ChangeReason? {
-    let before = try entry(at: address, of: watch)
+    let before = try rows.entry(at: address, of: watch)
     if before == nil {
       guard watch.source.hasType(of: record), try exists(watch) else { return nil }
     }
@@ -20,7 +20,7 @@ extension Transaction {
       zone: address.zone.key, type: record.type, tag: record.version, created: record.created?.time,
       modified: record.modified?.time, state: matches ? .matched : .unmatched)
     now.isShortLived =
-      switch circumstances.memory {
+      switch context.memory {
       case .lasting: false
       case .matchesLast: !matches
       case .shortLived: !(matches && watch.keepsRecords)
@@ -29,7 +29,7 @@ extension Transaction {
       matches && (watch.readsFor.contains(.deleted) || watch.settings.comparesVersions)
     var verdict = Verdict(
       seeing: now, after: before, baseline: watch.baseline, firesOn: watch.settings.firesOn,
-      circumstances)
+      context)
     let previous = verdict == .changed(.updated) ? try copy(for: before) : nil
     // An edit that makes a record match is news, whichever field it changes.
     if let previous, before?.state == .matched, let ignored = watch.settings.ignoredFields.nonEmpty,
@@ -38,29 +38,30 @@ extension Transaction {
       verdict = .ignoredEdit
     }
     // A scan passes many records that have not changed, and the log leaves those out.
-    let isOld = circumstances.mayPredateBaseline && !now.hasChanged(since: watch.baseline)
-    if circumstances.wasPushed || !(isOld || verdict == .seen || verdict == .outdated) {
+    let isOld = context.mayPredateBaseline && !now.hasChanged(since: watch.baseline)
+    if context.wasPushed || !(isOld || verdict == .seen || verdict == .outdated) {
       log(verdict, at: address, for: watch)
     }
     guard verdict != .outdated, before != nil || isWorthKnowing(now, to: watch) else { return nil }
     if let before, before.tag == now.tag {
       now.version = before.version
     } else {
-      now.version = try versionID(of: now, at: address)
+      now.version = try rows.versionID(of: now, at: address)
     }
     guard now != before else { return nil }
-    try write(now, at: address, of: watch, replacing: before)
-    if now.keepsCopy { try keepCopy(of: record, as: now.version) }
+    try rows.write(now, at: address, of: watch, replacing: before)
+    if watch.keepsRecords { noteRecordsChanged(of: watch) }
+    if now.keepsCopy { try rows.keepCopy(of: record, as: now.version) }
     let change = Change(
       address: address, record: record, version: now.version, tag: now.tag, time: now.modified,
       previous: previous)
     switch verdict {
     case .changed(let reason):
-      try keepCopy(of: record, as: now.version)
-      return try add(change, reason: reason, for: watch, circumstances) ? reason : nil
+      try rows.keepCopy(of: record, as: now.version)
+      return try add(change, reason: reason, for: watch, context) ? reason : nil
     case .existing where watch.settings.deliversExisting && !watch.isLoadingRecords:
-      try keepCopy(of: record, as: now.version)
-      try add(change, reason: .created, for: watch, circumstances, isExisting: true)
+      try rows.keepCopy(of: record, as: now.version)
+      try add(change, reason: .created, for: watch, context, isExisting: true)
     case .left: try withdraw(address, for: watch)
     default: break
     }
@@ -72,9 +73,9 @@ extension Transaction {
   @discardableResult
   package func sawDeletion(
     at address: RecordAddress, for watch: Watch, didMatch: Bool = false,
-    _ circumstances: Circumstances
+    _ context: SightingContext
   ) throws -> ChangeReason? {
-    let before = try entry(at: address, of: watch)
+    let before = try rows.entry(at: address, of: watch)
     if let before {
       // After a move, the deletion from the old zone is no news.
       guard before.state != .reportedGone, before.zone == address.zone.key else { return nil }
@@ -87,24 +88,27 @@ extension Transaction {
       ?? LedgerEntry(
         zone: address.zone.key, type: watch.source.recordType, tag: "", state: .gone)
     now.state = isReported ? .reportedGone : .gone
-    (now.isShortLived, now.keepsCopy, now.isDoubted) = (true, false, false)
-    if before == nil { now.version = try versionID(of: now, at: address) }
-    try write(now, at: address, of: watch, replacing: before)
+    now.isShortLived = true
+    now.keepsCopy = false
+    now.isDoubted = false
+    if before == nil { now.version = try rows.versionID(of: now, at: address) }
+    try rows.write(now, at: address, of: watch, replacing: before)
+    if watch.keepsRecords { noteRecordsChanged(of: watch) }
     let verdict = Verdict(
-      deletionOfMatch: isReported, firesOn: watch.settings.firesOn, circumstances)
+      deletionOfMatch: isReported, firesOn: watch.settings.firesOn, context)
     log(verdict, at: address, for: watch)
     let isAnnounced = verdict == .changed(.deleted)
     // The banner is shared, and the other subscriptions may get no push for a deletion.
     try store.close(
       where:
-        "\(Store.isAbout(subject.key)) AND (watch = \(watch.id) OR wording >= 0 AND reason IS NOT 'deleted')",
-      as: isAnnounced && !circumstances.isRetraction ? .superseded : .withdrawn)
+        "\(Store.isAbout(address.key(in: watch.profile))) AND (watch = \(watch.id) OR wording >= 0 AND reason IS NOT 'deleted')",
+      as: isAnnounced && !context.isRetraction ? .superseded : .withdrawn)
     guard isAnnounced else { return nil }
     let record = try store.copy(of: now.version) ?? Record(name: address.name, type: now.type)
     let change = Change(
       address: address, record: record, version: now.version, tag: "deleted " + now.tag,
-      time: circumstances.time)
-    return try add(change, reason: .deleted, for: watch, circumstances) ? .deleted : nil
+      time: context.time)
+    return try add(change, reason: .deleted, for: watch, context) ? .deleted : nil
   }
 
   /// Takes this watch's items about the record back, and with them its banner.
@@ -138,61 +142,9 @@ extension Transaction {
     return entry.type != wanted && entry.type != CoreData.prefixed(wanted)
   }
 
-  private func entry(at address: RecordAddress, of watch: Watch) throws -> LedgerEntry? {
-    let key = address.key(in: watch.profile)
-    if subject.key != key {
-      subject = Subject(
-        key: key, entries: try Ledger(store: store).entries(at: address, in: watch.profile))
-    }
-    return subject.entries[watch.id]
-  }
-
-  private func recordID(at address: RecordAddress) throws -> Int64 {
-    let id = try subject.id ?? store.recordID(key: subject.key, name: address.name)
-    subject.id = id
-    return id
-  }
-
-  private func versionID(of entry: LedgerEntry, at address: RecordAddress) throws -> Int64 {
-    if let known = subject.version, known.tag == entry.tag { return known.id }
-    let id = try store.versionID(
-      of: recordID(at: address), tag: entry.tag, type: entry.type, created: entry.created,
-      modified: entry.modified)
-    subject.version = (entry.tag, id)
-    return id
-  }
-
   private func copy(for entry: LedgerEntry?) throws -> Record? {
     guard let entry, !entry.isGone else { return nil }
     return try store.copy(of: entry.version)
-  }
-
-  private func keepCopy(of record: Record, as version: Int64) throws {
-    if subject.copiedVersion != version { try store.keepCopy(of: record, as: version) }
-    subject.copiedVersion = version
-  }
-
-  private func zoneID(_ key: String, in profile: Profile) throws -> Int64 {
-    if let id = zoneIDs[key] { return id }
-    try database.run("INSERT OR IGNORE INTO zones (profile, key) VALUES (\(profile.home), \(key))")
-    zoneIDs[key] = try database.first(
-      "SELECT id FROM zones WHERE profile = \(profile.home) AND key = \(key)"
-    ) { $0.integer() }
-    return zoneIDs[key] ?? 0
-  }
-
-  private func write(
-    _ entry: LedgerEntry, at address: RecordAddress, of watch: Watch, replacing old: LedgerEntry?
-  ) throws {
-    let (record, zone) = (try recordID(at: address), try zoneID(entry.zone, in: watch.profile))
-    try database.run(
-      """
-      INSERT OR REPLACE INTO ledger VALUES (\(record), \(watch.id), \(zone), \(entry.version), \(entry.state.rawValue),
-        \(entry.keepsCopy), 0, \(entry.isShortLived ? store.latestNow + Ledger.memory : nil))
-      """)
-    subject.entries[watch.id] = entry
-    if watch.keepsRecords { noteRecordsChanged(of: watch) }
-    store.release(version: old?.version)
   }
 
   /// A subscription can be removed while a reply for it is on its way.

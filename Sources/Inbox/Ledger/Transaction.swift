@@ -5,21 +5,15 @@ import Platform
 /// A feed's changes to the ledger, which are committed together.
 @MainLoop
 package final class Transaction {
-  /// The record in hand. Its sightings by several watches come in a row, and share their work.
-  struct Subject {
-    let key: String
-    var entries: [Int64: LedgerEntry]
-    var id: Int64?
-    var version: (tag: String, id: Int64)?
-    var copiedVersion: Int64?
-  }
 
   let store: Store
-  var subject = Subject(key: "", entries: [:])
-  var zoneIDs: [String: Int64] = [:]
+  let rows: LedgerRows
   private var changedLists: Set<Int64> = []
 
-  init(store: Store) { self.store = store }
+  init(store: Store) {
+    self.store = store
+    rows = LedgerRows(store: store)
+  }
 
   var database: Database { store.database }
 

@@ -23,17 +23,17 @@ enum Verdict: Equatable {
 
   init(
     seeing now: LedgerEntry, after before: LedgerEntry?, baseline: Timestamp,
-    firesOn: Set<ChangeReason>, _ circumstances: Circumstances
+    firesOn: Set<ChangeReason>, _ context: SightingContext
   ) {
-    if circumstances.mayLag, let before, now.isOlder(than: before) {
+    if context.mayLag, let before, now.isOlder(than: before) {
       self = .outdated
     } else if before?.tag == now.tag {
       self = .seen
     } else if now.state == .unmatched {
       self = before?.state == .matched ? .left : .unmatched
-    } else if circumstances.mayPredateBaseline, !now.hasChanged(since: baseline) {
+    } else if context.mayPredateBaseline, !now.hasChanged(since: baseline) {
       self = before == nil ? .existing : .unwanted
-    } else if circumstances.isOwnWrite {
+    } else if context.isOwnWrite {
       self = .ownWrite
     } else {
       let reasons = Self.reasons(for: now, after: before, baseline: baseline)
@@ -44,14 +44,14 @@ enum Verdict: Equatable {
   /// For a deletion.
   ///
   /// - Parameter didMatch: Whether the record is known to have matched.
-  init(deletionOfMatch didMatch: Bool, firesOn: Set<ChangeReason>, _ circumstances: Circumstances) {
+  init(deletionOfMatch didMatch: Bool, firesOn: Set<ChangeReason>, _ context: SightingContext) {
     if !didMatch {
       self = .unmatched
-    } else if circumstances.isOwnWrite {
+    } else if context.isOwnWrite {
       self = .ownWrite
     } else {
       self =
-        firesOn.contains(.deleted) && !circumstances.predatesBaseline
+        firesOn.contains(.deleted) && !context.predatesBaseline
         ? .changed(.deleted) : .unwanted
     }
   }

@@ -173,7 +173,7 @@ enum FormatTwo {
     DROP VIEW entries;
     """
 
-  /// Format 1 does not say why an item was closed, and tags a stand-in with nothing while it stands.
+  /// Format 1 does not say why an item was closed, and tags a provisional item with nothing while it stands.
   private static let copyItems = """
     INSERT OR IGNORE INTO records (key, name) SELECT key, address ->> 'recordName' FROM slice WHERE address IS NOT NULL AND rank >= 0;
     CREATE TEMP VIEW changes AS SELECT slice.*, records.id AS record, old_copies.record AS copy,

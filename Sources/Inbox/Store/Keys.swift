@@ -7,7 +7,8 @@ extension ZoneID {
 
   init(key: String) {
     let digits = key.utf8.prefix { $0 != UInt8(ascii: "/") }
-    let (rest, length) = (key.utf8.dropFirst(digits.count + 1), Int(Substring(digits)) ?? 0)
+    let rest = key.utf8.dropFirst(digits.count + 1)
+    let length = Int(Substring(digits)) ?? 0
     self.init(
       name: String(decoding: rest.prefix(length), as: UTF8.self),
       owner: String(decoding: rest.dropFirst(length + 1), as: UTF8.self).nonEmpty)

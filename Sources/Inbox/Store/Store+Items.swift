@@ -1,7 +1,7 @@
-import AgentAPI
 import CloudKitModel
 import Configuration
 import Platform
+import Vocabulary
 
 extension Store {
   /// Keeps a query to the users who are signed in, of the accounts that are configured.
@@ -34,7 +34,8 @@ extension Store {
         address: RecordAddress(json: try row.json()), recordType: row.optionalText(),
         title: row.text(),
         body: row.text(), wording: Item.Wording(rawValue: row.integer()) ?? .generic,
-        traits: Traits(json: try row.json()), urgency: Urgency(rawValue: row.text()) ?? .normal,
+        hints: DisplayHints(json: try row.json()),
+        urgency: Urgency(rawValue: row.text()) ?? .normal,
         changedAt: Timestamp(milliseconds: row.integer()),
         receivedAt: Timestamp(milliseconds: row.integer()),
         isSilent: row.bool(), isMissed: row.bool(), closure: ItemState(rawValue: row.text()),

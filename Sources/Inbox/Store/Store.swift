@@ -1,13 +1,13 @@
-import AgentAPI
 import CloudKitModel
 import Diagnostics
 import Platform
+import Vocabulary
 
 /// What has changed in the inbox. It is published only once it has been committed.
 package enum InboxEvent: Sendable {
   case added(Item)
   /// A push's own text waits for the screen while its record is looked up.
-  case standInAdded
+  case provisionalItemAdded
   case closed(ids: [String], as: ItemState)
   case reopened(ids: [String])
   case pruned(ids: [String])
@@ -28,7 +28,8 @@ final class Store {
 
   private(set) var database: Database
   let clock: any Timekeeper
-  var onEvents: ([InboxEvent]) -> Void = { _ in }
+  /// A command has none.
+  var observer: (([InboxEvent]) -> Void)?
   private var events: [InboxEvent] = []
   private var decisions: (logged: [Event], leftOut: Int) = ([], 0)
   /// The versions that an item or a ledger entry has stopped using in this commit.
@@ -66,7 +67,10 @@ final class Store {
   func commit<Value>(_ body: () throws -> Value) throws -> Value {
     guard !isCommitting else { return try body() }
     try Task.checkCancellation()
-    (isCommitting, events, released, decisions) = (true, [], [], ([], 0))
+    isCommitting = true
+    events = []
+    released = []
+    decisions = ([], 0)
     let result = Result {
       try database.transaction {
         let value = try body()
@@ -75,7 +79,9 @@ final class Store {
       }
     }
     let committed = events
-    (isCommitting, events, released) = (false, [], [])
+    isCommitting = false
+    events = []
+    released = []
     let value = try result.get()
     decisions.logged.forEach(EventLog.current.record)
     if decisions.leftOut > 0, let last = decisions.logged.last {
@@ -83,7 +89,7 @@ final class Store {
       EventLog.current.record(Event(.state, text, account: last.account, at: last.time))
     }
     decisions = ([], 0)
-    if !committed.isEmpty { onEvents(committed) }
+    if !committed.isEmpty { observer?(committed) }
     return value
   }
 
@@ -135,7 +141,8 @@ final class Store {
       """
     ) { (record: $0.integer(), hasItem: $0.bool(), keepsCopy: $0.optionalInteger()) }
     guard let needs else { return }
-    let (isInLedger, ledgerKeepsCopy) = (needs.keepsCopy != nil, needs.keepsCopy == 1)
+    let isInLedger = needs.keepsCopy != nil
+    let ledgerKeepsCopy = needs.keepsCopy == 1
     guard !needs.hasItem, !ledgerKeepsCopy else { return }
     try database.run("DELETE FROM copies WHERE version = \(version)")
     guard !isInLedger else { return }

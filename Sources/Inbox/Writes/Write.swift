@@ -18,7 +18,9 @@ package struct Write: Sendable, Equatable, JSONRepresentable {
   package let edit: Record?
 
   package init(at address: RecordAddress, on base: Record?, edit: Record?) {
-    (self.address, self.base, self.edit) = (address, base, edit)
+    self.address = address
+    self.base = base
+    self.edit = edit
   }
 
   init?(json: JSON) {
@@ -35,7 +37,8 @@ package struct Write: Sendable, Equatable, JSONRepresentable {
     let expected = (base ?? reply).applying(edit)
     whole.fields.merge(expected.fields) { replied, _ in replied }
     whole.encryptedFields.formUnion(expected.encryptedFields)
-    (whole.type, whole.created) = (reply.type ?? expected.type, reply.created ?? expected.created)
+    whole.type = reply.type ?? expected.type
+    whole.created = reply.created ?? expected.created
     return whole
   }
 
@@ -56,9 +59,8 @@ package struct Write: Sendable, Equatable, JSONRepresentable {
     }
     let before = base ?? Record(name: address.name, type: edit.type)
     let expected = before.applying(edit)
-    let (ours, unexpected) = (
-      expected.changedFields(since: before), found.changedFields(since: expected)
-    )
+    let ours = expected.changedFields(since: before)
+    let unexpected = found.changedFields(since: expected)
     guard unexpected.isDisjoint(with: edit.fields.keys) else {
       // Where the written fields have third values, ours may or may not have been there in between.
       return !ours.isEmpty && found.changedFields(since: before).isDisjoint(with: ours)

@@ -73,9 +73,9 @@ package struct WriteJournal {
       ORDER BY id
       """
     ) { row in
-      let (id, write, outcome) = (
-        row.integer(), Write(json: try row.json()), Write.Outcome(stored: try row.json())
-      )
+      let id = row.integer()
+      let write = Write(json: try row.json())
+      let outcome = Write.Outcome(stored: try row.json())
       let isOwn = if case .written(own: .some) = outcome { true } else { false }
       let wasPutOff = row.bool()
       return write.map {

@@ -11,7 +11,9 @@ struct RecordForm {
 
   init(_ record: Record?) {
     guard let record else { return }
-    (name, type, changeTag) = (record.name, record.type ?? "", record.changeTag ?? "")
+    name = record.name
+    type = record.type ?? ""
+    changeTag = record.changeTag ?? ""
     let lines = record.fields.sorted { $0.key < $1.key }.map { name, value in
       // The type is left out where the plain value reads back the same.
       let isPlain =
@@ -22,8 +24,10 @@ struct RecordForm {
   }
 
   init(submitted form: [String: String]) {
-    (name, type) = (form["name"] ?? "", form["type"]?.trimmed ?? "")
-    (changeTag, fields) = (form["tag"] ?? "", form["fields"] ?? "")
+    name = form["name"] ?? ""
+    type = form["type"]?.trimmed ?? ""
+    changeTag = form["tag"] ?? ""
+    fields = form["fields"] ?? ""
     isDeletion = form["delete"] != nil
   }
 

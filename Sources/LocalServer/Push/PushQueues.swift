@@ -17,7 +17,7 @@ final class PushQueues {
 
   private let clock: any Timekeeper
   private var queues: [String: ArraySlice<JSON>] = [:]
-  private var polls: [String: Alarm] = [:]
+  private var polls: [String: Wakeup] = [:]
   /// The latest pushes, for the console.
   private(set) var log: ArraySlice<LogEntry> = []
 
@@ -48,10 +48,10 @@ final class PushQueues {
   func next(for token: String, within limit: Duration?) async -> JSON? {
     polls.removeValue(forKey: token)?.ring()
     if count(for: token) == 0 {
-      let alarm = Alarm()
-      polls[token] = alarm
-      await alarm.wait(atMost: limit, on: clock)
-      guard polls[token] === alarm else { return nil }
+      let wakeup = Wakeup()
+      polls[token] = wakeup
+      await wakeup.wait(atMost: limit, on: clock)
+      guard polls[token] === wakeup else { return nil }
       polls[token] = nil
     }
     defer { if count(for: token) == 0 { queues[token] = nil } }
@@ -59,7 +59,7 @@ final class PushQueues {
   }
 
   func endPolls() {
-    for alarm in polls.values { alarm.ring() }
+    for wakeup in polls.values { wakeup.ring() }
   }
 
   func forgetAll() {

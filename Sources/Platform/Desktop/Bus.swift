@@ -176,7 +176,8 @@ package final class Bus {
 
   /// Returns whether this connection now holds `name`. It does not queue for it.
   package func claim(_ name: String) async throws -> Bool {
-    let (doNotQueue, primaryOwner) = (Variant.uint32(4), Variant.uint32(1))
+    let doNotQueue = Variant.uint32(4)
+    let primaryOwner = Variant.uint32(1)
     return try await call(.daemon, "RequestName", [.string(name), doNotQueue]).first == primaryOwner
   }
 

@@ -18,7 +18,7 @@ extension Keyring {
     guard let path = reply.last?.string, path != "/" else { return true }
 
     let prompt = BusObject(busName, path: path, interface: "org.freedesktop.Secret.Prompt")
-    let answered = Alarm()
+    let answered = Wakeup()
     var isUnlocked = false
     let watches = [
       bus.subscribe(sender: busName, interface: prompt.interface, member: "Completed", path: path) {

@@ -25,7 +25,7 @@ public final class HTTPClient: HTTPTransport {
   private let proxy: ProxyChoice
   private var gateway: Gateway?
   /// By origin.
-  private var routes: [String: Route] = [:]
+  private var routes: [String: NetworkPath] = [:]
   private let caFile: String?
   private let clock = SystemClock()
   private var sessions: [ProxyChoice: Object] = [:]
@@ -45,7 +45,10 @@ public final class HTTPClient: HTTPTransport {
 
   public var isStranded: Bool { routes.values.contains(where: \.hasChanged) }
 
-  public func reset() { (sessions, routes) = ([:], [:]) }
+  public func reset() {
+    sessions = [:]
+    routes = [:]
+  }
 
   public func open(_ request: HTTPRequest) async throws -> HTTPStream {
     if clock.uptime - lastUse > Self.connectionLifetime { sessions = [:] }
@@ -91,7 +94,7 @@ public final class HTTPClient: HTTPTransport {
   private func noteRoute(of message: Object, to url: WebAddress) {
     guard routes[url.origin] == nil, let peer = soup_message_get_remote_address(message.opaque)
     else { return }
-    routes[url.origin] = Route(to: Object(retaining: OpaquePointer(peer)))
+    routes[url.origin] = NetworkPath(to: Object(retaining: OpaquePointer(peer)))
   }
 
   private func session(for url: WebAddress) throws -> Object {

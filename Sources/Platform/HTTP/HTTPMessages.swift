@@ -129,7 +129,8 @@ public struct HTTPResponse: Sendable {
 func dictionary(of headers: OpaquePointer?) -> [String: String] {
   var iterator = SoupMessageHeadersIter()
   soup_message_headers_iter_init(&iterator, headers)
-  var (name, value): (UnsafePointer<CChar>?, UnsafePointer<CChar>?)
+  var name: UnsafePointer<CChar>?
+  var value: UnsafePointer<CChar>?
   var result: [String: String] = [:]
   while soup_message_headers_iter_next(&iterator, &name, &value) != 0, let name, let value {
     result[String(cString: name).lowercased()] = String(cString: value)

@@ -71,9 +71,8 @@ extension Object {
     let callback:
       @convention(c) (UnsafeMutableRawPointer?, GSocketClientEvent, OpaquePointer?) -> Void = {
         data, event, stream in
-        let (body, connection) = (
-          unbox(data, as: NetworkEventHandler.self), stream.map(Object.init(retaining:))
-        )
+        let body = unbox(data, as: NetworkEventHandler.self)
+        let connection = stream.map(Object.init(retaining:))
         MainLoop.enter { body(event, connection) }
       }
     return connect("network-event", unsafeBitCast(callback, to: GCallback.self), data: box(body))

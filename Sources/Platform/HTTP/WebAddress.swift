@@ -32,7 +32,9 @@ public struct WebAddress: Sendable, Hashable, CustomStringConvertible {
   }
 
   private init(origin: WebAddress, path: String, query: String?) {
-    (isSecure, host, port) = (origin.isSecure, origin.host, origin.port)
+    isSecure = origin.isSecure
+    host = origin.host
+    port = origin.port
     self.path = path
     self.query = query
   }

@@ -167,7 +167,7 @@ func takeBytes(_ bytes: OpaquePointer?) -> [UInt8] {
 
 extension String {
   /// C would take a NUL for the end of the text.
-  var withoutNUL: String {
+  package var withoutNUL: String {
     utf8.contains(0) ? replacingScalars { $0 == "\0" ? "\u{FFFD}" : nil } : self
   }
 }

@@ -4,7 +4,7 @@ package final class SharedWork<Key: Hashable & Sendable, Value: Sendable> {
   @MainLoop
   private final class Job {
     var task: Task<Void, Never>?
-    var waiters: [Alarm] = []
+    var waiters: [Wakeup] = []
     var outcome: Result<Value, any Error>?
   }
 
@@ -16,7 +16,8 @@ package final class SharedWork<Key: Hashable & Sendable, Value: Sendable> {
     async throws -> Value
   {
     try Task.checkCancellation()
-    let (job, done) = (jobs[key] ?? start(key, body), Alarm())
+    let job = jobs[key] ?? start(key, body)
+    let done = Wakeup()
     job.waiters.append(done)
     await done.wait()
     job.waiters.removeAll { $0 === done }

@@ -38,7 +38,7 @@ public struct DeadlineError: Error, CustomStringConvertible {
 
 extension Timekeeper {
   /// Returns after `delay`, or early when the task is cancelled.
-  public func sleep(for delay: Duration) async { await Alarm().wait(atMost: delay, on: self) }
+  public func sleep(for delay: Duration) async { await Wakeup().wait(atMost: delay, on: self) }
 
   /// A function that calls `body` once its own calls have paused for `delay`.
   package func debounced(by delay: Duration, _ body: @escaping @MainLoop () -> Void)
@@ -58,7 +58,7 @@ extension Timekeeper {
   ) async throws -> Value {
     try Task.checkCancellation()
     var outcome: Result<Value, any Error>?
-    let finished = Alarm()
+    let finished = Wakeup()
     let task = spawn {
       outcome = await Result(awaiting: body)
       finished.ring()

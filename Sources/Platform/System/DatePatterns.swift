@@ -28,11 +28,14 @@ package struct DatePatterns: Sendable {
           String(dayWithYear[$0.lowerBound...])
         } ?? dayWithYear
     } else if isYearFirst {
-      (day, dayWithYear) = ("%b %-d", date)
+      day = "%b %-d"
+      dayWithYear = date
     } else if position(of: "mbBD") < position(of: "de") {
-      (day, dayWithYear) = ("%b %-d", "%b %-d, %Y")
+      day = "%b %-d"
+      dayWithYear = "%b %-d, %Y"
     } else {
-      (day, dayWithYear) = ("%-d %b", "%-d %b %Y")
+      day = "%-d %b"
+      dayWithYear = "%-d %b %Y"
     }
     separator = hasUnits ? " " : ", "
     time =

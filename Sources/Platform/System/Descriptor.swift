@@ -83,9 +83,9 @@ package final class Descriptor: Sendable {
 
   @MainLoop
   func waitUntilReadable() async {
-    let alarm = Alarm()
-    let watch = whenReadable { alarm.ring() }
-    await alarm.wait()
+    let wakeup = Wakeup()
+    let watch = whenReadable { wakeup.ring() }
+    await wakeup.wait()
     watch.cancel()
   }
 }

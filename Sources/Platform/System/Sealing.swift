@@ -16,7 +16,8 @@ package final class SealingKey {
   deinit { cipher.map(gnutls_aead_cipher_deinit) }
 
   package func seal(_ text: String) throws(PlatformError) -> [UInt8] {
-    let (nonce, plain) = ([UInt8].random(count: Self.nonceSize), Array(text.utf8))
+    let nonce = [UInt8].random(count: Self.nonceSize)
+    let plain = Array(text.utf8)
     var size = plain.count + Self.tagSize
     var sealed = [UInt8](repeating: 0, count: size)
     let status = gnutls_aead_cipher_encrypt(
@@ -27,9 +28,8 @@ package final class SealingKey {
 
   /// `nil` unless this key sealed exactly these bytes.
   package func open(_ bytes: [UInt8]) -> String? {
-    let (nonce, sealed) = (
-      Array(bytes.prefix(Self.nonceSize)), Array(bytes.dropFirst(Self.nonceSize))
-    )
+    let nonce = Array(bytes.prefix(Self.nonceSize))
+    let sealed = Array(bytes.dropFirst(Self.nonceSize))
     guard sealed.count > Self.tagSize else { return nil }
     var size = sealed.count
     var plain = [UInt8](repeating: 0, count: size)

@@ -4,41 +4,32 @@ import Glibc
 import Synchronization
 
 /// The standard streams, unbuffered.
-package enum Terminal {
-  package static var isInteractive: Bool { isatty(STDIN_FILENO) != 0 }
+package struct Terminal: Console {
+  package init() {}
 
-  package enum Style: Int, Sendable {
-    case bold = 1
-    case dim = 2
-    case red = 31
-    case green = 32
-    case yellow = 33
-  }
+  package var isInteractive: Bool { isatty(STDIN_FILENO) != 0 }
 
   private static let hasTransient = Atomic(false)
 
-  package static var showsOutput: Bool { isatty(STDOUT_FILENO) != 0 }
+  package var showsOutput: Bool { isatty(STDOUT_FILENO) != 0 }
 
   /// Whether standard error goes to systemd's journal.
   package static let isJournal: Bool = g_log_writer_is_journald(STDERR_FILENO) != 0
 
   /// Replaces the current line of standard error, if that is a terminal.
-  package static func showTransient(_ line: String) {
+  package func showTransient(_ line: String) {
     guard isatty(STDERR_FILENO) != 0, Host.variable("TERM") != "dumb" else { return }
-    hasTransient.store(!line.isEmpty, ordering: .relaxed)
+    Self.hasTransient.store(!line.isEmpty, ordering: .relaxed)
     try? Descriptor.standardError.write(
       Array("\r\u{1B}[K\(line.printableLine.shortened(to: 78))".utf8))
   }
 
-  private static func clearTransient() {
-    if hasTransient.load(ordering: .relaxed) { showTransient("") }
+  private func clearTransient() {
+    if Self.hasTransient.load(ordering: .relaxed) { showTransient("") }
   }
 
-  /// Writes a line to standard output, and leaves quietly when its reader has gone.
-  package static func print(_ line: String) { print([(line, nil)]) }
-
-  /// The same in parts, whose styles only a terminal gets, and none under `NO_COLOR`.
-  package static func print(_ parts: [(text: String, style: Style?)]) {
+  /// Only a terminal gets the styles, and none under `NO_COLOR`. It leaves quietly when its reader has gone.
+  package func print(_ parts: [(text: String, style: TextStyle?)]) {
     let isStyled =
       showsOutput && Host.variable("NO_COLOR") == nil && Host.variable("TERM") != "dumb"
     let line = parts.map { text, style in
@@ -54,16 +45,9 @@ package enum Terminal {
     }
   }
 
-  /// Writes a line of JSON. What could steer a terminal is escaped, so that the value stays the same.
-  package static func print(json: some JSONRepresentable) {
-    print(
-      json.json.serialized.replacingScalars { scalar in
-        let isKept = scalar.isASCII || String(scalar).printable == String(scalar)
-        return isKept ? nil : #"\u"# + String(scalar.value, radix: 16)
-      })
-  }
+  package func printError(_ text: String) { printError(text, terminator: "\n") }
 
-  package static func printError(_ text: String, terminator: String = "\n") {
+  private func printError(_ text: String, terminator: String) {
     clearTransient()
     // With standard error gone there is nobody left to tell.
     try? Descriptor.standardError.write(Array((text.printable + terminator).utf8))
@@ -71,7 +55,7 @@ package enum Terminal {
 
   /// Asks on standard error and reads a line; `nil` at the end of input.
   @MainLoop
-  package static func ask(_ prompt: String, hidingInput: Bool = false) async -> String? {
+  package func ask(_ prompt: String, hidingInput: Bool) async -> String? {
     var saved = termios()
     let hides = hidingInput && tcgetattr(STDIN_FILENO, &saved) == 0
     if hides {

@@ -3,7 +3,7 @@ import Platform
 
 /// An ntfy message's record, read as its sender meant it.
 package struct Message {
-  package static let recordType: String = "Message"
+
   /// The member of the record that keeps the rest of the message as it was sent.
   package static let rawMember: String = "ntfy"
 
@@ -30,7 +30,7 @@ package struct Message {
   }
 
   /// The tags that are no emoji.
-  package var labels: [String] { tags.filter { Self.emoji(for: $0) == nil } }
+  package var labels: [String] { tags.filter { Emoji.named($0) == nil } }
 
   /// What is shown beside the title and the text.
   package var details: [(name: String, value: FieldValue)] {
@@ -65,23 +65,7 @@ package struct Message {
   private var tags: [String] { record.fields["tags"]?.members.compactMap(\.string) ?? [] }
 
   private var emojiPrefix: String {
-    tags.compactMap(Self.emoji(for:)).prefix(8).joined().nonEmpty.map { $0 + " " } ?? ""
+    tags.compactMap(Emoji.named).prefix(8).joined().nonEmpty.map { $0 + " " } ?? ""
   }
 
-  /// A binary search in the table's sorted lines, which spares building a dictionary of them.
-  static func emoji(for code: String) -> String? {
-    let (table, newline) = (emojiTable.utf8, UInt8(ascii: "\n"))
-    var rest = table[...]
-    while !rest.isEmpty {
-      let middle = table.index(rest.startIndex, offsetBy: rest.count / 2)
-      let start = rest[..<middle].lastIndex(of: newline).map(table.index(after:)) ?? rest.startIndex
-      let line = rest[start...].prefix { $0 != newline }
-      let name = line.prefix { $0 != UInt8(ascii: " ") }
-      if name.elementsEqual(code.utf8) { return String(line.dropFirst(name.count + 1)) }
-      rest =
-        name.lexicographicallyPrecedes(code.utf8)
-        ? rest[line.endIndex...].dropFirst() : rest[..<start].dropLast()
-    }
-    return nil
-  }
 }

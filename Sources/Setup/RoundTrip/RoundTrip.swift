@@ -57,10 +57,12 @@ package final class RoundTrip {
       throw RoundTripRefusal.production
     case .cloudKit: break
     }
-    (self.sampler, self.settings, self.patience, self.report) = (
-      sampler, settings, patience, report
-    )
-    (writer, listener) = (try sampler.container, try sampler.container)
+    self.sampler = sampler
+    self.settings = settings
+    self.patience = patience
+    self.report = report
+    writer = try sampler.container
+    listener = try sampler.container
   }
 
   /// Cancelling ends the steps, and still cleans up.
@@ -125,7 +127,8 @@ package final class RoundTrip {
     _ body: @escaping @MainLoop () async throws -> Value
   ) async -> Value? {
     let start = clock.uptime
-    var (finding, value): (Finding, Value?) = (.ok(check, success), nil)
+    var finding = Finding.ok(check, success)
+    var value: Value?
     do {
       // A request that is given up may yet be carried out, so no step is cut shorter than a request.
       value = try await clock.withDeadline(limit ?? max(patience, .seconds(5)), body)
@@ -136,7 +139,8 @@ package final class RoundTrip {
         check, (error as? CloudKitError)?.inFull ?? "\(error)",
         remedy: remedy(for: error, in: check))
     }
-    (finding.account, finding.duration) = (account.name, clock.uptime - start)
+    finding.account = account.name
+    finding.duration = clock.uptime - start
     report(finding)
     return value
   }

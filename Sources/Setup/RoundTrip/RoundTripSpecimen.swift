@@ -55,7 +55,8 @@ struct RoundTripSpecimen {
           && [.string, .int64].contains($0.type)
       }
     } else if let wanted, !schema.isComplete, try await Self.exists(wanted, in: database) {
-      (type, field) = (wanted, nil)
+      type = wanted
+      field = nil
     } else {
       throw RoundTripRefusal.noType(wanted: wanted)
     }

@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Platform
+import Rendering
 
 /// Adds an action to a subscription.
 @MainLoop
@@ -24,26 +25,28 @@ package final class ActionForm: Form {
   ]
   package var values: [String: String]
 
-  private let commands: Commands
+  private let commands: CommandRunner
 
-  package init(subscription: String, commands: Commands) {
-    (self.commands, values) = (commands, ["effect": "set", "subscriptions": subscription])
+  package init(subscription: String, commands: CommandRunner) {
+    self.commands = commands
+    values = ["effect": "set", "subscriptions": subscription]
   }
 
   package func isShown(_ key: String) -> Bool {
     !Self.effects.contains(key) || key == values["effect"]
   }
 
-  package func edited() throws -> INIDocument {
+  package func edited() throws -> ConfigurationEditor.Edit {
     try require("label", "set", "run", "url", "subscriptions")
-    let document = try INIDocument(contentsOf: commands.configuration)
+    let editor = try ConfigurationEditor(path: commands.configuration)
     let stem =
       self["label"].lowercased().split { !$0.isLetter && !$0.isNumber }.joined(separator: "-")
       .nonEmpty ?? "action"
     let name =
-      unusedName(stem, among: document.sections.filter { $0.kind == "action" }.map(\.name))
-    return try document.adding(
-      action: name,
-      ActionSettings.keys.map { ($0, $0 == "delete" && isShown($0) ? "true" : self[$0]) })
+      unusedName(stem, among: editor.document.sections(of: .action).map(\.name))
+    var entries: [String: String] = [:]
+    for key in SectionKind.action.keys { entries[key.name] = self[key.name] }
+    entries["delete"] = isShown("delete") ? "true" : ""
+    return try editor.applying([.init(.action, name, entries)])
   }
 }

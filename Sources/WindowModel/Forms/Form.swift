@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Platform
+import Rendering
 
 /// One row of a form. Its key is that of the configuration.
 package struct FormRow: Sendable, Equatable {
@@ -17,11 +18,27 @@ package struct FormRow: Sendable, Equatable {
   package var isAdvanced: Bool = false
 
   init(_ key: String, _ title: String, _ control: Control = .text) {
-    (self.key, self.title, self.control) = (key, title, control)
+    self.key = key
+    self.title = title
+    self.control = control
   }
 
+  /// For a choice that is the form's own, and no key of the configuration.
   init(_ key: String, _ title: String, choices: KeyValuePairs<String, String>) {
     self.init(key, title, .choice(values: choices.map(\.key), labels: choices.map(\.value)))
+  }
+
+  /// With the control that the table of keys calls for.
+  ///
+  /// - Parameter labels: By value, for a key that has choices. The empty value stands for the default.
+  init(_ section: SectionKind, _ key: String, _ title: String, labels: [String: String] = [:]) {
+    switch section.key(named: key)?.kind {
+    case .flag: self.init(key, title, .toggle)
+    case .choice(let words):
+      let values = labels[""] == nil ? words : [""] + words
+      self.init(key, title, .choice(values: values, labels: values.map { labels[$0] ?? $0 }))
+    default: self.init(key, title)
+    }
   }
 
   var advanced: FormRow {
@@ -50,13 +67,18 @@ package struct FormProblem: Error, Sendable, Equatable {
 }
 
 extension FormProblem {
-  /// Without the place in the file, and without the advice that is about the file or a command.
+  /// A mistake that is in the file keeps all its words. One that is only in the form so far loses its
+  /// place, and the advice that is about the file or a command.
   package init(_ error: any Error) {
     if let problem = error as? FormProblem {
       self = problem
       return
     }
     let mistake = error as? ConfigurationError
+    if let mistake, mistake.position != nil {
+      self.init(key: nil, text: mistake.description)
+      return
+    }
     let ofTheFile =
       /\s*(Remove this key\.|Add: .*|List them with: ckbell.*|See: ckbell.*|Nothing was saved.*|Comments get lines of their own\.)/
     self.init(
@@ -75,7 +97,7 @@ package protocol Form: AnyObject {
 
   func isShown(_ key: String) -> Bool
   /// The file as saving would leave it.
-  func edited() throws -> INIDocument
+  func edited() throws -> ConfigurationEditor.Edit
   /// Cancelling leaves nothing behind.
   func save() async throws
 }

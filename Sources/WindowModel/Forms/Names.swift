@@ -2,7 +2,8 @@
 /// this ignores case.
 package func unusedName(_ stem: String, among names: [String]) -> String {
   let taken = Set(names.map { $0.lowercased() })
-  var (name, number) = (stem, 1)
+  var name = stem
+  var number = 1
   while taken.contains(name.lowercased()) {
     number += 1
     name = "\(stem)-\(number)"

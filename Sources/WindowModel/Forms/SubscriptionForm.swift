@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Platform
+import Rendering
 
 /// "Notify me about…": adds a subscription, or changes one.
 @MainLoop
@@ -12,9 +13,9 @@ package final class SubscriptionForm: Form {
   package let acceptLabel: String = localized("Save")
   package let rows: [FormRow]
   package var values: [String: String]
-  package var onSaved: (_ name: String) -> Void = { _ in }
+  private let onSaved: (_ name: String) -> Void
 
-  private let commands: Commands
+  private let commands: CommandRunner
   private let document: INIDocument
   private let settings: Settings
   private let existing: SubscriptionSettings?
@@ -22,20 +23,23 @@ package final class SubscriptionForm: Form {
   private var original: [String: String] = [:]
 
   /// - Parameter account: Where a new subscription starts; default the first.
-  package init(editing name: String?, account: String? = nil, commands: Commands) throws {
+  package init(
+    editing name: String?, account: String? = nil, commands: CommandRunner,
+    onSaved: @escaping (_ name: String) -> Void
+  ) throws {
     self.commands = commands
+    self.onSaved = onSaved
     document = try INIDocument(contentsOf: commands.configuration)
     let settings = try Settings(document)
     self.settings = settings
     existing = try name.map(settings.subscription(named:))
     let accounts = settings.accounts.map(\.name)
     rows = Self.rows(accounts: accounts)
-    values = try name.map { try commands.keys(ofSection: "subscription", $0) } ?? [:]
+    values = try name.map { try commands.keys(ofSection: .subscription, $0) } ?? [:]
     values["account"] = existing?.account ?? account ?? accounts[0]
     values["database"] = existing?.source.database.rawValue ?? "private"
-    (values["urgency"], values["silent"]) = (
-      existing?.urgency?.rawValue ?? "", existing?.isSilent == true ? "true" : ""
-    )
+    values["urgency"] = existing?.urgency?.rawValue ?? ""
+    values["silent"] = existing?.isSilent == true ? "true" : ""
     for reason in ChangeReason.allCases {
       values[reason.verb] = existing?.firesOn.contains(reason) == false ? "" : "true"
     }
@@ -46,8 +50,8 @@ package final class SubscriptionForm: Form {
     let main = [
       FormRow("account", localized("Account"), .choice(values: accounts, labels: accounts)),
       FormRow(
-        "database", localized("Database"),
-        choices: [
+        .subscription, "database", localized("Database"),
+        labels: [
           "private": localized("Private"), "public": localized("Public"),
           "shared": localized("Shared"),
         ]),
@@ -62,12 +66,12 @@ package final class SubscriptionForm: Form {
       FormRow("delete", localized("When Deleted"), .toggle),
       FormRow("ignore-fields", localized("Fields to Ignore")),
       FormRow(
-        "urgency", localized("Urgency"),
-        choices: [
+        .subscription, "urgency", localized("Urgency"),
+        labels: [
           "": localized("Default"), "low": localized("Low"), "normal": localized("Normal"),
           "critical": localized("Critical"),
         ]),
-      FormRow("silent", localized("Silent"), .toggle), FormRow("sound", localized("Sound")),
+      FormRow(.subscription, "silent", localized("Silent")), FormRow("sound", localized("Sound")),
       FormRow("image", localized("Picture Field")),
       FormRow("handler", localized("Command for a Click")),
       FormRow("handler-url", localized("Address for a Click")),
@@ -77,17 +81,15 @@ package final class SubscriptionForm: Form {
     return main + rare.map(\.advanced)
   }
 
-  private var service: AccountSettings.Service? {
-    settings.accounts.first { $0.name == values["account"] }?.service
-  }
+  private var account: AccountSettings? { settings.accounts.first { $0.name == values["account"] } }
 
   package func isShown(_ key: String) -> Bool {
-    switch (key, service) {
+    if let needed = SectionKind.subscription.key(named: key)?.service, needed != account?.type {
+      return false
+    }
+    return switch (key, account?.service) {
     case ("account", _): existing == nil && settings.accounts.count > 1
     case ("name", _): existing == nil
-    case ("topic", .cloudKit), ("database", .ntfy), ("record-type", .ntfy), ("zone", .ntfy),
-      ("ignore-fields", .ntfy):
-      false
     case ("database", .cloudKit(let cloudKit)): !cloudKit.usesServerKey
     case ("zone", _): self["database"] == "private" || self["database"] == "shared"
     default: true
@@ -101,9 +103,8 @@ package final class SubscriptionForm: Form {
         ($0, self[$0])
       })
     let reasons = ChangeReason.allCases.map(\.verb).filter { !self[$0].isEmpty }
-    (keys["account"], keys["fires-on"]) = (
-      values["account"], reasons.count == 3 ? "" : reasons.joined(separator: ",")
-    )
+    keys["account"] = values["account"]
+    keys["fires-on"] = reasons.count == 3 ? "" : reasons.joined(separator: ",")
     keys["kind"] = kind
     return keys
   }
@@ -132,10 +133,10 @@ package final class SubscriptionForm: Form {
       ?? unusedName(subject?.lowercased() ?? "changes", among: settings.subscriptions.map(\.name))
   }
 
-  package func edited() throws -> INIDocument { try editing(document) }
+  package func edited() throws -> ConfigurationEditor.Edit { try editing(document) }
 
-  private func editing(_ document: INIDocument) throws -> INIDocument {
-    if existing == nil, document.section("subscription", name) != nil {
+  private func editing(_ document: INIDocument) throws -> ConfigurationEditor.Edit {
+    if existing == nil, document.section(.subscription, name) != nil {
       throw FormProblem.nameTaken(name)
     }
     try require("topic")
@@ -148,16 +149,7 @@ package final class SubscriptionForm: Form {
     guard ChangeReason.allCases.contains(where: { !self[$0.verb].isEmpty }) else {
       throw FormProblem(key: "create", text: localized("Switch on at least one kind of change."))
     }
-    let edited = try document.setting(
-      SubscriptionSettings.keys.compactMap { key in changes[key].map { (key, $0) } },
-      in: "subscription", name)
-    let problems = try Settings(edited, editing: document).subscription(named: name).problems
-    if let (key, text) = problems.first(where: { existing?.problems.contains($0) != true })?.halves(
-      around: ":")
-    {
-      throw ConfigurationError(text, about: key)
-    }
-    return edited
+    return try ConfigurationEditor(document).applying([.init(.subscription, name, changes)])
   }
 
   /// The file may have been edited while the form was open.

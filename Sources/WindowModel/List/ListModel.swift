@@ -1,6 +1,7 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Vocabulary
 
 /// One list, loaded a page at a time and kept current.
 @MainLoop
@@ -25,7 +26,7 @@ package final class ListModel {
 
   private let agent: any AgentLink
   private let clock: any Timekeeper
-  private let turnstile = Turnstile()
+  private let lock = AsyncLock()
   /// `nil` once the last page has come.
   private var cursor: String?
   private var fetches: [Int: Task<Void, Never>] = [:]
@@ -34,7 +35,10 @@ package final class ListModel {
   private var refreshTimer: Registration?
   private var needsReload = false
 
-  init(agent: any AgentLink, clock: any Timekeeper) { (self.agent, self.clock) = (agent, clock) }
+  init(agent: any AgentLink, clock: any Timekeeper) {
+    self.agent = agent
+    self.clock = clock
+  }
 
   var filter: ItemFilter { place.filter(searching: search) }
 
@@ -47,8 +51,15 @@ package final class ListModel {
   @discardableResult
   func load(_ place: Place, mode: ListMode, search: String) -> Task<Void, Never> {
     for task in fetches.values { task.cancel() }
-    if (place, mode) != (self.place, self.mode) { (rows, records) = (Rows(), nil) }
-    (self.place, self.mode, self.search, isLoading, cursor) = (place, mode, search, true, nil)
+    if (place, mode) != (self.place, self.mode) {
+      rows = Rows()
+      records = nil
+    }
+    self.place = place
+    self.mode = mode
+    self.search = search
+    isLoading = true
+    cursor = nil
     edit { $0.select([]) }
     return fetch { [self] in
       defer { if !Task.isCancelled { isLoading = false } }
@@ -96,13 +107,15 @@ package final class ListModel {
   func reload(holdsStill: Bool = true) -> Task<Void, Never> {
     fetch { [self] in
       let count = max(rows.knownIDs.count + Self.firstPageSize, Self.firstPageSize)
-      var (fresh, next): ([ListRow], String?) = ([], nil)
+      var fresh: [ListRow] = []
+      var next: String?
       var isShort = true
       while isShort {
         let page = try await page(
           after: next,
           limit: min(max(count - fresh.count, Self.firstPageSize), AgentReply.pageLimit))
-        (fresh, next) = (fresh + page.rows, page.cursor)
+        fresh = fresh + page.rows
+        next = page.cursor
         // Many new rows must not make the selected one look as if it had gone.
         let selectedTime = rows.selected.last?.changedAt
         let isAboveSelection =
@@ -128,7 +141,8 @@ package final class ListModel {
     guard refreshTimer == nil else { return }
     refreshTimer = clock.schedule(after: .milliseconds(100)) { [self] in
       if needsReload { reload() } else { fetch { [self] in try await addNewest() } }
-      (refreshTimer, needsReload) = (nil, false)
+      refreshTimer = nil
+      needsReload = false
     }
   }
 
@@ -172,7 +186,8 @@ package final class ListModel {
       return (rows, page.items.count < limit ? nil : page.cursor)
     }
     var query = RecordsQuery(subscription: subscription)
-    (query.search, query.after) = (search.nonEmpty, cursor)
+    query.search = search.nonEmpty
+    query.after = cursor
     let page = try await agent.records(query, limit: limit)
     try Task.checkCancellation()
     if cursor == nil { records = page }
@@ -186,7 +201,7 @@ package final class ListModel {
     let task = spawn { [self, number = fetchCount] in
       defer { fetches[number] = nil }
       do {
-        try await turnstile.pass {
+        try await lock.withLock {
           try Task.checkCancellation()
           try await body()
         }

@@ -2,6 +2,7 @@ import AgentAPI
 import CloudKitModel
 import Configuration
 import Platform
+import Rendering
 
 /// One change or one record, as the list shows it.
 package struct ListRow: Sendable, Equatable {
@@ -24,8 +25,11 @@ package struct ListRow: Sendable, Equatable {
 
   /// A row leads with what its record is about, unless the subscription has a title of its own.
   package init(_ item: ItemReport, namesSubscription: Bool = false) {
-    (id, recordKey, changedAt) = (item.id, item.recordKey, item.changedAt)
-    (isUnread, isCritical) = (item.state == .unread, item.urgency == .critical)
+    id = item.id
+    recordKey = item.recordKey
+    changedAt = item.changedAt
+    isUnread = item.state == .unread
+    isCritical = item.urgency == .critical
     subscription = namesSubscription ? item.subscription.shortened(to: 40).printableLine : nil
     isMessage = item.isMessage
     let about = item.about?.nonEmpty
@@ -39,10 +43,13 @@ package struct ListRow: Sendable, Equatable {
   }
 
   init(_ record: RecordRow) {
-    (id, recordKey, changedAt, isUnread) = (
-      record.id, record.recordKey, record.changedAt, record.isUnread
-    )
-    (title, text, changeTag) = (Self.line(record.title), Self.line(record.body), record.changeTag)
+    id = record.id
+    recordKey = record.recordKey
+    changedAt = record.changedAt
+    isUnread = record.isUnread
+    title = Self.line(record.title)
+    text = Self.line(record.body)
+    changeTag = record.changeTag
   }
 
   private static func line(_ text: String) -> String { text.shortened(to: 120).printableLine }

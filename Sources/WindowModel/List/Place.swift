@@ -1,5 +1,7 @@
 import AgentAPI
 import Platform
+import Rendering
+import Vocabulary
 
 /// Which items the list shows.
 package enum Place: Sendable, Hashable {

@@ -1,4 +1,5 @@
 import AgentAPI
+import Vocabulary
 
 /// The rows that have been loaded, newest first. While any is selected they hold still: new ones wait
 /// above them, and those that no longer belong stay.
@@ -57,7 +58,8 @@ package struct Rows: Sendable, Equatable {
   package mutating func replace(with fresh: [ListRow], keepsLeaving: Bool) {
     let rows = Rows(fresh).all
     guard !selection.isEmpty else {
-      (all, waiting) = (rows, [])
+      all = rows
+      waiting = []
       return
     }
     let byID = Dictionary(rows.flatMap { row in ([row.id] + row.twins).map { ($0, row) } }) {
@@ -89,7 +91,8 @@ package struct Rows: Sendable, Equatable {
       waiting[index].isUnread = state == .unread
     }
     for index in all.indices where ids.contains(all[index].id) {
-      (all[index].isUnread, all[index].isLeaving) = (state == .unread, leaves)
+      all[index].isUnread = state == .unread
+      all[index].isLeaving = leaves
     }
     if selection.isEmpty { release() }
   }

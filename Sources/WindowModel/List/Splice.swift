@@ -27,7 +27,8 @@ package struct Splice: Sendable, Equatable {
         continue
       }
       replace(upTo: position)
-      (next, removed) = (position + 1, 0)
+      next = position + 1
+      removed = 0
     }
     replace(upTo: new.count)
     return splices

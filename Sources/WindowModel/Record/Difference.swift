@@ -1,5 +1,6 @@
 import CloudKitModel
 import Platform
+import Rendering
 
 /// The words of a field that an edit changed, in their context.
 package struct Difference: Sendable, Hashable {
@@ -13,7 +14,8 @@ package struct Difference: Sendable, Hashable {
   package let after: String
 
   package init(field: String, from old: String, to new: String) {
-    let (old, new) = (Self.words(in: old), Self.words(in: new))
+    let old = Self.words(in: old)
+    let new = Self.words(in: new)
     let head = zip(old, new).prefix { $0 == $1 }.count
     let tail = zip(old.dropFirst(head).reversed(), new.dropFirst(head).reversed()).prefix {
       $0 == $1

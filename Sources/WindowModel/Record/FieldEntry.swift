@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Platform
+import Rendering
 
 /// How a field's value is typed in the window.
 package enum FieldEntry: Sendable, Hashable {
@@ -28,7 +29,7 @@ package enum FieldEntry: Sendable, Hashable {
     if case .list(let element, _) = value {
       guard let entry = FieldEntry(type: element) else { return nil }
       self = .list(entry)
-    } else if [.int64(0), .int64(1)].contains(value), Self.soundsLikeFlag(name) {
+    } else if value.isFlag(named: name) {
       self = .flag
     } else {
       self.init(type: value.type)
@@ -41,13 +42,6 @@ package enum FieldEntry: Sendable, Hashable {
     ]
     guard let entry = entries[type] else { return nil }
     self = entry
-  }
-
-  /// CloudKit keeps a flag as a number.
-  private static func soundsLikeFlag(_ name: String) -> Bool {
-    let verbs = ["is", "has", "should", "can", "was", "did"]
-    return verbs.contains { name.after(prefix: $0)?.first?.isLowercase == false }
-      || name.hasSuffix("ed") || name == "done"
   }
 
   package var hasLines: Bool {

@@ -83,7 +83,8 @@ package struct RecordContent: Sendable, Equatable {
     _ reply: RecordReply, title: String? = nil, following path: [String] = [],
     isEditable: Bool = true, since earlier: Record? = nil
   ) {
-    let (item, record) = (reply.item, reply.record)
+    let item = reply.item
+    let record = reply.record
     self.title = (title ?? ListRow(item).title).shortened(to: 300).printableLine
     let happening = item.about == nil || !path.isEmpty ? record?.displayType : item.localizedTitle
     subtitle =
@@ -189,14 +190,10 @@ package struct RecordContent: Sendable, Equatable {
   }
 
   static func changes(from old: Record, to new: Record) -> [Difference] {
-    func texts(_ record: Record) -> [String: String] {
-      Dictionary(record.displayFields.map { ($0.name, $0.value.readableText) }) { $1 }
-    }
-    let (before, after) = (texts(old), texts(new))
-    return Set(before.keys).union(after.keys).sorted().filter { before[$0] != after[$0] }.prefix(
-      100
-    ).map {
-      Difference(field: $0, from: before[$0] ?? "", to: after[$0] ?? "")
+    new.displayedChanges(since: old).prefix(100).compactMap { change in
+      let before = change.old?.readableText ?? ""
+      let after = change.new?.readableText ?? ""
+      return before == after ? nil : Difference(field: change.name, from: before, to: after)
     }
   }
 }

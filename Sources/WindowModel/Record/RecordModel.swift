@@ -1,6 +1,8 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
+import Vocabulary
 
 /// The record that is open: drawn from its stored copy at once, refreshed behind that, and kept current.
 @MainLoop
@@ -45,7 +47,10 @@ package final class RecordModel {
   private var following: Task<Void, Never>?
   private var transfers: [FileAddress: Task<Void, Never>] = [:]
 
-  init(agent: any AgentLink, clock: any Timekeeper) { (self.agent, self.clock) = (agent, clock) }
+  init(agent: any AgentLink, clock: any Timekeeper) {
+    self.agent = agent
+    self.clock = clock
+  }
 
   /// Whether the pane shows another record than the item's own.
   package var isAway: Bool { !trail.isEmpty }
@@ -53,10 +58,16 @@ package final class RecordModel {
   /// - Parameter row: What is known until the agent has answered.
   func open(_ id: String?, row: ListRow?) {
     for task in Array(transfers.values) + [loading, following].compactMap(\.self) { task.cancel() }
-    (self.id, title, reply, earlier) = (id, row?.title, nil, nil)
-    (trail, referrers, downloads, transfers, isOutOfReach, hasRested) = (
-      [], [], [:], [:], false, false
-    )
+    self.id = id
+    title = row?.title
+    reply = nil
+    earlier = nil
+    trail = []
+    referrers = []
+    downloads = [:]
+    transfers = [:]
+    isOutOfReach = false
+    hasRested = false
     content = id.map { _ in RecordContent(title: row?.title ?? "") }
     onChange()
     refresh(after: Self.rest)
@@ -111,14 +122,18 @@ package final class RecordModel {
   private func take(_ incoming: RecordReply, isFromServer: Bool) throws {
     try Task.checkCancellation()
     var fresh = incoming
-    if isFromServer { (isOutOfReach, hasRested) = (fresh.isStale && !fresh.isGone, true) }
+    if isFromServer {
+      isOutOfReach = fresh.isStale && !fresh.isGone
+      hasRested = true
+    }
     if !isFromServer, let shown = reply {
       // The store may trail what the server has shown, and knows no references.
-      let (stored, known) = (
-        fresh.record?.modified?.time.milliseconds ?? .min,
-        shown.record?.modified?.time.milliseconds ?? .min
-      )
-      if stored <= known { (fresh.record, fresh.isGone) = (shown.record, shown.isGone) }
+      let stored = fresh.record?.modified?.time.milliseconds ?? .min
+      let known = shown.record?.modified?.time.milliseconds ?? .min
+      if stored <= known {
+        fresh.record = shown.record
+        fresh.isGone = shown.isGone
+      }
       fresh.references = shown.references
     }
     if let old = reply?.record, let new = fresh.record, old.changeTag != new.changeTag {

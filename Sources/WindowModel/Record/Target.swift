@@ -1,6 +1,7 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
 
 /// The records that an action is for, as they were shown when the user chose it.
 package struct Target: Sendable, Equatable {

@@ -1,6 +1,8 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
+import Vocabulary
 
 /// Runs actions and edits, and keeps what was typed for them until it has been written.
 @MainLoop
@@ -34,7 +36,9 @@ package final class WriteModel {
   private var busyRecords: [String] = []
 
   init(agent: any AgentLink, clock: any Timekeeper, drafts: Drafts) {
-    (self.agent, self.clock, self.drafts) = (agent, clock, drafts)
+    self.agent = agent
+    self.clock = clock
+    self.drafts = drafts
   }
 
   func isOwn(recordKey: String, changeTag: String?) -> Bool {
@@ -53,7 +57,9 @@ package final class WriteModel {
   }
 
   package func discard(_ key: Drafts.Key) {
-    (drafts[key], failures[key], drafts[baseOf: key]) = (nil, nil, nil)
+    drafts[key] = nil
+    failures[key] = nil
+    drafts[baseOf: key] = nil
     onChange()
   }
 
@@ -92,7 +98,8 @@ package final class WriteModel {
   /// Says so, and shows the other value, if the field has changed since the user began with it.
   @discardableResult
   func noteConflict(in field: String, nowHolding value: FieldValue?, of target: Target) -> Bool {
-    let (key, current) = (target.draft(.field(field)), value.map(FieldEntry.text(of:)) ?? "")
+    let key = target.draft(.field(field))
+    let current = value.map(FieldEntry.text(of:)) ?? ""
     guard !running.contains(key), let original = drafts[baseOf: key], original != current else {
       return false
     }
@@ -169,9 +176,8 @@ package final class WriteModel {
     guard !isBusy(target) else { return nil }
     running.insert(key)
     busyRecords += target.members.map(\.recordKey)
-    (failures[key], batch) = (
-      nil, target.members.count > 1 ? Batch(label: label, total: target.members.count) : nil
-    )
+    failures[key] = nil
+    batch = target.members.count > 1 ? Batch(label: label, total: target.members.count) : nil
     onChange()
     return spawn { [self] in
       var report = Report(label: label, target: target)

@@ -1,5 +1,6 @@
 import CAdwaita
 import Platform
+import Rendering
 import WindowModel
 
 /// One row of a form, and the row below it that says what is wrong with it.

@@ -1,6 +1,7 @@
 import CAdwaita
 import CloudKitModel
 import Platform
+import Rendering
 import WindowModel
 
 /// A form's dialog. It stays open until the form is saved, and closing it stops whatever it has started.

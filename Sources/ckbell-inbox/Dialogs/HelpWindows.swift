@@ -4,6 +4,8 @@ import CloudKitModel
 import Configuration
 import Packaging
 import Platform
+import Rendering
+import Vocabulary
 import WindowModel
 
 /// The windows that only show something. What fills one stops when it is closed.
@@ -24,7 +26,7 @@ extension Widget {
     return dialog(Command.shortcuts.title, page([column(rows).styled("card fields")]))
   }
 
-  static func about(commands: Commands) -> Widget {
+  static func about(commands: CommandRunner) -> Widget {
     let window = Widget(adw_about_window_get_type()).set("application-name", "ckbell").set(
       "application-icon", Toolkit.applicationIcon)
     window.set("version", version).set("license-type", GTK_LICENSE_MIT_X11).set("modal", true)
@@ -36,7 +38,7 @@ extension Widget {
     }
   }
 
-  static func findings(commands: Commands) -> Widget {
+  static func findings(commands: CommandRunner) -> Widget {
     let list = fieldCard()
     let waiting = paragraph(localized("Checking…")).styled("dim-label")
     return dialog(Command.doctor.title, page([waiting, list])).filled {
@@ -61,7 +63,8 @@ extension Widget {
       Command.log.title, document(buffer, name: Command.log.title).set("vexpand", true)
     ).set("default-width", 900)
     return window.filled {
-      var (lines, query): ([String], LogQuery) = ([], LogQuery())
+      var lines: [String] = []
+      var query: LogQuery = LogQuery()
       do {
         while true {
           let page = try await agent.log(query)

@@ -1,6 +1,7 @@
 import CAdwaita
 import CloudKitModel
 import Platform
+import Rendering
 import WindowModel
 
 /// The accounts, and the few settings of the agent that have no other place in the window.
@@ -21,15 +22,15 @@ final class PreferencesView {
   private let problem = Widget.paragraph().styled("error").shown(false)
 
   init(model: InboxModel, accounts: Accounts) {
-    (self.model, self.accounts) = (model, accounts)
+    self.model = model
+    self.accounts = accounts
     let commands = accounts.commands
-    let keys = (try? commands.keys(ofSection: "agent", "")) ?? [:]
+    let keys = (try? commands.keys(ofSection: .agent, "")) ?? [:]
     let quietHours = Widget.preferencesRow(
       adw_entry_row_get_type(), localized("Quiet Hours, Such as 22:00-07:00"))
     quietHours.set("text", verbatim: keys["quiet-hours"] ?? "").set("show-apply-button", true)
-    let (loginTitle, trayTitle) = (
-      localized("Start at Login"), localized("Show an Icon in the Tray")
-    )
+    let loginTitle = localized("Start at Login")
+    let trayTitle = localized("Show an Icon in the Tray")
     let tray = Widget.toggle(trayTitle).set("active", commands.settings?.agent.showsTray ?? true)
     let general = Widget.boxedList([
       quietHours, .switchRow(loginTitle, login), .switchRow(trayTitle, tray),
@@ -72,9 +73,9 @@ final class PreferencesView {
   }
 
   private func makeRow(_ state: AccountState) -> Widget {
-    let (name, values, isSignedOut) = (
-      state.name, ["name": state.name], state.health == .state(.signedOut)
-    )
+    let name = state.name
+    let values = ["name": state.name]
+    let isSignedOut = state.health == .state(.signedOut)
     let signIn = Widget.button(localized("Sign In")) { [accounts] in accounts.signIn(to: name) }
       .named(localized("Sign In to {name}", values))
     let signOut = Widget.button(localized("Sign Out")) { [weak self, accounts] in

@@ -1,5 +1,6 @@
 import CAdwaita
 import Platform
+import Rendering
 import WindowModel
 
 extension Prompt {
@@ -22,10 +23,8 @@ extension Prompt {
     }
     dialog.set("close-response", "cancel").set(
       "default-response", isDestructive || acceptLabel == nil ? "cancel" : "accept")
-    let (field, secret) = (
-      Widget(gtk_entry_get_type()).set("text", verbatim: entryText),
-      Widget(gtk_password_entry_get_type())
-    )
+    let field = Widget(gtk_entry_get_type()).set("text", verbatim: entryText)
+    let secret = Widget(gtk_password_entry_get_type())
     if let entryName {
       for (entry, name) in [
         (field, entryName), (secret.shown(asksSecret), localized("Password or access token")),
@@ -35,7 +34,7 @@ extension Prompt {
       dialog.set("extra-child", object: .column(spacing: 6, [field, secret]))
     }
     var answer: Answer?
-    let answered = Alarm()
+    let answered = Wakeup()
     dialog.receive("response") { response in
       if response.text == "accept" { answer = Answer(text: field.text(), secret: secret.text()) }
       answered.ring()

@@ -1,6 +1,7 @@
 import CAdwaita
 import CloudKitModel
 import Platform
+import Rendering
 import WindowModel
 
 extension SubscriptionForm {

@@ -1,5 +1,6 @@
 import CAdwaita
 import Platform
+import Rendering
 import WindowModel
 
 /// Where a reply or a field's new value is typed. It belongs to one draft for life.
@@ -22,7 +23,10 @@ final class DraftEditor: View {
     _ key: Drafts.Key, name: String, hasLines: Bool, acceptLabel: String, model: InboxModel,
     onAccept: @escaping @MainLoop () -> Void
   ) {
-    (self.key, self.model, self.hasLines, self.acceptLabel) = (key, model, hasLines, acceptLabel)
+    self.key = key
+    self.model = model
+    self.hasLines = hasLines
+    self.acceptLabel = acceptLabel
     let frame: Widget
     if hasLines {
       content = Widget(gtk_text_buffer_get_type())
@@ -34,7 +38,8 @@ final class DraftEditor: View {
       frame.styled("editor")
     } else {
       input = Widget(gtk_entry_get_type()).on("activate", onAccept)
-      (content, frame) = (input, input)
+      content = input
+      frame = input
     }
     accept = Widget.button(acceptLabel, onAccept).styled("suggested-action")
     discard = .button(localized("Discard")) { model.writes.discard(key) }
@@ -50,7 +55,8 @@ final class DraftEditor: View {
   }
 
   func draw() {
-    let (draft, reason) = (model.writes.drafts[key], model.writes.failures[key])
+    let draft = model.writes.drafts[key]
+    let reason = model.writes.failures[key]
     let isBusy = model.writes.running.contains(key)
     if hasLines { input.wrapping(draft ?? "") }
     content.set("text", verbatim: draft ?? "")

@@ -1,5 +1,6 @@
 import CAdwaita
 import Platform
+import Rendering
 import WindowModel
 
 /// One field: its name, its value, and its editor while it has a draft.

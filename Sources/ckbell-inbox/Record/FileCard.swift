@@ -12,7 +12,10 @@ final class FileCard: View {
     private let address: FileAddress
     private let checksum: String?
 
-    init(_ file: RecordContent.File) { (address, checksum) = (file.address, file.asset.checksum) }
+    init(_ file: RecordContent.File) {
+      address = file.address
+      checksum = file.asset.checksum
+    }
   }
 
   let widget: Widget
@@ -32,7 +35,8 @@ final class FileCard: View {
   }
 
   func draw(_ file: RecordContent.File, download: RecordModel.Download?) {
-    let (field, record) = (["field": file.address.field], model.record)
+    let field = ["field": file.address.field]
+    let record = model.record
     name.show(file.address.field)
     detail.show(file.label)
     progress.shown(false)

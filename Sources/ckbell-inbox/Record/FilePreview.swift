@@ -13,7 +13,8 @@ final class FilePreview: View {
   private var loading: Task<Void, Never>?
 
   init(path: String, field: String, openOutside: @escaping @MainLoop () -> Void) {
-    (self.path, self.field) = (path, field)
+    self.path = path
+    self.field = field
     switch RecordContent.File.kind(at: path) {
     case .picture: loadPicture()
     case .text: showText()

@@ -2,6 +2,7 @@ import AgentAPI
 import CAdwaita
 import CloudKitModel
 import Platform
+import Rendering
 import WindowModel
 
 /// The open record with its actions and its reply box, or what several selected rows have in common.
@@ -74,9 +75,12 @@ final class RecordPane: View {
   }
 
   func draw() {
-    let (ids, content, hadFocus) = (model.selectedIDs, model.record.content, widget.holdsFocus)
+    let ids = model.selectedIDs
+    let content = model.record.content
+    let hadFocus = widget.holdsFocus
     if subject != (ids, model.record.isAway) {
-      (subject, showsAllFields) = ((ids, model.record.isAway), false)
+      subject = (ids, model.record.isAway)
+      showsAllFields = false
       page.verticalAdjustment.scrollToTop()
     }
     header.draw(.record, among: model.panes.visible, leadsBack: model.record.isAway)

@@ -1,5 +1,6 @@
 import CAdwaita
 import Platform
+import Rendering
 
 /// Decodes pictures on a thread of their own, so that none can stall the window.
 @MainLoop
@@ -26,7 +27,7 @@ enum Pictures {
   /// A decoder holds four bytes for each pixel, however small the result is to be.
   private nonisolated static let pixelLimit = 64_000_000
   static let worker = Worker(name: "pictures")
-  private static let turnstile = Turnstile()
+  private static let lock = AsyncLock()
 
   /// A texture that fits a square of `side` pixels, and its height.
   static func load(_ path: String, fitting side: Int) async throws -> (texture: Widget, height: Int)
@@ -42,7 +43,8 @@ enum Pictures {
   /// The middle square of a picture.
   static func loadSquare(_ path: String, side: Int) async throws -> Widget {
     let whole = try await decodeInTurn(path, side: side).pixbuf
-    let (width, height) = (gdk_pixbuf_get_width(whole), gdk_pixbuf_get_height(whole))
+    let width = gdk_pixbuf_get_width(whole)
+    let height = gdk_pixbuf_get_height(whole)
     let edge = min(width, height)
     let square = gdk_pixbuf_new_subpixbuf(
       whole, (width - edge) / 2, (height - edge) / 2, edge, edge)
@@ -52,14 +54,15 @@ enum Pictures {
 
   /// A picture that is no longer wanted when its turn comes is skipped.
   private static func decodeInTurn(_ path: String, side: Int) async throws -> Decoded {
-    try await turnstile.pass {
+    try await lock.withLock {
       try Task.checkCancellation()
       return try await worker.run { try decode(path, side: Int32(side)) }
     }
   }
 
   private nonisolated static func decode(_ path: String, side: Int32) throws -> Decoded {
-    var (width, height): (Int32, Int32) = (0, 0)
+    var width: Int32 = 0
+    var height: Int32 = 0
     guard gdk_pixbuf_get_file_info(path, &width, &height) != nil, width > 0, height > 0 else {
       throw Refusal.undecodable
     }

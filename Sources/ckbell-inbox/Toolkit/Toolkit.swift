@@ -1,6 +1,7 @@
 import CAdwaita
 import Configuration
 import Platform
+import Rendering
 import WindowModel
 
 @MainLoop
@@ -133,7 +134,7 @@ extension Widget {
     dialog.set("modal", true)
     gtk_file_chooser_set_current_name(dialog.cast(), name)
     var response = 0
-    let answered = Alarm()
+    let answered = Wakeup()
     dialog.receive("response") {
       response = $0.number
       answered.ring()

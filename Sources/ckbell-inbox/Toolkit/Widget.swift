@@ -166,7 +166,8 @@ private final class SignalHandler: Sendable {
   let body: @MainLoop (Widget.Argument) -> Void
 
   init(stops: Bool, body: @escaping @MainLoop (Widget.Argument) -> Void) {
-    (self.stops, self.body) = (stops, body)
+    self.stops = stops
+    self.body = body
   }
 }
 

@@ -1,6 +1,7 @@
 import CAdwaita
 import CloudKitModel
 import Platform
+import Rendering
 import WindowModel
 
 /// The list of changes or records, with its search and its notice.
@@ -34,9 +35,8 @@ final class ListPane: View {
     waiting = Widget.button("", model.showWaitingRows).styled("suggested-action").set(
       "halign", GTK_ALIGN_CENTER
     ).set("valign", GTK_ALIGN_START)
-    (notice, rows) = (
-      NoticeView(onRemedy: onRemedy), RowsView(model: model, contextMenu: contextMenu)
-    )
+    notice = NoticeView(onRemedy: onRemedy)
+    rows = RowsView(model: model, contextMenu: contextMenu)
     // It floats, so that no row moves when it comes.
     let overlay = Widget(gtk_overlay_get_type()).set("child", object: rows.widget)
     gtk_overlay_add_overlay(overlay.cast(), waiting.styled("tools").cast())

@@ -1,6 +1,7 @@
 import CAdwaita
 import CloudKitModel
 import Platform
+import Rendering
 import WindowModel
 
 /// The list's rows. GTK recycles their widgets, and the model decides which are selected.
@@ -26,7 +27,8 @@ final class RowsView: View {
   private var generation = 0
 
   init(model: InboxModel, contextMenu: Menu) {
-    (self.model, self.contextMenu) = (model, contextMenu)
+    self.model = model
+    self.contextMenu = contextMenu
     let factory = Widget(gtk_signal_list_item_factory_get_type())
     selection = Widget(gtk_multi_selection_get_type()).set("model", object: places)
     list = Widget(gtk_list_view_get_type()).set("model", object: selection).styled(
@@ -95,7 +97,8 @@ final class RowsView: View {
 
   private func fill(_ view: RowView) {
     guard case let position = view.position, rows.indices.contains(position) else { return }
-    let (row, now) = (rows[position], SystemClock.wallTime)
+    let row = rows[position]
+    let now = SystemClock.wallTime
     let day = row.day(at: now)
     view.draw(
       row, day: position > 0 && rows[position - 1].day(at: now) == day ? "" : day,
@@ -104,13 +107,15 @@ final class RowsView: View {
 
   /// Tells GTK only of the rows that came or went, so that the rest keep their place.
   func draw() {
-    let (current, wasAtTop) = (model.list.rows, scroller.verticalAdjustment.isAtTop)
+    let current = model.list.rows
+    let wasAtTop = scroller.verticalAdjustment.isAtTop
     let isNewList = generation != model.list.generation
     let hadFocus = list.holdsFocus
     let splices = rows == current.all ? nil : Splice.all(from: rows.map(\.id), to: current.ids)
     // GTK would move the focus of a row that goes to the next control.
     if hadFocus, splices != nil, current.selection.isEmpty { widget.window?.clearFocus() }
-    (rows, generation) = (current.all, model.list.generation)
+    rows = current.all
+    generation = model.list.generation
     for splice in splices ?? [] {
       places.splice(
         at: splice.position, removing: splice.removed, adding: splice.added.map { _ in "" })

@@ -1,5 +1,6 @@
 import CAdwaita
 import Platform
+import Rendering
 import WindowModel
 
 /// Unread, All, and each account with its subscriptions.

@@ -11,7 +11,7 @@ final class Thumbnails {
 
   /// By id, for the rows that have been asked about.
   private var textures: [String: Widget?] = [:]
-  private let need = Alarm()
+  private let need = Wakeup()
 
   /// - Parameter fetch: Gives the path of a row's picture.
   init(fetch: @escaping @MainLoop (String) async throws -> String?) {

@@ -1,5 +1,6 @@
 import CloudKitModel
 import Platform
+import Rendering
 import WindowModel
 
 /// Shows one toast at a time: a new one replaces the last.
@@ -11,7 +12,8 @@ final class Toasts {
   private var details: Prompt?
 
   init(overlay: Widget, model: InboxModel) {
-    (self.overlay, self.model) = (overlay, model)
+    self.overlay = overlay
+    self.model = model
     Actions(prefix: "toast", of: overlay).add("details") { [self] _ in
       guard let details, let window = overlay.window else { return }
       spawn { _ = await details.ask(over: window) }

@@ -1,5 +1,6 @@
 import CAdwaita
 import Platform
+import Rendering
 
 /// What the window shows while there is no account.
 @MainLoop

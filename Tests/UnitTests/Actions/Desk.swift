@@ -6,6 +6,7 @@ import Feeds
 import Harness
 import Inbox
 import Platform
+import Vocabulary
 
 @testable import Agent
 
@@ -78,9 +79,10 @@ final class Desk: FeedDirectory {
   func start(_ text: String? = nil) async throws {
     configuration = text ?? configuration
     try await world.start(configuration)
-    let (history, clock) = (world.inbox.history, world.runClock)
+    let history = world.inbox.history
+    let clock = world.runClock
     let preferences = Preferences(settings: try settings(configuration), flags: Behaviour())
-    let failures = FailureLog(clock: clock)
+    let failures = FailureLog(clock: clock) { _ in }
     let cache = RecordCache(
       locations: Locations(
         configuration: folder + "/config.ini", state: folder, cache: folder, busName: "test"))
@@ -99,7 +101,8 @@ final class Desk: FeedDirectory {
     let opener = Opener(
       history: history, records: records, actions: actions, launcher: launcher,
       preferences: preferences,
-      notices: Notices(backend: FakeScreen(clock: world.clock), clock: clock), failures: failures)
+      notices: Notices(backend: FakeScreen(clock: world.clock), clock: clock), failures: failures,
+      onAnswer: { _ in })
     current = Parts(records: records, actions: actions, opener: opener)
   }
 

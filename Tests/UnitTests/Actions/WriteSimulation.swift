@@ -6,6 +6,7 @@ import Feeds
 import Harness
 import LocalServer
 import Platform
+import Vocabulary
 import WindowModel
 
 @testable import Agent
@@ -45,7 +46,10 @@ final class WriteSimulation {
     var wasHindered = false
     var isContested = false
 
-    init(_ item: Item, deletes: Bool) { (self.item, self.deletes) = (item, deletes) }
+    init(_ item: Item, deletes: Bool) {
+      self.item = item
+      self.deletes = deletes
+    }
   }
 
   static let names = ["a", "b"]
@@ -62,12 +66,17 @@ final class WriteSimulation {
   private var world: World { desk.world }
 
   init(_ desk: Desk, seed: UInt64, sabotage: Sabotage?) {
-    (self.desk, self.sabotage, random) = (desk, sabotage, SeededGenerator(seed: seed))
+    self.desk = desk
+    self.sabotage = sabotage
+    random = SeededGenerator(seed: seed)
   }
 
   /// Returns the guarantees that were broken.
   func run() async throws -> [String] {
-    if random.pick([true, false, false]) { (zone, scope) = (.default, .public) }
+    if random.pick([true, false, false]) {
+      zone = .default
+      scope = .public
+    }
     try await desk.start(
       account + "check-interval = 2m\n" + (zone.isDefault ? publicNotes : notes) + "body = -\n"
         + Desk.actions)
@@ -199,7 +208,7 @@ final class WriteSimulation {
   private func loseReply() async throws -> HTTPResponse {
     switch random.pick(["hang", "hang", "closed", "502", "busy", "empty"]) {
     case "hang":
-      await Alarm().wait()
+      await Wakeup().wait()
       throw CancellationError()
     case "closed": throw HarnessError("the connection was closed")
     case "502": return HTTPResponse(status: 502, body: Array("Bad Gateway".utf8))

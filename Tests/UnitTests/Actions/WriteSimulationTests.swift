@@ -15,7 +15,7 @@ struct WriteSimulationTests {
     }
   }
 
-  @Test func aThousandSchedulesOfWritesAreReportedTrulyAndHideNothing() async throws {
+  @Test func seededSchedulesOfWritesAreReportedTrulyAndHideNothing() async throws {
     for seed in scheduleSeeds {
       let found = try await Self.violations(seed: seed)
       #expect(found.isEmpty, "seed \(seed)")

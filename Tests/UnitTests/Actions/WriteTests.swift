@@ -25,10 +25,9 @@ struct WriteTests {
     let address = RecordAddress(database: .private, zone: .test, name: "a")
     let base = try Self.version("1", ["status": "open"])
     let fields = Record(name: "a", type: "Note", fields: ["status": .string("done")])
-    let (edit, creation, deletion) = (
-      Write(at: address, on: base, edit: fields), Write(at: address, on: nil, edit: fields),
-      Write(at: address, on: base, edit: nil)
-    )
+    let edit = Write(at: address, on: base, edit: fields)
+    let creation = Write(at: address, on: nil, edit: fields)
+    let deletion = Write(at: address, on: base, edit: nil)
     let ours = try #require(try Self.version("2", ["status": "done"]))
     let rows: [(String, Write, Record?, Write.Outcome)] = try [
       ("unchanged", edit, base, .notWritten),
@@ -90,7 +89,7 @@ struct WriteTests {
   func aDeletionThatNeverArrivedDoesNotSilenceALaterOne(isKilled: Bool) async throws {
     try await Desk.withItem { desk, item in
       desk.onWrite { _ in
-        await Alarm().wait()
+        await Wakeup().wait()
         throw CancellationError()
       }
       _ = try desk.begin("discard", on: item)
@@ -230,7 +229,8 @@ struct WriteTests {
   @Test func identicalRequestsShareOneLookup() async throws {
     try await Desk.withItem { desk, item in
       try desk.world.cloud.inject("latency=200ms")
-      let (records, before) = (try desk.parts.records, desk.world.count(of: "records/lookup"))
+      let records = try desk.parts.records
+      let before = desk.world.count(of: "records/lookup")
       let readers = (0..<3).map { _ in spawn { try? await records.fetch(item) } }
       await desk.world.clock.advance(by: .milliseconds(100))
       readers[0].cancel()
@@ -242,7 +242,8 @@ struct WriteTests {
 
   @Test func fiftyAbandonedLookupsDelayTheNextBannerByAtMostOneRoundTrip() async throws {
     try await Desk.run { desk in
-      let (world, trip) = (desk.world, Duration.milliseconds(200))
+      let world = desk.world
+      let trip = Duration.milliseconds(200)
       try await desk.start(account + notes)
       try await world.save((0..<50).map { "r\($0)" })
       await world.clock.advance(by: .seconds(30))
@@ -264,7 +265,8 @@ struct WriteTests {
 
   @Test func aWriteToAReadOnlyShareNamesItsOwnerAsTheRemedy() async throws {
     try await Desk.run { desk in
-      let (world, url) = (desk.world, try #require(WebAddress("http://127.0.0.1/local/share")))
+      let world = desk.world
+      let url = try #require(WebAddress("http://127.0.0.1/local/share"))
       try await world.app(as: "friend").database(.private).createZone(.test)
       _ = await world.cloud.respond(
         to: HTTPRequest(

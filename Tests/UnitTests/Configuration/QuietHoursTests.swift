@@ -17,9 +17,8 @@ struct QuietHoursTests {
     ("Fri-Mon 12:00-13:00", "2030-01-07T12:00:00Z", 1), ("none", "2030-01-04T23:00:00Z", nil),
   ])
   func theyLastByTheClockOnTheWall(text: String, time: String, hours: Double?) throws {
-    let (zone, moment) = (
-      try #require(LocalZone(identifier: "Europe/London")), try #require(Timestamp(iso8601: time))
-    )
+    let zone = try #require(LocalZone(identifier: "Europe/London"))
+    let moment = try #require(Timestamp(iso8601: time))
     #expect(
       try QuietHours(parsing: text).remaining(at: moment, in: zone)
         == hours.map { .seconds($0 * 3600) })

@@ -1,7 +1,8 @@
 import CloudKitModel
-import Configuration
 import Platform
 import Testing
+
+@testable import Configuration
 
 struct SettingsTests {
   static let clean =
@@ -86,13 +87,13 @@ struct SettingsTests {
     let original = "# top\n[subscription a]\n  ; why\nzone=Z\ntitle = old\n\n# next\n[agent]\n"
     let document = try INIDocument(original, path: "x")
     let edited = try document.setting(
-      [("title", "new"), ("body", "b"), ("zone", "")], in: "subscription", "A")
+      [("title", "new"), ("body", "b"), ("zone", "")], in: .subscription, "A")
     #expect(
       edited.text == "# top\n[subscription a]\n  ; why\ntitle = new\nbody = b\n\n# next\n[agent]\n")
-    let added = try document.setting([("zone", "Y")], in: "subscription", "b")
-    #expect(try added.removing(#require(added.section("subscription", "b"))).text == original)
+    let added = try document.setting([("zone", "Y")], in: .subscription, "b")
+    #expect(try added.removing(#require(added.section(.subscription, "b"))).text == original)
     #expect(
-      complaint { try document.setting([("title", "a\nhandler = x")], in: "subscription", "a") }
+      complaint { try document.setting([("title", "a\nhandler = x")], in: .subscription, "a") }
         .contains("one line"))
   }
 

@@ -1,10 +1,12 @@
 import CloudKitModel
 import Configuration
+import Credentials
 import Harness
 import Platform
 import Testing
 
 @testable import Diagnostics
+@testable import Setup
 
 struct MaskTests {
   /// Makes up words that occur nowhere by chance, and remembers them.
@@ -96,7 +98,9 @@ struct MaskTests {
 
     mutating func exchanges(topic: String) throws -> [(HTTPRequest, HTTPResponse)] {
       let server = try #require(WebAddress("http://127.0.0.1"))
-      let (token, value, name) = (secret(), text(), word())
+      let token = secret()
+      let value = text()
+      let name = word()
       let filter: JSON = [
         "fieldName": "title", "comparator": "EQUALS", "fieldValue": ["value": value],
       ]

@@ -5,6 +5,7 @@ import Feeds
 import Harness
 import Platform
 import Testing
+import Vocabulary
 
 struct ConnectionTests {
   @Test func pushLostInFlightArrivesThroughCatchUpAfterTheIdleDeadline() async throws {

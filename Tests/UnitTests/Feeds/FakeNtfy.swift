@@ -10,9 +10,12 @@ final class FakeNtfy: HTTPTransport {
     let topics: [String]
     var pending: [JSON]
     var isCut = false
-    let news = Alarm()
+    let news = Wakeup()
 
-    init(topics: [String], pending: [JSON]) { (self.topics, self.pending) = (topics, pending) }
+    init(topics: [String], pending: [JSON]) {
+      self.topics = topics
+      self.pending = pending
+    }
   }
 
   nonisolated static let account = "[account test]\ntype = ntfy\nserver = http://127.0.0.1\n"
@@ -32,7 +35,8 @@ final class FakeNtfy: HTTPTransport {
 
   func publish(_ text: String, to topic: String = "alerts", _ keys: [String: JSON] = [:]) {
     var message = event("message", topic: topic)
-    (message["id"], message["message"]) = (.string("id\(cache.count)"), .string(text))
+    message["id"] = .string("id\(cache.count)")
+    message["message"] = .string(text)
     for (key, value) in keys { message[key] = value }
     cache.append(message)
     for listener in listeners where listener.topics.contains(topic) {

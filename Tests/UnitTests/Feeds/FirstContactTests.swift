@@ -77,9 +77,8 @@ struct FirstContactTests {
       let before = (requests: world.requests.count, bytes: world.bytesReceived)
       await world.clock.advance(by: .seconds(86_400))
       let day = world.requests.dropFirst(before.requests)
-      let (polls, bytes) = (
-        day.count { $0.request.purpose == .courier }, world.bytesReceived - before.bytes
-      )
+      let polls = day.count { $0.request.purpose == .courier }
+      let bytes = world.bytesReceived - before.bytes
       print(
         "A day at \(records) records: \(day.count - polls) calls, \(polls) held polls of the courier, \(bytes) bytes"
       )

@@ -9,10 +9,11 @@ import Testing
 struct NtfyFeedTests {
   static let alerts = FakeNtfy.account + "[subscription alerts]\ntopic = alerts\n"
 
-  @Test func aThousandSchedulesOfKillsCutsAndClockStepsDeliverEachMessageOnce() async throws {
+  @Test func seededSchedulesOfKillsCutsAndClockStepsDeliverEachMessageOnce() async throws {
     for seed in scheduleSeeds {
       try await World.run(seed: seed) { world in
-        var (random, sent) = (SeededGenerator(seed: seed), [String]())
+        var random = SeededGenerator(seed: seed)
+        var sent = [String]()
         var clockErrors: [Duration] = [.seconds(random.pick([3600, 200_000])), .zero]
         world.ntfy.publish("before the baseline")
         try await world.start(Self.alerts)
@@ -67,7 +68,8 @@ struct NtfyFeedTests {
   @Test(arguments: ["icon", "attachment"])
   func onChangeGetsAMessageWhoseFileIsGone(key: String) async throws {
     try await Desk.run { desk in
-      let (ntfy, url) = (desk.world.ntfy, "http://127.0.0.1/file/gone.png")
+      let ntfy = desk.world.ntfy
+      let url = "http://127.0.0.1/file/gone.png"
       try await desk.start(Self.alerts)
       let attachment: JSON = [
         "name": "gone.png", "url": url, "size": 10, "expires": ntfy.seconds - 1,

@@ -18,7 +18,7 @@ struct NtfyMessageTests {
     let server = try #require(WebAddress("http://127.0.0.1"))
     let message = try #require(
       NtfyMessage(json: ["event": "message", "time": 1, "click": link], server: server))
-    #expect(message.alert.traits.link == (isKept ? link : nil))
+    #expect(message.alert.hints.link == (isKept ? link : nil))
   }
 
   private func record(_ members: String) throws -> Record {

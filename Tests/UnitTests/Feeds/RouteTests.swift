@@ -6,6 +6,7 @@ import Harness
 import Inbox
 import Platform
 import Testing
+import Vocabulary
 
 /// Catching up with the public database, with the indexes that containers really have.
 struct RouteTests {

@@ -21,7 +21,7 @@ final class RunClock: Timekeeper {
 
   func haltIfStopped() async throws {
     guard isStopped else { return }
-    await Alarm().wait()
+    await Wakeup().wait()
     throw CancellationError()
   }
 }

@@ -179,7 +179,7 @@ final class Simulation {
     }
     switch trouble {
     case "offline": throw HarnessError("no route")
-    case "hang": await Alarm().wait()
+    case "hang": await Wakeup().wait()
     case "slow": await world.clock.sleep(for: .seconds(3))
     case "portal": return HTTPResponse(title: "Wi-Fi", "Sign in")
     case "throttled":
@@ -223,7 +223,8 @@ final class Simulation {
   }
 
   private func deleteLaterZone() async throws {
-    let (place, database) = (Self.places[1], try world.app().database(.private))
+    let place = Self.places[1]
+    let database = try world.app().database(.private)
     guard try await database.zones().contains(where: { $0.name == place.zone.name }) else { return }
     try await database.deleteZone(place.zone)
     await world.clock.advance(by: .milliseconds(5))

@@ -7,6 +7,7 @@ import Feeds
 import Harness
 import LocalServer
 import Platform
+import Vocabulary
 
 @testable import Inbox
 
@@ -104,7 +105,9 @@ final class World {
         try CloudKitFeed(context, settings: cloudKit, user: user.map(TransientWebToken.init))
       case .ntfy: try context.makeFeed()
       }
-    (self.feed, status, task) = (feed, AccountStatus(.starting), spawn { await feed.run() })
+    self.feed = feed
+    status = AccountStatus(.starting)
+    task = spawn { await feed.run() }
     await clock.advance(by: .seconds(1))
   }
 
@@ -130,21 +133,22 @@ final class World {
 
   /// Does what the first request for a Records view does.
   func askForRecords(of settings: SubscriptionSettings) throws {
-    guard let watch = try inbox.catalog.watch(for: settings) else {
+    guard let watch = try inbox.recordLists.watch(for: settings) else {
       throw HarnessError("\(settings.name) is not followed")
     }
-    try inbox.catalog.begin(watch)
+    try inbox.recordLists.begin(watch)
     try feed?.loadRecords()
   }
 
   func records(of settings: SubscriptionSettings) throws -> (
-    entries: [Catalog.Entry], extent: RecordsPage.Extent
+    entries: [RecordLists.Entry], extent: ListExtent
   ) {
-    let catalog = inbox.catalog
-    guard let watch = try catalog.watch(for: settings), let state = try catalog.state(of: watch)
+    let recordLists = inbox.recordLists
+    guard let watch = try recordLists.watch(for: settings),
+      let state = try recordLists.state(of: watch)
     else { throw HarnessError("the records of \(settings.name) have not been asked for") }
-    let positions = try catalog.positions(of: watch, after: nil, limit: .max)
-    return (try positions.compactMap { try catalog.entry(at: $0, of: watch) }, state.extent)
+    let positions = try recordLists.positions(of: watch, after: nil, limit: .max)
+    return (try positions.compactMap { try recordLists.entry(at: $0, of: watch) }, state.extent)
   }
 
   func markAllRead() async throws {
@@ -153,7 +157,7 @@ final class World {
 
   /// The items that wait for the screen, stand-ins included.
   func waiting() throws -> [Item] {
-    try inbox.announcements.backlogs().flatMap {
+    try inbox.announcements.groups().flatMap {
       try inbox.announcements.oldest(of: $0, limit: .max)
     }
   }
@@ -162,7 +166,8 @@ final class World {
   func kill() async {
     task?.cancel()
     await MainLoop.settled()
-    (task, feed) = (nil, nil)
+    task = nil
+    feed = nil
   }
 
   @discardableResult

@@ -5,6 +5,7 @@ import Harness
 import Platform
 import Rendering
 import Testing
+import Vocabulary
 
 @testable import Inbox
 
@@ -104,9 +105,9 @@ struct SearchTests {
         let profile = try transaction.activateProfile(of: settings.accounts[0], user: nil)
         let watch = try transaction.startWatch(
           for: settings.subscriptions[0], of: profile, at: Timestamp(milliseconds: 0))
-        var circumstances = Circumstances()
-        circumstances.alert = message.alert
-        try transaction.saw(message.record, at: message.address, for: watch, circumstances)
+        var context = SightingContext()
+        context.alert = message.alert
+        try transaction.saw(message.record, at: message.address, for: watch, context)
       }
       #expect(try world.items().map(\.title) == ["backups"])
       #expect(try await Self.names(foundBy: text, in: world).isEmpty != isFound)

@@ -5,6 +5,7 @@ import Harness
 import Platform
 import Rendering
 import Testing
+import Vocabulary
 
 @testable import Inbox
 
@@ -155,7 +156,8 @@ struct StoreTests {
       try await world.save((0..<600).map { $0 % 2 == 0 ? "even \($0)" : "odd \($0)" })
       await world.check()
       var filter = ItemFilter(includesRead: false)
-      (filter.search, filter.account) = ("even", "test")
+      filter.search = "even"
+      filter.account = "test"
       try await world.inbox.history.prepareSearch()
       try await world.inbox.history.markRead(filter)
       #expect(try world.inbox.history.unreadCount() == 300)

@@ -53,11 +53,12 @@ struct VerdictTests {
   @Test(arguments: rows.indices)
   func eachSightingHasItsVerdict(row: Int) {
     let (name, before, now, firesOn, expected) = Self.rows[row]
-    var circumstances = Circumstances()
-    (circumstances.mayPredateBaseline, circumstances.mayLag) = (true, true)
+    var context = SightingContext()
+    context.mayPredateBaseline = true
+    context.mayLag = true
     #expect(
       Verdict(
         seeing: now, after: before, baseline: Timestamp(milliseconds: 100), firesOn: firesOn,
-        circumstances) == expected, "\(name)")
+        context) == expected, "\(name)")
   }
 }

@@ -46,11 +46,11 @@ struct SchemaTests {
       for type in 0..<random.pick([1, 2, 5]) {
         words += ["RECORD", "TYPE", "T\(type)", "("]
         for name in ["a", "___modTime", "grant", "type", "größe"].prefix(random.pick([0, 1, 5])) {
-          let (scalar, isList, isQueryable) = (
-            random.pick([
-              "STRING", "INT64", "DOUBLE", "BYTES", "ASSET", "LOCATION", "REFERENCE", "TIMESTAMP",
-            ]), random.pick([true, false]), random.pick([true, false])
-          )
+          let scalar = random.pick([
+            "STRING", "INT64", "DOUBLE", "BYTES", "ASSET", "LOCATION", "REFERENCE", "TIMESTAMP",
+          ])
+          let isList = random.pick([true, false])
+          let isQueryable = random.pick([true, false])
           words +=
             [random.pick([name, "\"\(name)\""])] + (isList ? ["LIST", "<", scalar, ">"] : [scalar])
           words += isQueryable ? [random.pick(["QUERYABLE", "queryable"]), ","] : [","]
@@ -98,6 +98,7 @@ struct SchemaTests {
 
   private func problems(_ keys: String) throws -> [String] {
     try SchemaCheck(ContainerSchema(parsing: shopSchema)).problems(
-      of: settings(account + "[subscription shops]\n" + keys).subscriptions[0])
+      of: settings(account + "[subscription shops]\n" + keys).subscriptions[0]
+    ).map(\.description)
   }
 }

@@ -123,7 +123,7 @@ struct CaptionTests {
       let type = CoreData.plain(shape.type)
       #expect(try world.items().map(\.title) == ["New \(type)", "\(type) updated"])
       #expect(try world.items().map(\.body) == [shape.created, shape.edited])
-      #expect(try world.items().first?.traits.about == shape.created)
+      #expect(try world.items().first?.hints.about == shape.created)
     }
   }
 

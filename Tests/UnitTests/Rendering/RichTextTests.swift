@@ -1,4 +1,5 @@
 import Platform
+import Rendering
 import Testing
 import WindowModel
 

@@ -177,6 +177,6 @@ struct ValueWordingTests {
   @Test(
     arguments: [("egg", "🥚"), ("laptop", nil), ("+1", "👍"), ("zzz", "💤")] as [(String, String?)])
   func aTagIsTheEmojiThatNtfyShows(tag: String, emoji: String?) {
-    #expect(Message.emoji(for: tag) == emoji)
+    #expect(Emoji.named(tag) == emoji)
   }
 }

@@ -4,6 +4,7 @@ import Harness
 import Inbox
 import Platform
 import Testing
+import Vocabulary
 
 @testable import Agent
 
@@ -18,8 +19,8 @@ struct AttentionTests {
       try await stage.start(Self.graded)
       try await stage.world.save((1...7).map { "build \($0)" }, ["n": .int64(1)])
       try await stage.world.save(["smoke"], ["n": .int64(5)])
-      let alarm = try #require(stage.screen.calls.first { $0.banner.title == "smoke" })
-      #expect(alarm.poppedUp && alarm.banner.urgency == .critical && alarm.banner.sound != .off)
+      let wakeup = try #require(stage.screen.calls.first { $0.banner.title == "smoke" })
+      #expect(wakeup.poppedUp && wakeup.banner.urgency == .critical && wakeup.banner.sound != .off)
     }
   }
 
@@ -127,7 +128,7 @@ struct AttentionTests {
       stage.picture = { item in
         guard item.title != "plain" else { return nil }
         return {
-          await Alarm().wait()
+          await Wakeup().wait()
           return nil
         }
       }

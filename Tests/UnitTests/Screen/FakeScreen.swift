@@ -36,16 +36,21 @@ final class FakeScreen: BannerBackend {
 
   private let kind: Kind
   private let clock: ManualClock
-  private let unstalled = Alarm()
+  private let unstalled = Wakeup()
   private var run = 0
 
-  init(_ kind: Kind = .dunst, clock: ManualClock) { (self.kind, self.clock) = (kind, clock) }
+  init(_ kind: Kind = .dunst, clock: ManualClock) {
+    self.kind = kind
+    self.clock = clock
+  }
 
   var poppedTitles: [String] { calls.filter(\.poppedUp).map(\.banner.title) }
 
   func restart(staysAway: Bool = false) {
     for entry in visible.values { entry.timeout.cancel() }
-    (visible, run, isRunning) = ([:], run + 1, !staysAway)
+    visible = [:]
+    run = run + 1
+    isRunning = !staysAway
     onEvent(.screenChanged)
   }
 
@@ -55,7 +60,7 @@ final class FakeScreen: BannerBackend {
     }
   }
 
-  func connect() async throws -> ScreenTraits? {
+  func connect() async throws -> ScreenAbilities? {
     let deadline = clock.uptime + .seconds(25)
     while isStalled {
       guard clock.uptime < deadline else { throw DeadlineError(limit: .seconds(25)) }
@@ -63,7 +68,7 @@ final class FakeScreen: BannerBackend {
       try Task.checkCancellation()
     }
     return isRunning
-      ? ScreenTraits(redrawsInPlace: kind != .gnome, rearmsUnseen: kind == .plasma) : nil
+      ? ScreenAbilities(redrawsInPlace: kind != .gnome, rearmsUnseen: kind == .plasma) : nil
   }
 
   func show(_ banner: Banner, key: String, replacing old: BannerHandle?, as appearance: Appearance)

@@ -73,15 +73,15 @@ struct NoticeTests {
   @Test(arguments: [("false", 10), ("true {title}", 1)])
   func onChangeIsParkedAfterItsLastUsefulTry(command: String, tries: Int) async throws {
     try await Self.run { _, notices, stage in
-      let (world, section) = (
-        stage.world, notes + "on-change = " + command + "\n[agent]\non-change-timeout = 30d"
-      )
+      let world = stage.world
+      let section = notes + "on-change = " + command + "\n[agent]\non-change-timeout = 30d"
       let cache = try Files.makeTemporaryDirectory(prefix: "ckbell-test")
       defer { try? Files.remove(cache) }
       try await world.start(section)
       try await world.save(.note("a", title: String(repeating: "x", count: 140_000)))
       await world.kill()
-      let (history, failures) = (world.inbox.history, FailureLog(clock: world.clock))
+      let history = world.inbox.history
+      let failures = FailureLog(clock: world.clock) { _ in }
       let files = RecordFiles(
         history: history, feeds: NoFeeds(),
         cache: RecordCache(
@@ -94,7 +94,7 @@ struct NoticeTests {
         cache: files.cache,
         preferences: Preferences(settings: try settings(account + section), flags: Behaviour()),
         notices: notices,
-        failures: FailureLog(clock: world.clock), clock: world.clock)
+        failures: FailureLog(clock: world.clock) { _ in }, clock: world.clock)
       commands.wake(["notes"])
       try await until("the item to be parked") {
         await stage.advance(300)

@@ -1,6 +1,7 @@
 import Configuration
 import Desktop
 import Testing
+import Vocabulary
 
 @testable import Agent
 
@@ -15,7 +16,9 @@ struct PlannerTests {
       _ name: String, _ step: @autoclosure @escaping @Sendable () -> Step,
       _ change: @escaping @Sendable (inout Situation) -> Void
     ) {
-      (testDescription, self.step, self.change) = (name, step, change)
+      testDescription = name
+      self.step = step
+      self.change = change
     }
   }
 
@@ -86,16 +89,20 @@ struct PlannerTests {
     },
     Row("a critical item does not wait for it", show(.critical)) {
       $0.queues = [missed(4)]
-      ($0.queues[0].isCatchingUp, $0.queues[0].urgency) = (true, .critical)
+      $0.queues[0].isCatchingUp = true
+      $0.queues[0].urgency = .critical
     },
     Row("a mute postpones a critical item", .postpone(queue: 0, because: .muted)) {
-      ($0.queues[0].hold, $0.queues[0].urgency) = (.mute(nil), .critical)
+      $0.queues[0].hold = .mute(nil)
+      $0.queues[0].urgency = .critical
     },
     Row("quiet hours do not", show(.critical)) {
-      ($0.queues[0].hold, $0.queues[0].urgency) = (.quietHours(.seconds(60)), .critical)
+      $0.queues[0].hold = .quietHours(.seconds(60))
+      $0.queues[0].urgency = .critical
     },
     Row("what is postponed waits for the end", .rest(.seconds(60))) {
-      ($0.queues[0].hold, $0.queues[0].isPostponed) = (.quietHours(.seconds(60)), true)
+      $0.queues[0].hold = .quietHours(.seconds(60))
+      $0.queues[0].isPostponed = true
     },
     Row("a record is drawn once a second", .rest(.milliseconds(500))) {
       $0.memory.noteDrawing(of: "a", as: .popUp, at: .seconds(99.5))
@@ -127,13 +134,17 @@ struct PlannerTests {
     Row("or has gone with its daemon", .showSummary(.ordinary, as: .popUp)) {
       $0.summaries[.ordinary] = .init(presence: .absent, due: .redraw)
     },
-    Row("old banners are rearmed last", .rearm) { ($0.queues, $0.hasUnarmedBanners) = ([], true) },
+    Row("old banners are rearmed last", .rearm) {
+      $0.queues = []
+      $0.hasUnarmedBanners = true
+    },
   ]
 
   @Test(arguments: rows)
   func eachSituationHasItsStep(row: Row) {
     var situation = Situation(
-      now: .seconds(100), burst: 2, screen: ScreenTraits(), queues: [Queue(candidates: [Self.item])]
+      now: .seconds(100), burst: 2, screen: ScreenAbilities(),
+      queues: [Queue(candidates: [Self.item])]
     )
     row.change(&situation)
     #expect(Planner.step(in: situation) == row.step())

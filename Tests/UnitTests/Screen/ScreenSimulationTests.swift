@@ -4,6 +4,7 @@ import Configuration
 import Harness
 import Platform
 import Testing
+import Vocabulary
 
 @testable import Agent
 @testable import Inbox
@@ -49,7 +50,8 @@ final class ScreenSimulation {
 
   /// Returns the rules that were broken.
   func run() async throws -> [String] {
-    (burst, hasQuietHours) = (random.pick([1, 2, 5]), random.pick([true, false]))
+    burst = random.pick([1, 2, 5])
+    hasQuietHours = random.pick([true, false])
     let sections = Self.levels.enumerated().map { level, name in
       "[subscription \(name)]\nkind = zone\nzone = Zone\npredicate = n == \(level)\n"
         + (name == "badge" ? "in-background = badge\n" : "urgency = \(name)\n")
@@ -170,7 +172,7 @@ struct ScreenSimulationTests {
     }
   }
 
-  @Test func aThousandSchedulesHideNothingAndNeverFlood() async throws {
+  @Test func seededSchedulesHideNothingAndNeverFlood() async throws {
     for seed in scheduleSeeds {
       let found = try await Self.violations(seed: seed)
       #expect(found.isEmpty, "seed \(seed)")

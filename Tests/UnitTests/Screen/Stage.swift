@@ -39,18 +39,16 @@ final class Stage {
     await kill()
     configuration = sections.map { "\(account)\($0)\n[agent]\n\(agent)" } ?? configuration
     let inbox = world.inbox
-    var loader = QueueLoader(
+    let loader = QueueLoader(
       announcements: inbox.announcements, history: inbox.history, mutes: inbox.mutes,
       preferences: Preferences(settings: try settings(configuration), flags: Behaviour()),
-      clock: world.clock)
-    loader.zone = { LocalZone(identifier: "UTC") ?? LocalZone() }
-    loader.isCatchingUp = { [world] in world.status.of(subscription: $0.subscription).isCatchingUp
-    }
-    let log = FailureLog(clock: world.clock)
-    log.onStoreFailure = { [weak self] in self?.failures.append("\($0)") }
-    let presenter = Presenter(loader: loader, backend: screen, failures: log)
+      clock: world.clock, zone: { LocalZone(identifier: "UTC") ?? LocalZone() },
+      isCatchingUp: { [world] in world.status.of(subscription: $0.subscription).isCatchingUp })
+    let log = FailureLog(clock: world.clock) { [weak self] in self?.failures.append("\($0)") }
+    let presenter = Presenter(
+      loader: loader, backend: screen, failures: log, picture: picture, onStep: {})
     self.presenter = presenter
-    (presenter.plan, presenter.picture) = (plan, picture)
+    presenter.plan = plan
     screen.onEvent = { event in
       if case .closed(let handle) = event {
         log.attempt("closing") { try presenter.closed(handle) }
@@ -58,7 +56,7 @@ final class Stage {
         presenter.screenChanged()
       }
     }
-    inbox.onEvents = { _ in
+    inbox.observe { _ in
       log.attempt("tidying", presenter.withdrawObsoleteBanners)
       presenter.wake()
     }
@@ -72,7 +70,8 @@ final class Stage {
   func kill() async {
     task?.cancel()
     presenter = nil
-    (world.inbox.onEvents, screen.onEvent) = ({ _ in }, { _ in })
+    world.inbox.observe { _ in }
+    screen.onEvent = { _ in }
     await world.kill()
   }
 

@@ -5,10 +5,11 @@ import Testing
 struct HTTPServerTests {
   @Test func stoppingTheServerCancelsTheRequestsThatItHolds() async throws {
     try await onLoop {
-      var (isHeld, wasCancelled) = (false, false)
+      var isHeld = false
+      var wasCancelled = false
       let server = try HTTPServer(port: 0) { _ in
         isHeld = true
-        await Alarm().wait()
+        await Wakeup().wait()
         wasCancelled = Task.isCancelled
         return HTTPResponse()
       }

@@ -242,7 +242,8 @@ struct ServerTests {
           "create", #"{"recordName":"r\#(n)","recordType":"N","fields":{"n":{"value":\#(n)}}}"#)
       }
       func names(_ sort: String) async throws -> [[String]] {
-        var (pages, marker): ([[String]], JSON) = ([], .null)
+        var pages: [[String]] = []
+        var marker: JSON = .null
         repeat {
           let page = try await wire.call(
             "private/records/query",
@@ -262,7 +263,8 @@ struct ServerTests {
 
   @Test func aPushHasApplesShapeAndIsHandedOutOnceToOtherDevices() async throws {
     try await Wire.run { wire throws in
-      let (desk, writer) = (try await wire.device(), try await wire.device("writer"))
+      let desk = try await wire.device()
+      let writer = try await wire.device("writer")
       try await wire.subscribe(
         #"{"subscriptionID":"q",\#(Self.onNotes),"notificationInfo":{"alertBody":"Hi","shouldBadge":true,"additionalFields":["s"]}}"#
       )
@@ -273,7 +275,8 @@ struct ServerTests {
       )
       try await wire.modify("create", Self.note, as: "ckWebAuthToken=owner&clientId=writer")
       let pushes = try await wire.pushes(at: desk)
-      let (user, id) = (LocalCloud.userRecordName(of: "owner"), pushes[0]["ck"]["nid"].serialized)
+      let user = LocalCloud.userRecordName(of: "owner")
+      let id = pushes[0]["ck"]["nid"].serialized
       let common = #""ce":2,"cid":"iCloud.t","ckuserid":"\#(user)","nid":\#(id)"#
       let expected = """
         [{"aps":{"alert":"Hi","badge":1},"ck":{\(common),"aux":{},"qry":{"sid":"q","dbs":1,"fo":1,"rid":"a","zid":"Z","zoid":"\(user)","af":{"s":"x"}}}},

@@ -2,6 +2,7 @@ import AgentAPI
 import CloudKitModel
 import Harness
 import Platform
+import Vocabulary
 
 /// An agent with one subscription, whose replies take time and whose writes can be refused.
 @MainLoop
@@ -30,8 +31,11 @@ final class FakeAgent: AgentLink {
     let earlier = items.indices.filter { items[$0].recordKey == key && items[$0].state == .unread }
     for index in earlier { items[index].state = .superseded }
     var item = ItemReport(id: "i\(items.count)", title: key)
-    (item.account, item.subscription, item.recordKey) = ("test", "notes", key)
-    (item.reason, item.changedAt) = (isNew ? .created : .updated, clock.now)
+    item.account = "test"
+    item.subscription = "notes"
+    item.recordKey = key
+    item.reason = isNew ? .created : .updated
+    item.changedAt = clock.now
     items.append(item)
     if !earlier.isEmpty {
       signal(.itemsChanged(ids: earlier.map { items[$0].id }, to: .superseded))
@@ -69,11 +73,11 @@ final class FakeAgent: AgentLink {
 
   private func answer(_ request: AgentRequest) throws -> AgentReply {
     switch request {
+    case .revision: return AgentReply(arguments: [.uint32(AgentReply.revision)])
     case .status:
       var account = AgentStatus.Account(name: "test", .connected)
-      (account.subscriptions, account.environment) = (
-        [SubscriptionStatus(name: "notes", .connected)], .development
-      )
+      account.subscriptions = [SubscriptionStatus(name: "notes", .connected)]
+      account.environment = .development
       return AgentReply(AgentStatus(accounts: [account]))
     case .list(let filter, let cursor, let limit):
       let page = items.prefix(Int(cursor) ?? .max).enumerated().reversed().filter {
@@ -112,10 +116,11 @@ final class FakeAgent: AgentLink {
   }
 
   private static let offers: [ActionOffer] = {
-    var (reply, resolve) = (
-      ActionOffer(name: "reply", label: "Reply"), ActionOffer(name: "resolve", label: "Resolve")
-    )
-    (reply.question, reply.deletes, resolve.deletes) = ("Your reply", false, false)
+    var reply = ActionOffer(name: "reply", label: "Reply")
+    var resolve = ActionOffer(name: "resolve", label: "Resolve")
+    reply.question = "Your reply"
+    reply.deletes = false
+    resolve.deletes = false
     return [reply, resolve]
   }()
 
@@ -126,12 +131,13 @@ final class FakeAgent: AgentLink {
       $0.modified?.time.milliseconds ?? 0 > $1.modified?.time.milliseconds ?? 0
     }.map { record in
       var row = RecordRow(id: "r-" + record.name, title: record.name)
-      (row.recordKey, row.changeTag, row.changedAt) = (
-        record.name, record.changeTag, record.modified?.time
-      )
+      row.recordKey = record.name
+      row.changeTag = record.changeTag
+      row.changedAt = record.modified?.time
       return row
     }
-    (page.extent, page.total) = (.complete, page.rows.count)
+    page.extent = .complete
+    page.total = page.rows.count
     return page
   }
 
@@ -139,7 +145,10 @@ final class FakeAgent: AgentLink {
     if let item = items.first(where: { $0.id == id }) { return item }
     guard let key = id.after(prefix: "r-") else { throw AgentError.unknownItem }
     var item = ItemReport(id: id, title: key)
-    (item.account, item.subscription, item.recordKey, item.state) = ("test", "notes", key, .read)
+    item.account = "test"
+    item.subscription = "notes"
+    item.recordKey = key
+    item.state = .read
     return item
   }
 

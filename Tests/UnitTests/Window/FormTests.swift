@@ -7,7 +7,7 @@ import WindowModel
 
 struct FormTests {
   private func withFile(
-    _ sections: String, _ body: @escaping @MainLoop (Commands) async throws -> Void
+    _ sections: String, _ body: @escaping @MainLoop (CommandRunner) async throws -> Void
   ) async throws {
     try await onLoop {
       let path = try Files.makeTemporaryDirectory(prefix: "ckbell-form") + "/config.ini"
@@ -15,22 +15,35 @@ struct FormTests {
       let account =
         "[account a]\nserver = http://127.0.0.1:9\ncontainer = iCloud.a\nenvironment = development\napi-token = t\n"
       try Files.write(Array((account + sections).utf8), to: path)
-      try await body(Commands(configuration: path))
+      try await body(CommandRunner(configuration: path))
     }
   }
 
   @Test func anEmptyFormWaitsAndMarksNothing() async throws {
     try await withFile("") { commands in
-      let form = try SubscriptionForm(editing: nil, commands: commands)
+      let form = try SubscriptionForm(editing: nil, commands: commands, onSaved: { _ in })
       #expect(form.problem?.isMissing == true)
-      #expect(AccountForm(commands: commands).problem?.isMissing == true)
+      #expect(AccountForm(commands: commands, onAdded: { _ in }).problem?.isMissing == true)
+    }
+  }
+
+  @Test func aMistakeInTheFileGetsTheWordsThatTheAgentHasForIt() async throws {
+    try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
+      let form = ActionForm(subscription: "s", commands: commands)
+      form.values["label"] = "Done"
+      form.values["set"] = "status=done"
+      try Files.write(
+        Files.read(commands.configuration) + Array("urgency = hihg\n".utf8),
+        to: commands.configuration)
+      #expect(form.problem?.text == complaint { try Settings(contentsOf: commands.configuration) })
     }
   }
 
   @Test func aSharedSubscriptionCanBecomePublic() async throws {
     try await withFile("[subscription s]\ndatabase = shared\nkind = database\n") { commands in
-      let form = try SubscriptionForm(editing: "s", commands: commands)
-      (form.values["database"], form.values["record-type"]) = ("public", "House")
+      let form = try SubscriptionForm(editing: "s", commands: commands, onSaved: { _ in })
+      form.values["database"] = "public"
+      form.values["record-type"] = "House"
       try await form.save()
       #expect(try commands.settings?.subscription(named: "s").source.database == .public)
     }
@@ -41,7 +54,7 @@ struct FormTests {
   ])
   func aMistakeMarksItsRowWithoutNamingTheFile(key: String, value: String) async throws {
     try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
-      let form = try SubscriptionForm(editing: nil, commands: commands)
+      let form = try SubscriptionForm(editing: nil, commands: commands, onSaved: { _ in })
       (form.values["record-type"], form.values[key]) = ("House", value)
       let problem = try #require(form.problem)
       #expect(problem.key == key)
@@ -51,13 +64,13 @@ struct FormTests {
 
   @Test func theRareKeysAreSaved() async throws {
     try await withFile("") { commands in
-      let form = try SubscriptionForm(editing: nil, commands: commands)
+      let form = try SubscriptionForm(editing: nil, commands: commands, onSaved: { _ in })
       form.values.merge([
         "record-type": "House", "urgency": "critical", "silent": "true", "delete": "",
         "image": "photo",
       ]) { $1 }
       try await form.save()
-      let keys = try commands.keys(ofSection: "subscription", "house")
+      let keys = try commands.keys(ofSection: .subscription, "house")
       #expect(
         ["urgency", "silent", "fires-on", "image"].map { keys[$0] } == [
           "critical", "true", "create,update", "photo",
@@ -68,10 +81,11 @@ struct FormTests {
   @Test func anActionIsMadeFromItsLabel() async throws {
     try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
       let form = ActionForm(subscription: "s", commands: commands)
-      (form.values["label"], form.values["set"]) = ("Mark Fixed", "status=fixed")
+      form.values["label"] = "Mark Fixed"
+      form.values["set"] = "status=fixed"
       try await form.save()
       #expect(
-        try commands.keys(ofSection: "action", "mark-fixed") == [
+        try commands.keys(ofSection: .action, "mark-fixed") == [
           "label": "Mark Fixed", "set": "status=fixed", "subscriptions": "s",
         ])
     }

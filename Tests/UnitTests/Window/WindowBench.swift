@@ -20,11 +20,9 @@ struct WindowBench {
     try await onLoop {
       let folder = try Files.makeTemporaryDirectory(prefix: "ckbell-window")
       defer { try? Files.remove(folder) }
-      let (clock, locations) = (
-        ManualClock(seed: seed),
-        Locations(
-          configuration: folder + "/config.ini", state: folder, cache: folder, busName: "test")
-      )
+      let clock = ManualClock(seed: seed)
+      let locations = Locations(
+        configuration: folder + "/config.ini", state: folder, cache: folder, busName: "test")
       let agent = FakeAgent(clock: clock)
       for number in 0..<records { agent.change("n\(number)") }
       let bench = WindowBench(

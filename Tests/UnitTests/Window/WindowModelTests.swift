@@ -2,7 +2,9 @@ import AgentAPI
 import CloudKitModel
 import Harness
 import Platform
+import Rendering
 import Testing
+import Vocabulary
 import WindowModel
 
 struct WindowModelTests {
@@ -13,11 +15,11 @@ struct WindowModelTests {
   private func status(_ state: ServiceState, cause: StateCause? = nil, route: CatchUpRoute? = nil)
     -> AgentStatus
   {
-    var (account, subscription) = (
-      AgentStatus.Account(name: "a", state), SubscriptionStatus(name: "s", state)
-    )
+    var account = AgentStatus.Account(name: "a", state)
+    var subscription = SubscriptionStatus(name: "s", state)
     subscription.route = route
-    (account.cause, account.subscriptions) = (cause, [subscription])
+    account.cause = cause
+    account.subscriptions = [subscription]
     return AgentStatus(accounts: [account])
   }
 
@@ -77,7 +79,8 @@ struct WindowModelTests {
   @Test func twoSubscriptionsItemsAboutOneChangeShareARow() {
     let twins = ["first", "second"].map { name in
       var item = ItemReport(id: name, title: "a")
-      (item.subscription, item.recordKey) = (name, "key")
+      item.subscription = name
+      item.recordKey = "key"
       return ListRow(item, namesSubscription: true)
     }
     #expect(Rows(twins).ids == ["first"])
@@ -85,16 +88,18 @@ struct WindowModelTests {
 
   @Test func aRowLeadsWithWhatItsRecordIsAbout() {
     var item = ItemReport(id: "1", title: "New Feedback")
-    (item.about, item.body, item.reason, item.typeName) = (
-      "Crash on launch", "Crash on launch", .created, "Feedback"
-    )
+    item.about = "Crash on launch"
+    item.body = "Crash on launch"
+    item.reason = .created
+    item.typeName = "Feedback"
     #expect(ListRow(item).title == "Crash on launch")
     #expect(ListRow(item).text == "New Feedback")
   }
 
   @Test func aRowInAListOfSeveralSubscriptionsTellsItsUrgencyAndItsSubscription() {
     var item = ItemReport(id: "1", title: "Disk full")
-    (item.urgency, item.subscription) = (.critical, "servers")
+    item.urgency = .critical
+    item.subscription = "servers"
     let time = item.changedAt.dateAndTime
     #expect(ListRow(item, namesSubscription: true).spokenDetail == "Critical, servers, \(time)")
     item.urgency = .normal

@@ -30,7 +30,9 @@ private final class WindowSimulation {
   private var firstKey: Drafts.Key?
 
   init(_ bench: WindowBench, seed: UInt64, sabotage: Sabotage?) {
-    (w, random, self.sabotage) = (bench, SeededGenerator(seed: seed), sabotage)
+    w = bench
+    random = SeededGenerator(seed: seed)
+    self.sabotage = sabotage
   }
 
   func run() async -> [String] {
@@ -51,12 +53,15 @@ private final class WindowSimulation {
     w.model.agentAppeared()
     await letTimePass(.seconds(60))
     check()
-    (w.agent.latency, w.agent.refuses, w.model.onChange) = ({ .zero }, { _ in false }, {})
+    w.agent.latency = { .zero }
+    w.agent.refuses = { _ in false }
+    w.model.onChange = {}
     return violations
   }
 
   private func act(_ step: Int) {
-    let (model, ids) = (w.model, w.model.list.rows.ids)
+    let model = w.model
+    let ids = w.model.list.rows.ids
     switch Int.random(in: 0..<20, using: &random) {
     case 0...3:
       if sabotage == .movingOnDiscards { w.replyKey.map(model.writes.discard) }
@@ -99,7 +104,8 @@ private final class WindowSimulation {
 
   /// Only the end of an action on several rows may change the selection, to the rows that failed.
   private func letTimePass(_ span: Duration) async {
-    let (selection, hasBatch) = (w.model.list.rows.selection, w.model.writes.batch != nil)
+    let selection = w.model.list.rows.selection
+    let hasBatch = w.model.writes.batch != nil
     switch Int.random(in: 0..<12, using: &random) {
     case 0...3:
       w.agent.change(
@@ -155,7 +161,7 @@ struct WindowSimulationTests {
     return found
   }
 
-  @Test func aThousandSchedulesLoseNoTextReadNothingUnseenAndKeepTheSelection() async throws {
+  @Test func seededSchedulesLoseNoTextReadNothingUnseenAndKeepTheSelection() async throws {
     for seed in scheduleSeeds { #expect(try await violations(seed: seed) == [], "seed \(seed)") }
   }
 

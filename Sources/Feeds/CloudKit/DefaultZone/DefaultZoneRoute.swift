@@ -1,8 +1,8 @@
-import AgentAPI
 import CloudKitClient
 import CloudKitModel
 import Configuration
 import Platform
+import Vocabulary
 
 /// A way to read a default zone, which has no change feed. Which ones work depends on the indexes.
 package enum DefaultZoneRoute: Hashable, Sendable {

@@ -15,15 +15,15 @@ final class Scan {
   static let listedCursor = "listed"
 
   let route: DefaultZoneRoute
-  let occasion: Occasion
-  let round: Session.Round?
+  let reason: CatchUpReason
+  let round: SilenceMeter.Round?
   var subscriptions: [FollowedSubscription]
   private(set) var pages = 0
   /// The server's time at the first page.
   private(set) var began: Timestamp?
   private(set) var newestChange: Timestamp?
 
-  private unowned let session: Session
+  private let tools: ReaderTools
   private let database: CloudDatabase
   private let query: RecordQuery
   private let timeCursor: String
@@ -39,21 +39,23 @@ final class Scan {
   /// - Parameter queuedPushesSince: Reads by time from here on, with the fields and without an overlap.
   init(
     _ route: DefaultZoneRoute, of type: String, for subscriptions: [FollowedSubscription],
-    on occasion: Occasion, queuedPushesSince: Timestamp?, in session: Session
+    on reason: CatchUpReason, queuedPushesSince: Timestamp?, tools: ReaderTools
   ) throws {
-    (self.route, self.subscriptions, self.occasion, self.session) = (
-      route, subscriptions, occasion, session
-    )
-    round = session.beginRound(occasion)
-    database = session.container.database(subscriptions[0].source.database)
+    self.route = route
+    self.subscriptions = subscriptions
+    self.reason = reason
+    self.tools = tools
+    round = tools.silence.beginRound(reason)
+    database = tools.container.database(subscriptions[0].source.database)
     timeCursor = "time " + type
     isForQueuedPushes = queuedPushesSince != nil
     var starts: [Timestamp] = []
     for watch in subscriptions.map(\.watch) {
-      let cursor = Timestamp(json: try session.ledger.cursor(timeCursor, of: watch))
+      let cursor = Timestamp(json: try tools.writer.ledger.cursor(timeCursor, of: watch))
       let deliversExisting = cursor == nil && watch.settings.deliversExisting
       let isFirstListing =
-        try route.kind == .listing && session.ledger.cursor(Self.listedCursor, of: watch) == .null
+        try route.kind == .listing
+        && tools.writer.ledger.cursor(Self.listedCursor, of: watch) == .null
       let reportsDeletions = watch.readsFor.contains(.deleted)
       if deliversExisting || (isFirstListing && reportsDeletions) {
         needingOldRecords.insert(watch.id)
@@ -70,7 +72,7 @@ final class Scan {
     guard continuation == nil else { return false }
     if route.kind == .listing, try await !sweep() { return false }
     guard !isForQueuedPushes, let began else { return true }
-    try session.commit { recorder in
+    try tools.writer.commit { recorder in
       for watch in subscriptions.map(\.watch) {
         try recorder.transaction.setCursor(timeCursor, of: watch, to: began.json)
         try recorder.transaction.noteCaughtUp(watch, to: began)
@@ -85,7 +87,7 @@ final class Scan {
   private func readPage() async throws {
     let found = try await nextPage()
     pages += 1
-    began = began ?? session.container.serverTime ?? session.clock.now
+    began = began ?? tools.container.serverTime ?? tools.failures.clock.now
     newestChange = (found.compactMap(\.modified?.time) + [newestChange].compactMap(\.self)).max()
     for subscription in subscriptions { subscription.recordsRead += found.count }
     if route.kind == .listing {
@@ -95,15 +97,16 @@ final class Scan {
       if continuation == nil { sweeping = subscriptions.map { ($0, 0) } }
     }
     var differing: [Record] = []
-    for slice in found.batches(of: max(1, Session.sliceSize * 10 / subscriptions.count)) {
+    for slice in found.batches(of: max(1, LedgerWriter.sliceSize * 10 / subscriptions.count)) {
       differing += try slice.filter(differs)
       await MainLoop.yield()
     }
     guard isForQueuedPushes else { return try await lookUp(differing.map(\.name)) }
-    try await session.references.prepare(for: differing.map { (address($0.name), $0) })
-    try await session.commit(differing, seenBy: subscriptions.count) { record, recorder in
+    try await tools.writer.commit(
+      differing, showing: differing.map { (address($0.name), $0) }, seenBy: subscriptions.count
+    ) { record, recorder in
       // The index may still show a record whose deletion is known.
-      let entries = try session.ledger.entries(at: address(record.name), in: session.profile)
+      let entries = try tools.writer.entries(at: address(record.name))
       for subscription in subscriptions where entries[subscription.id]?.isGone != true {
         try recorder.saw(
           record, in: .default, for: subscription, mayPredateBaseline: true, mayLag: true)
@@ -134,7 +137,7 @@ final class Scan {
   }
 
   private func differs(_ record: Record) throws -> Bool {
-    let entries = try session.ledger.entries(at: address(record.name), in: session.profile)
+    let entries = try tools.writer.entries(at: address(record.name))
     return subscriptions.contains { subscription in
       guard let entry = entries[subscription.id] else {
         let isOld = record.modified.map { $0.time < subscription.watch.baseline } ?? false
@@ -154,7 +157,7 @@ final class Scan {
   private func sweep() async throws -> Bool {
     var absent: Set<String> = []
     while let (subscription, position) = sweeping?.first, absent.count < 200 {
-      let known = try session.ledger.matches(
+      let known = try tools.writer.ledger.matches(
         in: .default, for: subscription.watch, after: position, limit: 1000)
       absent.formUnion(known.map(\.name).filter { !listed.contains($0.hashValue) })
       if let last = known.last {
@@ -172,8 +175,9 @@ final class Scan {
   private func lookUp(_ names: [String]) async throws {
     guard !names.isEmpty else { return }
     let found = try await database.lookup(names)
-    try await session.references.prepare(for: found.values.map { (address($0.name), $0) })
-    try await session.commit(names, seenBy: subscriptions.count) { name, recorder in
+    try await tools.writer.commit(
+      names, showing: found.values.map { (address($0.name), $0) }, seenBy: subscriptions.count
+    ) { name, recorder in
       for subscription in subscriptions {
         if let record = found[name] {
           try recorder.saw(record, in: .default, for: subscription, mayPredateBaseline: true)

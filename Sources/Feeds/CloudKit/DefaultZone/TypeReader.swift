@@ -23,10 +23,11 @@ final class TypeReader: Reader {
     }
   }
 
-  private unowned let session: Session
+  private let tools: ReaderTools
+  private let queuedPushesSince: () -> Timestamp
   private let type: String
   private var sharesListing = false
-  private var requests: [ScanRequest: Occasion] = [:]
+  private var requests: [ScanRequest: CatchUpReason] = [:]
   private var scans: [(scan: Scan, requests: [ScanRequest])] = []
   private var refused: Set<DefaultZoneRoute> = []
   /// A listing that passed the limit is not begun again at every check.
@@ -36,19 +37,23 @@ final class TypeReader: Reader {
   /// The newest change that a query has shown, from which a scan for queued pushes starts.
   private var newestChange: Timestamp?
 
-  init(session: Session, type: String) {
-    self.session = session
+  private var clock: any Timekeeper { tools.failures.clock }
+
+  /// - Parameter queuedPushesSince: No change whose push is queued at the courier is older than this.
+  init(type: String, tools: ReaderTools, queuedPushesSince: @escaping () -> Timestamp) {
+    self.tools = tools
+    self.queuedPushesSince = queuedPushesSince
     self.type = type
   }
 
-  func request(_ occasion: Occasion, for subscriptions: [FollowedSubscription]) {
+  func request(_ reason: CatchUpReason, for subscriptions: [FollowedSubscription]) {
     let asked = Set(subscriptions.map(\.id))
     let chosen = members.filter { asked.contains($0.id) && $0.source.predicate != .never }
-    if occasion == .check || occasion == .refresh, !chosen.isEmpty { refused = tooLong }
+    if reason == .check || reason == .refresh, !chosen.isEmpty { refused = tooLong }
     for subscription in chosen {
-      add(ScanRequest(subscription: subscription.id, isForDeletions: false), on: occasion)
-      if occasion >= .check, subscription.watch.readsFor.contains(.deleted) {
-        add(ScanRequest(subscription: subscription.id, isForDeletions: true), on: occasion)
+      add(ScanRequest(subscription: subscription.id, isForDeletions: false), on: reason)
+      if reason >= .check, subscription.watch.readsFor.contains(.deleted) {
+        add(ScanRequest(subscription: subscription.id, isForDeletions: true), on: reason)
       }
     }
   }
@@ -61,10 +66,10 @@ final class TypeReader: Reader {
     }
     return [false, true].contains { isForDeletions in
       let request = ScanRequest(subscription: subscription.id, isForDeletions: isForDeletions)
-      guard let occasion = requests[request] else { return false }
+      guard let reason = requests[request] else { return false }
       return dueAt(
-        route(for: request, of: subscription), for: request, of: subscription, on: occasion)
-        <= session.clock.uptime
+        route(for: request, of: subscription), for: request, of: subscription, on: reason)
+        <= clock.uptime
     }
   }
 
@@ -80,10 +85,10 @@ final class TypeReader: Reader {
     } catch is Scan.Unusable {
       refused.insert(scan.route)
       if scan.pages > 0 { tooLong.insert(scan.route) }
-      for request in served { add(request, on: scan.occasion) }
+      for request in served { add(request, on: scan.reason) }
     } catch {
-      try await session.confine(error)
-      session.note(error, in: .default, for: scan.subscriptions)
+      try await tools.failures.rethrowIfAccountWide(error)
+      tools.failures.note(error, in: .default, for: scan.subscriptions)
     }
     scans.removeFirst()
     if !isOver { scans.append((scan, served)) }
@@ -91,8 +96,8 @@ final class TypeReader: Reader {
 
   func forgetScans() { scans = [] }
 
-  private func add(_ request: ScanRequest, on occasion: Occasion) {
-    requests[request] = max(requests[request] ?? occasion, occasion)
+  private func add(_ request: ScanRequest, on reason: CatchUpReason) {
+    requests[request] = max(requests[request] ?? reason, reason)
   }
 
   private func route(for request: ScanRequest, of subscription: FollowedSubscription)
@@ -114,19 +119,19 @@ final class TypeReader: Reader {
   /// One page costs no more than a lookup, so a push or a start need not wait for the listing's turn.
   private func dueAt(
     _ route: DefaultZoneRoute, for request: ScanRequest, of subscription: FollowedSubscription,
-    on occasion: Occasion
+    on reason: CatchUpReason
   ) -> Duration {
-    guard let last = lastListings[route], subscription.work != .firstScan, occasion != .refresh
+    guard let last = lastListings[route], subscription.work != .firstScan, reason != .refresh
     else { return .zero }
-    if last.pages <= 1, occasion != .routine, occasion != .check || request.isForDeletions {
+    if last.pages <= 1, reason != .routine, reason != .check || request.isForDeletions {
       return .zero
     }
-    let interval = session.context.account.pause(
+    let interval = tools.failures.account.pause(
       afterListingOf: last.pages,
       onlyForDeletions: request.isForDeletions && subscription.route?.kind != .listing)
 
     // The uptime has stood still if the machine was asleep.
-    return session.clock.now - last.time >= interval ? .zero : last.uptime + interval
+    return clock.now - last.time >= interval ? .zero : last.uptime + interval
   }
 
   private var waiting:
@@ -139,10 +144,10 @@ final class TypeReader: Reader {
     return members.flatMap { subscription in
       [false, true].compactMap { isForDeletions in
         let request = ScanRequest(subscription: subscription.id, isForDeletions: isForDeletions)
-        guard let occasion = requests[request] else { return nil }
+        guard let reason = requests[request] else { return nil }
         let route = route(for: request, of: subscription)
         return (
-          request, subscription, route, dueAt(route, for: request, of: subscription, on: occasion)
+          request, subscription, route, dueAt(route, for: request, of: subscription, on: reason)
         )
       }
     }
@@ -151,7 +156,7 @@ final class TypeReader: Reader {
   /// A first scan runs by itself, since it may be long.
   private func startScans() throws {
     let running = Set(scans.flatMap(\.requests))
-    let due = waiting.filter { $0.dueAt <= session.clock.uptime && !running.contains($0.request) }
+    let due = waiting.filter { $0.dueAt <= clock.uptime && !running.contains($0.request) }
     let mainRoutes = Dictionary(
       due.filter { !$0.request.isForDeletions }.map { ($0.subscription.id, $0.route) }
     ) { $1 }
@@ -174,32 +179,31 @@ final class TypeReader: Reader {
     _ route: DefaultZoneRoute, requests served: [ScanRequest],
     for subscriptions: [FollowedSubscription]
   ) throws {
-    let occasion = served.compactMap { requests.removeValue(forKey: $0) }.max() ?? .routine
+    let reason = served.compactMap { requests.removeValue(forKey: $0) }.max() ?? .routine
     if route == .pushAlone {
-      return try session.commit { recorder in
+      return try tools.writer.commit { recorder in
         for (subscription, request) in pairs(served) {
           subscription.isListed = false
           guard !request.isForDeletions else { continue }
           subscription.route = route
           subscription.clearReadFailure(in: .default)
-          if occasion >= .check {
+          if reason >= .check {
             try recorder.transaction.noteCaughtUp(
-              subscription.watch, to: session.container.serverTime ?? session.clock.now)
+              subscription.watch, to: tools.container.serverTime ?? clock.now)
           }
         }
       }
     }
     if route.kind == .listing { for subscription in subscriptions { subscription.isListed = true } }
-    let isForQueuedPushes = occasion == .queuedPushes && route.kind != .listing
+    let isForQueuedPushes = reason == .queuedPushes && route.kind != .listing
     let scan = try Scan(
-      route, of: type, for: subscriptions, on: occasion,
+      route, of: type, for: subscriptions, on: reason,
       queuedPushesSince: isForQueuedPushes
-        ? max(newestChange ?? session.runBegan, session.runBegan) : nil,
-      in: session)
+        ? max(newestChange ?? queuedPushesSince(), queuedPushesSince()) : nil, tools: tools)
     scans.append((scan, served))
     if route.kind == .listing {
       lastListings[route] = (
-        session.clock.uptime, session.clock.now, lastListings[route]?.pages ?? 1
+        clock.uptime, clock.now, lastListings[route]?.pages ?? 1
       )
     }
   }
@@ -216,7 +220,7 @@ final class TypeReader: Reader {
         subscription.isListed = false
       }
     }
-    if served.contains(where: { !$0.isForDeletions }) { session.end(scan.round, by: type) }
+    if served.contains(where: { !$0.isForDeletions }) { tools.silence.end(scan.round, by: type) }
   }
 
   private func pairs(_ served: [ScanRequest]) -> [(FollowedSubscription, ScanRequest)] {

@@ -1,6 +1,6 @@
-import AgentAPI
 import CloudKitModel
 import Inbox
+import Vocabulary
 
 /// What became of a write, and what went wrong on the way.
 package struct WriteResult: Sendable {

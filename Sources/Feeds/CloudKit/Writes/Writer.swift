@@ -20,8 +20,11 @@ package struct Writer {
     container: Container, journal: WriteJournal, account: String, isAgent: Bool,
     clock: any Timekeeper
   ) {
-    (self.container, self.journal, self.account) = (container, journal, account)
-    (self.isAgent, self.clock) = (isAgent, clock)
+    self.container = container
+    self.journal = journal
+    self.account = account
+    self.isAgent = isAgent
+    self.clock = clock
   }
 
   /// Takes up to 200 writes to one zone. It throws only before anything has been sent.

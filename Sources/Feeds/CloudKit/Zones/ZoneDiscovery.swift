@@ -7,10 +7,10 @@ import Platform
 /// that will not tell of them again.
 @MainLoop
 struct ZoneDiscovery {
-  let session: Session
-  let scope: DatabaseScope
+  let database: CloudDatabase
+  let writer: LedgerWriter
 
-  private var ledger: Ledger { session.ledger }
+  private var ledger: Ledger { writer.ledger }
 
   /// Reads one page for subscriptions that are at the same position. Returns whether it was the last.
   ///
@@ -19,7 +19,7 @@ struct ZoneDiscovery {
   func readPage(for group: [FollowedSubscription], joining earlierToken: String?) async throws
     -> Bool
   {
-    let database = session.container.database(scope)
+
     var cursor = try ledger.databaseCursor(of: group[0].watch)
     let wasSeeded = cursor.isSeeded
     var isRestart = false
@@ -35,7 +35,7 @@ struct ZoneDiscovery {
     guard hasNews || joinsOthers else { return true }
     cursor.token = joinsOthers ? earlierToken : page.syncToken
     cursor.isSeeded = wasSeeded || !page.moreComing
-    try session.commit { recorder in
+    try writer.commit { recorder in
       for watch in group.map(\.watch) {
         // A fresh listing leaves out the zones that were deleted, so each known one is asked.
         for var known in isRestart ? try ledger.zoneCursors(of: watch) : [] {
@@ -43,7 +43,7 @@ struct ZoneDiscovery {
           try recorder.transaction.setCursor(known.name, of: watch, to: known.json)
         }
         for change in page.changes
-        where !change.zone.isDefault && watch.source.covers(change.zone, in: scope) {
+        where !change.zone.isDefault && watch.source.covers(change.zone, in: database.scope) {
           let fresh = change.isDeleted ? nil : ZoneCursor(zone: change.zone, isSeeding: !wasSeeded)
           guard var zone = try ledger.cursor(in: change.zone, of: watch) ?? fresh else { continue }
           zone.hasNews = true

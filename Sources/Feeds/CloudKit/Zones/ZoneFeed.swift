@@ -8,7 +8,7 @@ import Platform
 struct ZoneFeed {
   typealias Member = (subscription: FollowedSubscription, cursor: ZoneCursor)
 
-  let session: Session
+  let writer: LedgerWriter
   let zone: ZoneID
   let members: [Member]
 
@@ -16,29 +16,27 @@ struct ZoneFeed {
   var subscriptions: [FollowedSubscription] { members.map(\.subscription) }
 
   /// Begins a fresh scan. Pushes or an earlier scan may have filled the ledger.
-  func doubtWhatIsKnown() async throws {
+  func markForSweep() async throws {
     for subscription in subscriptions {
-      try await session.ledger.doubtRecords(in: zone, for: subscription.watch)
+      try await writer.ledger.doubtRecords(in: zone, for: subscription.watch)
     }
   }
 
   func store(_ page: ChangePage<RecordChange>) async throws {
     let isUnchanged = page.changes.isEmpty && page.syncToken == token
     if isUnchanged, !members.contains(where: \.cursor.hasNews) { return }
-    try await session.references.prepare(
-      for: page.changes.compactMap { change in
-        guard case .saved(let record) = change else { return nil }
-        return (
-          RecordAddress(
-            database: members[0].subscription.source.database, zone: zone, name: record.name),
-          record
-        )
-      })
+    let database = members[0].subscription.source.database
+    let records = page.changes.compactMap { change -> LedgerWriter.Located? in
+      guard case .saved(let record) = change else { return nil }
+      return (RecordAddress(database: database, zone: zone, name: record.name), record)
+    }
     // A page that is read again after a crash changes nothing twice, so only the last slice needs the cursor.
-    try await session.commit(page.changes, seenBy: members.count, each: record) { recorder in
+    try await writer.commit(page.changes, showing: records, seenBy: members.count, each: record) {
+      recorder in
       guard page.moreComing else { return }
       for (subscription, var cursor) in members {
-        (cursor.token, cursor.hasNews) = (page.syncToken, true)
+        cursor.token = page.syncToken
+        cursor.hasNews = true
         try recorder.transaction.setCursor(cursor.name, of: subscription.watch, to: cursor.json)
       }
     }
@@ -49,14 +47,15 @@ struct ZoneFeed {
   /// Everything that was known in the zone has been deleted with it.
   func storeAbsence() async throws {
     try rewind()
-    try await doubtWhatIsKnown()
+    try await markForSweep()
     try await finish(at: nil)
   }
 
   func rewind() throws {
-    try session.commit { recorder in
+    try writer.commit { recorder in
       for (subscription, var cursor) in members where cursor.token != nil {
-        (cursor.token, cursor.hasNews) = (nil, true)
+        cursor.token = nil
+        cursor.hasNews = true
         try recorder.transaction.setCursor(cursor.name, of: subscription.watch, to: cursor.json)
       }
     }
@@ -80,7 +79,7 @@ struct ZoneFeed {
     guard members.count > 1 else { return members }
     let address = RecordAddress(
       database: members[0].subscription.source.database, zone: zone, name: record.name)
-    let known = try session.ledger.entries(at: address, in: session.profile)
+    let known = try writer.entries(at: address)
     return members.filter {
       known[$0.subscription.id] != nil || $0.subscription.source.hasType(of: record)
     }
@@ -91,19 +90,21 @@ struct ZoneFeed {
   /// - Parameter token: `nil` for a zone that does not exist.
   private func finish(at token: String?) async throws {
     for subscription in subscriptions {
-      while case let names = try session.ledger.doubtedRecords(
-        in: zone, for: subscription.watch, limit: Session.sliceSize),
+      while case let names = try writer.ledger.doubtedRecords(
+        in: zone, for: subscription.watch, limit: LedgerWriter.sliceSize),
         !names.isEmpty
       {
-        try session.commit { recorder in
+        try writer.commit { recorder in
           for name in names { try recorder.sawDeletion(of: name, in: zone, for: subscription) }
         }
         await MainLoop.yield()
       }
     }
-    try session.commit { recorder in
+    try writer.commit { recorder in
       for (subscription, var cursor) in members {
-        (cursor.token, cursor.isSeeding, cursor.hasNews) = (token, false, false)
+        cursor.token = token
+        cursor.isSeeding = false
+        cursor.hasNews = false
         let isKept = token != nil || subscription.source.fixedZone != nil
         try recorder.transaction.setCursor(
           cursor.name, of: subscription.watch, to: isKept ? cursor.json : .null)

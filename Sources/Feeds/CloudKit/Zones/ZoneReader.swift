@@ -9,7 +9,8 @@ final class ZoneReader: Reader {
   private static let batchLimit = 200
   private static let stallsBeforeFreshScan = 4
 
-  private unowned let session: Session
+  private let tools: ReaderTools
+  private let keeper: SubscriptionKeeper
   private let scope: DatabaseScope
   /// Those that have yet to find out which of their zones have news.
   private var asking: [FollowedSubscription] = []
@@ -22,24 +23,25 @@ final class ZoneReader: Reader {
   private var batchSize = batchLimit
   /// How often in a row a zone has been "try again later".
   private var stalls: [ZoneID: Int] = [:]
-  private var round: Session.Round?
+  private var round: SilenceMeter.Round?
 
-  init(session: Session, scope: DatabaseScope) {
-    self.session = session
+  init(scope: DatabaseScope, tools: ReaderTools, keeper: SubscriptionKeeper) {
+    self.tools = tools
+    self.keeper = keeper
     self.scope = scope
   }
 
-  private var members: [FollowedSubscription] { session.subscriptions.filter(isMember) }
+  private var members: [FollowedSubscription] { tools.subscriptions.all.filter(isMember) }
 
   private func isMember(_ subscription: FollowedSubscription) -> Bool {
     let source = subscription.source
     return source.database == scope && (source.followsDatabase || source.fixedZone != nil)
   }
 
-  func request(_ occasion: Occasion, for subscriptions: [FollowedSubscription]) {
+  func request(_ reason: CatchUpReason, for subscriptions: [FollowedSubscription]) {
     let ids = subscriptions.filter(isMember).map(\.id)
     guard !ids.isEmpty else { return }
-    if dueAt == nil { round = session.beginRound(occasion) }
+    if dueAt == nil { round = tools.silence.beginRound(reason) }
     requested.formUnion(ids)
   }
 
@@ -62,7 +64,7 @@ final class ZoneReader: Reader {
     }
     guard dueAt == nil else { return }
     batchSize = Self.batchLimit
-    session.end(round, by: scope.rawValue)
+    tools.silence.end(round, by: scope.rawValue)
   }
 
   private func takeRequests() throws {
@@ -82,7 +84,7 @@ final class ZoneReader: Reader {
 
   private func askDatabase() async throws {
     func position(_ subscription: FollowedSubscription) throws -> DatabaseCursor {
-      try session.ledger.databaseCursor(of: subscription.watch)
+      try tools.writer.ledger.databaseCursor(of: subscription.watch)
     }
     let start = try position(asking[0])
     let group = try asking.filter { try position($0).json == start.json }
@@ -94,16 +96,16 @@ final class ZoneReader: Reader {
       $0.isSeeded && $0.token != start.token ? $0.token : nil
     }
     do {
-      let discovery = ZoneDiscovery(session: session, scope: scope)
+      let discovery = ZoneDiscovery(database: tools.container.database(scope), writer: tools.writer)
       guard try await discovery.readPage(for: group, joining: earlier) else { return }
       for subscription in group { subscription.clearReadFailure(in: nil) }
     } catch {
-      try await session.confine(error)
-      session.note(error, in: nil, for: group)
+      try await tools.failures.rethrowIfAccountWide(error)
+      tools.failures.note(error, in: nil, for: group)
     }
     for subscription in group {
       asking.removeAll { $0 === subscription }
-      let zones = try session.ledger.zoneCursors(of: subscription.watch).filter(\.hasNews).map(
+      let zones = try tools.writer.ledger.zoneCursors(of: subscription.watch).filter(\.hasNews).map(
         \.zone)
       pending[subscription.id] = Set(zones).nonEmpty
     }
@@ -117,14 +119,15 @@ final class ZoneReader: Reader {
       // Core Data's own zone comes last, so that a record moved out of it is first seen in its share.
       if zones.count(where: CoreData.owns) > 1 { zones.remove(CoreData.zone) }
       for zone in zones.sorted(by: { ($0.name, $0.owner ?? "") < ($1.name, $1.owner ?? "") }) {
-        let known = try session.ledger.cursor(in: zone, of: subscription.watch)
+        let known = try tools.writer.ledger.cursor(in: zone, of: subscription.watch)
         waiting.append((subscription, known ?? ZoneCursor(zone: zone, isSeeding: true)))
       }
     }
     let feeds = waiting.grouped(by: \.cursor.zone).map { zone, here in
       let first = here.first { !$0.cursor.isSeeding } ?? here[0]
       return ZoneFeed(
-        session: session, zone: zone, members: here.filter { $0.cursor.token == first.cursor.token }
+        writer: tools.writer, zone: zone,
+        members: here.filter { $0.cursor.token == first.cursor.token }
       )
     }
     // A zone that has failed is read by itself, so that it cannot fail the others' request again.
@@ -137,13 +140,13 @@ final class ZoneReader: Reader {
   }
 
   private func read(_ batch: [ZoneFeed]) async throws {
-    for feed in batch where feed.token == nil { try await feed.doubtWhatIsKnown() }
+    for feed in batch where feed.token == nil { try await feed.markForSweep() }
     let results: [Result<ChangePage<RecordChange>, CloudKitError>]
     do {
-      results = try await session.container.database(scope).changes(
+      results = try await tools.container.database(scope).changes(
         in: batch.map { ($0.zone, $0.token) })
     } catch {
-      try await session.confine(error)
+      try await tools.failures.rethrowIfAccountWide(error)
       if batch.count > 1 {
         batchSize = batch.count / 2
       } else {
@@ -158,7 +161,8 @@ final class ZoneReader: Reader {
         stalls[feed.zone] = nil
         try await feed.store(page)
         for subscription in feed.subscriptions {
-          session.noteZoneExists(feed.zone, for: subscription)
+          keeper.noteZoneExists(feed.zone, for: subscription)
+          subscription.clearReadFailure(in: feed.zone)
         }
         if !page.moreComing { remove(feed) }
       }
@@ -178,7 +182,7 @@ final class ZoneReader: Reader {
         return remove(feed)
       }
     }
-    session.note(error, in: feed.zone, for: feed.subscriptions)
+    tools.failures.note(error, in: feed.zone, for: feed.subscriptions)
     remove(feed)
   }
 

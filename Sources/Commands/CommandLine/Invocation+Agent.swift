@@ -1,0 +1,47 @@
+import Agent
+import AgentAPI
+import CloudKitModel
+import Platform
+import Vocabulary
+
+extension Invocation {
+  /// Says so if the agent with this status does not follow this command's file.
+  func otherConfiguration(in status: AgentStatus) -> String? {
+    guard let path = status.configuration, path != locations.configuration else {
+      return nil
+    }
+    return "The running agent follows \(path). To change that, stop it first: ckbell quit"
+  }
+
+  /// Throws before the command has changed anything.
+  func refuseOlderAgent() async throws {
+    do { try await runningAgent()?.checkRevision() } catch let error as AgentError
+      where error.meansNoAgent
+    {
+      // It has just left, and the command goes on as it would without one.
+    }
+  }
+
+  /// The agent's handlers: in the running agent, or else in this process.
+  func handlers() async -> any AgentLink {
+    if let agent = await runningAgent() { return agent }
+    return LocalHandlers(locations: locations, openInbox: makeInbox, settings: settings)
+  }
+
+  /// Tells of a change that has been saved, so a failure here is only a remark.
+  func announce(_ request: AgentRequest) async {
+    do { try await handlers().send(request) } catch {
+      console.printError("ckbell: the running agent says: \(error)")
+    }
+  }
+
+  /// The agent, which is started if need be, unless none of `ids` names anything.
+  func agent(startingFor ids: [String] = []) async throws -> AgentClient {
+    if await runningAgent() == nil {
+      guard try ids.isEmpty || ids.contains(where: { try inbox()?.history.item(id: $0) != nil })
+      else { throw AgentError.unknownItem }
+      try await Launch(locations: locations).asLastRun.startDetached()
+    }
+    return try await requireAgent()
+  }
+}

@@ -1,0 +1,103 @@
+import CloudKitClient
+import CloudKitModel
+import Configuration
+import Inbox
+import Platform
+
+/// What a reader works with. None of these parts knows of the readers.
+@MainLoop
+struct ReaderTools {
+  let container: Container
+  let subscriptions: FollowedSubscriptions
+  let writer: LedgerWriter
+  let failures: ReadFailures
+  let silence: SilenceMeter
+}
+
+/// The readers of one account, which take turns.
+@MainLoop
+final class Readers {
+  private struct TypeKey: Hashable {
+    let database: DatabaseScope
+    let type: String
+  }
+
+  private let tools: ReaderTools
+  private let keeper: SubscriptionKeeper
+  private let recordLoader: RecordLoader
+  private var zoneReaders: [ZoneReader] = []
+  private var typeReaders: [TypeKey: TypeReader] = [:]
+  /// Whose turn is next comes first.
+  private var inTurn: [any Reader] = []
+  private var queuedPushesSince = Timestamp(milliseconds: 0)
+
+  init(tools: ReaderTools, keeper: SubscriptionKeeper, recordLoader: RecordLoader) {
+    self.tools = tools
+    self.keeper = keeper
+    self.recordLoader = recordLoader
+  }
+
+  /// When the next has something to do, by the clock's uptime.
+  var dueAt: Duration? { inTurn.compactMap(\.dueAt).min() }
+
+  func request(_ reason: CatchUpReason, for wanted: [FollowedSubscription]) {
+    guard !wanted.isEmpty else { return }
+    for reader in inTurn { reader.request(reason, for: wanted) }
+  }
+
+  /// No change whose push is queued at the courier now is older than `time`, as far as is known.
+  func notePushesQueued(since time: Timestamp) { queuedPushesSince = time }
+
+  /// Gives the next reader that has something to do its turn. Returns whether there was one.
+  func readPageIfDue() async throws -> Bool {
+    let now = tools.failures.clock.uptime
+    let next = inTurn.firstIndex { reader in
+      guard let time = reader.dueAt else { return false }
+      return time <= now
+    }
+    guard let next else { return false }
+    let reader = inTurn.remove(at: next)
+    inTurn.append(reader)
+    try await reader.step()
+    request(.check, for: recordLoader.takeNewlyLoaded())
+    return true
+  }
+
+  /// Notes the first scans and the backlogs that have come to an end.
+  func endFinishedWork() throws {
+    for subscription in tools.subscriptions.all where subscription.work != nil {
+      let hasBegun = subscription.startsAt <= tools.failures.clock.uptime
+      guard hasBegun, !inTurn.contains(where: { $0.isReading(for: subscription) }) else { continue }
+      if subscription.work == .firstScan { try keeper.noteFirstScan(of: subscription) }
+      subscription.work = nil
+      subscription.recordsRead = 0
+    }
+  }
+
+  /// Drops what the readers were in the middle of.
+  func restart() {
+    zoneReaders = []
+    for reader in typeReaders.values { reader.forgetScans() }
+    regroup()
+  }
+
+  /// Gives each subscription its readers, after the subscriptions or their types have changed.
+  func regroup() {
+    let types = tools.subscriptions.all.filter(\.source.readsDefaultZone).grouped {
+      TypeKey(database: $0.source.database, type: $0.typeInDefaultZone)
+    }
+    let ordered = types.map { key, members in
+      let reader =
+        typeReaders[key]
+        ?? TypeReader(type: key.type, tools: tools) { [unowned self] in queuedPushesSince }
+      reader.members = members
+      return (key, reader)
+    }
+    typeReaders = Dictionary(uniqueKeysWithValues: ordered)
+    if zoneReaders.isEmpty {
+      zoneReaders = [.private, .shared].map { ZoneReader(scope: $0, tools: tools, keeper: keeper) }
+    }
+    inTurn = zoneReaders + ordered.map(\.1)
+    inTurn.append(recordLoader)
+  }
+}

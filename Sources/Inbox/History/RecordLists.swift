@@ -1,0 +1,176 @@
+import CloudKitModel
+import Configuration
+import Platform
+import Vocabulary
+
+/// The ledger as a list: the records that match a subscription now.
+@MainLoop
+package struct RecordLists {
+  /// How far a watch's list has been loaded. It is one of the watch's cursors.
+  package struct State: Sendable, Equatable {
+    package static let cursorName: String = "records"
+
+    package var extent: ListExtent
+    /// When the list was last compared with the server.
+    package var checked: Timestamp?
+
+    package init?(json: JSON) {
+      guard let extent = ListExtent(named: json["extent"]) else { return nil }
+      self.extent = extent
+      checked = Timestamp(json: json["checked"])
+    }
+
+    package var json: JSON { ["extent": extent, "checked": checked] }
+  }
+
+  package struct Entry: Sendable {
+    package let id: String
+    package let address: RecordAddress
+    package let record: Record
+    package let recordKey: String
+    package let isUnread: Bool
+  }
+
+  /// A place in the list's order.
+  package struct Position: Sendable {
+    fileprivate let modified: Int64
+    fileprivate let record: Int64
+
+    package var text: String { "\(modified) \(record)" }
+  }
+
+  /// A place in the ledger's own order.
+  package struct LedgerPosition: Sendable {
+    fileprivate let zone: Int64
+    fileprivate let record: Int64
+  }
+
+  let store: Store
+
+  private var database: Database { store.database }
+  private var ledger: Ledger { Ledger(store: store) }
+
+  /// `nil` until the subscription has been followed, and for private records while nobody is signed in.
+  package func watch(for settings: SubscriptionSettings) throws -> Watch? {
+    let profile = try database.first(
+      "SELECT id, coalesce(home, id) FROM profiles WHERE account = \(settings.account) AND active AND left_at IS NULL"
+    ) { Profile(id: $0.integer(), account: settings.account, home: $0.integer()) }
+    guard let profile, profile.id == profile.home || settings.source.database == .public else {
+      return nil
+    }
+    return try ledger.watch(for: settings, of: profile)
+  }
+
+  package func state(of watch: Watch) throws -> State? {
+    State(json: try ledger.cursor(State.cursorName, of: watch))
+  }
+
+  /// From now on the ledger keeps the watch's records, and its feed loads those that it lacks.
+  package func begin(_ watch: Watch) throws {
+    try ledger.commit {
+      try $0.setCursor(State.cursorName, of: watch, to: ["extent": ListExtent.loading])
+    }
+  }
+
+  package func count(of watch: Watch) throws -> Int {
+    try database.first("SELECT count(*) FROM \(matches(of: watch))") { Int($0.integer()) } ?? 0
+  }
+
+  /// Newest change first.
+  package func positions(of watch: Watch, after cursor: String?, limit: Int) throws -> [Position] {
+    let numbers = cursor.map { $0.split(separator: " ").compactMap { Int64($0) } } ?? [.max, .max]
+    guard numbers.count == 2 else {
+      throw AgentError.invalid("the cursor is not one that a reply gave")
+    }
+    return try database.rows(
+      """
+      SELECT coalesce(modified, 0) AS time, entry.record FROM (SELECT record, version FROM \(matches(of: watch))) AS entry
+      CROSS JOIN versions ON id = version WHERE (time, entry.record) < (\(numbers[0]), \(numbers[1]))
+      ORDER BY time DESC, entry.record DESC LIMIT \(limit)
+      """
+    ) { Position(modified: $0.integer(), record: $0.integer()) }
+  }
+
+  /// `nil` if the record has stopped matching meanwhile.
+  package func entry(at position: Position, of watch: Watch) throws -> Entry? {
+    try database.first(
+      """
+      SELECT records.key, name, zones.key, content, EXISTS (SELECT 1 FROM items INDEXED BY items_open
+        WHERE items.record = records.id AND closed IS NULL AND NOT silent)
+      FROM ledger CROSS JOIN records ON records.id = record CROSS JOIN zones ON zones.id = zone CROSS JOIN copies USING (version)
+      WHERE record = \(position.record) AND watch = \(watch.id) AND standing = \(LedgerEntry.State.matched.rawValue)
+      """
+    ) { row in
+      let key = fingerprint(row.text())
+      let name = row.text()
+      let zone = ZoneID(key: row.text())
+      guard let record = Record(json: try row.json()) else { return nil }
+      return Entry(
+        id: RowID(watch: watch.id, record: position.record, recordKey: key).text,
+        address: RecordAddress(database: watch.source.database, zone: zone, name: name),
+        record: record, recordKey: key,
+        isUnread: row.bool())
+    }
+  }
+
+  /// Notes that the user is shown these versions, on which their next writes are then based.
+  package func noteShowing(_ entries: [Entry]) throws {
+    try store.commit {
+      for entry in entries {
+        try database.run(
+          "INSERT INTO listed VALUES (\(RowID(entry.id)?.record), \(entry.record.version)) ON CONFLICT DO UPDATE SET tag = excluded.tag WHERE tag != excluded.tag"
+        )
+      }
+    }
+  }
+
+  /// Some of the matching records that have no lasting copy. In each zone, the last that the ledger met come first.
+  package func uncopied(of watch: Watch, after position: LedgerPosition?, limit: Int) throws -> [(
+    address: RecordAddress, position: LedgerPosition
+  )] {
+    try database.rows(
+      """
+      SELECT zones.key, name, zone, record FROM ledger INDEXED BY ledger_by_zone CROSS JOIN records ON records.id = record
+      CROSS JOIN zones ON zones.id = zone WHERE watch = \(watch.id) AND standing = \(LedgerEntry.State.matched.rawValue)
+      AND (NOT keeps_copy OR forget_after IS NOT NULL) AND (zone, record) < (\(position?.zone ?? .max), \(position?.record ?? .max))
+      ORDER BY zone DESC, record DESC LIMIT \(limit)
+      """
+    ) {
+      (
+        RecordAddress(
+          database: watch.source.database, zone: ZoneID(key: $0.text()), name: $0.text()),
+        LedgerPosition(zone: $0.integer(), record: $0.integer())
+      )
+    }
+  }
+
+  /// The copies of living records that have `name` as a value or as a reference's target.
+  package func records(mentioning name: String, like item: Item) async throws -> [Record] {
+    let patterns = ["value", "recordName"].map { "\"\($0)\":" + name.json.serialized }
+    let place = item.key.split(separator: "/").prefix(2).joined(separator: "/") + "/*"
+    var found: [Record] = []
+    var position: Int64 = 0
+    while found.count < 200,
+      let end = try database.first(
+        "SELECT max(version) FROM (SELECT version FROM copies WHERE version > \(position) ORDER BY version LIMIT 2000)",
+        { $0.optionalInteger() })
+    {
+      found += try database.rows(
+        """
+        SELECT content FROM copies CROSS JOIN versions ON versions.id = version CROSS JOIN records ON records.id = record
+        WHERE version > \(position) AND version <= \(end) AND (instr(content, \(patterns[0])) OR instr(content, \(patterns[1])))
+        AND key GLOB \(place) AND key != \(item.key)
+        AND EXISTS (SELECT 1 FROM ledger WHERE record = records.id AND version = versions.id AND standing < \(LedgerEntry.State.gone.rawValue))
+        """
+      ) { Record(json: try $0.json()) }
+      position = end
+      await MainLoop.yield()
+      try Task.checkCancellation()
+    }
+    return found
+  }
+
+  private func matches(of watch: Watch) -> SQL {
+    "ledger INDEXED BY ledger_by_zone WHERE watch = \(watch.id) AND standing = \(LedgerEntry.State.matched.rawValue) AND keeps_copy"
+  }
+}

@@ -1,0 +1,2 @@
+/// The record type under which an ntfy message is kept.
+package let messageRecordType: String = "Message"
