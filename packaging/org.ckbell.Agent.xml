@@ -143,6 +143,13 @@
       <arg name="id" type="s" direction="in"/>
       <arg name="records" type="aa{sv}" direction="out"/>
     </method>
+    <!-- The same, a page at a time, each with an id of its own. -->
+    <method name="ReferrersPage">
+      <arg name="id" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="limit" type="u" direction="in"/>
+      <arg name="page" type="a{sv}" direction="out"/>
+    </method>
     <!-- Fetches one file of the record that Follow would give. -->
     <method name="Download">
       <arg name="id" type="s" direction="in"/>

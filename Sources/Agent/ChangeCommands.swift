@@ -10,12 +10,13 @@ import Rendering
 @MainLoop
 final class ChangeCommands {
   private static let tryLimit = 10
+  private static let longestWait = Duration.seconds(30)
 
   /// Linux refuses to start a program with a longer argument or variable.
   private static let argumentLimit = 128 << 10
 
   private let queue: CommandQueue
-  private let records: Records
+  private let records: RecordService
   private let cache: RecordCache
   private let preferences: Preferences
   private let notices: Notices
@@ -25,10 +26,12 @@ final class ChangeCommands {
   private var queues: [String: Task<Void, Never>] = [:]
   /// By subscription: how many have been dealt with since its queue was last empty.
   private(set) var done: [String: Int] = [:]
+  /// By subscription: why its next run waits for the server.
+  private(set) var waits: [String: (reason: String, tries: Int)] = [:]
   private var isStopped = false
 
   init(
-    queue: CommandQueue, records: Records, cache: RecordCache, preferences: Preferences,
+    queue: CommandQueue, records: RecordService, cache: RecordCache, preferences: Preferences,
     notices: Notices, failures: FailureLog, clock: any Timekeeper
   ) {
     self.queue = queue
@@ -50,6 +53,7 @@ final class ChangeCommands {
         await drain(name)
         queues[name] = nil
         done[name] = nil
+        waits[name] = nil
       }
     }
   }
@@ -76,20 +80,49 @@ final class ChangeCommands {
   private func attempt(_ command: CommandTemplate, for item: Item) async throws {
     let failure: any Error
     var record: Record?
+    var isReady = false
     defer { record.map(cache.release) }
     do {
-      record = try await records.recordAsChanged(of: item)
-      if let record { try await run(command, on: record, for: item) }
+      let changed = try await records.recordAsChanged(of: item)
+      record = changed
+      let references = try await records.references(command.parameters, of: changed, for: item)
+      isReady = true
+      waits[item.subscription] = nil
+      try await run(command, on: changed, references: references, for: item)
       done[item.subscription, default: 0] += 1
       return try await failures.persist { try queue.finish(item) }
     } catch {
       failure = error
     }
     try Task.checkCancellation()
-    // An asset waits for its server, which is no failure of the command.
-    if record == nil, !records.canReachServer(of: item) {
-      return await clock.sleep(for: .seconds(10))
+    if !isReady, !Self.isRefusal(failure) || !records.canReachServer(of: item) {
+      return await waitForServer(after: failure, for: item)
     }
+    try await countFailure(failure, of: item)
+  }
+
+  /// A server that has said no would hold up the queue for good, so that counts as a failure.
+  private static func isRefusal(_ failure: any Error) -> Bool {
+    switch failure {
+    case AgentFault.referenceUnknown(_, let fault): isRefusal(fault)
+    case let error as CloudKitError: error.isRefusal
+    case let refusal as DownloadRefused: refusal.mayHaveExpired
+    default: false
+    }
+  }
+
+  /// A file or a referred record that is unknown is no failure of the command.
+  private func waitForServer(after fault: any Error, for item: Item) async {
+    let tries = waits[item.subscription]?.tries ?? 0
+    var backoff = Backoff(cap: Self.longestWait, failures: tries)
+    let reason = "on-change waits, since \(fault). It tries again within \(Self.longestWait.text)"
+    if tries == 0 { Log.warning("\(item.subscription): \(reason)", account: item.account) }
+    waits[item.subscription] = (reason, tries + 1)
+    await clock.sleep(for: backoff.next(on: clock))
+  }
+
+  private func countFailure(_ failure: any Error, of item: Item) async throws {
+    waits[item.subscription] = nil
     let tries = try queue.countFailure(of: item)
     Log.warning(
       "\(item.subscription): on-change failed, try \(tries) of \(Self.tryLimit): \(failure)",
@@ -109,16 +142,19 @@ final class ChangeCommands {
         ["reason": "\(failure)"]))
   }
 
-  private func run(_ command: CommandTemplate, on record: Record, for item: Item) async throws {
+  private func run(
+    _ command: CommandTemplate, on record: Record, references: [String: Record], for item: Item
+  ) async throws {
     let input = try HandlerInput(
       record, of: item, purpose: "change", state: preferences.appState, isStale: false,
-      references: await records.references(command.parameters, of: record, for: item), cache: cache)
+      references: references, cache: cache)
     let sizes = command.arguments(input.values).map(\.utf8.count)
     if sizes.contains(where: { $0 >= Self.argumentLimit }) {
       throw AgentFault.argumentTooLong
     }
     let process = try input.run(command)
     let limit = preferences.settings.agent.onChangeTimeout
+    // No outcome means that the time is up, or that the agent is leaving.
     var outcome = try? await clock.withDeadline(limit) { try await process.wait() }
     if outcome == nil, Task.isCancelled {
       // The agent is leaving. A run that is nearly done need not be repeated at the next start.

@@ -19,8 +19,8 @@ struct Forgetting {
   }
 
   func forget(ids: [String], subscription: String?) async throws {
-    let named = try ids.map(inbox.history.existingItem)
-    guard !named.contains(where: \.isRow) else {
+    let named = try ids.map(inbox.history.existingSubject).compactMap { $0 as? Item }
+    guard named.count == ids.count else {
       throw AgentError.invalid(
         "a row of a list of records is no item. List the items with: ckbell history --all")
     }

@@ -26,6 +26,7 @@ package struct Launch: Sendable {
 
   /// This launch with the last run's configuration file and flags.
   package var asLastRun: Launch {
+    // Without a readable note of the last run, the defaults hold.
     guard let json = try? JSON(parsing: Files.read(memoryPath, atMost: 1 << 16)) else {
       return self
     }
@@ -66,12 +67,17 @@ package struct Launch: Sendable {
       bus: bus, observer: observer)
     if !isCold { remember() }
     Host.onTermination(agent.stop)
-    bus.onClose(agent.stop)
+    var hasLostBus = false
+    bus.onClose {
+      hasLostBus = true
+      agent.stop()
+    }
     service.attach(agent)
     prepare(agent)
     let clicks = (click.map { [$0] } ?? []) + service.earlyClicks
     let policies = clicks.map { click in
-      agent.preferences.rules(for: try? click.id.flatMap(agent.inbox.history.item(id:)))
+      // If the store fails here, the click reports that.
+      agent.preferences.rules(for: try? click.id.flatMap(agent.inbox.history.subject(id:)))
         .onColdLaunch
     }
     let wanted = zip(clicks, policies).filter { !isCold || $1 != .ignore }.map(\.0)
@@ -91,6 +97,10 @@ package struct Launch: Sendable {
       await answering.value
       await agent.windDown()
     }
+    guard hasLostBus else { return }
+    // A bus that takes no new connection has ended with its session.
+    guard (try? Bus.separateSession()) == nil else { throw AgentFault.droppedByBus }
+    Log.info("the session bus has ended, and so does the agent")
   }
 
   /// Answers the launcher while there is no account: with the window's first run, or with a page.

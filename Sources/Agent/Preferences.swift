@@ -1,4 +1,5 @@
 import AgentAPI
+import CloudKitModel
 import Configuration
 import Inbox
 import Platform
@@ -23,9 +24,23 @@ final class Preferences {
 
   func subscription(named name: String) -> SubscriptionSettings? { subscriptions[name] }
 
-  /// With no item, the rules for a summary.
-  func rules(for item: Item?) -> Rules {
-    rules(forSubscription: item?.isConfigured == true ? item?.subscription : nil)
+  /// With no subject, the rules for a summary.
+  func rules(for subject: (any Subject)?) -> Rules {
+    rules(forSubscription: subject.flatMap(section(for:)))
+  }
+
+  /// A related record has the rules and the actions of a subscription that covers its zone and its type.
+  private func section(for subject: any Subject) -> String? {
+    guard subject is RecordReference, subject.section == nil, let address = subject.address else {
+      return subject.section
+    }
+    let record = Record(name: address.name, type: subject.recordType)
+    let covering = settings.subscriptions.filter {
+      $0.account == subject.account && $0.source.covers(address.zone, in: address.database)
+        && $0.source.hasType(of: record)
+    }
+    return (covering.first { !settings.actions(offeredBy: $0.name).isEmpty } ?? covering.first)?
+      .name
   }
 
   func rules(forSubscription name: String?) -> Rules {

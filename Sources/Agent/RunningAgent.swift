@@ -31,12 +31,10 @@ package final class RunningAgent {
   private(set) lazy var accounts = Accounts(
     locations: locations, ledger: inbox.ledger, profiles: inbox.profiles, cache: cache,
     failures: failures, clock: clock, onEvent: { [weak self] in self?.handle($1, of: $0) })
-  private(set) lazy var files = RecordFiles(
+  private(set) lazy var records = RecordService(
     history: inbox.history, feeds: accounts, cache: cache, failures: failures, clock: clock)
-  private lazy var records = Records(
-    history: inbox.history, feeds: accounts, files: files, failures: failures, clock: clock)
   private(set) lazy var inspector = Inspector(
-    history: inbox.history, records: records, files: files, preferences: preferences)
+    history: inbox.history, related: inbox.related, records: records, preferences: preferences)
   private(set) lazy var editor = RecordEditor(
     history: inbox.history, feeds: accounts, records: records, preferences: preferences,
     failures: failures)
@@ -112,7 +110,7 @@ package final class RunningAgent {
       })
     return Presenter(
       loader: loader, backend: screen, failures: failures,
-      picture: { [preferences, files] item in
+      picture: { [preferences, files = records.files] item in
         guard let field = preferences.rules(for: item).subscription?.image ?? item.hints.picture
         else { return nil }
         return { await files.picture(in: field, of: item) }
@@ -231,7 +229,8 @@ package final class RunningAgent {
     guard isFollowing else { return }
     commands.wake([item.subscription])
     guard item.hints.hasAttachment, item.reason != .deleted else { return }
-    spawn { [self] in await attachments.withLock { await files.secureAttachment(of: item) } }
+    spawn { [self] in await attachments.withLock { await records.files.secureAttachment(of: item) }
+    }
   }
 
   private func handle(_ event: FeedEvent, of account: RunningAccount) {
@@ -243,6 +242,12 @@ package final class RunningAgent {
       housekeeper.wake()
     case .pushed, .checked: break
     case .storeFailed(let error): storeFailed(error)
+    case .wroteLate(let write):
+      let title = write.base.flatMap(Headline.line(about:)) ?? write.address.name
+      notices.tell(
+        "late " + write.address.name, localized("Your change has been written after all"),
+        localized(
+          "The server now has your change to “{title}”.", ["title": title.shortened(to: 80)]))
     case .lostChanges(let reason):
       notices.tell(
         "lost " + account.settings.name,

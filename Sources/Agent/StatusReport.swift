@@ -66,6 +66,10 @@ struct StatusReport {
       ([status.detail.nonEmpty].compactMap(\.self) + settings.problems.map(\.description)).joined(
         separator: "; ")
     guard settings.onChange != nil else { return status }
+    if let wait = commands.waits[settings.name] {
+      status.detail = [status.detail.nonEmpty, wait.reason].compactMap(\.self).joined(
+        separator: "; ")
+    }
     let backlog = try inbox.commands.length(of: settings.name)
     if status.progress == nil, backlog.due > 0 {
       let done = commands.done[settings.name] ?? 0

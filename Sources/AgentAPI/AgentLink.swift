@@ -18,6 +18,11 @@ package struct AgentReply: Sendable {
   /// The most items or rows in one reply.
   package static let pageLimit: Int = 1000
 
+  /// A page ends once its records have this many bytes.
+  package static let pageBytes: Int = 2 << 20
+  /// A larger reply is refused. By default a bus drops whoever sends a message of 32 MiB.
+  package static let byteLimit: Int = 24 << 20
+
   package let arguments: [Variant]
 
   package init(arguments: [Variant]) { self.arguments = arguments }
@@ -87,9 +92,10 @@ extension AgentLink {
     RecordsPage(json: try await reply(to: .records(query, limit: limit)).value)
   }
 
-  /// The records that refer to this one.
-  package func referrers(of id: String) async throws -> [Record] {
-    try await reply(to: .referrers(id: id)).value.elements.compactMap { $0["record"].record }
+  /// Some of the records that refer to this one.
+  package func referrers(of id: String, after cursor: String?) async throws -> ReferrersPage {
+    ReferrersPage(
+      json: try await reply(to: .referrersPage(id: id, after: cursor, limit: 200)).value)
   }
 
   /// Returns the file's path.

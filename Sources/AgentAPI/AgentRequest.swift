@@ -11,6 +11,7 @@ package enum AgentRequest: Sendable, Equatable {
   case record(id: String, following: [String], RecordDepth)
   case records(RecordsQuery, limit: Int)
   case referrers(id: String)
+  case referrersPage(id: String, after: String?, limit: Int)
   case download(FileAddress)
   case edit(id: String, fields: [String], ActOptions)
   case delete(id: String, ActOptions)
@@ -58,6 +59,9 @@ package enum AgentRequest: Sendable, Equatable {
       self = .records(
         try RecordsQuery(subscription: first, call[1]), limit: Int(call[2].uint32 ?? 0))
     case "Referrers": self = .referrers(id: first)
+    case "ReferrersPage":
+      self = .referrersPage(
+        id: first, after: try Options(call[1]).text("after"), limit: Int(call[2].uint32 ?? 0))
     case "Download": self = .download(FileAddress(call))
     case "Edit": self = .edit(id: first, fields: texts(1), try ActOptions(call[2]))
     case "Delete": self = .delete(id: first, try ActOptions(call[1]))
@@ -110,6 +114,11 @@ package enum AgentRequest: Sendable, Equatable {
     case .records(let query, let limit):
       ("Records", [text(query.subscription), options(query), .uint32(UInt32(clamping: limit))])
     case .referrers(let id): ("Referrers", [text(id)])
+    case .referrersPage(let id, let cursor, let limit):
+      (
+        "ReferrersPage",
+        [text(id), options(["after": cursor] as JSON), .uint32(UInt32(clamping: limit))]
+      )
     case .download(let file): ("Download", file.arguments)
     case .edit(let id, let fields, let rest): ("Edit", [text(id), .strings(fields), options(rest)])
     case .delete(let id, let rest): ("Delete", [text(id), options(rest)])
@@ -148,7 +157,7 @@ package enum AgentRequest: Sendable, Equatable {
   /// Whether it waits for something that only its caller wants. Any other is carried out regardless.
   package var endsWithCaller: Bool {
     switch self {
-    case .log, .record, .records, .referrers, .download, .picture, .refresh: true
+    case .log, .record, .records, .referrers, .referrersPage, .download, .picture, .refresh: true
     case .list(let filter, _, _): filter.search != nil
     default: isWrite
     }

@@ -5,6 +5,10 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
   package var item: ItemReport
   /// `nil` for an alert that names none.
   package var record: Record?
+  /// What names the record itself: the item's id, or that of the record which was followed to.
+  package var id: String?
+  /// Why the server did not tell of the record.
+  package var fault: String?
   /// It is the last copy held, and not a fresh one.
   package var isStale: Bool = false
   package var isGone: Bool = false
@@ -24,6 +28,8 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
 
   init(json: JSON) {
     self.init(item: ItemReport(json: json["item"]), record: json["record"].record)
+    id = json["id"].string
+    fault = json["fault"].string
     isStale = json["stale"].isTrue
     isGone = json["gone"].isTrue
     hasHandler = json["hasHandler"].isTrue
@@ -38,7 +44,7 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
       "item": item, "record": record?.json.serialized, "stale": isStale, "gone": isGone,
       "previous": previous?.json.serialized, "problem": problem,
       "references": references.mapValues(\.json.serialized), "actions": actions,
-      "hasHandler": hasHandler,
+      "hasHandler": hasHandler, "id": id, "fault": fault,
     ]
   }
 }

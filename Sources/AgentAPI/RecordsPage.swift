@@ -35,6 +35,8 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
   /// When the list was last compared with the server, if that cannot be done just now.
   package var staleSince: Timestamp?
   package var isOffline: Bool = false
+  /// Why, and when it is tried again.
+  package var problem: String?
   /// The account is starting, or is reading what it missed.
   package var isCatchingUp: Bool = false
 
@@ -47,13 +49,14 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
     extent = ListExtent(named: json["extent"]) ?? .complete
     isOffline = json["offline"].isTrue
     staleSince = json["asOf"].time
+    problem = json["problem"].string
     isCatchingUp = json["catchingUp"].isTrue
   }
 
   package var json: JSON {
     [
       "rows": rows, "cursor": cursor, "total": total, "extent": extent, "offline": isOffline,
-      "asOf": staleSince?.iso8601, "catchingUp": isCatchingUp,
+      "asOf": staleSince?.iso8601, "catchingUp": isCatchingUp, "problem": problem,
     ]
   }
 }

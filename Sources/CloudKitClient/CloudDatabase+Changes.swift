@@ -76,6 +76,7 @@ extension CloudDatabase {
   )
     throws -> ChangePage<Change>
   {
+    // A zone with nothing to tell may leave its list out.
     let entries = body[key].elements
     // Stepping past an entry that is an error would lose its change for good.
     if let error = entries.lazy.compactMap(CloudKitError.init(json:)).first(where: {

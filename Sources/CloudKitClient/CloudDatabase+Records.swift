@@ -28,33 +28,50 @@ extension CloudDatabase {
   /// The records that exist among `names`. Unlike a query, a lookup never trails a write.
   public func lookup(_ names: [String], in zone: ZoneID = .default) async throws -> [String: Record]
   {
-    var found: [String: Record] = [:]
-    var remaining = names[...]
-    while !remaining.isEmpty {
-      let (reply, count) = try await container.paged { size in
-        let batch = remaining.prefix(size).map { ["recordName": $0] }
-        return (try await lookup(batch, in: zone), batch.count)
-      }
-      remaining.removeFirst(count)
-      for record in reply { found[record.name] = record }
-    }
-    return found
+    try await answers(about: names, in: zone).compactMapValues { try $0.get() }
   }
 
-  private func lookup(_ batch: [[String: String]], in zone: ZoneID) async throws -> [Record] {
-    do {
-      let reply = try await callForPage("records/lookup", ["records": batch, "zoneID": zone])
-      let entries = try entries("records", of: reply)
-      // A record that the reply leaves out must not pass for a deleted one.
-      guard entries.count == batch.count else { throw container.unexpectedReply }
-      return try entries.compactMap { entry in
-        if let error = CloudKitError(json: entry) {
-          if error.isNotFound { return nil } else { throw error }
-        }
-        return entry["deleted"].isTrue ? nil : Record(json: entry)
+  /// An answer for each name. It throws if a request fails as a whole.
+  func answers(about names: [String], in zone: ZoneID) async throws -> [String: RecordAnswer] {
+    var answers: [String: RecordAnswer] = [:]
+    var remaining = names.distinct[...]
+    while !remaining.isEmpty {
+      let page = try await container.paged { size in
+        try await onePage(of: Array(remaining.prefix(size)), in: zone)
       }
+      remaining.removeFirst(page.count)
+      answers.merge(page) { $1 }
+    }
+    return answers
+  }
+
+  private func onePage(of names: [String], in zone: ZoneID) async throws -> [String: RecordAnswer] {
+    let reply: JSON
+    do {
+      reply = try await callForPage(
+        "records/lookup", ["records": names.map { ["recordName": $0] }, "zoneID": zone])
     } catch let error as CloudKitError where error.code == .zoneNotFound {
-      return []
+      return Dictionary(uniqueKeysWithValues: names.map { ($0, .gone) })
+    }
+    let entries = try entries("records", of: reply)
+    guard entries.count == names.count else { throw container.unexpectedReply }
+    var answers: [String: RecordAnswer] = [:]
+    for (asked, entry) in zip(names, entries) {
+      answers[entry["recordName"].string ?? asked] = answer(in: entry)
+    }
+    // A record that the reply leaves out must not pass for a deleted one.
+    guard Set(answers.keys) == Set(names) else { throw container.unexpectedReply }
+    return answers
+  }
+
+  private func answer(in entry: JSON) -> RecordAnswer {
+    if let error = CloudKitError(json: entry) {
+      return error.meaning == .gone ? .gone : .unknown(error)
+    }
+    switch RecordChange(json: entry) {
+    case .saved(let record): return .found(record)
+    case .deleted: return .gone
+    case nil: return .unknown(container.unexpectedReply)
     }
   }
 
@@ -67,11 +84,13 @@ extension CloudDatabase {
   }
 
   /// The names, change tags and times of the matching records, with none of their fields.
-  package func list(_ query: RecordQuery, limit: Int = 200, continuation: String? = nil)
+  package func list(
+    _ query: RecordQuery, in zone: ZoneID = .default, limit: Int = 200, continuation: String? = nil
+  )
     async throws -> QueryPage
   {
     try await self.query(
-      query, in: .default, limit: limit, continuation: continuation, desiredKeys: [])
+      query, in: zone, limit: limit, continuation: continuation, desiredKeys: [])
   }
 
   private func query(
@@ -87,10 +106,11 @@ extension CloudDatabase {
           "desiredKeys": desiredKeys,
         ])
     }
-    let entries = try entries("records", of: reply)
-    if let error = entries.lazy.compactMap(CloudKitError.init(json:)).first { throw error }
+    let entries = try soundEntries("records", of: reply)
+    let records = entries.compactMap(Record.init(json:))
+    guard records.count == entries.count else { throw container.unexpectedReply }
     return QueryPage(
-      records: entries.compactMap(Record.init(json:)),
+      records: records,
       continuation: reply["continuationMarker"].string?.nonEmpty)
   }
 
@@ -134,6 +154,20 @@ extension CloudDatabase {
 }
 
 extension Container {
+  /// An answer for each address, with one request for each zone. Every lookup of ckbell's own goes through here.
+  package func lookUp(_ addresses: [RecordAddress]) async -> [RecordAddress: RecordAnswer] {
+    var answers: [RecordAddress: RecordAnswer] = [:]
+    for (_, group) in addresses.grouped(by: { [$0.database.json, $0.zone.json] }) {
+      do {
+        let found = try await database(group[0].database).answers(
+          about: group.map(\.name), in: group[0].zone)
+        for address in group { answers[address] = found[address.name] }
+      } catch {
+        for address in group { answers[address] = .unknown(error) }
+      }
+    }
+    return answers
+  }
   /// Streams an asset to `path`. Its URL is signed, so no credential goes with the request.
   public func download(_ asset: Asset, to path: String, over transport: any HTTPTransport)
     async throws

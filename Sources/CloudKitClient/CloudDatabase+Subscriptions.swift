@@ -9,7 +9,8 @@ extension CloudDatabase {
   /// A listing may leave out a subscription's zone. It is then taken from its namesake in `known`.
   package func subscriptions(completing known: [Subscription]) async throws -> [Subscription] {
     let zones = Dictionary(known.map { ($0.id, $0.json["zoneID"]) }) { first, _ in first }
-    return try entries("subscriptions", of: await call("subscriptions/list")).compactMap { listed in
+    return try soundEntries("subscriptions", of: await call("subscriptions/list")).compactMap {
+      listed in
       var entry = listed
       if entry["zoneID"] == .null, !entry["zoneWide"].isTrue,
         let id = entry["subscriptionID"].string

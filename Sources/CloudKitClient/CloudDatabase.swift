@@ -27,17 +27,27 @@ public struct CloudDatabase {
     return entries
   }
 
+  /// The same for a listing, in which an error must not pass for something that is not there.
+  func soundEntries(_ key: String, of reply: JSON) throws -> [JSON] {
+    let entries = try entries(key, of: reply)
+    if let error = entries.lazy.compactMap(CloudKitError.init(json:)).first { throw error }
+    return entries
+  }
+
   /// The one entry of a reply, unless it is an error.
   func soleEntry(_ key: String, of reply: JSON) throws -> JSON {
-    guard let entry = try entries(key, of: reply).first else { throw container.unexpectedReply }
-    if let error = CloudKitError(json: entry) { throw error }
+    guard let entry = try soundEntries(key, of: reply).first else {
+      throw container.unexpectedReply
+    }
     return entry
   }
 
   // MARK: Zones
 
   public func zones() async throws -> [ZoneID] {
-    try entries("zones", of: await call("zones/list")).compactMap { ZoneID(json: $0["zoneID"]) }
+    try soundEntries("zones", of: await call("zones/list")).compactMap {
+      ZoneID(json: $0["zoneID"])
+    }
   }
 
   /// The zone's current sync token, from which to read only what changes from now on.

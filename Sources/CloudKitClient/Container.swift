@@ -83,7 +83,7 @@ public final class Container {
       let offsetBefore = clockOffset
       do {
         let stream = try await openOutlastingCancellation(request)
-        return try read(try await receive(stream, isPage: isPage))
+        return try read(try await receive(stream, isPage: isPage), isRepeatable: isRepeatable)
       } catch let error as CloudKitError {
         if let wait = error.retryAfter { throttle = (error, clock.uptime + wait) }
         if error.code == .authenticationFailed, let lapse = await lapsedSignIn() { throw lapse }
@@ -230,21 +230,23 @@ public final class Container {
       return piece
     }
     let response = try await watched.response(
-      limit: Self.replyLimit, what: "the API reply", patience: Self.deadline, on: clock)
+      limit: canShrink ? PageSize.byteLimit : Self.replyLimit, what: "the API reply",
+      patience: Self.deadline, on: clock)
     if isPage { pageSize.noteReply(bytes: response.body.count, taking: clock.uptime - start) }
     return response
   }
 
-  private func read(_ response: HTTPResponse) throws -> JSON {
+  private func read(_ response: HTTPResponse, isRepeatable: Bool) throws -> JSON {
     let json = Result { try JSON(parsing: response.body) }
     if var error = (try? json.get()).flatMap(CloudKitError.init(json:)) {
       error.retryAfter = error.retryAfter ?? response.retryAfter
       error.uuid = error.uuid ?? response.headers["x-apple-request-uuid"]
-      throw error
+      throw error.asAnswered(withStatus: response.status)
     }
     if response.status == 429 || response.status == 503 {
+      // A status without a code may be a gateway's, and so does not show that a write was turned away.
       throw CloudKitError(
-        response.status == 429 ? .throttled : .tryAgainLater, "\(server) is busy",
+        response.status == 429 && isRepeatable ? .throttled : .tryAgainLater, "\(server) is busy",
         retryAfter: response.retryAfter)
     }
     let unexpected = UnexpectedReply(

@@ -5,6 +5,8 @@ import Platform
 struct PageSize {
   /// A reply that could have been asked for in smaller pages is given up after this long.
   static let patience = Duration.seconds(10)
+  /// So is one of more bytes, which would take too long to parse in one turn of the loop.
+  static let byteLimit = 4 << 20
   private static let largest = 200
 
   /// The reply was arriving too slowly.
@@ -15,9 +17,9 @@ struct PageSize {
   /// Returns whether a smaller page may get past `error`.
   mutating func shrink(after error: any Error) -> Bool {
     guard count > 1 else { return false }
-    if error is TooSlow {
+    if error is TooSlow || error is SizeLimitError {
       count = max(count / 4, 1)
-    } else if error is SizeLimitError || (error as? JSONError)?.isTooLarge == true {
+    } else if let error = error as? JSONError, error.isTooLarge {
       count /= 2
     } else {
       return false
@@ -27,6 +29,6 @@ struct PageSize {
 
   /// A page grows again once a reply of twice the size would be in good time.
   mutating func noteReply(bytes: Int, taking time: Duration) {
-    if time < Self.patience / 4, bytes < 4 << 20 { count = min(count * 2, Self.largest) }
+    if time < Self.patience / 4, bytes < Self.byteLimit / 4 { count = min(count * 2, Self.largest) }
   }
 }

@@ -1,8 +1,4 @@
 extension CloudKitError {
-  /// Whether the server said no to this request, as opposed to being busy or wanting a sign-in.
-  package var isRefusal: Bool {
-    !isTransient && code != .authenticationRequired && code != .authenticationFailed
-  }
 
   /// The description, with the wait that the server asks for and the id by which Apple finds the request.
   package var inFull: String {

@@ -81,11 +81,11 @@ public struct CloudKitError: Error, Sendable, Hashable, JSONRepresentable {
 
   /// Whether the server is only busy, so that the same request may succeed later.
   public var isTransient: Bool {
-    retryAfter != nil || [.throttled, .tryAgainLater, .zoneBusy].contains(code)
+    retryAfter != nil || meaning == .throttled || meaning == .busy
   }
 
   /// Whether the record, its type or its zone does not exist.
-  public var isNotFound: Bool { code == .notFound || code == .zoneNotFound }
+  public var isNotFound: Bool { meaning == .gone }
 
   /// Whether a change feed refused its sync token.
   public var isRefusedSyncToken: Bool {

@@ -103,6 +103,7 @@ package final class SecretStore: WebTokenStore {
 
   /// Whether the user has signed out, as opposed to never having signed in.
   package var wasSignedOut: Bool {
+    // It only chooses the words of a notice.
     (try? Files.read(path + ".lock", atMost: 64)) == Self.signedOutMark
   }
 

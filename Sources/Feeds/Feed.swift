@@ -27,13 +27,15 @@ package protocol Feed: AnyObject, Sendable {
 
   /// Keeps the connections that the change left whole, and tries at once what had failed.
   func networkChanged()
-  /// The record as it is now; `nil` when it is gone.
-  func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record?
-  /// Those of the records that exist.
-  func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record]
+  /// A subject's own record as it is now, which the feed then judges like any sighting.
+  func fetch(_ address: RecordAddress, lastCopy: Record?) async -> RecordAnswer
 
-  /// The first records that match, in the zone of the one at `address`.
-  func query(_ query: RecordQuery, beside address: RecordAddress) async throws -> [Record]
+  /// An answer for each address.
+  func lookUp(_ addresses: [RecordAddress]) async -> [RecordAddress: RecordAnswer]
+
+  /// A page of the matching records, without their fields, in the zone of the one at `address`.
+  func list(_ query: RecordQuery, beside address: RecordAddress, continuation: String?) async throws
+    -> QueryPage
 
   /// Starts to load the lists of records that have been asked for.
   func loadRecords() throws
@@ -54,6 +56,8 @@ package enum FeedEvent {
   case checked
   /// The server no longer has some of what was sent.
   case lostChanges(String)
+  /// A write whose outcome was not known has been found on the server.
+  case wroteLate(Write)
 }
 
 /// What a feed works with.

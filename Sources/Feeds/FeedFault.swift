@@ -3,6 +3,7 @@ import Platform
 /// What can go wrong in a feed, beside what a server or the network says.
 package enum FeedFault: Error, CustomStringConvertible {
   case incompleteReply, emptyCourier, messagesAreReadOnly, noAttachmentAddress, expiredAttachment
+  case topicHasNoRecords
   case streamEnded(WebAddress)
   case noKeepalive(DeadlineError)
 
@@ -11,6 +12,7 @@ package enum FeedFault: Error, CustomStringConvertible {
     case .incompleteReply: "the server's reply does not say what became of the record"
     case .emptyCourier: "the courier keeps answering at once with nothing"
     case .messagesAreReadOnly: "an ntfy message cannot be changed from here"
+    case .topicHasNoRecords: "a topic has messages, and no records to query"
     case .noAttachmentAddress: "the attachment has no address"
     case .expiredAttachment: "the attachment has expired on the server"
     case .streamEnded(let server): "\(server) ended the stream"

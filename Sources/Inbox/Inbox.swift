@@ -15,6 +15,7 @@ package final class Inbox {
   package var profiles: Profiles { Profiles(store: store) }
   package var history: History { History(store: store) }
   package var recordLists: RecordLists { RecordLists(store: store) }
+  package var related: RelatedRecords { RelatedRecords(store: store) }
   package var announcements: AnnouncementQueue { AnnouncementQueue(store: store) }
   package var commands: CommandQueue { CommandQueue(store: store) }
   package var mutes: Mutes { Mutes(store: store) }

@@ -62,18 +62,6 @@ package struct Item: Sendable, Equatable {
     Event.Subject(subscription: subscription, recordName: address?.name, item: id)
   }
 
-  package func templateValues(
-    record: Record?, references: [String: Record] = [:], file: String? = nil
-  ) -> Template.Values {
-    var values = Template.Values(
-      address: address, record: record, reason: reason, subscription: subscription)
-    values.variables[.type] = values.variables[.type] ?? recordType.map(CoreData.plain)
-    values.variables[.file] = file
-    values.variables[.changes] = hints.changes
-    values.variables[.user] = hints.user
-    values.references = references
-    return values
-  }
 }
 
 extension Item {

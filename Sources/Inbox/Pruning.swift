@@ -39,6 +39,7 @@ package struct Pruning {
     if let now {
       try await deleteReceipts(before: now - Ledger.memory)
       try database.run("DELETE FROM writes WHERE started < \(now - Ledger.memory)")
+      try database.run("DELETE FROM related WHERE seen < \(now - RelatedRecords.lifetime)")
       try await forgetRecords(at: now)
       try await deleteWhatLeftTheConfiguration(at: now, keeping: keep)
     }

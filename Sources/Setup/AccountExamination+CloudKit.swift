@@ -43,7 +43,7 @@ extension AccountExamination {
           remedy: "Run: ckbell login \(account.name)")
       }
       note(.ok(.account, "\(place), with the API token alone"))
-    } catch let error as CloudKitError where !error.isTransient {
+    } catch let error as CloudKitError where !error.isRetryable {
       throw stop(
         .account, "\(place): the server refuses the account: \(error)",
         remedy:

@@ -59,6 +59,12 @@ struct AccountExamination {
       return
     } catch let error as CloudKitError where error.isTransient {
       note(.failed(.account, error.inFull, remedy: CloudKitError.busyAdvice + "."))
+    } catch let error as CloudKitError {
+      note(
+        .failed(
+          .account, "the server fails: \(error.inFull)",
+          remedy: "ckbell keeps trying. If this lasts, try again with --har FILE for a bug report.")
+      )
     } catch {
       note(
         .failed(

@@ -56,10 +56,11 @@ package struct Preview {
       sampled = samples.count
       let matching = samples.filter { subscription.source.matches($0.record) }.prefix(Self.limit)
       let links = subscription.captionLinks
-      let referred = try await sampler.container.lookUp(
-        matching.flatMap { address, record in
-          links.compactMap { record.target(of: $0, from: address) }
-        })
+      let targets = matching.flatMap { address, record in
+        links.compactMap { record.target(of: $0, from: address) }
+      }
+      // As on a banner, what cannot be read stays empty.
+      let referred = try await sampler.container.lookUp(targets).compactMapValues(\.recordIfFound)
       let alert = subscription.notificationInfo.alertBody.map { Alert(title: nil, body: $0) }
       entries = matching.map { address, record in
         let references = links.compactMap { link in

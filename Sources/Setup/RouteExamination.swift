@@ -90,7 +90,7 @@ struct RouteExamination {
     var answer = Answer.allowed
     do {
       _ = try await container.database(scope).list(query, limit: 1)
-    } catch let error as CloudKitError where !error.isTransient {
+    } catch let error as CloudKitError where !error.isRetryable {
       answer =
         error.isNotFound ? .noSuchType : error.code == .badRequest ? .refused : .failed(error)
     }

@@ -27,7 +27,7 @@ package struct Sampler {
   ) throws {
     self.account = account
     secrets = SecretStore(account: account, storage: settings.agent.secrets, locations: locations)
-    knownSchema = try? account.knownSchema()
+    knownSchema = settings.schemas[account.name]
     seen = try history?.copies(of: account.name, limit: 1000) ?? []
   }
 
@@ -42,20 +42,30 @@ package struct Sampler {
 
   package var hasKnownSchema: Bool { knownSchema != nil }
 
-  /// Records of these databases, for learning their types. What cannot be read adds nothing.
+  /// Records of these databases, for learning their types, and the first reason why some could not be read.
   ///
   /// - Parameter types: The ones to ask a default zone for, since it cannot list its own.
-  package func survey(_ scopes: [DatabaseScope], zone: ZoneID?, types: [String]) async -> [Record] {
+  package func survey(_ scopes: [DatabaseScope], zone: ZoneID?, types: [String]) async -> (
+    records: [Record], fault: (any Error)?
+  ) {
     let types = Set(types).sorted().prefix(Self.typeLimit)
     var samples: [Sample] = []
+    var fault: (any Error)?
     for scope in scopes {
-      samples += (try? await records(in: scope, zone: zone, type: types.first)) ?? []
-      guard zone == nil else { continue }
-      for type in types.dropFirst() {
-        samples += (try? await records(in: scope, zone: .default, type: type)) ?? []
+      let others =
+        zone == nil
+        ? types.dropFirst().map { (zone: ZoneID?.some(.default), type: String?.some($0)) } : []
+      for place in [(zone: zone, type: types.first)] + others {
+        do {
+          samples += try await records(in: scope, zone: place.zone, type: place.type) {
+            fault = fault ?? $0
+          }
+        } catch {
+          fault = fault ?? error
+        }
       }
     }
-    return samples.map(\.record)
+    return (samples.map(\.record), fault)
   }
 
   /// Records from where a subscription looks, newest first, whether or not they match it.
@@ -71,8 +81,10 @@ package struct Sampler {
   /// - Parameters:
   ///   - zone: `nil` for every zone.
   ///   - type: A default zone can be read only by type.
+  ///   - onRefusal: Is told of each zone that the server will not show. Any other failure is thrown.
   package func records(
-    in scope: DatabaseScope, zone: ZoneID?, type: String?, filters: [QueryFilter] = []
+    in scope: DatabaseScope, zone: ZoneID?, type: String?, filters: [QueryFilter] = [],
+    onRefusal: (CloudKitError) -> Void = { _ in }
   ) async throws -> [Sample] {
     let database = try container.database(scope)
     var found: [(zone: ZoneID, records: [Record])] = []
@@ -80,10 +92,11 @@ package struct Sampler {
       let zones = try await ifAllowed { try await database.zones() } ?? zone.map { [$0] } ?? []
       let wanted = zones.filter { !$0.isDefault && (zone == nil || $0.name == zone?.name) }
       for custom in wanted.prefix(Self.zoneLimit) {
-        let records = try await ifAllowed {
-          try await database.latestRecords(in: custom.canonical(in: scope))
+        do {
+          found.append((custom, try await database.latestRecords(in: custom.canonical(in: scope))))
+        } catch let error as CloudKitError where error.isRefusal {
+          if !error.isNotFound { onRefusal(error) }
         }
-        found.append((custom, records ?? []))
       }
     }
     if let type, scope != .shared, zone?.isDefault != false {

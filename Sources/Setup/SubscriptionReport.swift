@@ -117,7 +117,7 @@ package struct SubscriptionReport: Sendable, JSONRepresentable {
     case .different:
       SubscriptionReport(
         settings, .different, "the server has something else under \(settings.serverID)")
-    case .absent, .refused: SubscriptionReport(settings, .missing, "not on the server")
+    case .absent, .refused, .undecided: SubscriptionReport(settings, .missing, "not on the server")
     }
   }
 }

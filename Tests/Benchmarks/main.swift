@@ -18,6 +18,7 @@ let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figu
   ("items", { try await $0.manyItems() }),
   ("bulk", { try await $0.bulk() }),
   ("records", { try await $0.records() }),
+  ("large", { try await $0.largeRecords() }),
   ("photos", { try await $0.photos() }),
   ("topics", { try await $0.topics() }),
   ("window", { try await $0.window() }),

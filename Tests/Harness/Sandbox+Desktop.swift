@@ -52,12 +52,13 @@ extension Sandbox {
 
   /// Moves the sandbox to a new session bus, which can start none of the system's services.
   @discardableResult
-  package func startBareBus() async throws -> Program {
+  package func startBareBus(messageLimit: Int = 32 << 20) async throws -> Program {
     let socket = root + "/bare-bus"
     let configuration = try write(
       """
       <busconfig><type>session</type><listen>unix:path=\(socket)</listen>
       <policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>
+      <limit name="max_message_size">\(messageLimit)</limit>
       </busconfig>
       """, to: "bare-bus.conf")
     let bus = try start([

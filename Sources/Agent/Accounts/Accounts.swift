@@ -40,7 +40,7 @@ final class Accounts: FeedDirectory {
 
   subscript(name: String) -> RunningAccount? { all.first { $0.settings.name == name } }
 
-  func feed(for item: Item) throws -> any Feed {
+  func feed(for item: any Subject) throws -> any Feed {
     guard let feed = self[item.account]?.feed else {
       throw AgentFault.accountNotRunning(item.account)
     }
@@ -110,18 +110,22 @@ final class Accounts: FeedDirectory {
     }
     guard isFollowing else { return }
     all.forEach(start)
-    let renamed = all.compactMap {
-      try? profiles.formerName(of: $0.settings, with: $0.subscriptions)
-    }
-    for account in ended
-    where isDropped(account, from: settings) && !renamed.contains(account.settings.name) {
-      retire(account)
+    // If the store cannot tell a renamed account from one that has left, nothing is deleted.
+    failures.attempt("retiring the accounts that have left") {
+      let renamed = try all.compactMap {
+        try profiles.formerName(of: $0.settings, with: $0.subscriptions)
+      }
+      for account in ended
+      where isDropped(account, from: settings) && !renamed.contains(account.settings.name) {
+        retire(account)
+      }
     }
   }
 
   /// Waits a moment for the subscriptions of an account that has left to be deleted on the server.
   func finishRetiring(_ name: String) async {
     guard let task = retirements.removeValue(forKey: name) else { return }
+    // The retirement reports its own failure.
     _ = try? await clock.withDeadline(.seconds(5)) { await task.valueForwardingCancellation }
   }
 
@@ -133,16 +137,14 @@ final class Accounts: FeedDirectory {
 
   /// An account that has only been renamed keeps its sign-in, its place and its history.
   private func start(_ account: RunningAccount) {
-    guard
-      let formerName = try? profiles.formerName(of: account.settings, with: account.subscriptions)
-    else {
-      return account.start()
-    }
-    retirements.removeValue(forKey: formerName)?.cancel()
-    let former = SecretStore(
-      account: formerName, identity: account.settings.identity, storage: storage ?? .auto,
-      locations: locations)
-    account.start { [profiles] in
+    account.start { [self] in
+      guard
+        let formerName = try profiles.formerName(of: account.settings, with: account.subscriptions)
+      else { return }
+      retirements.removeValue(forKey: formerName)?.cancel()
+      let former = SecretStore(
+        account: formerName, identity: account.settings.identity, storage: storage ?? .auto,
+        locations: locations)
       try await account.secrets.inherit(from: former)
       try profiles.rename(formerName, to: account.settings)
     }
@@ -174,6 +176,6 @@ final class Accounts: FeedDirectory {
 /// Leads from an item to the feed that it came through.
 @MainLoop
 protocol FeedDirectory: Sendable {
-  func feed(for item: Item) throws -> any Feed
+  func feed(for item: any Subject) throws -> any Feed
   func canReachServer(of item: Item) -> Bool
 }

@@ -27,6 +27,8 @@ final class RunningAccount {
   private var watches: [Registration] = []
   /// Tells the events of the current feed from those of an earlier one.
   private var generation = 0
+  /// The preparation has failed, and is tried again.
+  private var isHeldUp = false
   private var preparation: (@MainLoop () async throws -> Void)?
 
   /// - Parameter wasAway: Whether what changed before now was missed.
@@ -61,6 +63,7 @@ final class RunningAccount {
     self.preparation = preparation ?? self.preparation
 
     let changed = clock.debounced(by: .milliseconds(100)) { [weak self] in self?.restart() }
+    // A file that cannot be watched is read again at the next start or reconnection.
     watches = settings.files.compactMap { try? Files.watch($0, changed) }
     task = spawn { [self] in
       await prepare()
@@ -94,7 +97,7 @@ final class RunningAccount {
   func refresh() async throws {
     if feed == nil { restart() }
     do {
-      guard let feed, preparation == nil else { throw RefreshFailure(reasons: []) }
+      guard let feed, !isHeldUp else { throw RefreshFailure(reasons: []) }
       try await feed.refresh()
     } catch
       where !(error is CancellationError) && status.subscriptions.isEmpty && !status.detail.isEmpty
@@ -114,7 +117,9 @@ final class RunningAccount {
       do {
         try await preparation()
         self.preparation = nil
+        isHeldUp = false
       } catch {
+        isHeldUp = true
         handle(
           .status(
             AccountStatus(
@@ -147,7 +152,7 @@ final class RunningAccount {
     switch event {
     case .pushed: lastPush = clock.now
     case .checked: lastCheck = clock.now
-    case .storeFailed, .lostChanges: break
+    case .storeFailed, .lostChanges, .wroteLate: break
     case .status(let new):
       guard new != status else { return }
       let hasNewProblem = new.state != .connected && new.detail != status.detail

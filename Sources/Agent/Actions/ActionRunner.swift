@@ -18,7 +18,7 @@ struct ActionRunner {
   private static let patience = Duration.seconds(15)
 
   private let history: History
-  private let records: Records
+  private let records: RecordService
   private let editor: RecordEditor
   private let launcher: Launcher
   private let preferences: Preferences
@@ -28,7 +28,7 @@ struct ActionRunner {
   private let running = SharedWork<Attempt, WriteReceipt>()
 
   init(
-    history: History, records: Records, editor: RecordEditor, launcher: Launcher,
+    history: History, records: RecordService, editor: RecordEditor, launcher: Launcher,
     preferences: Preferences,
     failures: FailureLog, clock: any Timekeeper
   ) {
@@ -41,7 +41,7 @@ struct ActionRunner {
     self.clock = clock
   }
 
-  func perform(actionNamed name: String, on item: Item, _ options: ActOptions) async throws
+  func perform(actionNamed name: String, on item: any Subject, _ options: ActOptions) async throws
     -> WriteReceipt
   {
     let offers = Offer.all(for: item, preferences: preferences)
@@ -59,7 +59,9 @@ struct ActionRunner {
   }
 
   @discardableResult
-  func perform(_ offer: Offer, on item: Item, _ options: ActOptions) async throws -> WriteReceipt {
+  func perform(_ offer: Offer, on item: any Subject, _ options: ActOptions) async throws
+    -> WriteReceipt
+  {
     try await running.value(for: Attempt(record: item.key, offer: offer.name, input: options.input))
     {
       let lastSeen = try history.lastSequence()
@@ -75,7 +77,8 @@ struct ActionRunner {
     }
   }
 
-  private func perform(_ action: ActionSettings, on item: Item, _ options: ActOptions) async throws
+  private func perform(_ action: ActionSettings, on item: any Subject, _ options: ActOptions)
+    async throws
     -> WriteReceipt
   {
     if let question = action.question, options.input == nil {
@@ -91,6 +94,7 @@ struct ActionRunner {
     case .run(let command):
       let process = try await input(for: action, on: item, options).run(command)
       process.moveToScope()
+      // The only failure of the wait is its end.
       // A program that is still running after this long has started well, as an editor does.
       if let outcome = try? await clock.withDeadline(Self.patience, { try await process.wait() }),
         outcome != .exited(0)
@@ -102,31 +106,40 @@ struct ActionRunner {
   }
 
   private func filling(
-    _ assignment: ActionSettings.Assignment, for item: Item, _ options: ActOptions
+    _ assignment: ActionSettings.Assignment, for item: any Subject, _ options: ActOptions
   ) -> RecordEditor.Assignment {
     RecordEditor.Assignment(field: assignment.field) { base, known in
+      let template = assignment.template
       var values = item.templateValues(
-        record: base,
-        references: await records.references([assignment.template], of: base, for: item))
+        record: try await records.files.completing(template.fields, of: base, for: item),
+        references: try await records.references([template], of: base, for: item))
+      if let placeholder = template.missingWholeValue(in: values) {
+        throw AgentFault.nothingToSet(field: assignment.field.name, placeholder: placeholder)
+      }
       values.variables[.input] = options.input
       values.variables[.now] = clock.now.iso8601
       return try assignment.value(values, known: known)
     }
   }
 
-  private func input(for action: ActionSettings, on item: Item, _ options: ActOptions)
+  private func input(for action: ActionSettings, on item: any Subject, _ options: ActOptions)
     async throws -> HandlerInput
   {
     let current = try await records.current(of: item)
+    // A message is as it was sent, whatever its server says now.
+    if let fault = current.fault, !item.isMessage { throw AgentFault.recordUnknown(fault) }
+    try current.checkFiles(named: action.templates)
     let record = current.record ?? Record(name: "", type: item.recordType)
     return try HandlerInput(
       record, of: item, purpose: "action", state: preferences.appState, isStale: current.isStale,
       activationToken: options.activationToken,
-      references: await records.references(action.templates, of: record, for: item),
+      references: try await records.references(action.templates, of: record, for: item),
       input: options.input, cache: launcher.cache)
   }
 
-  private func perform(_ effect: DisplayHints.Button.Effect, of item: Item, _ options: ActOptions)
+  private func perform(
+    _ effect: DisplayHints.Button.Effect, of item: any Subject, _ options: ActOptions
+  )
     async throws
   {
     switch effect {
@@ -138,10 +151,10 @@ struct ActionRunner {
     case .request(let method, let url, let headers, let body):
       // A client of its own has no sign-in, gateway header or certificate to give away. It trusts the
       // account's own authority only for the account's own server.
-      let account = try? preferences.settings.account(named: item.account)
+      let account = try preferences.settings.account(named: item.account)
       let client = HTTPClient(
-        proxy: account?.proxy ?? .automatic,
-        caFile: account?.server.origin == url.origin ? account?.caFile : nil)
+        proxy: account.proxy,
+        caFile: account.server.origin == url.origin ? account.caFile : nil)
       let status = try await clock.withDeadline(Self.patience) {
         try await client.open(HTTPRequest(method, url, headers: headers, body: Array(body.utf8)))
           .head.status

@@ -12,13 +12,14 @@ enum Offer {
 
   /// The user's own come first.
   @MainLoop
-  static func all(for item: Item, preferences: Preferences) -> [Offer] {
+  static func all(for item: any Subject, preferences: Preferences) -> [Offer] {
     guard let subscription = preferences.rules(for: item).subscription else { return [] }
+    let isProvisional = (item as? Item)?.wording == .provisional
     // A deleted record cannot be written, and a provisional item has no record yet.
     let actions = preferences.settings.actions(offeredBy: subscription.name).filter { action in
       switch action.effect {
-      case .set, .delete: item.reason != .deleted && item.wording != .provisional
-      case .run, .url: item.wording != .provisional
+      case .set, .delete: item.reason != .deleted && !isProvisional
+      case .run, .url: !isProvisional
       }
     }
     let buttons = item.hints.buttons.enumerated().filter {

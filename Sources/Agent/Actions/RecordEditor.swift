@@ -18,12 +18,13 @@ struct RecordEditor {
 
   let history: History
   let feeds: any FeedDirectory
-  let records: Records
+  let records: RecordService
   let preferences: Preferences
   let failures: FailureLog
 
   /// - Parameter fields: In the syntax of `record save`.
-  func edit(_ item: Item, fields: [String], changeTag: String?) async throws -> WriteReceipt {
+  func edit(_ item: any Subject, fields: [String], changeTag: String?) async throws -> WriteReceipt
+  {
     guard !fields.isEmpty else { throw ValueError("There is no field to write. Give FIELD=VALUE.") }
     let assignments = try fields.map(FieldInput.init).map { field in
       guard field.type != .asset else {
@@ -42,35 +43,36 @@ struct RecordEditor {
   }
 
   /// - Parameter assignments: `nil` deletes the record.
-  func write(_ assignments: [Assignment]?, to item: Item, changeTag: String?) async throws
+  func write(_ assignments: [Assignment]?, to item: any Subject, changeTag: String?) async throws
     -> WriteReceipt
   {
     guard !item.isMessage else { throw FeedFault.messagesAreReadOnly }
     guard let address = item.address else { throw AgentFault.recordGone }
     let base = try await base(of: item, tagged: changeTag)
-    var edit: Record?
-    if let assignments { edit = try await self.edit(of: base, by: assignments, for: item) }
+    var change = Write.Change.delete
+    if let assignments { change = .save(try await edit(of: base, by: assignments, for: item)) }
     try Task.checkCancellation()
     // From here on, a caller that leaves must not leave the write unsettled.
-    let write = Write(at: address, on: base, edit: edit)
+    let write = Write(at: address, on: base, change)
     return try await spawn { await Result(awaiting: { try await send(write, for: item) }) }.value
       .get()
   }
 
-  private func base(of item: Item, tagged wanted: String?) async throws -> Record {
+  private func base(of item: any Subject, tagged wanted: String?) async throws -> Record {
     guard let tag = try wanted ?? history.shownTag(of: item) else { throw AgentFault.recordGone }
     if let copy = try history.copy(of: item, tagged: tag) { return copy }
-    guard let current = try await records.fetch(item) else { throw AgentFault.recordGone }
+    guard let current = try await records.lookUp(item).get() else { throw AgentFault.recordGone }
     guard current.version == tag else { throw AgentError.conflict }
     return current
   }
 
   /// A record that has only the assigned fields, each of the type that the container has for it.
-  private func edit(of base: Record, by assignments: [Assignment], for item: Item) async throws
+  private func edit(of base: Record, by assignments: [Assignment], for item: any Subject)
+    async throws
     -> Record
   {
     var edit = Record(name: base.name, type: base.type)
-    let schema = try? preferences.settings.account(named: item.account).knownSchema()
+    let schema = preferences.settings.schemas[item.account]
     let seen = ContainerSchema(
       sampling: [base] + (try history.copies(of: item.account, limit: 200)))
     let types = [schema, seen].compactMap { $0?.type(named: base.type ?? "") }
@@ -91,13 +93,13 @@ struct RecordEditor {
     return edit
   }
 
-  private func send(_ write: Write, for item: Item) async throws -> WriteReceipt {
+  private func send(_ write: Write, for item: any Subject) async throws -> WriteReceipt {
     let result: WriteResult
     do { result = try await feeds.feed(for: item).write(write) } catch {
       throw AgentError.failed("nothing was written: \(error)")
     }
     Log.info(
-      "\(item.subscription): the write to '\(write.address.name)': \(result.outcome.words)",
+      "\(item.subscriptionName): the write to '\(write.address.name)': \(result.outcome.words)",
       account: item.account)
     guard case .saved(let saved) = try result.own(for: write), let edit = write.edit else {
       return WriteReceipt()

@@ -40,7 +40,7 @@ package struct Click: Sendable {
 /// What a click has done.
 package enum ClickAnswer: Sendable {
   /// - Parameter with: The address or the program.
-  case opened(Item, with: String)
-  case acted(on: Item, action: String)
+  case opened(any Subject, with: String)
+  case acted(on: any Subject, action: String)
   case openedSummary(id: String)
 }

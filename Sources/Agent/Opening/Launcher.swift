@@ -25,7 +25,9 @@ struct Launcher {
 
   /// Returns the page's address.
   @discardableResult
-  func open(_ page: HTML, named name: String, for item: Item?, activationToken token: String?)
+  func open(
+    _ page: HTML, named name: String, for item: (any Subject)?, activationToken token: String?
+  )
     async throws -> String
   {
     let url = Files.url(

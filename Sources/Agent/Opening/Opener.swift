@@ -22,7 +22,7 @@ final class Opener {
   var viewer: Viewer?
 
   private let history: History
-  private let records: Records
+  private let records: RecordService
   private let actions: ActionRunner
   private let launcher: Launcher
   private let failures: FailureLog
@@ -35,7 +35,7 @@ final class Opener {
   private var clock: any Timekeeper { launcher.clock }
 
   init(
-    history: History, records: Records, actions: ActionRunner, launcher: Launcher,
+    history: History, records: RecordService, actions: ActionRunner, launcher: Launcher,
     preferences: Preferences,
     notices: Notices, failures: FailureLog, onAnswer: @escaping (ClickAnswer) throws -> Void
   ) {
@@ -61,7 +61,7 @@ final class Opener {
     recent.append((click.id, click.action, now))
     var title: String?
     do {
-      if let item = try click.id.flatMap(history.item(id:)) {
+      if let item = try click.id.flatMap(history.subject(id:)) {
         title = item.shortTitle
         try await answer(click, on: item, in: state)
       } else {
@@ -81,7 +81,7 @@ final class Opener {
     }
   }
 
-  private func answer(_ click: Click, on item: Item, in state: AppState) async throws {
+  private func answer(_ click: Click, on item: any Subject, in state: AppState) async throws {
     let lastSeen = try history.lastSequence()
     switch click.action {
     case .markRead: return try history.markRead([item])
@@ -95,7 +95,7 @@ final class Opener {
   }
 
   /// Throws nothing, since each failure gets a notice in its own words.
-  private func act(_ click: Click, on item: Item, in state: AppState) async {
+  private func act(_ click: Click, on item: any Subject, in state: AppState) async {
     guard
       let offer = Offer.all(for: item, preferences: preferences).first(where: {
         $0.action == click.action
@@ -123,7 +123,7 @@ final class Opener {
       try onAnswer(.acted(on: item, action: offer.name))
     } catch {
       if case AgentFault.noClipboard = error, await showInWindow(request) { return }
-      Log.warning("\(item.subscription): \(offer.name) failed: \(error)", account: item.account)
+      Log.warning("\(item.subscriptionName): \(offer.name) failed: \(error)", account: item.account)
       notices.tellOfClick("click", localized("{action}: “{title}” failed", values), "\(error)")
       // The newer record is the answer, and the item stays unread whether or not that opens.
       if case AgentError.conflict = error {
@@ -164,7 +164,9 @@ final class Opener {
     try onAnswer(.openedSummary(id: id))
   }
 
-  private func open(_ item: Item, in state: AppState, activationToken token: String?) async throws {
+  private func open(_ item: any Subject, in state: AppState, activationToken token: String?)
+    async throws
+  {
     let handler = preferences.rules(for: item).handler
     if handler == nil, let link = item.hints.link {
       try await launcher.open(link, activationToken: token)
@@ -177,7 +179,7 @@ final class Opener {
     guard let record = current.record, let handler else {
       var page = RecordPage(item: item, record: current.record, isStale: current.isStale)
       if let record = current.record {
-        page.references = await records.references(through: record.links, of: record, for: item)
+        page.references = await records.linkedRecords(of: record, from: item).mapValues(\.record)
         page.jpegCopies = await launcher.cache.jpegCopies(in: record)
       }
       if let browser = Application(defaultFor: "text/html") {
@@ -188,10 +190,11 @@ final class Opener {
       records.noteShowing(current, of: item)
       return try onAnswer(.opened(item, with: url))
     }
+    try current.checkFiles(named: handler.templates)
     let input = try HandlerInput(
       record, of: item, purpose: "open", state: state, isStale: current.isStale,
       activationToken: token,
-      references: await records.references(handler.templates, of: record, for: item),
+      references: try await records.references(handler.templates, of: record, for: item),
       cache: launcher.cache)
     switch handler {
     case .url(let template):
@@ -207,7 +210,7 @@ final class Opener {
     await viewer?.show(request, choice: preferences.settings.agent.viewer) ?? false
   }
 
-  private func fetch(_ item: Item) async throws -> Records.Current {
+  private func fetch(_ item: any Subject) async throws -> RecordService.Current {
     let key = "download " + item.id
     var files: (done: Int, total: Int)?
     let reporter = spawn { [self] in
@@ -229,7 +232,7 @@ final class Opener {
       notices.clear(key)
     }
     let current = try await records.current(of: item) { files = ($0, $1) }
-    if let failure = current.assetFailure {
+    if let failure = current.fileFault {
       notices.tellOfClick(
         "asset", localized("A file of “{title}” is missing", ["title": item.shortTitle]),
         "\(failure)")
@@ -237,12 +240,13 @@ final class Opener {
     return current
   }
 
-  private func supervise(_ process: Subprocess, program: String, for item: Item) {
+  private func supervise(_ process: Subprocess, program: String, for item: any Subject) {
     process.moveToScope()
     handlerCount += 1
     let started = clock.uptime
     spawn { [self] in
       defer { handlerCount -= 1 }
+      // Only a cancellation fails the wait.
       guard let outcome = try? await process.wait(), outcome != .exited(0) else { return }
       tellOfFailure(to: item.shortTitle, "The handler \(program) \(outcome).")
       // A handler that fails at once has shown the user nothing.
@@ -263,6 +267,6 @@ final class Opener {
   }
 }
 
-extension Item {
+extension Subject {
   fileprivate var shortTitle: String { localizedTitle.shortened(to: 80) }
 }

@@ -27,8 +27,8 @@ final class AgentMethods {
       agent.presenter.wake()
     }
     referrers = Referrers(
-      inbox: agent.inbox, feeds: agent.accounts, preferences: agent.preferences,
-      failures: agent.failures)
+      inbox: agent.inbox, feeds: agent.accounts, records: agent.records,
+      preferences: agent.preferences, clock: agent.clock)
 
   }
 
@@ -45,41 +45,46 @@ final class AgentMethods {
     case .items, .list, .forget, .markRead, .markItems, .markMatching, .muteFor, .mute, .unmute,
       .retry:
       return try await store.reply(to: request)
+    case .record(let id, [], let depth):
+      return AgentReply(
+        try await agent.inspector.reply(for: history.existingSubject(id: id), depth))
     case .record(let id, let fields, let depth):
       return AgentReply(
-        try await agent.inspector.reply(for: history.existingItem(id: id), following: fields, depth)
-      )
+        try await agent.inspector.reply(
+          following: fields, from: history.existingSubject(id: id), depth))
     case .records(let query, let limit):
       let lister = RecordLister(
         recordLists: agent.inbox.recordLists, accounts: agent.accounts,
         preferences: agent.preferences)
       return AgentReply(try await lister.page(for: query, limit: pageSize(limit)))
-    case .referrers(let id):
+    case .referrers(let id): return try await allReferrers(of: history.existingSubject(id: id))
+    case .referrersPage(let id, let cursor, let limit):
       return AgentReply(
-        referrers: try await referrers.records(referringTo: history.existingItem(id: id)))
+        try await referrersPage(
+          of: history.existingSubject(id: id), after: cursor, limit: pageSize(limit)))
     case .download(let file): return AgentReply(try await download(file))
     case .edit(let id, let fields, let options):
       return AgentReply(
         try await agent.editor.edit(
-          history.existingItem(id: id), fields: fields, changeTag: options.changeTag))
+          history.existingSubject(id: id), fields: fields, changeTag: options.changeTag))
     case .delete(let id, let options):
       _ = try await agent.editor.write(
-        nil, to: history.existingItem(id: id), changeTag: options.changeTag)
+        nil, to: history.existingSubject(id: id), changeTag: options.changeTag)
     case .picture(let id):
-      let item = try history.existingItem(id: id)
+      let item = try history.existingSubject(id: id)
       let field = agent.preferences.rules(for: item).subscription?.image
-      return AgentReply(try await agent.files.thumbnail(of: item, preferring: field) ?? "")
+      return AgentReply(try await agent.records.files.thumbnail(of: item, preferring: field) ?? "")
     case .actions(let id):
       return AgentReply(
-        Offer.all(for: try history.existingItem(id: id), preferences: agent.preferences).map(
+        Offer.all(for: try history.existingSubject(id: id), preferences: agent.preferences).map(
           \.report))
     case .act(let id, let action, let options):
       _ = try await agent.actions.perform(
-        actionNamed: action, on: history.existingItem(id: id), options)
+        actionNamed: action, on: history.existingSubject(id: id), options)
     case .perform(let id, let action, let options):
       return AgentReply(
         try await agent.actions.perform(
-          actionNamed: action, on: history.existingItem(id: id), options))
+          actionNamed: action, on: history.existingSubject(id: id), options))
     case .open(let reference, let token):
       try await agent.opener.answer(
         Click(reference: reference, activationToken: token), in: agent.preferences.appState)
@@ -117,9 +122,40 @@ final class AgentMethods {
       cursor: String(log.position))
   }
 
+  private func allReferrers(of subject: any Subject) async throws -> AgentReply {
+    let page = try await referrers.page(
+      for: subject, after: nil, limit: .max, bytes: AgentReply.byteLimit / 2)
+    if let fault = page.fault { throw fault }
+    guard page.cursor == nil else { throw AgentFault.replyTooLarge }
+    return AgentReply(referrers: page.records.map(\.record))
+  }
+
+  private func referrersPage(of subject: any Subject, after cursor: String?, limit: Int)
+    async throws -> ReferrersPage
+  {
+    let found = try await referrers.page(
+      for: subject, after: cursor, limit: limit, bytes: AgentReply.pageBytes)
+    var page = ReferrersPage()
+    page.cursor = found.cursor
+    page.problem = found.fault.map { "\($0)" }
+    page.rows = zip(
+      try agent.inbox.related.noteShowing(found.records, from: subject), found.records
+    ).map { reference, referrer in
+      var row = RecordRow(id: reference.id, title: reference.localizedTitle.shortened(to: 200))
+      row.recordKey = fingerprint(reference.key)
+      row.recordName = referrer.record.name
+      row.recordType = referrer.record.type
+      row.changedAt = referrer.record.modified?.time
+      row.changeTag = referrer.record.changeTag
+      row.record = referrer.record
+      return row
+    }
+    return page
+  }
+
   private func download(_ file: FileAddress) async throws -> String {
     var lastReport = agent.clock.uptime
-    return try await agent.inspector.download(file, of: history.existingItem(id: file.id)) {
+    return try await agent.inspector.download(file, of: history.existingSubject(id: file.id)) {
       [agent] bytes in
       guard agent.clock.uptime - lastReport >= .milliseconds(200) else { return }
       lastReport = agent.clock.uptime

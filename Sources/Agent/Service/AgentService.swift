@@ -26,7 +26,11 @@ final class AgentService {
     object = BusObject(name, interface: Locations.applicationID)
     try bus.export(introspection: PackagedFile.busInterface.text, at: object.path) { [self] call in
       do {
-        return try await answer(call)
+        let reply = try await answer(call)
+        guard Variant.tuple(reply).approximateSize <= AgentReply.byteLimit else {
+          throw AgentFault.replyTooLarge
+        }
+        return reply
       } catch {
         throw AgentError(error).reply
       }

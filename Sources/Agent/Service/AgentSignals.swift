@@ -60,6 +60,7 @@ final class AgentSignals {
   }
 
   func mutesChanged() {
+    // A client that misses a signal reads the same from `Status`, where a failure shows.
     guard let new = try? report.inbox.mutes.inForce() else { return }
     if new != mutes {
       emit(.mutesChanged(new))

@@ -1,7 +1,6 @@
 import AgentAPI
 import CloudKitModel
 import Desktop
-import Feeds
 import Inbox
 import Platform
 import Vocabulary
@@ -10,84 +9,83 @@ import Vocabulary
 @MainLoop
 struct Inspector {
   let history: History
-  let records: Records
-  let files: RecordFiles
+  let related: RelatedRecords
+  let records: RecordService
   let preferences: Preferences
 
-  func reply(for item: Item, following fields: [String], _ depth: RecordDepth) async throws
-    -> RecordReply
-  {
-    guard fields.isEmpty else {
-      let (record, address) = try await records.follow(fields, from: item)
-      let (located, failure) = await files.located(record, of: item, downloads: depth == .files)
-      return await reply(
-        with: Records.Current(record: located, assetFailure: failure), at: address, for: item)
-    }
-    var current: Records.Current
-    var isGone = item.reason == .deleted
+  func reply(for subject: any Subject, _ depth: RecordDepth) async throws -> RecordReply {
+    var current: RecordService.Current
+    var isGone = subject.reason == .deleted
     do {
       current =
         try await depth == .stored
-        ? stored(item) : records.current(of: item, downloads: depth == .files)
+        ? records.stored(subject) : records.current(of: subject, downloads: depth == .files)
     } catch AgentFault.recordGone {
-      current = try await stored(item)
+      current = try await records.stored(subject)
       isGone = true
     }
-    if depth != .stored { records.noteShowing(current, of: item) }
-    var reply = await reply(with: current, at: item.address, for: item)
+    if depth != .stored { records.noteShowing(current, of: subject) }
+    var reply = try await reply(with: current, of: subject, reachedFrom: subject)
     reply.isGone = isGone && current.isStale
-    reply.previous = try history.copy(before: item) ?? current.record.flatMap(item.previous(from:))
-    reply.actions = Offer.all(for: item, preferences: preferences).map(\.report)
-    reply.hasHandler = preferences.rules(for: item).handler != nil
+    if let item = subject as? Item {
+      reply.previous =
+        try history.copy(before: item) ?? current.record.flatMap(item.previous(from:))
+    }
+    reply.actions = Offer.all(for: subject, preferences: preferences).map(\.report)
+    reply.hasHandler = preferences.rules(for: subject).handler != nil
     return reply
   }
 
-  /// Returns the file's path. A stored address may have expired, so a fresh one is tried after it.
-  func download(_ file: FileAddress, of item: Item, progress: @escaping (Int) -> Void) async throws
-    -> String
+  func reply(following fields: [String], from subject: any Subject, _ depth: RecordDepth)
+    async throws -> RecordReply
   {
-    func fetch(from record: Record?) async throws -> String {
-      guard
-        let asset = record?.displayFields.first(where: { $0.name == file.field })?.value.assets
-          .dropFirst(file.index).first
-      else {
-        throw AgentError.invalid("the record has no such file in \(file.field)")
-      }
-      let alone = Record(name: "", type: nil, fields: [file.field: .asset(asset)])
-      let (located, failure) = await files.cache.withAssets(
-        alone, of: item, download: files.download(for: item, progress: progress))
-      guard let path = located.fields[file.field]?.assets.first?.downloadPath else {
-        throw failure ?? FeedFault.noAttachmentAddress
-      }
-      return path
+    let target = try await records.follow(fields, from: subject)
+    let reference = try related.noteShowing([target], from: subject)[0]
+    let located = await records.files.located(
+      target.record, of: reference, downloads: depth == .files)
+    return try await reply(
+      with: RecordService.Current(record: located.record, fileFault: located.fault), of: reference,
+      reachedFrom: subject)
+  }
+
+  /// Returns the file's path.
+  func download(_ file: FileAddress, of subject: any Subject, progress: @escaping (Int) -> Void)
+    async throws -> String
+  {
+    func path(in record: Record, of owner: any Subject) async throws -> String {
+      try await records.files.path(
+        ofFile: file.index, in: file.field, of: record, for: owner, bytes: progress)
     }
+    let start = try await records.follow(file.following, from: subject)
     guard file.following.isEmpty else {
-      return try await fetch(from: records.follow(file.following, from: item).record)
+      return try await path(in: start.record, of: related.reference(to: start, from: subject))
     }
-    do { return try await fetch(from: history.lastCopy(of: item)) } catch
-      where !item.isMessage && (error is DownloadRefused || error is AgentError)
-    {
-      return try await fetch(from: records.fetch(item))
+    do {
+      return try await path(in: start.record, of: subject)
+    } catch AgentFault.noSuchFile where !subject.isMessage {
+      // The copy may be older than what the client has been shown.
+      guard let fresh = try await records.lookUp(subject).get() else { throw AgentFault.recordGone }
+      return try await path(in: fresh, of: subject)
+    } catch AgentFault.fileReplaced(let fresh) {
+      return try await path(in: fresh, of: subject)
     }
   }
 
-  private func stored(_ item: Item) async throws -> Records.Current {
-    guard let copy = try history.lastCopy(of: item) else {
-      return Records.Current(isStale: item.address != nil)
-    }
-    return Records.Current(
-      record: await files.located(copy, of: item, downloads: false).record, isStale: true)
-  }
-
-  private func reply(with current: Records.Current, at address: RecordAddress?, for item: Item)
-    async -> RecordReply
-  {
-    var reply = RecordReply(item: item.report, record: current.record?.withOverflowResolved)
+  private func reply(
+    with current: RecordService.Current, of owner: any Subject, reachedFrom subject: any Subject
+  ) async throws -> RecordReply {
+    var reply = RecordReply(item: subject.report, record: current.record?.withOverflowResolved)
+    reply.id = owner.id
     reply.isStale = current.isStale
-    reply.problem = current.assetFailure.map { "\($0)" }
-    if let record = current.record, !current.isStale {
-      reply.references = await records.references(
-        through: record.links, of: record, at: address, for: item)
+    reply.problem = current.fileFault.map { "\($0)" }
+    reply.fault = current.fault.map { "\($0)" }
+    guard let record = current.record, !current.isStale else { return reply }
+    var room = AgentReply.pageBytes
+    for (field, target) in await records.linkedRecords(of: record, from: owner).sorted(by: {
+      $0.key < $1.key
+    }) where room > 0 {
+      reply.references[field] = target.record
+      room -= target.record.approximateSize
     }
     return reply
   }

@@ -1,4 +1,5 @@
 import AgentAPI
+import CloudKitModel
 import Inbox
 import Platform
 
@@ -21,6 +22,27 @@ extension Item {
     report.changedAt = changedAt
     report.about = about
     report.typeName = typeName
+    return report
+  }
+}
+
+extension Subject {
+  /// A record by itself is given as an item that has been read.
+  var report: ItemReport {
+    if let item = self as? Item { return item.report }
+    var report = ItemReport(id: id, title: localizedTitle)
+    report.account = account
+    report.subscription = subscriptionName
+    report.recordKey = fingerprint(key)
+    report.recordName = address?.name
+    report.recordType = recordType
+    report.typeName = recordType.map(CoreData.plain)
+    report.zoneName = address?.zone.name
+    report.state = .read
+    if let reference = self as? RecordReference {
+      report.changedAt = reference.changedAt
+      report.receivedAt = reference.changedAt
+    }
     return report
   }
 }

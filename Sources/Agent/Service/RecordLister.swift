@@ -10,6 +10,11 @@ import Vocabulary
 /// Answers for the Records view: the records that match a subscription now.
 @MainLoop
 struct RecordLister {
+  /// How many bytes of records are worked through in one turn of the loop.
+  private static let bytesInTurn = 128 << 10
+  /// What a record counts for beside its size.
+  private static let recordOverhead = 1 << 10
+
   let recordLists: RecordLists
   let accounts: Accounts
   let preferences: Preferences
@@ -25,6 +30,9 @@ struct RecordLister {
     var page = RecordsPage()
     page.isOffline =
       account.map { isOutOfService($0.status) || $0.status.failing.contains(settings.name) } ?? true
+    if page.isOffline {
+      page.problem = account?.status.of(subscription: settings.name).detail.nonEmpty
+    }
     page.isCatchingUp = account?.status.state == .starting && !page.isOffline
     guard let watch = try recordLists.watch(for: settings) else { return page }
     if !watch.keepsRecords {
@@ -32,15 +40,18 @@ struct RecordLister {
       try account?.feed?.loadRecords()
     }
     let state = try recordLists.state(of: watch)
+    if state?.extent == .loading, page.isOffline { try account?.feed?.loadRecords() }
     page.extent = state?.extent ?? .loading
     // A server that has withdrawn its indexes leaves a list that was whole as it was.
     if account?.status.state == .blocked, page.extent == .complete { page.isOffline = true }
     if page.isOffline { page.staleSince = state?.checked }
     if query.after == nil { page.total = try recordLists.count(of: watch) }
-    let entries: [RecordLists.Entry]
-    (entries, page.cursor) = try await self.entries(of: watch, for: query, limit: limit)
-    if query.includesFields { try recordLists.noteShowing(entries) }
-    page.rows = entries.map { row(for: $0, of: settings, includingFields: query.includesFields) }
+    var shown: [RecordLists.Entry] = []
+    page.cursor = try await forEachEntry(of: watch, for: query, limit: limit) { entry in
+      page.rows.append(row(for: entry, of: settings, includingFields: query.includesFields))
+      if query.includesFields { shown.append(entry) }
+    }
+    if !shown.isEmpty { try recordLists.noteShowing(shown) }
     return page
   }
 
@@ -50,24 +61,34 @@ struct RecordLister {
       || status.state == .blocked && status.subscriptions.isEmpty
   }
 
-  private func entries(of watch: Watch, for query: RecordsQuery, limit: Int) async throws -> (
-    [RecordLists.Entry], cursor: String?
-  ) {
-    let words = foldedForSearch(query.search ?? "").split(whereSeparator: \.isWhitespace)
+  /// Returns the cursor of the next page, if there is one.
+  private func forEachEntry(
+    of watch: Watch, for query: RecordsQuery, limit: Int, _ handle: (RecordLists.Entry) -> Void
+  ) async throws -> String? {
+    let search = WordSearch(query.search ?? "")
     let positions = try recordLists.positions(
-      of: watch, after: query.after, limit: words.isEmpty ? limit + 1 : .max)
-    var entries: [RecordLists.Entry] = []
+      of: watch, after: query.after, limit: search == nil ? limit + 1 : .max)
+    var count = 0
+    var room = AgentReply.pageBytes
+    var workInTurn = 0
     for (index, position) in positions.enumerated() {
-      if entries.count == limit { return (entries, positions[index - 1].text) }
-      if index % 100 == 99 {
+      if count == limit || room <= 0 { return positions[index - 1].text }
+      if workInTurn >= Self.bytesInTurn {
         await MainLoop.yield()
         try Task.checkCancellation()
+        workInTurn = 0
       }
       guard let entry = try recordLists.entry(at: position, of: watch) else { continue }
-      let text = words.isEmpty ? "" : foldedForSearch(searchedText(of: entry, in: watch.settings))
-      if words.allSatisfy({ text.contains($0) }) { entries.append(entry) }
+      let size = entry.record.approximateSize
+      workInTurn += size * (search == nil ? 1 : WordSearch.costOfByte) + Self.recordOverhead
+      if let search, try await !search.isFound(in: searchedText(of: entry, in: watch.settings)) {
+        continue
+      }
+      handle(entry)
+      count += 1
+      if query.includesFields { room -= size }
     }
-    return (entries, words.isEmpty && positions.count > limit ? positions.last?.text : nil)
+    return search == nil && positions.count > limit ? positions.last?.text : nil
   }
 
   private func searchedText(of entry: RecordLists.Entry, in settings: SubscriptionSettings)
@@ -93,12 +114,16 @@ struct RecordLister {
     for entry: RecordLists.Entry, of settings: SubscriptionSettings, includingFields: Bool
   ) -> RecordRow {
     let record = entry.record
-    let longest = record.displayFields.compactMap {
-      $0.value.string == nil ? nil : $0.value.readableText.trimmed
-    }.sorted { $0.utf8.count > $1.utf8.count }
+    // Only the start of a text is shown, so only that is worded.
+    let texts = record.displayFields.compactMap(\.value.string).sorted {
+      $0.utf8.count > $1.utf8.count
+    }
+    let longest = texts.lazy.compactMap {
+      FieldValue.string($0.shortened(to: 2000)).readableText.trimmed.nonEmpty
+    }
     let lines =
       (templateLines(for: entry, of: settings) + [Headline.line(about: record) ?? record.name]
-      + longest.prefix(2)).distinct
+      + Array(longest.prefix(2))).distinct
     var row = RecordRow(id: entry.id, title: lines[0].shortened(to: 200))
     row.body = lines.dropFirst().first?.shortened(to: 200) ?? ""
     row.recordKey = entry.recordKey

@@ -32,7 +32,7 @@ struct StoreHandlers {
     case .forget(let ids, let name):
       try await Forgetting(inbox: inbox, cache: cache).forget(ids: ids, subscription: name)
     case .markRead(nil): try await history.markRead(ItemFilter(includesRead: false))
-    case .markRead(let id?): try history.markRead([history.existingItem(id: id)])
+    case .markRead(let id?): try history.markRead([history.existingSubject(id: id)])
     case .markItems(let ids, let isRead): try await mark(ids, asRead: isRead)
     case .markMatching(var filter):
       filter.includesRead = false
@@ -73,7 +73,7 @@ struct StoreHandlers {
   }
 
   private func mark(_ ids: [String], asRead isRead: Bool) async throws {
-    for slice in try ids.map(history.existingItem).batches(of: 500) {
+    for slice in try ids.map(history.existingSubject).batches(of: 500) {
       try isRead ? history.markRead(slice) : history.markUnread(slice)
       await MainLoop.yield()
     }

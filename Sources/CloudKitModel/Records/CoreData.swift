@@ -48,7 +48,14 @@ extension Record {
     .sorted { ($0.name.lowercased(), $0.name) < ($1.name.lowercased(), $1.name) }
   }
 
-  private func holdsValue(_ name: String) -> Bool {
+  /// The server's name of the file that holds the value of `field`, if Core Data has moved that there.
+  package func overflowField(of field: String) -> String? {
+    let name = CoreData.prefixed(field)
+    let file = name + CoreData.overflowSuffix
+    return fields[file] != nil && !holdsValue(name) ? file : nil
+  }
+
+  package func holdsValue(_ name: String) -> Bool {
     fields[name].map { $0 != .string("") && $0 != .bytes([]) } ?? false
   }
 

@@ -4,7 +4,8 @@ import Platform
 /// Why a command failed, where neither its usage nor a server's own words say so.
 enum CommandFault: Error, CustomStringConvertible {
   case noRecord(String, in: ZoneID)
-  case noZone, noDaemon, noRecordsYet
+  case noZone, noDaemon
+  case noRecordsYet(reason: String?)
   case emptyFile(String)
   case unreadableFile(String, any Error)
   case badRecord(number: Int, file: String, RecordFile.Flaw)
@@ -19,7 +20,8 @@ enum CommandFault: Error, CustomStringConvertible {
       "there is no record \(name) in \(zone.name). Check its name, --zone and --database"
     case .noZone: "the zone does not exist. Check its name, or add --create-zone"
     case .noDaemon: "this session has no notification daemon. Start one, such as dunst"
-    case .noRecordsYet: "the records could not be loaded. For the reason, see: ckbell status"
+    case .noRecordsYet(let reason):
+      "the records could not be loaded\(reason.map { ": " + $0 } ?? ""). See: ckbell status"
     case .emptyFile(let name): "\(name) is empty. Nothing was saved"
     case .unreadableFile(let name, let error): "\(name): \(error)"
     case .badRecord(let number, let file, let flaw):

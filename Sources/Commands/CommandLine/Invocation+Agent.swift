@@ -38,7 +38,7 @@ extension Invocation {
   /// The agent, which is started if need be, unless none of `ids` names anything.
   func agent(startingFor ids: [String] = []) async throws -> AgentClient {
     if await runningAgent() == nil {
-      guard try ids.isEmpty || ids.contains(where: { try inbox()?.history.item(id: $0) != nil })
+      guard try ids.isEmpty || ids.contains(where: { try inbox()?.history.subject(id: $0) != nil })
       else { throw AgentError.unknownItem }
       try await Launch(locations: locations).asLastRun.startDetached()
     }

@@ -108,7 +108,7 @@ struct Invocation {
   /// A store that cannot be read only leaves the sampler without the records seen.
   func sampler(for account: AccountSettings, in settings: Settings) throws -> Sampler {
     try Sampler(
-      account: account, settings: settings, locations: locations, history: (try? inbox())?.history)
+      account: account, settings: settings, locations: locations, history: try inbox()?.history)
   }
 
   /// The store, unless there is none yet.

@@ -19,7 +19,8 @@ extension Command {
     var offer: ActionOffer?
     // The agent refuses an id that names nothing, and a name that an item does not offer.
     for id in ids where offer == nil {
-      let offers = (try? await agent.actions(of: id)) ?? []
+      let offers: [ActionOffer]
+      do { offers = try await agent.actions(of: id) } catch AgentError.unknownItem { continue }
       offer =
         offers.first { $0.name.lowercased() == name.lowercased() }
         ?? offers.first { $0.label.lowercased() == name.lowercased() }

@@ -21,7 +21,7 @@ extension Command {
     // Any web page can follow a link, and one to nothing must not start the agent.
     if let id = launch.click?.id {
       guard let history = try call.inbox()?.history,
-        try history.item(id: id) != nil || history.isSummary(id: id)
+        try history.subject(id: id) != nil || history.isSummary(id: id)
       else { throw AgentError.unknownItem }
     }
     // The launcher runs this command too, and has no terminal to show an error on.

@@ -25,7 +25,9 @@ extension Command {
     let agent = try await call.agent()
     let head = try await waiting("Loading the records") { try await loaded(query, from: agent) }
     // An empty list would say that nothing matches.
-    if head.extent == .loading, head.total ?? 0 == 0 { throw CommandFault.noRecordsYet }
+    if head.extent == .loading, head.total ?? 0 == 0 {
+      throw CommandFault.noRecordsYet(reason: head.problem)
+    }
     query.search = call["search"]
     query.includesFields = true
     var rows: [RecordRow] = []
@@ -37,6 +39,7 @@ extension Command {
     } while query.after != nil && rows.count < limit
     print(rows, call)
     call.warn(remarks(on: head, of: query.subscription))
+    if head.extent == .loading { throw Exit(status: 1) }
   }
 
   /// Waits until the list is whole and current, or the server is out of reach.
@@ -49,7 +52,9 @@ extension Command {
       let page = try await agent.records(query, limit: 1)
       if page.total != last.total { last = (page.total, clock.uptime) }
       let isUnderWay = page.extent == .loading || page.isCatchingUp
-      guard isUnderWay, !page.isOffline, clock.uptime - last.time < .seconds(60) else {
+      // A load that has failed is tried again at once, since it has been asked for.
+      let patience: Duration = page.isOffline ? .seconds(3) : .seconds(60)
+      guard isUnderWay, clock.uptime - last.time < patience else {
         return page
       }
       await clock.sleep(for: .milliseconds(20 + (page.total ?? 0) / 50))
@@ -92,7 +97,8 @@ extension Command {
       }
     return [
       page.isOffline
-        ? "the server cannot be read just now, so this is \(age). See: ckbell status" : nil,
+        ? "the server cannot be read just now, so this is \(age)\(page.problem.map { ": " + $0 } ?? ""). See: ckbell status"
+        : nil,
       page.isCatchingUp ? "the account is still catching up. See: ckbell status" : nil, extent,
     ].compactMap(\.self)
   }

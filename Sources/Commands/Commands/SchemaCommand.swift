@@ -25,16 +25,22 @@ extension Command {
     // One type's JSON lists the values seen in its fields, which no schema file has.
     let listsValues = wanted != nil && call.has("json")
     var samples: [Record] = []
+    var fault: (any Error)?
     switch account.service {
     case .ntfy: break
     case .cloudKit:
       guard !sampler.hasKnownSchema || listsValues else { break }
       let types =
         wanted.map { [$0] } ?? settings.subscriptions(of: account).compactMap(\.source.recordType)
-      samples = await waiting("Sampling records") {
+      let survey = await waiting("Sampling records") {
         await sampler.survey(scopes, zone: call["zone"].map { ZoneID(name: $0) }, types: types)
       }
+      samples = survey.records
+      // A database that this account may not read is no part of its schema.
+      if (survey.fault as? CloudKitError)?.isRetryable != false { fault = survey.fault }
     }
+    if let fault, samples.isEmpty, sampler.seen.isEmpty, !sampler.hasKnownSchema { throw fault }
+    if let fault { call.warn(["some records could not be sampled: \(fault)"]) }
     let schema = sampler.schema(adding: samples)
     let records = sampler.seen + samples
     if !schema.isComplete {

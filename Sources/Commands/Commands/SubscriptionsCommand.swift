@@ -14,7 +14,7 @@ extension Command {
   ) { call in
     let settings = try call.settings()
     let document = try INIDocument(contentsOf: call.locations.configuration)
-    let live = (try? await call.runningAgent()?.status())?.subscriptions ?? []
+    let live = try await call.runningAgent()?.status().subscriptions ?? []
     var rows: [[String]] = []
     var status: Int32 = 0
     for account in settings.accounts {

@@ -10,7 +10,7 @@ extension RecordTool {
       throw ValueError("predicate: \(error)")
     }
     let limit = try call.count("limit") ?? .max
-    let schema = await schema(for: type, sampling: isZoneOpen ? nil : zone)
+    let schema = try await schema(for: type, sampling: isZoneOpen ? nil : zone)
     let problems = SchemaCheck(schema).problems(ofQuery: predicate, type: type)
     if schema.isComplete, !problems.isEmpty { throw ValueError(problems.joined(separator: "\n")) }
     call.warn(problems)

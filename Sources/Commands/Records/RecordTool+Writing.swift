@@ -23,7 +23,7 @@ extension RecordTool {
 
   /// `record save TYPE FIELD=VALUE…`
   func save(type: String, fields inputs: [FieldInput]) async throws {
-    let destination = await destination(of: type)
+    let destination = try await destination(of: type)
     var record = Record(name: call["name"] ?? UUID().uuidString, type: destination.type)
     for input in inputs {
       let name = destination.name(ofField: input.name)
@@ -47,7 +47,7 @@ extension RecordTool {
   /// `record save --file FILE`
   func save(_ entries: [RecordFile.Entry]) async throws {
     var destinations: [String: Destination] = [:]
-    for type in Set(entries.map(\.type)) { destinations[type] = await destination(of: type) }
+    for type in Set(entries.map(\.type)) { destinations[type] = try await destination(of: type) }
     let records = entries.compactMap { entry in
       destinations[entry.type].map { (record(from: entry, for: $0), $0) }
     }
@@ -55,8 +55,8 @@ extension RecordTool {
     if entries.isEmpty, call.isForPerson { call.console.print("The file holds no record.") }
   }
 
-  private func destination(of type: String) async -> Destination {
-    let known = await schema(for: type, sampling: zone).type(named: type)
+  private func destination(of type: String) async throws -> Destination {
+    let known = try await schema(for: type, sampling: zone).type(named: type)
     guard let known, known.name.hasPrefix(CoreData.prefix) else {
       return Destination(type: type, known: known, addsPrefix: false)
     }
@@ -155,7 +155,7 @@ extension RecordTool {
       let record = operations[index].record
       let isDeletion = operations[index].kind == .forceDelete
       let address = RecordAddress(database: database.scope, zone: zone, name: record.name)
-      return Write(at: address, on: found[record.name], edit: isDeletion ? nil : record)
+      return Write(at: address, on: found[record.name], isDeletion ? .delete : .save(record))
     }
     for (index, (write, result)) in zip(sent, zip(writes, try await writer.perform(writes))) {
       results[index] = Result {

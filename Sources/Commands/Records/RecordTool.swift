@@ -68,18 +68,23 @@ struct RecordTool {
   var isZoneOpen: Bool { database.scope == .private && !call.has("zone") }
 
   /// The schema file's types, or else those of the records that have been seen or can be sampled.
-  /// A sample that fails adds nothing, and the request that follows it reports the fault.
+  /// A sample that fails is a failure, since a value would then be saved or sought as another type.
   ///
   /// - Parameter place: Where to sample first; `nil` for every zone.
-  func schema(for type: String, sampling place: ZoneID?) async -> ContainerSchema {
+  func schema(for type: String, sampling place: ZoneID?) async throws -> ContainerSchema {
     guard !sampler.hasKnownSchema else { return sampler.schema(adding: []) }
-    @MainLoop func sample(_ type: String, in zone: ZoneID?) async -> [Record] {
-      (try? await sampler.records(in: database.scope, zone: zone, type: type))?.map(\.record) ?? []
+    @MainLoop func sample(_ type: String, in zone: ZoneID?) async throws -> [Record] {
+      do {
+        return try await sampler.records(in: database.scope, zone: zone, type: type).map(\.record)
+      } catch let error as CloudKitError where !error.isRetryable {
+        // Whoever may write need not be allowed to read.
+        return []
+      }
     }
-    var samples = await sample(type, in: place)
+    var samples = try await sample(type, in: place)
     if place?.isDefault == true, !samples.contains(where: { $0.type == type }) {
       let coreDataZone: ZoneID = isZoneOpen ? CoreData.zone : .default
-      samples += await sample(CoreData.prefixed(type), in: coreDataZone)
+      samples += try await sample(CoreData.prefixed(type), in: coreDataZone)
     }
     return sampler.schema(adding: samples)
   }

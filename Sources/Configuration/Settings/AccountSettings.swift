@@ -54,7 +54,7 @@ package struct AccountSettings: Sendable, Equatable {
   }
 
   /// The types that are certain: those of the schema file if there is one, or ntfy's.
-  package func knownSchema() throws -> ContainerSchema? {
+  func knownSchema() throws -> ContainerSchema? {
     switch service {
     case .cloudKit(let settings): try settings.schema.map(ContainerSchema.init(contentsOf:))
     case .ntfy: .messages

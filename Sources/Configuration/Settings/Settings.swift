@@ -9,6 +9,8 @@ package struct Settings: Sendable, Equatable {
   package let actions: [ActionSettings]
   /// By account: why its schema file could not be read. That costs only the checks.
   package let schemaProblems: [String: String]
+  /// By account: the types that are certain, from its schema file or of ntfy's messages.
+  package let schemas: [String: ContainerSchema]
 
   package init(contentsOf path: String) throws(ConfigurationError) {
     try self.init(INIDocument(contentsOf: path))
@@ -59,6 +61,7 @@ package struct Settings: Sendable, Equatable {
     self.subscriptions = subscriptions
     self.actions = actions
     self.schemaProblems = schemaProblems
+    self.schemas = schemas
   }
 
   private static func checkHeading(of section: INIDocument.Section, in document: INIDocument)

@@ -83,6 +83,18 @@ package struct Template: Sendable, Equatable {
       ? argument(Values(record: nil, variables: [:])) : nil
   }
 
+  /// The placeholder, if it is all that the template has, and the record lacks its field or is gone.
+  package func missingWholeValue(in values: Values) -> String? {
+    let written = parts.filter { $0 != .literal("") }
+    guard written.count == 1 else { return nil }
+    switch written[0] {
+    case .field(let name) where values.record?[name] == nil: return "{\(name)}"
+    case .referred(let link, let name) where values.references[link]?[name] == nil:
+      return "{\(link).\(name)}"
+    default: return nil
+    }
+  }
+
   /// The placeholders as they are written, with the text between them replaced.
   package func outline(replacingText replace: (String) -> String) -> String {
     parts.map { part in

@@ -13,7 +13,7 @@ package struct HandlerInput {
 
   /// Writes the record's file. `purpose` keeps a click's file apart from that of `on-change`.
   package init(
-    _ record: Record, of item: Item, purpose: String, state: AppState, isStale: Bool,
+    _ record: Record, of item: any Subject, purpose: String, state: AppState, isStale: Bool,
     activationToken: String? = nil, references: [String: Record] = [:], input: String? = nil,
     cache: RecordCache
   ) throws {
@@ -24,12 +24,12 @@ package struct HandlerInput {
     values.variables[.input] = input
     values.variables[.now] = SystemClock.wallTime.iso8601
     self.values = values
-    let message = item.kind == Source.Kind.topic.rawValue ? Message(record).environment : [:]
+    let message = item.isMessage ? Message(record).environment : [:]
     environment = Self.environment(activationToken: activationToken).merging(message) { $1 }
       .merging([
         "CKBELL_RECORD_FILE": file, "CKBELL_RECORD_NAME": record.name,
         "CKBELL_RECORD_TYPE": record.type ?? item.recordType ?? "",
-        "CKBELL_SUBSCRIPTION": item.subscription,
+        "CKBELL_SUBSCRIPTION": item.subscriptionName,
         "CKBELL_REASON": (item.reason ?? .updated).rawValue, "CKBELL_APP_STATE": state.rawValue,
         "CKBELL_STALE": isStale ? "1" : "0",
       ]) { $1 }

@@ -30,11 +30,14 @@ extension Record {
     var result = self
     for (name, value) in fields
     where name.hasPrefix(CoreData.prefix) && name.hasSuffix(CoreData.overflowSuffix) {
+      let field = String(name.dropLast(CoreData.overflowSuffix.count))
+      // Core Data leaves the old file behind when the text becomes short again.
+      guard !holdsValue(field) else { continue }
       guard let path = value.assets.first?.path, RecordCache.isSmall(path),
         let bytes = try? Files.read(path), let text = String(validating: bytes, as: UTF8.self),
         !bytes.contains(0)
       else { continue }
-      result.fields[String(name.dropLast(CoreData.overflowSuffix.count))] = .string(text)
+      result.fields[field] = .string(text)
       result.fields[name] = nil
     }
     return result

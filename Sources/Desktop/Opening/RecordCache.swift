@@ -31,7 +31,7 @@ package final class RecordCache {
   ///
   /// - Parameter progress: Is told how many of how many assets have been dealt with.
   package func withAssets(
-    _ record: Record, of item: Item, only field: String? = nil, download: Download?,
+    _ record: Record, of item: any Subject, only field: String? = nil, download: Download?,
     progress: (Int, Int) -> Void = { _, _ in }
   )
     async -> (record: Record, failure: (any Error)?)
@@ -138,7 +138,9 @@ package final class RecordCache {
   /// Returns the file's path.
   ///
   /// - Parameter item: Whose file it is; `nil` for a list of several.
-  package func write(_ bytes: [UInt8], named name: String, for item: Item? = nil) throws -> String {
+  package func write(_ bytes: [UInt8], named name: String, for item: (any Subject)? = nil) throws
+    -> String
+  {
     let path = path(of: name, for: item)
     try Files.write(bytes, to: path)
     inUse[path] = SystemClock().now
@@ -188,7 +190,7 @@ package final class RecordCache {
     }
   }
 
-  private func path(of name: String, for item: Item?) -> String {
+  private func path(of name: String, for item: (any Subject)?) -> String {
     "\(directory)/\(item.map { "\($0.profile)-" } ?? "")\(name)"
   }
 }

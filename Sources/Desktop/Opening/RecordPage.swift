@@ -9,7 +9,7 @@ package struct RecordPage {
   /// Pictures beyond this many bytes are loaded from their files, to keep the page small.
   private static let inlineLimit: Int64 = 4 << 20
 
-  private let item: Item
+  private let item: any Subject
   private let record: Record?
   private let isStale: Bool
   /// By path: where a sandboxed browser finds a file of the record.
@@ -20,7 +20,7 @@ package struct RecordPage {
   /// By path: what is drawn in place of a picture that browsers cannot draw, or why nothing is.
   package var jpegCopies: [String: Result<String, HEICProblem>] = [:]
 
-  package init(item: Item, record: Record?, isStale: Bool) {
+  package init(item: any Subject, record: Record?, isStale: Bool) {
     self.item = item
     self.record = record?.withOverflowResolved
     self.isStale = isStale
@@ -37,7 +37,7 @@ package struct RecordPage {
 
   package var html: HTML {
     // Text comes first, since a tall picture would push it off the screen.
-    let message = item.kind == Source.Kind.topic.rawValue ? record.map(Message.init) : nil
+    let message = item.isMessage ? record.map(Message.init) : nil
     let fields = message?.details ?? record?.displayFields ?? []
     var room = Self.inlineLimit
     let rows = (fields.filter(\.value.assets.isEmpty) + fields.filter { !$0.value.assets.isEmpty })
@@ -49,7 +49,7 @@ package struct RecordPage {
       }
     let zone = item.address.flatMap { $0.zone.isDefault ? nil : $0.zone.name }
     let place = [
-      record?.displayType, message == nil ? zone : item.subscription,
+      record?.displayType, message == nil ? zone : item.subscriptionName,
       item.account,
     ]
     let facts = [
@@ -57,7 +57,7 @@ package struct RecordPage {
       record?.modified.map { localized("Changed {time}", ["time": $0.time.dateAndTime]) },
       item.address.map { localized("Record {name}", ["name": $0.name]) },
     ]
-    let text = message?.text ?? (rows.isEmpty ? RichText(plain: item.body) : nil)
+    let text = message?.text ?? (rows.isEmpty ? RichText(plain: (item as? Item)?.body ?? "") : nil)
     let card: HTML? = text.map { #"<div class="card prose">\#(html: HTML($0))</div>"# }
     let content: HTML =
       "\(html: card)\(html: rows.isEmpty ? nil : "<table>\n\(html: rows)</table>")"

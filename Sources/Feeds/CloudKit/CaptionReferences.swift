@@ -79,18 +79,20 @@ final class CaptionReferences {
       }
     }
     guard !targets.isEmpty else { return Found() }
+    let answers: [RecordAddress: RecordAnswer]
     do {
-      return Found(
-        found: try await clock.withDeadline(Self.patience) { [container, targets] in
-          try await container.lookUp(targets)
-        })
-    } catch {
-      try Task.checkCancellation()
-      if error is DeadlineError { pausedUntil = clock.uptime + Self.pause }
-      Log.warning(
-        "a referred record cannot be looked up: \(error)", account: profile.account)
-      return Found()
+      answers = try await clock.withDeadline(Self.patience) { [container, targets] in
+        await container.lookUp(targets)
+      }
+    } catch let error as DeadlineError {
+      pausedUntil = clock.uptime + Self.pause
+      answers = [targets[0]: .unknown(error)]
     }
+    if let fault = answers.values.compactMap(\.fault).first {
+      Log.warning("a referred record cannot be looked up: \(fault)", account: profile.account)
+    }
+    // A banner is only read, and does without what is late or unknown.
+    return Found(found: answers.compactMapValues(\.recordIfFound))
   }
 
   private nonisolated static func share(of record: Record, at address: RecordAddress)

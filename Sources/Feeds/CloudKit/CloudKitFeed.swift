@@ -111,29 +111,39 @@ package final class CloudKitFeed: Feed {
     session?.channel.retryNow()
   }
 
-  package func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {
-    let record = try await forClient {
-      try await container.database(address.database).lookup([address.name], in: address.zone)[
-        address.name]
+  package func fetch(_ address: RecordAddress, lastCopy: Record?) async -> RecordAnswer {
+    let answer = await lookUp([address])[address] ?? .unknown(FeedFault.incompleteReply)
+    do {
+      if let session, try session.review.note(answer.get(), at: address) { wakeup.ring() }
+    } catch {
+      return .unknown(error)
     }
-    if try session?.review.note(record, at: address) == true { wakeup.ring() }
-    return record
+    return answer
   }
 
-  package func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record] {
-    try await forClient { try await container.lookUp(addresses) }
+  package func lookUp(_ addresses: [RecordAddress]) async -> [RecordAddress: RecordAnswer] {
+    let answers = await container.lookUp(addresses)
+    if let fault = answers.values.compactMap(\.fault).first { noteIfSignedOut(by: fault) }
+    return answers
   }
 
   package func loadRecords() throws {
     guard let session else { return }
     try session.subscriptions.refreshWatches()
+    session.recordLoader.hurry()
     session.recordLoader.request(.routine, for: session.subscriptions.all)
     wakeup.ring()
   }
 
-  package func query(_ query: RecordQuery, beside address: RecordAddress) async throws -> [Record] {
-    try await forClient {
-      try await container.database(address.database).query(query, in: address.zone).records
+  package func list(_ query: RecordQuery, beside address: RecordAddress, continuation: String?)
+    async throws -> QueryPage
+  {
+    do {
+      return try await container.database(address.database).list(
+        query, in: address.zone, continuation: continuation)
+    } catch {
+      noteIfSignedOut(by: error)
+      throw error
     }
   }
 
@@ -152,15 +162,6 @@ package final class CloudKitFeed: Feed {
   {
     try await assetTransport.download(
       container.address(asset.downloadURL), to: path, clock: clock, progress: progress)
-  }
-
-  /// Makes a request that is not the feed's own.
-  private func forClient<Value>(_ request: @MainLoop () async throws -> Value) async throws -> Value
-  {
-    do { return try await request() } catch {
-      noteIfSignedOut(by: error)
-      throw error
-    }
   }
 
   /// A held poll outlives the sign-in, so a client's request can be the first to meet its end.
@@ -268,7 +269,6 @@ package final class CloudKitFeed: Feed {
       try await session.reconcile()
       session.readers.request(.routine, for: session.subscriptions.all)
     }
-
     let now = clock.uptime
     session.resolver.requeue(at: now)
     let polled = session.report.polledSubscriptions
@@ -297,6 +297,7 @@ package final class CloudKitFeed: Feed {
     if !asksAnyway { _ = try await identity.user() }
     try session.subscriptions.refreshWatches()
     try await identity.notingServerTime { try await session.reconcile() }
+    session.recordLoader.hurry()
     session.readers.request(reason, for: session.subscriptions.all)
     isChecking = true
     try await session.resolver.reviewUnread()

@@ -19,6 +19,7 @@ package struct CoreDataTypes {
     if let known = source.knownType { return known.name == name ? name : nil }
     if source.zone == nil {
       if hasCoreDataZone == nil {
+        // A user who may not list zones has none of Core Data's that could be read.
         hasCoreDataZone =
           try await ifAllowed {
             try await container.database(.private).zones().contains(where: CoreData.owns)

@@ -16,7 +16,12 @@ final class FollowedSubscription {
   /// `nil` until the server has been asked.
   var serverState: ServerState?
   /// The server's name for the record type, where Core Data makes it differ.
-  var realType: String?
+  private(set) var realType: String?
+  /// Why that is not known yet. Until it is, nothing is saved, read or listed under a guessed name.
+  var typeFailure: CloudKitError?
+  /// Why its list of records could not be loaded.
+  var listFailure: (any Error)?
+  private(set) var isTypeSettled = false
   /// How its default zone was last read.
   var route: DefaultZoneRoute?
   /// Its record type does not exist yet, as in a fresh container.
@@ -53,11 +58,17 @@ final class FollowedSubscription {
 
   /// Waiting for a zone to be made is no failure.
   var isFailing: Bool {
-    readFailures.values.contains { if case .failed = $0 { true } else { false } }
+    typeFailure != nil || listFailure != nil || readFailures.values.contains(where: \.isFault)
   }
 
   /// Core Data keeps nothing in a private default zone, so the plain name is the one to ask for there.
   var typeInDefaultZone: String { (source.zone == nil ? nil : realType) ?? source.recordType ?? "" }
+
+  func settle(realType type: String?) {
+    realType = type
+    typeFailure = nil
+    isTypeSettled = true
+  }
 
   /// Tries again after a delay that grows to `cap`.
   func planRetry(upTo cap: Duration, on clock: any Timekeeper) {
@@ -90,6 +101,8 @@ extension PushNotification {
 enum ReadFailure: CustomStringConvertible {
   case missingZone(ZoneID)
   case failed(ZoneID?, any Error)
+
+  var isFault: Bool { if case .failed = self { true } else { false } }
 
   var description: String {
     switch self {

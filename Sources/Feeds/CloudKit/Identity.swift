@@ -58,7 +58,9 @@ struct Identity {
         context.subscriptions.isEmpty
         || context.subscriptions.contains { $0.source.database != .public }
       if needsUser { throw NotSignedIn() }
-    } catch let error as CloudKitError where settings.usesServerKey && error.isRefusal {
+    } catch let error as CloudKitError
+      where settings.usesServerKey && error.meaning != .notSignedIn && !error.isTransient
+    {
       Log.info("the key may not look up zones: \(error)", account: context.account.name)
     }
     return nil

@@ -10,6 +10,8 @@ struct LedgerWriter {
 
   /// How many sightings go into one commit, so that the agent stays responsive between two.
   static let sliceSize = 250
+  /// And how many bytes of records.
+  private static let sliceBytes = 512 << 10
 
   let ledger: Ledger
   let profile: Profile
@@ -55,9 +57,11 @@ struct LedgerWriter {
     each record: (Element, Recorder) throws -> Void, last: (Recorder) throws -> Void = { _ in }
   ) async throws {
     let found = try await references.lookUp(for: records)
-    let slices = elements.batches(of: max(1, Self.sliceSize / max(1, watches))).nonEmpty ?? [[]]
+    let bytes = records.reduce(1) { $0 + $1.record.approximateSize }
+    let length = min(Self.sliceSize / max(1, watches), elements.count * Self.sliceBytes / bytes)
+    let slices = elements.batches(of: max(1, length)).nonEmpty ?? [[]]
     for (index, slice) in slices.enumerated() {
-      if index > 0 { await MainLoop.yield() }
+      if index > 0 || bytes > Self.sliceBytes { await MainLoop.yield() }
       try commit(with: found) { recorder in
         for element in slice { try record(element, recorder) }
         if index == slices.count - 1 { try last(recorder) }

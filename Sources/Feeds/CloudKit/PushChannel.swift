@@ -191,7 +191,8 @@ final class PushChannel {
     do {
       try await container.register(token)
       return true
-    } catch let error as CloudKitError where error.isRefusal {
+    } catch let error as CloudKitError where error.meaning != .notSignedIn && !error.isTransient {
+      // The reply is undocumented, and the token may work all the same.
       return false
     } catch let error as Container.UnexpectedReply {
       return error.status == 200
@@ -209,7 +210,7 @@ final class PushChannel {
     transport.reset()
     if state != .starting { onEvent(.gap) }
     let stated = error as? CloudKitError
-    if let stated, !stated.isTransient, stated.code != .internalError {
+    if let stated, !stated.isRetryable {
       emptyRepliesInARow = 0
       let needsUser = stated.code == .authenticationRequired
       state = .refused(

@@ -42,6 +42,7 @@ final class PushResolver {
   /// Beyond this many waiting pushes, a catch-up is left to find their changes.
   private static let hintLimit = 10_000
   private static let batchSize = 200
+  private static let triesInARow = 3
   /// How many of the latest lookups are remembered.
   private static let resolvedLimit = 64
   /// The pauses after a failed lookup in a default zone, where no catch-up may find the change.
@@ -99,12 +100,12 @@ final class PushResolver {
 
   /// Resolves some of the waiting pushes, and returns the subscriptions for which that is not enough.
   func step() async throws -> [FollowedSubscription] {
-    // One record that is refused fails its whole request, so a second try goes alone.
+    // One record may be what failed the whole request, so a second try goes alone.
     let taken = hints.prefix(Self.batchSize).prefix { $0.failures == 0 }.nonEmpty ?? hints.prefix(1)
-    let batch = taken.map { hint in
+    let batch = try taken.map { hint in
       let address = address(of: hint.push)
       return Entry(
-        hint: hint, address: address, earlier: earlierResult(for: hint.push, at: address))
+        hint: hint, address: address, earlier: try earlierResult(for: hint.push, at: address))
     }
     let found = try await lookUp(batch.compactMap(\.addressToLookUp))
     let records = found.compactMap { address, result in result.record.map { (address, $0) } }
@@ -156,39 +157,39 @@ final class PushResolver {
     }
   }
 
-  /// An address is left out if its lookup fails.
+  /// An address is left out if nothing is known of it after three tries.
   private func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: LookupResult] {
     var results: [RecordAddress: LookupResult] = [:]
-    for (_, group) in addresses.grouped(by: {
-      RecordAddress(database: $0.database, zone: $0.zone, name: "")
-    }) {
-      let database = container.database(group[0].database)
-      // A zone that is known to fail must not hold up the pushes of the others again.
-      let tries =
-        subscriptions.covering(group[0]).contains { $0.readFailures[group[0].zone] != nil }
-        ? 1 : 3
-      for attempt in 1...tries {
-        do {
-          let records = try await database.lookup(
-            Set(group.map(\.name)).sorted(), in: group[0].zone)
-          for address in group {
-            results[address] = records[address.name].map(LookupResult.exists) ?? .gone
-          }
-          break
-        } catch {
-          try await failures.rethrowIfAccountWide(error)
-          let isFinal = error is DeadlineError || (error as? CloudKitError)?.isRefusal == true
-          guard isFinal || attempt == tries else { continue }
-          Log.warning(
-            "a pushed record cannot be looked up: \(error)", account: failures.account.name)
-          break
+    var wanted = addresses.distinct
+    for attempt in 1...Self.triesInARow where !wanted.isEmpty {
+      let answers = await container.lookUp(wanted)
+      var faults: [(address: RecordAddress, fault: any Error)] = []
+      for address in wanted {
+        switch answers[address] {
+        case .found(let record): results[address] = .exists(record)
+        case .gone: results[address] = .gone
+        case .unknown(let fault): faults.append((address, fault))
+        case nil: break
         }
+      }
+      guard let first = faults.first?.fault else { break }
+      try await failures.rethrowIfAccountWide(first)
+      wanted = faults.filter { isWorthAnotherTry($0.fault, at: $0.address) }.map(\.address)
+      if wanted.count < faults.count || attempt == Self.triesInARow {
+        Log.warning("a pushed record cannot be looked up: \(first)", account: failures.account.name)
       }
     }
     return results
   }
 
-  private func earlierResult(for push: PushNotification, at address: RecordAddress?)
+  private func isWorthAnotherTry(_ fault: any Error, at address: RecordAddress) -> Bool {
+    if fault is DeadlineError { return false }
+    if let error = fault as? CloudKitError, error.isRefusal { return false }
+    // A zone that is known to fail must not hold up the pushes of the others again.
+    return subscriptions.covering(address).allSatisfy { $0.readFailures[address.zone] == nil }
+  }
+
+  private func earlierResult(for push: PushNotification, at address: RecordAddress?) throws
     -> LookupResult?
   {
     guard let address, !alerts.isMirrored(push),
@@ -196,8 +197,9 @@ final class PushResolver {
     else { return nil }
     guard !earlier.exists else { return .seen }
     // The record may have been created again since that lookup.
-    let mayBeBack = subscriptions.owners(of: push).contains {
-      (try? writer.entries(at: address)[$0.id]?.isGone) == false
+    let entries = try writer.entries(at: address)
+    let mayBeBack = subscriptions.owners(of: push).compactMap { entries[$0.id] }.contains {
+      !$0.isGone
     }
     return mayBeBack ? nil : .gone
   }

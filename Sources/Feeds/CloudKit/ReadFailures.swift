@@ -19,7 +19,7 @@ struct ReadFailures {
       if error.isRefusal { return }
       // With nobody signed in, a call for a sign-in only says that the world may not read this.
       if error.code == .authenticationRequired, !isUser { return }
-      if !error.isTransient || error.retryAfter != nil { throw error }
+      if error.meaning == .notSignedIn || error.retryAfter != nil { throw error }
     }
     try await checkAccount()
   }

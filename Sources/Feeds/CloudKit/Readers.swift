@@ -83,7 +83,9 @@ final class Readers {
 
   /// Gives each subscription its readers, after the subscriptions or their types have changed.
   func regroup() {
-    let types = tools.subscriptions.all.filter(\.source.readsDefaultZone).grouped {
+    let types = tools.subscriptions.all.filter {
+      $0.source.readsDefaultZone && $0.typeFailure == nil
+    }.grouped {
       TypeKey(database: $0.source.database, type: $0.typeInDefaultZone)
     }
     let ordered = types.map { key, members in

@@ -15,6 +15,9 @@ struct Reconciler {
   /// Throws an error again if it concerns the whole account.
   var rethrowIfAccountWide: @MainLoop (any Error) async throws -> Void = { throw $0 }
 
+  /// The ids to leave as they are on the server, since it is not known just now what they should be.
+  var undecided: Set<String> = []
+
   /// Returns the state of each of `wanted`.
   func reconcile(_ wanted: [(scope: DatabaseScope, subscription: Subscription?)]) async throws
     -> [ServerState]
@@ -72,7 +75,7 @@ struct Reconciler {
       existing.contains { $0.id == id && entry.describes($0) }
     }
     let kept = ours.filter { id, entry in
-      wanted.contains { $0.id == id && $0.isEquivalent(to: entry.sent) }
+      undecided.contains(id) || wanted.contains { $0.id == id && $0.isEquivalent(to: entry.sent) }
     }
     let unwanted = Set(ours.keys).subtracting(kept.keys)
     try await database.deleteSubscriptions(ids: unwanted.sorted())
@@ -156,6 +159,6 @@ struct Reconciler {
 
   /// With nobody signed in, a call for credentials only says that the world, or a key, may not subscribe.
   private func isRefusal(_ error: CloudKitError) -> Bool {
-    error.isRefusal || !isUser && !error.isTransient
+    error.isRefusal || (!isUser && error.meaning == .notSignedIn)
   }
 }

@@ -19,6 +19,8 @@ final class RecordLoader: Reader {
     /// How far the records that lack a copy have been looked up.
     var position: RecordLists.LedgerPosition?
     var extent: ListExtent
+    var notBefore = Duration.zero
+    var failures = 0
   }
 
   private static let newestFirst = [
@@ -51,41 +53,81 @@ final class RecordLoader: Reader {
     where subscription.watch.keepsRecords
       && !loads.contains(where: { $0.subscription === subscription })
     {
-      // A store that fails does so at the next commit too, where it is reported.
-      let extent = try? recordLists.state(of: subscription.watch)?.extent
-      guard extent == .loading || (extent == .seenSoFar && reason >= .check) else { continue }
-      let queries = listings(for: subscription)
-      loads.append(
-        Load(
-          subscription: subscription, queries: queries,
-          extent: queries.isEmpty ? .complete : .seenSoFar))
+      do { try begin(subscription, reason: reason) } catch {
+        subscription.listFailure = error
+      }
     }
   }
 
+  /// Has the loads that failed tried again soon, since somebody waits for them.
+  func hurry() {
+    for index in loads.indices where loads[index].failures > 0 {
+      loads[index].notBefore = min(loads[index].notBefore, clock.uptime + .seconds(1))
+    }
+  }
+
+  private func begin(_ subscription: FollowedSubscription, reason: CatchUpReason) throws {
+    guard subscription.typeFailure == nil else { return }
+    let extent = try recordLists.state(of: subscription.watch)?.extent
+    guard extent == .loading || (extent == .seenSoFar && reason >= .check) else { return }
+    loads.append(try firstStep(for: subscription))
+  }
+
+  private func firstStep(for subscription: FollowedSubscription) throws -> Load {
+    let queries = try listings(for: subscription)
+    return Load(
+      subscription: subscription, queries: queries, extent: queries.isEmpty ? .complete : .seenSoFar
+    )
+  }
+
   /// A first scan brings most of the records anyway.
-  var dueAt: Duration? { loads.contains { $0.subscription.work != .firstScan } ? .zero : nil }
+  var dueAt: Duration? {
+    loads.filter { $0.subscription.work != .firstScan }.map(\.notBefore).min()
+  }
 
   func isReading(for subscription: FollowedSubscription) -> Bool { false }
 
   func step() async throws {
     loads.removeAll { load in !subscriptions.contains(load.subscription) }
-    guard let index = loads.firstIndex(where: { $0.subscription.work != .firstScan }) else {
+    guard
+      let index = loads.firstIndex(where: {
+        $0.subscription.work != .firstScan && $0.notBefore <= clock.uptime
+      })
+    else {
       return
     }
     var load = loads.remove(at: index)
     load.subscription.watch.isLoadingRecords = true
     defer { load.subscription.watch.isLoadingRecords = false }
     do {
-      if !load.queries.isEmpty {
-        try await list(&load)
-      } else if try await !fetchCopies(&load) {
-        return try finish(load)
-      }
-      loads.append(load)
+      let isFinished = try await advance(&load)
+      load.subscription.listFailure = nil
+      load.failures = 0
+      if isFinished { return try finish(load) }
     } catch {
       try await failures.rethrowIfAccountWide(error)
-      load.subscription.planRetry(upTo: failures.account.pollInterval, on: clock)
+      load = try retry(load, after: error)
     }
+    loads.append(load)
+  }
+
+  /// Returns whether the load is finished.
+  private func advance(_ load: inout Load) async throws -> Bool {
+    guard !load.queries.isEmpty else { return try await !fetchCopies(&load) }
+    try await list(&load)
+    return false
+  }
+
+  /// It goes on where it was, unless the server has refused that place.
+  private func retry(_ failed: Load, after error: any Error) throws -> Load {
+    failed.subscription.listFailure = error
+    let isRefused = (error as? CloudKitError)?.isRefusal ?? false
+    var load =
+      isRefused && failed.continuation != nil ? try firstStep(for: failed.subscription) : failed
+    var backoff = Backoff(cap: failures.account.pollInterval, failures: failed.failures)
+    load.notBefore = clock.uptime + backoff.next(on: clock)
+    load.failures = failed.failures + 1
+    return load
   }
 
   /// The subscriptions whose lists have just been loaded, and whose deletions have yet to be looked for.
@@ -103,12 +145,12 @@ final class RecordLoader: Reader {
   }
 
   /// None if no default zone is read, or a listing for deletions has brought its old records already.
-  private func listings(for subscription: FollowedSubscription) -> [RecordQuery] {
+  private func listings(for subscription: FollowedSubscription) throws -> [RecordQuery] {
     let source = subscription.source
     let type = subscription.typeInDefaultZone
     guard source.readsDefaultZone,
       let own = source.query(realType: source.zone == nil ? nil : subscription.realType),
-      (try? writer.ledger.cursor(Scan.listedCursor, of: subscription.watch))?.isTrue != true
+      try !writer.ledger.cursor(Scan.listedCursor, of: subscription.watch).isTrue
     else { return [] }
     let isCoreData = source.zone == nil && subscription.realType?.hasPrefix(CoreData.prefix) == true
     return isCoreData
@@ -152,7 +194,10 @@ final class RecordLoader: Reader {
     }
     load.matched += page.records.count(where: subscription.source.matches)
     load.read += page.records.count
-    let hasMore = page.continuation != nil && page.continuation != load.continuation
+    let hasMore = page.continuation != nil
+    guard !hasMore || page.continuation != load.continuation else {
+      throw CloudKitError(.internalError, "the query's pages do not advance")
+    }
     load.continuation = page.continuation
     guard hasMore else {
       load.queries = []
@@ -183,11 +228,13 @@ final class RecordLoader: Reader {
       load.extent = .newest
       return false
     }
-    let found = Array(try await container.lookUp(wanted.map(\.address)))
+    let answers = await container.lookUp(wanted.map(\.address))
+    let found = Array(answers.compactMapValues(\.recordIfFound))
     try await writer.commit(found, showing: found.map { ($0.key, $0.value) }, seenBy: 2) {
       found, recorder in
       try recorder.saw(found.value, in: found.key.zone, for: subscription, mayPredateBaseline: true)
     }
+    if let fault = answers.values.compactMap(\.fault).first { throw fault }
     load.matched += found.count
     load.position = wanted[wanted.count - 1].position
     return true

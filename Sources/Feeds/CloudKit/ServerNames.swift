@@ -50,7 +50,7 @@ extension SubscriptionSettings {
   }
 }
 
-/// What `body` returns; `nil` if the server refuses it.
+/// What `body` returns; `nil` if the server says no. Any other failure is thrown.
 @MainLoop
 package func ifAllowed<Value>(_ body: @MainLoop () async throws -> Value) async throws -> Value? {
   do { return try await body() } catch let error as CloudKitError where error.isRefusal {

@@ -10,6 +10,8 @@ package enum ServerState: Sendable {
   /// The server has something else under our id.
   case different(Subscription)
   case refused(CloudKitError)
+  /// It has not been offered, since the server did not tell whether its type is Core Data's.
+  case undecided(CloudKitError)
 
   /// Compares what is `wanted` with what the server has.
   package init(of wanted: Subscription?, among existing: [Subscription]) {
@@ -31,15 +33,21 @@ package enum ServerState: Sendable {
     if case .active(let subscription) = self { subscription } else { nil }
   }
 
-  /// Whether the server was only busy, so that it is worth asking again soon.
+  /// Whether the server has not said no, so that it is worth asking again soon.
   var isRetryable: Bool {
-    if case .refused(let error) = self { error.isTransient } else { false }
+    switch self {
+    case .refused(let error): error.isRetryable && !error.tellsOfDuplicateSubscription
+    case .undecided: true
+    case .active, .unregistered, .absent, .different: false
+    }
   }
 
   package var problem: String? {
     switch self {
     case .active: nil
     case .unregistered: "polling, with nothing saved on the server"
+    case .undecided(let error):
+      "the server does not tell which name the record type has: \(error). ckbell keeps trying"
     case .absent: "the server does not have this subscription"
     case .different:
       "polling, because the server has another subscription of this name, probably another computer's. Make the two agree, or rename this one"
@@ -47,9 +55,16 @@ package enum ServerState: Sendable {
       "polling, because subscribing needs a sign-in"
     case .refused(let error) where error.reason.contains("production"):
       "polling, because production refuses a new kind of subscription: \(error). Run it once in development, then deploy the schema"
-    case .refused(let error) where error.reason.contains("could not find subscription"):
+    case .refused(let error) where error.tellsOfDuplicateSubscription:
       "polling, because the server takes this subscription for a duplicate of another: \(error)"
     case .refused(let error): "polling, because the server refuses the subscription: \(error)"
     }
+  }
+}
+
+extension CloudKitError {
+  /// The server says so with `INTERNAL_ERROR`.
+  fileprivate var tellsOfDuplicateSubscription: Bool {
+    reason.contains("could not find subscription")
   }
 }

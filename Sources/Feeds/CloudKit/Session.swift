@@ -68,7 +68,8 @@ final class Session {
       container: container, subscriptions: subscriptions, writer: writer, failures: failures,
       alerts: PushedAlerts(context: context, subscriptions: subscriptions, writer: writer))
     review = WriteReview(
-      container: container, subscriptions: subscriptions, writer: writer, failures: failures)
+      container: container, subscriptions: subscriptions, writer: writer, failures: failures
+    ) { context.report(.wroteLate($0)) }
   }
 
   /// Whether the server has the subscriptions, and no first scan or backlog is under way.

@@ -72,7 +72,12 @@ struct SessionReport {
   }
 
   private func problems(of subscription: FollowedSubscription) -> [String] {
-    [subscription.serverState?.problem].compactMap(\.self)
+    [
+      subscription.serverState?.problem,
+      subscription.listFailure.map {
+        "its records cannot be loaded: \($0). ckbell tries again within \(context.account.pollInterval.text)"
+      },
+    ].compactMap(\.self)
       + subscription.readFailures.values.map(\.description).sorted().prefix(3)
   }
 

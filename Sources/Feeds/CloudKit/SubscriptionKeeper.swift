@@ -41,11 +41,16 @@ final class SubscriptionKeeper {
   func reconcile() async throws {
     let current = subscriptions.all
     try await findRealTypes(of: current)
-    let reconciler = Reconciler(
+    var reconciler = Reconciler(
       container: container, ledger: ledger, profile: profile, isUser: failures.isUser,
       rethrowIfAccountWide: failures.rethrowIfAccountWide)
-    let states = try await reconciler.reconcile(
-      current.map { ($0.source.database, $0.settings.subscription(realType: $0.realType)) })
+    reconciler.undecided = Set(current.filter { $0.typeFailure != nil }.map(\.settings.serverID))
+    let answers = try await reconciler.reconcile(
+      current.map { subscription in
+        let wanted = subscription.settings.subscription(realType: subscription.realType)
+        return (subscription.source.database, subscription.typeFailure == nil ? wanted : nil)
+      })
+    let states = zip(current, answers).map { $0.typeFailure.map(ServerState.undecided) ?? $1 }
     subscriptions.note(states, of: current)
     isOutdated = false
     if states.contains(where: \.isRetryable) {
@@ -82,14 +87,18 @@ final class SubscriptionKeeper {
     var coreDataTypes = CoreDataTypes()
     for subscription in current where subscription.source.kind == .query {
       if let observed = try ledger.observedType(of: subscription.watch) {
-        subscription.realType = observed
+        subscription.settle(realType: observed)
         continue
       }
       do {
-        subscription.realType = try await coreDataTypes.name(
-          for: subscription.source, in: container)
+        subscription.settle(
+          realType: try await coreDataTypes.name(for: subscription.source, in: container))
       } catch {
         try await failures.rethrowIfAccountWide(error)
+        if !subscription.isTypeSettled {
+          subscription.typeFailure =
+            error as? CloudKitError ?? CloudKitError(.tryAgainLater, "\(error)")
+        }
       }
     }
   }

@@ -64,7 +64,11 @@ package struct NtfyClient {
     guard response.isSuccess || response.status == 404 else {
       throw refusal(response, body: response.body)
     }
-    return (try? JSON(parsing: response.body))?["username"].string
+    guard response.isSuccess else { return nil }
+    // A page in place of JSON is a portal's, and must not pass for a server that names nobody.
+    do { return try JSON(parsing: response.body)["username"].string } catch {
+      throw refusal(response, body: response.body)
+    }
   }
 
   /// Hands over the cached messages from `since` on.
@@ -109,6 +113,7 @@ package struct NtfyClient {
     }
     for index in long.suffix(3) {
       guard let url = messages[index].longText else { continue }
+      // Without its text the message keeps the file, which has it.
       let response = try? await clock.withDeadline(deadline - clock.uptime) {
         try await transport.send(
           HTTPRequest(for: .download, "GET", url, headers: headers), limit: Self.lineLimit)

@@ -60,6 +60,7 @@ final class NtfyFeed: Feed {
       $0.name == $1.name && $0.source == $1.source
     }
     context.subscriptions = subscriptions
+    // A watch that cannot be read is left out, which restarts the stream and reads it again.
     let current = watches.compactMap { watch in
       subscriptions.first { $0.name == watch.settings.name }.flatMap {
         try? ledger.watch(for: $0, of: watch.profile)
@@ -82,9 +83,14 @@ final class NtfyFeed: Feed {
   /// ntfy saves nothing on its server.
   func retire() {}
 
-  func lookUp(_ addresses: [RecordAddress]) -> [RecordAddress: Record] { [:] }
+  /// A message refers to no other.
+  func lookUp(_ addresses: [RecordAddress]) -> [RecordAddress: RecordAnswer] {
+    Dictionary(addresses.map { ($0, .gone) }) { $1 }
+  }
 
-  func query(_ query: RecordQuery, beside address: RecordAddress) -> [Record] { [] }
+  func list(_ query: RecordQuery, beside address: RecordAddress, continuation: String?) throws
+    -> QueryPage
+  { throw FeedFault.topicHasNoRecords }
 
   /// A topic has messages, and no records to list.
   func loadRecords() {}
@@ -92,7 +98,15 @@ final class NtfyFeed: Feed {
   func write(_ write: Write) throws -> WriteResult { throw FeedFault.messagesAreReadOnly }
 
   /// A message that has left the server's cache is as it was last seen.
-  func fetch(_ address: RecordAddress, lastCopy: Record?) async throws -> Record? {
+  func fetch(_ address: RecordAddress, lastCopy: Record?) async -> RecordAnswer {
+    do {
+      return try await latestState(at: address, lastCopy: lastCopy).map(RecordAnswer.found) ?? .gone
+    } catch {
+      return .unknown(error)
+    }
+  }
+
+  private func latestState(at address: RecordAddress, lastCopy: Record?) async throws -> Record? {
     var latest = lastCopy
     try await client(secret: context.secrets?.read()).poll(
       [address.zone.name], since: NtfyClient.since(lastCopy?.modified?.time)

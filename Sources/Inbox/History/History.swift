@@ -79,10 +79,20 @@ package struct History {
     return twins.map(\.wording).max().map { ($0, twins.map(\.urgency).max() ?? .normal) }
   }
 
-  /// Takes the id of an item, or of a row in a list of records.
   package func item(id: String) throws -> Item? {
-    if let row = RowID(id) { return try store.item(for: row) }
-    return try store.items(where: "items.id = \(id)").first
+    try store.items(where: "items.id = \(id)").first
+  }
+
+  /// Takes the id of an item, of a row in a list of records, or of a related record.
+  package func subject(id: String) throws -> (any Subject)? {
+    if let row = RowID(id) { return try store.reference(for: row) }
+    if let related = try RelatedRecords(store: store).reference(id: id) { return related }
+    return try item(id: id)
+  }
+
+  package func existingSubject(id: String) throws -> any Subject {
+    guard let subject = try subject(id: id) else { throw AgentError.unknownItem }
+    return subject
   }
 
   package func existingItem(id: String) throws -> Item {
@@ -109,18 +119,20 @@ package struct History {
   // MARK: Copies
 
   /// The record as it was when the item was made.
-  package func copy(of item: Item) throws -> Record? {
-    guard !item.isRow else { return try lastCopy(of: item) }
+  package func copy(of subject: any Subject) throws -> Record? {
+    guard let item = subject as? Item else { return try lastCopy(of: subject) }
     return try database.first(
       "SELECT content FROM items JOIN copies USING (version) WHERE sequence = \(item.sequence)"
     ) { Record(json: try $0.json()) }
   }
 
   /// The version that the user was last shown through this item.
-  package func shownTag(of item: Item) throws -> String? {
-    if let row = RowID(item.id) {
-      return try database.first("SELECT tag FROM listed WHERE record = \(row.record)") { $0.text() }
-        ?? item.tag
+  package func shownTag(of subject: any Subject) throws -> String? {
+    guard let item = subject as? Item else {
+      let listed = try RowID(subject.id).flatMap { row in
+        try database.first("SELECT tag FROM listed WHERE record = \(row.record)") { $0.text() }
+      }
+      return listed ?? (subject as? RecordReference)?.tag
     }
     return try database.first(
       "SELECT versions.tag FROM items JOIN versions ON versions.id = coalesce(fetched, version) WHERE sequence = \(item.sequence)"
@@ -128,13 +140,13 @@ package struct History {
   }
 
   /// The newest copy of the item's record that is held.
-  package func lastCopy(of item: Item) throws -> Record? { try copy(of: item, where: "1") }
+  package func lastCopy(of item: any Subject) throws -> Record? { try copy(of: item, where: "1") }
 
-  package func copy(of item: Item, tagged tag: String) throws -> Record? {
+  package func copy(of item: any Subject, tagged tag: String) throws -> Record? {
     try copy(of: item, where: "tag = \(tag)")
   }
 
-  private func copy(of item: Item, where condition: SQL) throws -> Record? {
+  private func copy(of item: any Subject, where condition: SQL) throws -> Record? {
     try database.first(
       """
       SELECT content FROM copies WHERE version = (SELECT versions.id FROM records CROSS JOIN versions ON record = records.id
@@ -144,14 +156,25 @@ package struct History {
     ) { Record(json: try $0.json()) }
   }
 
-  /// The newest copies that are held for an account, from which its types can be told.
+  /// The newest copies that are held for an account, from which its types can be told. Large ones count for more.
   package func copies(of account: String, limit: Int) throws -> [Record] {
-    try database.rows(
-      """
-      SELECT content FROM copies CROSS JOIN versions ON versions.id = version CROSS JOIN records ON records.id = record
-      WHERE CAST(key AS INTEGER) IN (SELECT id FROM profiles WHERE account = \(account) AND active) ORDER BY version DESC LIMIT \(limit)
-      """
-    ) { Record(json: try $0.json()) }
+    var copies: [Record] = []
+    var position = Int64.max
+    var room = 4 << 20
+    while copies.count < limit, room > 0 {
+      let next = try database.rows(
+        """
+        SELECT version, content FROM copies CROSS JOIN versions ON versions.id = version CROSS JOIN records ON records.id = record
+          WHERE version < \(position) AND CAST(key AS INTEGER) IN (SELECT id FROM profiles WHERE account = \(account) AND active)
+          ORDER BY version DESC LIMIT 4
+        """
+      ) { (version: $0.integer(), record: Record(json: try $0.json())) }
+      guard let last = next.last else { break }
+      position = last.version
+      copies += next.compactMap(\.record)
+      room -= next.compactMap(\.record?.approximateSize).reduce(0, +)
+    }
+    return copies
   }
 
   /// The record as an earlier item had it, before this item's change.
@@ -165,13 +188,16 @@ package struct History {
   }
 
   /// Holds a version that the user has been shown, on which their next write is then based.
-  package func keep(_ record: Record, for item: Item) throws {
+  package func keep(_ record: Record, for subject: any Subject) throws {
     try store.commit {
-      if let row = RowID(item.id) {
+      if let row = RowID(subject.id) {
         try database.run(
           "INSERT OR REPLACE INTO listed SELECT id, \(record.version) FROM records WHERE id = \(row.record)"
         )
         return
+      }
+      guard let item = subject as? Item else {
+        return try RelatedRecords(store: store).noteShowing(tag: record.version, of: subject.id)
       }
       let old = try database.first("SELECT fetched FROM items WHERE sequence = \(item.sequence)") {
         $0.optionalInteger()
@@ -218,7 +244,7 @@ package struct History {
   /// Marks as read the records of these items, whichever subscriptions saw them.
   ///
   /// - Parameter last: Later changes stay unread.
-  package func markRead(_ items: [Item], through last: Int64 = .max) throws {
+  package func markRead(_ items: [any Subject], through last: Int64 = .max) throws {
     try store.commit {
       for item in items {
         try store.close(
@@ -247,14 +273,14 @@ package struct History {
   }
 
   /// Makes each record's latest change unread again, without announcing it anew.
-  package func markUnread(_ items: [Item]) throws {
+  package func markUnread(_ items: [any Subject]) throws {
     try store.commit {
       let ids = try items.flatMap { item in
         try database.rows(
           """
           UPDATE items SET closed = NULL, stage = 'unannounced', badge = 1 WHERE closed IS NOT NULL AND sequence = (
             SELECT max(sequence) FROM items INDEXED BY items_by_record
-            WHERE \(Store.isAbout(item.key)) AND profile = \(item.profile) AND subscription = \(item.subscription) AND wording >= 0)
+            WHERE \(Store.isAbout(item.key)) AND profile = \(item.profile) AND subscription = \(item.subscriptionName) AND wording >= 0)
           RETURNING id
           """
         ) { $0.text() }

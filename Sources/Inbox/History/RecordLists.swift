@@ -144,30 +144,48 @@ package struct RecordLists {
     }
   }
 
-  /// The copies of living records that have `name` as a value or as a reference's target.
-  package func records(mentioning name: String, like item: Item) async throws -> [Record] {
+  /// The living records whose copies have `name` as a value or as a reference's target.
+  ///
+  /// - Parameter handle: Gets each in turn, so that they need not all be in memory.
+  package func forEachRecord(
+    mentioning name: String, like subject: any Subject, _ handle: (RecordAddress, Record) -> Void
+  ) async throws {
+    guard let scope = subject.address?.database else { return }
     let patterns = ["value", "recordName"].map { "\"\($0)\":" + name.json.serialized }
-    let place = item.key.split(separator: "/").prefix(2).joined(separator: "/") + "/*"
-    var found: [Record] = []
+    let place = subject.key.split(separator: "/").prefix(2).joined(separator: "/") + "/*"
     var position: Int64 = 0
-    while found.count < 200,
-      let end = try database.first(
-        "SELECT max(version) FROM (SELECT version FROM copies WHERE version > \(position) ORDER BY version LIMIT 2000)",
-        { $0.optionalInteger() })
-    {
-      found += try database.rows(
+    while let end = try endOfSlice(after: position) {
+      let rows = try database.rows(
         """
-        SELECT content FROM copies CROSS JOIN versions ON versions.id = version CROSS JOIN records ON records.id = record
-        WHERE version > \(position) AND version <= \(end) AND (instr(content, \(patterns[0])) OR instr(content, \(patterns[1])))
-        AND key GLOB \(place) AND key != \(item.key)
-        AND EXISTS (SELECT 1 FROM ledger WHERE record = records.id AND version = versions.id AND standing < \(LedgerEntry.State.gone.rawValue))
+        SELECT (SELECT zones.key FROM ledger JOIN zones ON zones.id = zone WHERE record = records.id AND version = versions.id
+            AND standing < \(LedgerEntry.State.gone.rawValue)) AS zone_key, content
+          FROM copies CROSS JOIN versions ON versions.id = version CROSS JOIN records ON records.id = record
+          WHERE version > \(position) AND version <= \(end) AND (instr(content, \(patterns[0])) OR instr(content, \(patterns[1])))
+          AND key GLOB \(place) AND key != \(subject.key) AND zone_key IS NOT NULL
         """
-      ) { Record(json: try $0.json()) }
+      ) { (zone: ZoneID(key: $0.text()), record: Record(json: try $0.json())) }
+      for case (let zone, let record?) in rows {
+        handle(RecordAddress(database: scope, zone: zone, name: record.name), record)
+      }
       position = end
       await MainLoop.yield()
       try Task.checkCancellation()
     }
-    return found
+  }
+
+  /// The last of the next copies that can be searched in one turn of the loop.
+  private func endOfSlice(after position: Int64) throws -> Int64? {
+    var end: Int64?
+    var room = 2 << 20
+    while room > 0 {
+      let next = try database.rows(
+        "SELECT version, length(CAST(content AS BLOB)) FROM copies WHERE version > \(end ?? position) ORDER BY version LIMIT 8"
+      ) { (version: $0.integer(), size: Int($0.integer())) }
+      guard let last = next.last else { break }
+      end = last.version
+      room -= next.reduce(0) { $0 + max($1.size, 1000) }
+    }
+    return end
   }
 
   private func matches(of watch: Watch) -> SQL {

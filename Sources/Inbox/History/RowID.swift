@@ -26,14 +26,9 @@ struct RowID: Equatable {
   var text: String { "r\(watch)-\(record)-\(check)" }
 }
 
-extension Item {
-  /// It stands for a row of a list of records, and is no part of the history.
-  package var isRow: Bool { sequence == 0 }
-}
-
 extension Store {
-  /// What a row is to a click, an action or an edit. It outlives the record's matching, so that a write can be undone.
-  func item(for id: RowID) throws -> Item? {
+  /// A row's id outlives the record's matching, so that a write can be undone.
+  func reference(for id: RowID) throws -> RecordReference? {
     try database.first(
       """
       SELECT profiles.id, account, watches.name, fingerprint, records.key, records.name, zones.key, tag, type, modified, content
@@ -58,15 +53,11 @@ extension Store {
       guard id == RowID(watch: id.watch, record: id.record, recordKey: fingerprint(key)),
         let scope = DatabaseScope(named: source["database"])
       else { return nil }
-      return Item(
-        id: id.text, profile: profile, account: account, subscription: subscription,
-        isConfigured: true,
-        kind: source["kind"].string ?? "", reason: nil, key: key, tag: tag,
-        address: RecordAddress(database: scope, zone: zone, name: name),
-        recordType: type, title: copy.flatMap(Headline.line(about:)) ?? name, body: "",
-        wording: .configured, hints: DisplayHints(),
-        urgency: .normal, changedAt: modified, receivedAt: modified, isSilent: false,
-        isMissed: false, closure: .read, stage: .unannounced)
+      return RecordReference(
+        id: id.text, profile: profile, account: account, key: key,
+        place: RecordAddress(database: scope, zone: zone, name: name), recordType: type,
+        section: subscription, localizedTitle: copy.flatMap(Headline.line(about:)) ?? name,
+        tag: tag, changedAt: modified)
     }
   }
 }

@@ -6,9 +6,17 @@ enum Schema {
   static var migrations: [(Database) throws -> Void] {
     [
       { try $0.execute(script: formatOne) }, { try FormatTwo.migrate($0) },
-      { try $0.execute(script: formatThree) },
+      { try $0.execute(script: formatThree) }, { try $0.execute(script: formatFour) },
     ]
   }
+
+  private static let formatFour =
+    """
+    -- The records that a client has reached from another, with the version that it was last shown.
+    CREATE TABLE related (
+      id TEXT PRIMARY KEY, profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE, key TEXT NOT NULL,
+      address TEXT NOT NULL, type TEXT, tag TEXT NOT NULL, seen INTEGER NOT NULL) WITHOUT ROWID;
+    """
 
   private static let formatThree =
     """

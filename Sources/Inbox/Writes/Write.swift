@@ -7,25 +7,38 @@ package struct Write: Sendable, Equatable, JSONRepresentable {
     /// - Parameter own: The very state that the write made, which alone is silent. `nil` if somebody
     ///   else's change may be in the state that is known.
     case written(own: RecordChange?)
+    /// It was never sent, was refused, or cannot arrive any more.
     case notWritten
+    /// The record is still as it was, and the write may yet arrive.
+    case absent
     case unknown
+  }
+
+  package enum Change: Sendable, Equatable {
+    /// The record has only the fields to write.
+    case save(Record)
+    case delete
   }
 
   package let address: RecordAddress
   /// `nil` for a new record.
   package let base: Record?
-  /// The fields to write; `nil` for a deletion.
-  package let edit: Record?
+  package let change: Change
 
-  package init(at address: RecordAddress, on base: Record?, edit: Record?) {
+  package init(at address: RecordAddress, on base: Record?, _ change: Change) {
     self.address = address
     self.base = base
-    self.edit = edit
+    self.change = change
   }
+
+  /// The fields that it writes, if it is no deletion.
+  package var edit: Record? { if case .save(let fields) = change { fields } else { nil } }
 
   init?(json: JSON) {
     guard let address = RecordAddress(json: json["address"]) else { return nil }
-    self.init(at: address, on: Record(json: json["base"]), edit: Record(json: json["edit"]))
+    self.init(
+      at: address, on: Record(json: json["base"]),
+      Record(json: json["edit"]).map(Change.save) ?? .delete)
   }
 
   package var json: JSON { ["address": address, "base": base, "edit": edit] }
@@ -48,7 +61,7 @@ package struct Write: Sendable, Equatable, JSONRepresentable {
   ///   - device: This computer's id, which a server may give as that of a record's last writer.
   ///   - isAtOnce: A deletion leaves no trace of who made it, so only a prompt look takes it for ours.
   package func outcome(finding found: Record?, device: String, isAtOnce: Bool) -> Outcome {
-    if found?.version == base?.version { return .notWritten }
+    if found?.version == base?.version { return .absent }
     guard let edit else {
       guard let found else { return .written(own: isAtOnce ? .deleted(name: address.name) : nil) }
       return found.created?.time == base?.created?.time ? .notWritten : .unknown
@@ -59,13 +72,9 @@ package struct Write: Sendable, Equatable, JSONRepresentable {
     }
     let before = base ?? Record(name: address.name, type: edit.type)
     let expected = before.applying(edit)
-    let ours = expected.changedFields(since: before)
     let unexpected = found.changedFields(since: expected)
-    guard unexpected.isDisjoint(with: edit.fields.keys) else {
-      // Where the written fields have third values, ours may or may not have been there in between.
-      return !ours.isEmpty && found.changedFields(since: before).isDisjoint(with: ours)
-        ? .notWritten : .unknown
-    }
+    // Whatever the written fields hold now, even their old values, ours may have been there in between.
+    guard unexpected.isDisjoint(with: edit.fields.keys) else { return .unknown }
     // A short id is one that a server gives to every web client.
     let writer = found.modified?.device ?? device
     let isAnotherDevice = writer != device && writer.count > 8

@@ -14,10 +14,16 @@ package struct WriteJournal {
     package let outcome: Write.Outcome
     /// The record has to be looked up, since somebody else may have changed it.
     package let needsLookup: Bool
+    /// If the write has not turned up by now, it is looked for no more.
+    package let isOverdue: Bool
+    fileprivate let started: Timestamp
   }
 
   /// A writer that has not reported after this long has died.
   private static let patience = Duration.seconds(60)
+
+  /// How long a write that was absent at the last look is still awaited.
+  private static let lateLimit = Duration.seconds(900)
 
   let store: Store
 
@@ -63,13 +69,30 @@ package struct WriteJournal {
       == nil
   }
 
-  /// All the entries of some records that have no write under way, oldest first.
+  /// When there is next something to look at; `nil` for an empty journal.
+  package func timeToNextReview(for profile: Profile) throws -> Duration? {
+    let waits = try database.rows(
+      "SELECT \(isAwaited), started FROM writes WHERE profile = \(profile.home)"
+    ) { row -> Duration in
+      let isAwaited = row.bool()
+      let end = Timestamp(milliseconds: row.integer()) + Self.lateLimit
+      return isAwaited ? end - store.clock.now : .zero
+    }
+    return waits.min()
+  }
+
+  /// An absent write needs no look until a feed has seen its record, or its time is up.
+  private var isAwaited: SQL {
+    "(outcome IS \(Write.Outcome.absent.stored) AND NOT put_off AND abs(\(store.clock.now) - started) < \(Self.lateLimit.milliseconds))"
+  }
+
+  /// All the entries of some records that need a look and have no write under way, oldest first.
   package func ended(for profile: Profile) throws -> [Entry] {
     try database.rows(
       """
-      SELECT id, content, outcome, put_off FROM writes WHERE profile = \(profile.home) AND key IN (
+      SELECT id, content, outcome, put_off, started FROM writes WHERE profile = \(profile.home) AND key IN (
         SELECT key FROM writes WHERE profile = \(profile.home) GROUP BY key
-        HAVING NOT max(outcome IS NULL AND abs(\(store.clock.now) - started) < \(Self.patience.milliseconds)) LIMIT 200)
+        HAVING NOT min(\(isAwaited)) AND NOT max(outcome IS NULL AND abs(\(store.clock.now) - started) < \(Self.patience.milliseconds)) LIMIT 200)
       ORDER BY id
       """
     ) { row in
@@ -78,8 +101,12 @@ package struct WriteJournal {
       let outcome = Write.Outcome(stored: try row.json())
       let isOwn = if case .written(own: .some) = outcome { true } else { false }
       let wasPutOff = row.bool()
+      let started = Timestamp(milliseconds: row.integer())
+      let isOverdue = abs((store.clock.now - started).milliseconds) >= Self.lateLimit.milliseconds
       return write.map {
-        Entry(id: id, write: $0, outcome: outcome, needsLookup: wasPutOff || !isOwn)
+        Entry(
+          id: id, write: $0, outcome: outcome, needsLookup: wasPutOff || !isOwn,
+          isOverdue: isOverdue, started: started)
       }
     }
   }
@@ -98,6 +125,15 @@ extension Transaction {
     return true
   }
 
+  /// Puts a write back that a lookup has not found, for the case that it turns up.
+  package func keepAwaiting(_ entry: WriteJournal.Entry, in profile: Profile) throws {
+    try database.run(
+      """
+      INSERT INTO writes (id, profile, key, content, started, by_agent, outcome) VALUES (\(entry.id), \(profile.home),
+        \(entry.write.address.key(in: profile)), \(entry.write.json), \(entry.started), 1, \(Write.Outcome.absent.stored))
+      """)
+  }
+
   package func remove(_ entries: [WriteJournal.Entry]) throws {
     try database.run("DELETE FROM writes WHERE id IN \(each: entries.map(\.id))")
   }
@@ -111,13 +147,14 @@ extension Write.Outcome {
       ["written": true, "own": ["recordName": name, "deleted": true] as JSON]
     case .written(own: nil): ["written": true]
     case .notWritten: ["written": false]
+    case .absent: ["absent": true]
     case .unknown: [:]
     }
   }
 
   fileprivate init(stored json: JSON) {
     guard let written = json["written"].present else {
-      self = .unknown
+      self = json["absent"].isTrue ? .absent : .unknown
       return
     }
     self = written.isTrue ? .written(own: RecordChange(json: json["own"])) : .notWritten

@@ -5,7 +5,8 @@ extension APICall {
   func prepareUploads() throws -> JSON {
     _ = try signedInUser()
     let permit =
-      cloud.permit(for: "upload") + (try zone(body["zoneID"]).isPublic ? "" : "&private=1")
+      cloud.permit(for: "upload", lasting: .seconds(900))
+      + (try zone(body["zoneID"]).isPublic ? "" : "&private=1")
     let tokens = try batch("tokens").map { token -> JSON in
       guard token["recordType"].string != nil, token["fieldName"].string != nil else {
         throw CloudKitError(.badRequest, "an upload needs a recordType and a fieldName")
@@ -66,7 +67,7 @@ extension LocalCloud {
     let checksum = asset.checksum ?? ""
     var result = asset
     result.json["downloadURL"] = .string(
-      "\(origin)/assets/\(checksum)/${f}?\(permit(for: checksum))")
+      "\(origin)/assets/\(checksum)/${f}?\(permit(for: checksum, lasting: .seconds(3600)))")
     if isPrivate { addPrivateKeys(to: &result.json) }
     return result
   }
@@ -77,9 +78,9 @@ extension LocalCloud {
     asset["referenceChecksum"] = .string(store.signature(of: "reference " + checksum))
   }
 
-  /// A signed query string that allows the upload, or one asset's download, for 15 minutes.
-  fileprivate func permit(for subject: String) -> String {
-    let expiry = now.milliseconds / 1000 + 900
+  /// A signed query string that allows the upload, or one asset's download.
+  fileprivate func permit(for subject: String, lasting lifetime: Duration) -> String {
+    let expiry = (now + lifetime).milliseconds / 1000
     return "e=\(expiry)&s=\(store.signature(of: "\(subject) \(expiry)"))"
   }
 }

@@ -102,3 +102,19 @@ package enum Variant: Sendable, Equatable {
     }
   }
 }
+
+extension Variant {
+  /// About how many bytes it takes in a message.
+  package var approximateSize: Int {
+    let overhead = 16
+    switch self {
+    case .string(let text), .objectPath(let text): return overhead + text.utf8.count
+    case .array(_, let members), .tuple(let members):
+      return members.reduce(overhead) { $0 + $1.approximateSize }
+    case .dictionary(let members):
+      return members.reduce(overhead) { $0 + $1.key.utf8.count + $1.value.approximateSize }
+    case .boxed(let inner): return inner.approximateSize
+    case .bool, .byte, .int32, .uint32, .int64, .other: return overhead
+    }
+  }
+}

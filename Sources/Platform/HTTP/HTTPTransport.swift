@@ -53,8 +53,13 @@ package struct DownloadRefused: Error, CustomStringConvertible {
 
   package var description: String { "\(server) answered a download with status \(status)" }
 
-  /// Whether asking again for the same address would get the same answer.
-  package var isFinal: Bool { status < 500 && status != 408 && status != 429 }
+  /// Whether the address may only have expired, so that a new one is worth a try.
+  package var mayHaveExpired: Bool {
+    (400..<500).contains(status) && status != 408 && status != 429
+  }
+
+  /// The server's word that it has no such file.
+  package var isGone: Bool { status == 404 || status == 410 }
 }
 
 /// The server's certificate was refused, or the handshake failed.

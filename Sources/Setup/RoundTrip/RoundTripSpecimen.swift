@@ -8,6 +8,7 @@ import Platform
 package enum RoundTripRefusal: Error, CustomStringConvertible {
   case ntfy, serverKey, production, unconfirmed
   case noType(wanted: String?)
+  case typesUnknown(any Error)
 
   package var description: String {
     let reason =
@@ -19,6 +20,8 @@ package enum RoundTripRefusal: Error, CustomStringConvertible {
       case .production:
         "the round trip writes, so it runs only in the development environment. Add an account for that one"
       case .unconfirmed: "the round trip writes to the server. To allow that, add --yes"
+      case .typesUnknown(let fault):
+        "the server does not show its records, so the round trip knows no record type to use: \(fault). Name one with --record-type"
       case .noType(nil):
         "the round trip needs a record type that exists, since Apple would add a new one to the schema. "
           + "Name one with --record-type, or run the app once"
@@ -41,10 +44,11 @@ struct RoundTripSpecimen {
     database: CloudDatabase
   ) async throws {
     let named = wanted.map { [$0] } ?? subscriptions.compactMap(\.source.recordType)
-    let samples =
+    let survey =
       sampler.hasKnownSchema
-      ? [] : await sampler.survey([.private, .public], zone: nil, types: named)
-    let schema = sampler.schema(adding: samples)
+      ? (records: [], fault: nil)
+      : await sampler.survey([.private, .public], zone: nil, types: named)
+    let schema = sampler.schema(adding: survey.records)
     let usable = schema.types.filter { $0.name != "Users" && !$0.name.hasPrefix("cloudkit.") }
     if let known = named.compactMap(schema.type(named:)).first
       ?? (wanted == nil ? usable.first : nil)
@@ -57,6 +61,8 @@ struct RoundTripSpecimen {
     } else if let wanted, !schema.isComplete, try await Self.exists(wanted, in: database) {
       type = wanted
       field = nil
+    } else if let fault = survey.fault {
+      throw RoundTripRefusal.typesUnknown(fault)
     } else {
       throw RoundTripRefusal.noType(wanted: wanted)
     }

@@ -34,6 +34,7 @@ package final class Drafts {
 
   package subscript(key: Key) -> String? {
     get {
+      // Most keys have no file.
       unsaved[key] ?? (try? Files.read(path(of: key))).map { String(decoding: $0, as: UTF8.self) }
     }
     set {

@@ -13,6 +13,21 @@ package final class RecordModel {
     case failed(String)
   }
 
+  package struct Referrer: Sendable, Hashable {
+    package let id: String
+    package let type: String
+    package let title: String
+  }
+
+  /// A record that the user has gone on to: the one that `path` leads to from `id`.
+  private struct Step {
+    let id: String
+    let path: [String]
+    let reply: RecordReply
+  }
+
+  /// When a search for referrers that has failed is made again.
+  private static let retryDelay = Duration.seconds(10)
   /// Only a row on which the user rests is worth a request to the server.
   private static let rest = Duration.milliseconds(250)
   /// A larger file waits for a click.
@@ -31,19 +46,22 @@ package final class RecordModel {
   /// The record of ``id`` itself, whatever has been followed from it.
   package private(set) var reply: RecordReply?
   package private(set) var downloads: [FileAddress: Download] = [:]
-  /// By type.
-  package private(set) var referrers: [(type: String, records: [Record])] = []
+  /// Those that have come so far, without their fields.
+  package private(set) var referrers: [Referrer] = []
 
   private let agent: any AgentLink
   private let clock: any Timekeeper
   private var title: String?
-  /// The records that the user has gone on to. One that refers to the open one has no path.
-  private var trail: [(path: [String]?, reply: RecordReply)] = []
+  private var trail: [Step] = []
+  /// Why some referrers may be missing.
+  private var referrersProblem: String?
   /// The version that was shown before somebody else's edit.
   private var earlier: Record?
   private var isOutOfReach = false
   private var hasRested = false
   private var loading: Task<Void, Never>?
+  /// Outlasts a reading of the stored copy, which any change to a list prompts.
+  private var fetching: Task<Void, Never>?
   private var following: Task<Void, Never>?
   private var transfers: [FileAddress: Task<Void, Never>] = [:]
 
@@ -57,13 +75,17 @@ package final class RecordModel {
 
   /// - Parameter row: What is known until the agent has answered.
   func open(_ id: String?, row: ListRow?) {
-    for task in Array(transfers.values) + [loading, following].compactMap(\.self) { task.cancel() }
+    for task in Array(transfers.values) + [loading, fetching, following].compactMap(\.self) {
+      task.cancel()
+    }
     self.id = id
     title = row?.title
     reply = nil
     earlier = nil
     trail = []
     referrers = []
+    referrersProblem = nil
+    fetching = nil
     downloads = [:]
     transfers = [:]
     isOutOfReach = false
@@ -79,26 +101,63 @@ package final class RecordModel {
     guard let id else { return nil }
     let delay = hasRested || !waitsForRest ? delay : Self.rest
     loading?.cancel()
-    loading = spawn { [self] in
-      do {
-        try await take(agent.record(id, .stored), isFromServer: false)
-        guard let delay else { return }
-        await clock.sleep(for: delay)
-        try await take(agent.record(id, .fields), isFromServer: true)
-        let found = try await agent.referrers(of: id)
-        try Task.checkCancellation()
-        referrers = found.grouped { $0.displayType ?? "" }.map { ($0.key, $0.members) }
-        onChange()
-      } catch {
+    let reading = load(id) { [self] in
+      try await take(agent.record(id, .stored), isFromServer: false)
+    }
+    loading = reading
+    guard let delay else { return reading }
+    fetching?.cancel()
+    let fetch = load(id) { [self] in
+      await reading.value
+      await clock.sleep(for: delay)
+      try await take(agent.record(id, .fields), isFromServer: true)
+    }
+    fetching = load(id) { [self] in
+      await fetch.valueForwardingCancellation
+      try Task.checkCancellation()
+      try await loadReferrers(of: id)
+    }
+    return fetch
+  }
+
+  private func load(_ id: String, _ body: @escaping @MainLoop () async throws -> Void) -> Task<
+    Void, Never
+  > {
+    spawn { [self] in
+      do { try await body() } catch {
         guard !Task.isCancelled else { return }
         if error as? AgentError == .unknownItem {
           onVanish(id)
           return open(nil, row: nil)
         }
-        if (error as? AgentError)?.meansNoAgent != true { onFailure(error) }
+        if !AgentError(error).meansNoAgent { onFailure(error) }
       }
     }
-    return loading
+  }
+
+  /// Goes on until the server has told of them all.
+  private func loadReferrers(of id: String) async throws {
+    while true {
+      var found: [Referrer] = []
+      var page = ReferrersPage()
+      var problem: String?
+      repeat {
+        page = try await agent.referrers(of: id, after: page.cursor)
+        try Task.checkCancellation()
+        found += page.rows.map { row in
+          Referrer(
+            id: row.id, type: row.record?.displayType ?? "",
+            title: row.record.map(RecordContent.title(of:)) ?? row.title)
+        }
+        problem = problem ?? page.problem
+      } while page.cursor != nil
+      referrers = found
+      referrersProblem = problem
+      redraw()
+      // An account that is out of reach says when it is back.
+      guard problem != nil, !isOutOfReach else { return }
+      await clock.sleep(for: Self.retryDelay)
+    }
   }
 
   func handle(_ signal: AgentSignal) {
@@ -148,12 +207,10 @@ package final class RecordModel {
   private func redraw() {
     guard let reply else { return }
     let old = content?.files ?? []
-    if let (path, away) = trail.last {
-      var shown = RecordContent(
-        away, title: away.record.map(RecordContent.title(of:)), following: path ?? [""],
+    if let step = trail.last {
+      content = RecordContent(
+        step.reply, title: step.reply.record.map(RecordContent.title(of:)), following: step.path,
         isEditable: false)
-      if path == nil { shown.warnings = [] }
-      content = shown
     } else {
       content = RecordContent(reply, title: title, isEditable: !reply.isGone, since: earlier)
       content?.warnings.insert(contentsOf: warnings(about: reply), at: 0)
@@ -167,7 +224,7 @@ package final class RecordModel {
       if let path = file.asset.downloadPath { downloads[file.address] = .done(path: path) }
       let isSmall = file.asset.size.map { $0 <= Self.unaskedLimit } ?? true
       if hasRested, !isOutOfReach, isSmall, file.asset.downloadURL != nil,
-        downloads[file.address] == nil, trail.last?.path != nil || trail.isEmpty
+        downloads[file.address] == nil
       {
         download(file.address)
       }
@@ -177,35 +234,40 @@ package final class RecordModel {
 
   private func warnings(about reply: RecordReply) -> [String] {
     if reply.isGone { return [localized("This record has been deleted. This is its last copy.")] }
-    return (earlier == nil ? [] : [localized("This record has changed since you opened it.")])
-      + (isOutOfReach
-        ? [localized("ckbell could not refresh this copy, so it may be out of date.")] : [])
+    var warnings: [String] = []
+    if earlier != nil { warnings.append(localized("This record has changed since you opened it.")) }
+    if isOutOfReach {
+      warnings.append(localized("ckbell could not refresh this copy, so it may be out of date."))
+    } else if let referrersProblem {
+      warnings.append(
+        localized(
+          "Related records may be missing. ckbell keeps trying: {reason}",
+          ["reason": referrersProblem]))
+    }
+    return warnings
   }
 
   // MARK: Other records
 
   package func follow(_ field: String) {
-    guard let id, let start = trail.isEmpty ? [] : trail[trail.count - 1].path else { return }
+    guard let start = trail.last?.id ?? id else { return }
+    go(to: start, path: (trail.last?.path ?? []) + [field])
+  }
+
+  package func show(referrer: Referrer) { go(to: referrer.id, path: []) }
+
+  private func go(to id: String, path: [String]) {
     following?.cancel()
     following = spawn { [self] in
       do {
-        let away = try await agent.record(id, following: start + [field], .fields)
+        let away = try await agent.record(id, following: path, .fields)
         try Task.checkCancellation()
-        trail.append((start + [field], away))
+        trail.append(Step(id: id, path: path, reply: away))
         redraw()
       } catch {
         if !Task.isCancelled { onFailure(error) }
       }
     }
-  }
-
-  package func show(referrer: Record) {
-    guard let reply else { return }
-    var record = referrer
-    // Its files cannot be reached from the item.
-    record.fields = record.fields.mapValues { $0.assets.isEmpty ? $0 : .string($0.readableText) }
-    trail.append((nil, RecordReply(item: reply.item, record: record)))
-    redraw()
   }
 
   /// Returns whether there was a record to come back from.

@@ -25,6 +25,7 @@ final class PreferencesView {
     self.model = model
     self.accounts = accounts
     let commands = accounts.commands
+    // The window says elsewhere that the file has a mistake, and no edit of it is saved then.
     let keys = (try? commands.keys(ofSection: .agent, "")) ?? [:]
     let quietHours = Widget.preferencesRow(
       adw_entry_row_get_type(), localized("Quiet Hours, Such as 22:00-07:00"))

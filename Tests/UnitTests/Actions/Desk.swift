@@ -15,7 +15,7 @@ import Vocabulary
 final class Desk: FeedDirectory {
   /// What one run of the agent has.
   struct Parts {
-    let records: Records
+    let records: RecordService
     let actions: ActionRunner
     let opener: Opener
   }
@@ -86,10 +86,8 @@ final class Desk: FeedDirectory {
     let cache = RecordCache(
       locations: Locations(
         configuration: folder + "/config.ini", state: folder, cache: folder, busName: "test"))
-    let files = RecordFiles(
+    let records = RecordService(
       history: history, feeds: self, cache: cache, failures: failures, clock: clock)
-    let records = Records(
-      history: history, feeds: self, files: files, failures: failures, clock: clock)
     let launcher = Launcher(cache: cache, clock: clock) { [unowned self] url, _ in
       launched.append(url)
     }
@@ -106,7 +104,7 @@ final class Desk: FeedDirectory {
     current = Parts(records: records, actions: actions, opener: opener)
   }
 
-  func feed(for item: Item) throws -> any Feed {
+  func feed(for item: any Subject) throws -> any Feed {
     guard let feed = world.feed else { throw AgentFault.accountNotRunning(item.account) }
     return feed
   }

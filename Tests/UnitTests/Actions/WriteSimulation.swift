@@ -91,7 +91,8 @@ final class WriteSimulation {
     if world.feed == nil { try await desk.start() }
     await world.clock.advance(by: .seconds(280))
     let leftovers =
-      try world.rowCount(of: "writes") == 0 ? [] : ["unsettled: the journal is not empty"]
+      try world.rowCount(of: "writes WHERE NOT coalesce(outcome ->> 'absent', 0)") == 0
+      ? [] : ["unsettled: the journal is not empty"]
     return try leftovers + model.violations(items: world.items())
   }
 
@@ -191,6 +192,8 @@ final class WriteSimulation {
     if isOffline { throw HarnessError("no route") }
     let fate = random.pick(["answered", "answered", "lost before", "lost after"])
     if fate == "lost before" {
+      // No lookup can show that it will not arrive later.
+      attempt.wasHindered = true
       if sabotage == .lostDeletionLingers, attempt.deletes {
         try world.inbox.store.database.run("INSERT INTO lingering VALUES (\(attempt.item.key))")
       }

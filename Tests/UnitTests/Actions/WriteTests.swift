@@ -25,12 +25,12 @@ struct WriteTests {
     let address = RecordAddress(database: .private, zone: .test, name: "a")
     let base = try Self.version("1", ["status": "open"])
     let fields = Record(name: "a", type: "Note", fields: ["status": .string("done")])
-    let edit = Write(at: address, on: base, edit: fields)
-    let creation = Write(at: address, on: nil, edit: fields)
-    let deletion = Write(at: address, on: base, edit: nil)
+    let edit = Write(at: address, on: base, .save(fields))
+    let creation = Write(at: address, on: nil, .save(fields))
+    let deletion = Write(at: address, on: base, .delete)
     let ours = try #require(try Self.version("2", ["status": "done"]))
     let rows: [(String, Write, Record?, Write.Outcome)] = try [
-      ("unchanged", edit, base, .notWritten),
+      ("unchanged", edit, base, .absent),
       ("just our fields", edit, ours, .written(own: .saved(ours))),
       (
         "and another field", edit, Self.version("3", ["status": "done", "note": "x"]),
@@ -41,14 +41,14 @@ struct WriteTests {
         .written(own: nil)
       ),
       (
-        "only another field", edit, Self.version("2", ["status": "open", "note": "x"]), .notWritten
+        "only another field", edit, Self.version("2", ["status": "open", "note": "x"]), .unknown
       ),
       ("a third value", edit, Self.version("3", ["status": "escalated"]), .unknown),
       ("gone", edit, nil, .unknown),
       ("gone, and made anew", edit, Self.version("9", ["status": "open"], created: 4), .unknown),
-      ("not created", creation, nil, .notWritten),
+      ("not created", creation, nil, .absent),
       ("created", creation, ours, .written(own: .saved(ours))),
-      ("not deleted", deletion, base, .notWritten),
+      ("not deleted", deletion, base, .absent),
       ("edited, not deleted", deletion, ours, .notWritten),
       ("deleted", deletion, nil, .written(own: .deleted(name: "a"))),
       ("made anew", deletion, Self.version("9", [:], created: 4), .unknown),
@@ -129,9 +129,38 @@ struct WriteTests {
     try await Desk.withItem { desk, item in
       desk.onWrite { _ in HTTPResponse(json: try json(#"{"records":[]}"#)) }
       try await #expect(
-        desk.act("reply", on: item, input: "x")?.description.hasPrefix(
-          "nothing was written") == true)
+        desk.act("reply", on: item, input: "x")?.description.contains(
+          "does not have the change now") == true)
       #expect(try desk.world.items().map(\.isRead) == [false])
+    }
+  }
+
+  @Test func aWriteThatNeverArrivesIsAwaitedQuietlyAndThenGivenUp() async throws {
+    try await Desk.withItem { desk, item in
+      desk.onWrite { _ in HTTPResponse(status: 504) }
+      try await desk.act("reply", on: item, input: "x")
+      await desk.world.clock.advance(by: .seconds(5))
+      let lookups = desk.world.count(of: "records/lookup")
+      await desk.world.clock.advance(by: .seconds(600))
+      #expect(desk.world.count(of: "records/lookup") == lookups)
+      try await desk.world.save(.note("b"))
+      #expect(try desk.world.events() == ["created a", "created b"])
+      await desk.world.check()
+      #expect(try desk.world.rowCount(of: "writes") == 0)
+    }
+  }
+
+  @Test func aSecondTryShowsThatTheFirstCannotArriveAnyMore() async throws {
+    try await Desk.withItem { desk, item in
+      desk.onWrite { _ in HTTPResponse(status: 504) }
+      try await desk.act("reply", on: item, input: "x")
+      desk.world.network = { _ in nil }
+      try await #expect(desk.act("reply", on: item, input: "x") == nil)
+      #expect(
+        desk.world.log.events(hiding: .secrets).contains {
+          $0.text.hasSuffix("got no answer: not written")
+        })
+      #expect(try desk.world.events() == ["created a"])
     }
   }
 
@@ -231,7 +260,7 @@ struct WriteTests {
       try desk.world.cloud.inject("latency=200ms")
       let records = try desk.parts.records
       let before = desk.world.count(of: "records/lookup")
-      let readers = (0..<3).map { _ in spawn { try? await records.fetch(item) } }
+      let readers = (0..<3).map { _ in spawn { await records.lookUp(item).recordIfFound } }
       await desk.world.clock.advance(by: .milliseconds(100))
       readers[0].cancel()
       await desk.world.clock.advance(by: .seconds(1))

@@ -64,7 +64,7 @@ struct NoticeTests {
   }
 
   struct NoFeeds: FeedDirectory {
-    func feed(for item: Item) throws -> any Feed {
+    func feed(for item: any Subject) throws -> any Feed {
       throw AgentFault.accountNotRunning(item.account)
     }
     func canReachServer(of item: Item) -> Bool { true }
@@ -82,16 +82,15 @@ struct NoticeTests {
       await world.kill()
       let history = world.inbox.history
       let failures = FailureLog(clock: world.clock) { _ in }
-      let files = RecordFiles(
+      let records = RecordService(
         history: history, feeds: NoFeeds(),
         cache: RecordCache(
           locations: Locations(configuration: "", state: cache, cache: cache, busName: "")),
         failures: failures, clock: world.clock)
       let commands = ChangeCommands(
         queue: world.inbox.commands,
-        records: Records(
-          history: history, feeds: NoFeeds(), files: files, failures: failures, clock: world.clock),
-        cache: files.cache,
+        records: records,
+        cache: records.files.cache,
         preferences: Preferences(settings: try settings(account + section), flags: Behaviour()),
         notices: notices,
         failures: FailureLog(clock: world.clock) { _ in }, clock: world.clock)

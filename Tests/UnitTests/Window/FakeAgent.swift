@@ -11,6 +11,8 @@ final class FakeAgent: AgentLink {
   var latency: () -> Duration = { .milliseconds(200) }
   var refuses: (_ recordKey: String) -> Bool = { _ in false }
   var isRunning = true
+  /// Of every record.
+  var referrers: [RecordRow] = []
 
   /// Oldest first.
   private(set) var items: [ItemReport] = []
@@ -68,10 +70,10 @@ final class FakeAgent: AgentLink {
     }
     try Task.checkCancellation()
     guard isRunning else { throw AgentError.unanswered }
-    return try answer(request)
+    return try await answer(request)
   }
 
-  private func answer(_ request: AgentRequest) throws -> AgentReply {
+  private func answer(_ request: AgentRequest) async throws -> AgentReply {
     switch request {
     case .revision: return AgentReply(arguments: [.uint32(AgentReply.revision)])
     case .status:
@@ -84,6 +86,11 @@ final class FakeAgent: AgentLink {
         filter.includesRead || $1.state == .unread
       }.prefix(limit)
       return AgentReply(page.map(\.element), cursor: page.last.map { String($0.offset) } ?? cursor)
+    case .referrersPage:
+      var page = ReferrersPage()
+      page.rows = referrers
+      await clock.sleep(for: latency())
+      return AgentReply(page)
     case .records: return AgentReply(openRecords)
     case .record(let id, _, let depth):
       if depth != .stored { lookups += 1 }

@@ -49,6 +49,19 @@ struct InboxModelTests {
     }
   }
 
+  @Test func referrersComeAlthoughAnotherListChangesWhileTheRecordLoads() async throws {
+    try await WindowBench.run { w in
+      w.agent.referrers = [RecordRow(id: "x1", title: "A comment")]
+      w.model.moveSelection(by: 1)
+      for _ in 0..<20 {
+        await w.clock.advance(by: .milliseconds(100))
+        w.model.handle(.recordsChanged(subscription: "other"))
+      }
+      await w.rest()
+      #expect(w.model.record.referrers.map(\.title) == ["A comment"])
+    }
+  }
+
   @Test func movingThroughFiftyRowsLooksUpOnlyTheLast() async throws {
     try await WindowBench.run(records: 60) { w in
       for _ in 0..<50 {

@@ -12,6 +12,7 @@ final class WriteReview {
   private let subscriptions: FollowedSubscriptions
   private let writer: LedgerWriter
   private let failures: ReadFailures
+  private let onLateWrite: (Write) -> Void
   /// The records that a click has found to differ from the ledger.
   private var doubted: Set<RecordAddress> = []
   private var backoff = Backoff()
@@ -25,8 +26,9 @@ final class WriteReview {
 
   init(
     container: Container, subscriptions: FollowedSubscriptions, writer: LedgerWriter,
-    failures: ReadFailures
+    failures: ReadFailures, onLateWrite: @escaping (Write) -> Void
   ) {
+    self.onLateWrite = onLateWrite
     self.container = container
     self.subscriptions = subscriptions
     self.writer = writer
@@ -48,78 +50,113 @@ final class WriteReview {
   }
 
   func step() async throws {
-    retryAt = nil
-    guard try !doubted.isEmpty || !journal.isEmpty(for: writer.profile) else { return }
-    if clock.uptime >= notBefore { try await review() }
-    if try !doubted.isEmpty || !journal.isEmpty(for: writer.profile) {
-      let hasMore = try !journal.ended(for: writer.profile).isEmpty
-      retryAt = max(notBefore, clock.uptime + (hasMore ? .zero : .seconds(1)))
+    if try timeToNextReview() == .zero, clock.uptime >= notBefore { try await review() }
+    guard var wait = try timeToNextReview() else {
+      retryAt = nil
+      return
     }
+    // What is left may be a write that is still under way, in this process or in another.
+    if wait == .zero, try journal.ended(for: writer.profile).isEmpty { wait = .seconds(1) }
+    retryAt = max(notBefore, clock.uptime + wait)
+  }
+
+  private func timeToNextReview() throws -> Duration? {
+    doubted.isEmpty ? try journal.timeToNextReview(for: writer.profile) : .zero
   }
 
   private func review() async throws {
     let entries = try journal.ended(for: writer.profile)
     let wanted = doubted.union(entries.filter(\.needsLookup).map(\.write.address))
-    let found: [RecordAddress: Record?]
-    do {
-      found = try await lookUp(wanted)
-      backoff.reset()
-    } catch {
-      try await failures.rethrowIfAccountWide(error)
-      notBefore = clock.uptime + backoff.next(on: clock)
-      return
-    }
-    doubted.subtract(wanted)
-    let versions = entries.compactMap { entry in entry.write.base.map { (entry.write.address, $0) }
-    }
-    let records = versions + found.compactMap { address, record in record.map { (address, $0) } }
-    try await writer.commit(showing: records) { recorder in
+    let answers = await container.lookUp(Array(wanted))
+    let unanswered = try await addressesToTryAgain(in: answers)
+    doubted.subtract(wanted.subtracting(unanswered))
+
+    let bases = entries.compactMap { entry in entry.write.base.map { (entry.write.address, $0) } }
+    let found = answers.compactMapValues(\.recordIfFound).map { ($0.key, $0.value) }
+    var turnedUp: [Write] = []
+    try await writer.commit(showing: bases + found) { recorder in
+      var settled: Set<RecordAddress> = []
       // A record that has been written again meanwhile waits for the next round.
       let current = Dictionary(
         grouping: try journal.ended(for: writer.profile), by: \.write.address)
-      let ready = entries.grouped(by: \.write.address).filter { current[$0.key] == $0.members }
-        .flatMap(\.members)
-      try recorder.transaction.remove(ready)
-      for entry in ready { try replay(entry, found: found[entry.write.address], with: recorder) }
-      for (address, record) in found { try recorder.learn(record, at: address) }
-    }
-  }
-
-  /// An address is left out if the server refuses it, and has `nil` if its record is gone.
-  private func lookUp(_ addresses: Set<RecordAddress>) async throws -> [RecordAddress: Record?] {
-    var found: [RecordAddress: Record?] = [:]
-    for (_, group) in addresses.grouped(by: { [$0.database.json, $0.zone.json] }) {
-      let database = container.database(group[0].database)
-      do {
-        let records = try await database.lookup(group.map(\.name), in: group[0].zone)
-        for address in group { found.updateValue(records[address.name], forKey: address) }
-      } catch let error as CloudKitError where error.isRefusal && error.code != .internalError {
-        Log.warning(
-          "a written record cannot be looked up: \(error)", account: writer.profile.account)
+      for (address, ofRecord) in entries.grouped(by: \.write.address)
+      where current[address] == ofRecord && !unanswered.contains(address) {
+        turnedUp += try settle(ofRecord, by: answers[address], with: recorder)
+        settled.insert(address)
+      }
+      for (address, answer) in answers where answer.fault == nil && !settled.contains(address) {
+        try recorder.learn(answer.get(), at: address)
       }
     }
-    return found
+    turnedUp.forEach(onLateWrite)
   }
 
-  private func replay(_ entry: WriteJournal.Entry, found: Record??, with recorder: Recorder) throws
-  {
-    var outcome = entry.outcome
-    if outcome == .unknown, let found {
-      outcome = entry.write.outcome(
-        finding: found, device: container.clientID, isAtOnce: false)
+  /// A record that the server refuses to show is not asked for again.
+  private func addressesToTryAgain(in answers: [RecordAddress: RecordAnswer]) async throws -> Set<
+    RecordAddress
+  > {
+    let faults = answers.compactMapValues(\.fault)
+    let passing = faults.filter { ($0.value as? CloudKitError)?.isRefusal != true }
+    if let fault = faults.values.first {
+      Log.warning("a written record cannot be looked up: \(fault)", account: writer.profile.account)
+    }
+    guard let fault = passing.values.first else {
+      backoff.reset()
+      return []
+    }
+    try await failures.rethrowIfAccountWide(fault)
+    notBefore = clock.uptime + backoff.next(on: clock)
+    return Set(passing.keys)
+  }
+
+  /// Takes one record's writes into the ledger. Returns those that were in doubt and have been found.
+  private func settle(
+    _ entries: [WriteJournal.Entry], by answer: RecordAnswer?, with recorder: Recorder
+  ) throws -> [Write] {
+    let outcomes = try entries.map { try outcome(of: $0, among: entries, by: answer) }
+    let awaited = zip(entries, outcomes).filter { $1 == .absent && !$0.isOverdue }.map(\.0)
+    try recorder.transaction.remove(entries)
+    var turnedUp: [Write] = []
+    for (entry, outcome) in zip(entries, outcomes) {
+      try replay(entry.write, outcome: outcome, with: recorder)
+      guard entry.outcome.isInDoubt, outcome != entry.outcome || entry.isOverdue else { continue }
       Log.info(
         "the write to '\(entry.write.address.name)' that got no answer: \(outcome.words)",
         account: writer.profile.account)
+      if case .written = outcome { turnedUp.append(entry.write) }
     }
+    if let answer, answer.fault == nil {
+      try recorder.learn(answer.get(), at: entries[0].write.address)
+    }
+    for entry in awaited { try recorder.transaction.keepAwaiting(entry, in: writer.profile) }
+    return Array(turnedUp.suffix(1))
+  }
+
+  private func outcome(
+    of entry: WriteJournal.Entry, among entries: [WriteJournal.Entry], by answer: RecordAnswer?
+  ) throws -> Write.Outcome {
+    guard entry.outcome.isInDoubt else { return entry.outcome }
+    // Only one write can succeed on one version.
+    let isOvertaken = entries.contains { other in
+      guard case .written = other.outcome else { return false }
+      return other.write.base?.version == entry.write.base?.version
+    }
+    if isOvertaken { return .notWritten }
+    guard let answer, answer.fault == nil else { return .unknown }
+    return entry.write.outcome(
+      finding: try answer.get(), device: container.clientID, isAtOnce: false)
+  }
+
+  private func replay(_ write: Write, outcome: Write.Outcome, with recorder: Recorder) throws {
     // The write was based on this version, which may be news itself.
-    if let base = entry.write.base, outcome != .notWritten {
-      try recorder.learn(base, at: entry.write.address, as: .earlier)
+    if let base = write.base, outcome != .notWritten {
+      try recorder.learn(base, at: write.address, as: .earlier)
     }
     switch outcome {
     case .written(own: .saved(let record)):
-      try recorder.learn(record, at: entry.write.address, as: .ownWrite)
-    case .written(own: .deleted): try recorder.learn(nil, at: entry.write.address, as: .ownWrite)
-    case .written(own: nil), .notWritten, .unknown: break
+      try recorder.learn(record, at: write.address, as: .ownWrite)
+    case .written(own: .deleted): try recorder.learn(nil, at: write.address, as: .ownWrite)
+    case .written(own: nil), .notWritten, .absent, .unknown: break
     }
   }
 }
@@ -129,7 +166,10 @@ extension Write.Outcome {
     switch self {
     case .written: "written"
     case .notWritten: "not written"
+    case .absent: "not there so far"
     case .unknown: "unknown"
     }
   }
+
+  var isInDoubt: Bool { self == .absent || self == .unknown }
 }

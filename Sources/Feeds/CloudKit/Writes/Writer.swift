@@ -39,15 +39,13 @@ package struct Writer {
     } catch {
       results = writes.map { _ in WriteResult(outcome: Self.outcome(after: error), failure: error) }
     }
-    if results.contains(where: { $0.outcome == .unknown }),
-      let found = await lookUp(writes, in: database)
-    {
-      results = zip(writes, results).map { write, result in
-        guard result.outcome == .unknown else { return result }
-        return WriteResult(
-          outcome: write.outcome(
-            finding: found[write.address.name], device: container.clientID, isAtOnce: true),
-          failure: result.failure)
+    let inDoubt = zip(writes, results).filter { $1.outcome == .unknown }.map(\.0.address)
+    let answers = await lookUp(inDoubt)
+    results = zip(writes, results).map { write, result in
+      switch answers[write.address] {
+      case .found(let record): result.settled(by: record, of: write, device: container.clientID)
+      case .gone: result.settled(by: nil, of: write, device: container.clientID)
+      case .unknown, nil: result
       }
     }
     // An entry that stays open is settled by the feed, so the outcome is reported regardless.
@@ -61,8 +59,8 @@ package struct Writer {
     let operations = writes.map { write in
       var record = write.edit ?? Record(name: write.address.name, type: nil)
       record.changeTag = write.base?.changeTag
-      return RecordOperation(
-        write.edit == nil ? .delete : write.base == nil ? .create : .update, record)
+      if write.change == .delete { return RecordOperation(.delete, record) }
+      return RecordOperation(write.base == nil ? .create : .update, record)
     }
     let replies = try await clock.withDeadline(Self.patience) {
       try await database.modify(operations, in: zone)
@@ -81,26 +79,29 @@ package struct Writer {
   /// Only a plain refusal, or a request that never left, shows that nothing was written.
   private static func outcome(after error: any Error) -> Write.Outcome {
     if let error = error as? CloudKitError {
-      return error.code.httpStatus < 500 ? .notWritten : .unknown
+      return error.showsNothingWasWritten ? .notWritten : .unknown
     }
     return error.isLinkFailure || error is KeyringUnavailable
       || error is CredentialFault
       ? .notWritten : .unknown
   }
 
-  /// `nil` if the server stays out of reach.
-  private func lookUp(_ writes: [Write], in database: CloudDatabase) async -> [String: Record]? {
-    try? await clock.withDeadline(Self.patience) { [clock] in
-      var backoff = Backoff()
-      while true {
-        do {
-          return try await database.lookup(writes.map(\.address.name), in: writes[0].address.zone)
-        } catch {
-          await clock.sleep(
-            for: max(backoff.next(on: clock), (error as? CloudKitError)?.retryAfter ?? .zero))
-          try Task.checkCancellation()
-        }
+  /// Asks until each record is found or gone. One about which the server stays silent is left out.
+  private func lookUp(_ addresses: [RecordAddress]) async -> [RecordAddress: RecordAnswer] {
+    var known: [RecordAddress: RecordAnswer] = [:]
+    var backoff = Backoff()
+    let end = clock.uptime + Self.patience
+    while let wanted = addresses.filter({ known[$0] == nil }).nonEmpty, clock.uptime < end {
+      // At the deadline the outcome is simply reported as unknown.
+      let answers = try? await clock.withDeadline(end - clock.uptime) {
+        await container.lookUp(wanted)
       }
+      guard let answers else { break }
+      known.merge(answers.filter { $0.value.fault == nil }) { $1 }
+      guard let fault = answers.values.compactMap(\.fault).first else { break }
+      let pause = max(backoff.next(on: clock), (fault as? CloudKitError)?.retryAfter ?? .zero)
+      await clock.sleep(for: min(pause, end - clock.uptime))
     }
+    return known
   }
 }

@@ -132,9 +132,7 @@ final class ZoneReader: Reader {
     }
     // A zone that has failed is read by itself, so that it cannot fail the others' request again.
     let sound = feeds.filter { feed in
-      !feed.subscriptions.contains {
-        if case .failed = $0.readFailures[feed.zone] { true } else { false }
-      }
+      !feed.subscriptions.contains { $0.readFailures[feed.zone]?.isFault ?? false }
     }
     return sound.isEmpty ? Array(feeds.prefix(1)) : Array(sound.prefix(batchSize))
   }

@@ -1,9 +1,5 @@
-import CloudKitClient
 import CloudKitModel
-import Configuration
 import FoundationEssentials
-import Inbox
-import Platform
 
 extension Record {
   /// Where `field` leads from this record at `address`. Core Data keeps a link as its target's name.
@@ -26,20 +22,5 @@ extension Record {
       return type?.hasPrefix(CoreData.prefix) == true
         && value.string.flatMap(UUID.init(uuidString:)) != nil
     }.map(\.name)
-  }
-}
-
-extension Container {
-  /// The records that exist, with one request for each zone. A zone that is refused has none.
-  package func lookUp(_ addresses: [RecordAddress]) async throws -> [RecordAddress: Record] {
-    var found: [RecordAddress: Record] = [:]
-    for (_, group) in addresses.grouped(by: { [$0.database.json, $0.zone.json] }) {
-      let records = try await ifAllowed {
-        try await database(group[0].database).lookup(
-          Set(group.map(\.name)).sorted(), in: group[0].zone)
-      }
-      for address in group { found[address] = records?[address.name] }
-    }
-    return found
   }
 }

@@ -1,0 +1,20 @@
+import CloudKitModel
+
+/// Some of the records that refer to one, oldest first.
+package struct ReferrersPage: Sendable, Equatable, JSONRepresentable {
+  package var rows: [RecordRow] = []
+  /// `nil` after the last page.
+  package var cursor: String?
+  /// Why some may be missing.
+  package var problem: String?
+
+  package init() {}
+
+  init(json: JSON) {
+    rows = json["rows"].elements.map(RecordRow.init(json:))
+    cursor = json["cursor"].string
+    problem = json["problem"].string
+  }
+
+  package var json: JSON { ["rows": rows, "cursor": cursor, "problem": problem] }
+}
