@@ -71,7 +71,7 @@ let package = Package(
       swiftSettings: settings),
     tests("UnitTests", ["Commands", "WindowModel"]),
     tests("WindowTests"),
-    tests("EndToEndTests", ["Commands"]),
+    tests("EndToEndTests", ["Commands", "WindowModel"]),
     tests("DesktopTests"),
     tests("NtfyTests"),
     .testTarget(

@@ -127,7 +127,8 @@ final class ChangeCommands {
     Log.warning(
       "\(item.subscription): on-change failed, try \(tries) of \(Self.tryLimit): \(failure)",
       account: item.account)
-    let isPermanent = if case AgentFault.argumentTooLong = failure { true } else { false }
+    let isPermanent =
+      if case AgentFault.argumentTooLong = failure { true } else { failure is OptionRefusal }
     guard tries >= Self.tryLimit || isPermanent else {
       var backoff = Backoff(cap: .seconds(300), failures: tries - 1)
       return await clock.sleep(for: backoff.next(on: clock))
@@ -148,7 +149,7 @@ final class ChangeCommands {
     let input = try HandlerInput(
       record, of: item, purpose: "change", state: preferences.appState, isStale: false,
       references: references, cache: cache)
-    let sizes = command.arguments(input.values).map(\.utf8.count)
+    let sizes = try command.arguments(input.values).map(\.utf8.count)
     if sizes.contains(where: { $0 >= Self.argumentLimit }) {
       throw AgentFault.argumentTooLong
     }
@@ -166,6 +167,12 @@ final class ChangeCommands {
       await process.end()
       throw AgentFault.programEnded(command.program, after: limit)
     }
-    guard outcome == .exited(0) else { throw AgentFault.programFailed(command.program, outcome) }
+    guard outcome != .exited(0) else { return }
+    guard input.commandRun?.hasMetConflict == true else {
+      throw AgentFault.programFailed(command.program, outcome)
+    }
+    Log.info(
+      "\(item.subscription): on-change met a newer version of its record, which gets its own run",
+      account: item.account)
   }
 }

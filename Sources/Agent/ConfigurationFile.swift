@@ -42,8 +42,7 @@ final class ConfigurationFile {
       problem = "\(error)"
       throw error
     }
-    problem = nil
-    notices.clear("configuration")
+    defer { tellWhatIsTurnedOff() }
     guard edited != settings else { return }
     Log.info("the configuration has changed")
     settings = edited
@@ -51,10 +50,21 @@ final class ConfigurationFile {
     if isWatching { startWatching() }
   }
 
+  private func tellWhatIsTurnedOff() {
+    let text = settings.turnedOff.map(\.description).joined(separator: "\n").nonEmpty
+    guard text != problem else { return }
+    problem = text
+    notices.clear("configuration")
+    guard let text else { return }
+    Log.error("turned off: \(text)")
+    notices.raise("configuration", localized("Part of the configuration is turned off"), text)
+  }
+
   /// The schema files are read with the configuration, so they are watched with it.
   func startWatching() {
     stopWatching()
     isWatching = true
+    tellWhatIsTurnedOff()
     // An editor saves in several steps.
     let changed = clock.debounced(by: .milliseconds(100)) { [weak self] in try? self?.reload() }
     let schemas = settings.accounts.compactMap(\.cloudKit?.schema)

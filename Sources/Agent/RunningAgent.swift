@@ -36,8 +36,8 @@ package final class RunningAgent {
   private(set) lazy var inspector = Inspector(
     history: inbox.history, related: inbox.related, records: records, preferences: preferences)
   private(set) lazy var editor = RecordEditor(
-    history: inbox.history, feeds: accounts, records: records, preferences: preferences,
-    failures: failures)
+    inbox: inbox, feeds: accounts, records: records, preferences: preferences, failures: failures,
+    clock: clock)
   private(set) lazy var actions = ActionRunner(
     history: inbox.history, records: records, editor: editor, launcher: launcher,
     preferences: preferences, failures: failures, clock: clock)

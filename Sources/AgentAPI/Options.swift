@@ -26,6 +26,10 @@ package struct ActOptions: Sendable, Hashable, JSONRepresentable {
   /// The version that the user was shown, if that is not the one that the agent last showed.
   package var changeTag: String?
   package var activationToken: String?
+  /// The user has seen only that version's row, and not its fields.
+  package var isUnseen: Bool = false
+  /// A list has a member on each line.
+  package var isFromEditor: Bool = false
 
   package init(input: String? = nil, changeTag: String? = nil, activationToken: String? = nil) {
     self.input = input
@@ -38,10 +42,15 @@ package struct ActOptions: Sendable, Hashable, JSONRepresentable {
     try self.init(
       input: options.text("input"), changeTag: options.text("changeTag"),
       activationToken: options.text("activationToken"))
+    isUnseen = try options.flag("unseen")
+    isFromEditor = try options.flag("lines")
   }
 
   package var json: JSON {
-    ["input": input, "changeTag": changeTag, "activationToken": activationToken]
+    [
+      "input": input, "changeTag": changeTag, "activationToken": activationToken,
+      "unseen": isUnseen, "lines": isFromEditor,
+    ]
   }
 }
 

@@ -20,6 +20,8 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
   package var references: [String: Record] = [:]
   package var actions: [ActionOffer] = []
   package var hasHandler: Bool = false
+  /// The app's devices would not learn of a deletion.
+  package var outlivesDeletion: Bool = false
 
   package init(item: ItemReport, record: Record?) {
     self.item = item
@@ -33,6 +35,7 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
     isStale = json["stale"].isTrue
     isGone = json["gone"].isTrue
     hasHandler = json["hasHandler"].isTrue
+    outlivesDeletion = json["outlivesDeletion"].isTrue
     previous = json["previous"].record
     problem = json["problem"].string
     references = (json["references"].object ?? [:]).compactMapValues(\.record)
@@ -44,7 +47,7 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
       "item": item, "record": record?.json.serialized, "stale": isStale, "gone": isGone,
       "previous": previous?.json.serialized, "problem": problem,
       "references": references.mapValues(\.json.serialized), "actions": actions,
-      "hasHandler": hasHandler, "id": id, "fault": fault,
+      "hasHandler": hasHandler, "id": id, "fault": fault, "outlivesDeletion": outlivesDeletion,
     ]
   }
 }

@@ -115,17 +115,31 @@ extension CloudDatabase {
   }
 
   /// Runs up to 200 operations in order.
-  public func modify(_ operations: [RecordOperation], in zone: ZoneID = .default) async throws
-    -> [Result<RecordChange, CloudKitError>]
+  ///
+  /// - Parameter isAtomic: Whether one failure undoes them all. With `nil` that is up to the server.
+  public func modify(
+    _ operations: [RecordOperation], in zone: ZoneID = .default, isAtomic: Bool? = nil
+  )
+    async throws -> [Result<RecordChange, CloudKitError>]
   {
     let body = operations.map { ["operationType": $0.kind, "record": $0.record] as JSON }
     let reply = try await call(
-      "records/modify", ["operations": body, "zoneID": zone], isRepeatable: false)
+      "records/modify", ["operations": body, "zoneID": zone, "atomic": isAtomic],
+      isRepeatable: false)
     return try entries("records", of: reply).map { entry in
       if let error = CloudKitError(json: entry) { return .failure(error) }
       guard let change = RecordChange(json: entry) else { throw container.unexpectedReply }
       return .success(change)
     }
+  }
+
+  /// A file's contents, from its signed address.
+  package func contents(of asset: Asset) async throws -> [UInt8] {
+    let folder = try Files.makeTemporaryDirectory(prefix: "ckbell-copy")
+    // The system clears its temporary folder in the end.
+    defer { try? Files.remove(folder) }
+    try await container.download(asset, to: folder + "/file", over: container.transport)
+    return try Files.read(folder + "/file", atMost: Container.replyLimit)
   }
 
   /// Uploads a file, and returns the value to save in the record's `field`.

@@ -17,9 +17,9 @@ struct PageSize {
   /// Returns whether a smaller page may get past `error`.
   mutating func shrink(after error: any Error) -> Bool {
     guard count > 1 else { return false }
-    if error is TooSlow || error is SizeLimitError {
+    if error is TooSlow {
       count = max(count / 4, 1)
-    } else if let error = error as? JSONError, error.isTooLarge {
+    } else if error is SizeLimitError || (error as? JSONError)?.isTooLarge == true {
       count /= 2
     } else {
       return false

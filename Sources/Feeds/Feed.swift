@@ -40,6 +40,9 @@ package protocol Feed: AnyObject, Sendable {
   /// Starts to load the lists of records that have been asked for.
   func loadRecords() throws
 
+  /// The record to write, once its files have been uploaded.
+  func storingFiles(of edit: RecordEdit.Prepared, at address: RecordAddress) async throws -> Record
+
   /// Writes as this device, so that the change makes no item here. It throws only if nothing was sent.
   func write(_ write: Write) async throws -> WriteResult
 

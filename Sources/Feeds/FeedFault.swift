@@ -2,6 +2,7 @@ import Platform
 
 /// What can go wrong in a feed, beside what a server or the network says.
 package enum FeedFault: Error, CustomStringConvertible {
+  case fileAddressExpired(field: String)
   case incompleteReply, emptyCourier, messagesAreReadOnly, noAttachmentAddress, expiredAttachment
   case topicHasNoRecords
   case streamEnded(WebAddress)
@@ -9,6 +10,8 @@ package enum FeedFault: Error, CustomStringConvertible {
 
   package var description: String {
     switch self {
+    case .fileAddressExpired(let field):
+      "the address of the file in \(field) has expired, as it does after an hour. Get the record again"
     case .incompleteReply: "the server's reply does not say what became of the record"
     case .emptyCourier: "the courier keeps answering at once with nothing"
     case .messagesAreReadOnly: "an ntfy message cannot be changed from here"

@@ -55,6 +55,7 @@ extension Subject {
       address: address, record: record, reason: reason, subscription: subscriptionName)
     values.variables[.type] = values.variables[.type] ?? recordType.map(CoreData.plain)
     values.variables[.file] = file
+    values.variables[.id] = id
     values.variables[.changes] = hints.changes
     values.variables[.user] = hints.user
     values.references = references

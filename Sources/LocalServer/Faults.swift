@@ -23,6 +23,8 @@ package struct Faults: Sendable {
   /// The share of pushes affected, from 0 to 1.
   package var dropPushes = 0.0, duplicatePushes = 0.0, prunePushes = 0.0
   package var delayPushes = Duration.zero, lagQueries = Duration.zero
+  /// How long a new subscription fires nothing.
+  package var delaySubscriptions = Duration.zero
   /// The `retryAfter` with which every API call is refused.
   package var throttle = Duration.zero
   package var clockAhead = Duration.zero, clockBehind = Duration.zero
@@ -64,7 +66,7 @@ package struct Faults: Sendable {
     [
       "delay-pushes": \.delayPushes, "lag-queries": \.lagQueries, "throttle": \.throttle,
       "clock-ahead": \.clockAhead, "clock-behind": \.clockBehind, "latency": \.latency,
-      "idle-after": \.idleAfter,
+      "idle-after": \.idleAfter, "delay-subscriptions": \.delaySubscriptions,
     ]
   }
 

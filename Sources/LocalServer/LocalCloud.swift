@@ -34,6 +34,8 @@ package final class LocalCloud {
   package private(set) var faults = Faults()
   /// The custom roles, by user record name.
   var roles: [String: Set<String>] = [:]
+  /// When each subscription that was saved under `delay-subscriptions` becomes active.
+  var activations: [String: Duration] = [:]
 
   package init(options: Options = Options(), clock: any Timekeeper = SystemClock()) throws {
     self.options = options
@@ -128,8 +130,7 @@ package final class LocalCloud {
         let zone = try store.zone(named: name, owner: Self.userRecordName(of: owner), in: space),
         !zone.id.isDefault
       else { throw CloudKitError(.zoneNotFound, "\(owner) has no custom zone \(name)") }
-      try store.share(zone, with: Self.userRecordName(of: user))
-      try announce([], in: zone, except: nil)
+      try share(zone, with: user, called: form["name"], ownerName: form["owner-name"])
       return HTTPResponse(json: ["zoneID": zone] as JSON)
     case ("POST", "roles"):
       guard let user = request.form["user"], let role = request.form["role"] else {

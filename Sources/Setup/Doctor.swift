@@ -25,6 +25,10 @@ package struct Doctor {
       settings = read
       EventLog.current.mask.add(wordsOf: read)
       report(configuration(read))
+      for problem in read.turnedOff {
+        report(
+          .failed(.configuration, "\(problem)", remedy: "It is turned off until you correct it."))
+      }
       for problem in read.strayActions {
         report(.warning(.configuration, "\(problem)", remedy: "Correct the name, or take it out."))
       }

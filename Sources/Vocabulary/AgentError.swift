@@ -33,7 +33,7 @@ package enum AgentError: Error, Equatable, CustomStringConvertible {
   /// Any error, as a client gets to see it.
   package init(_ error: any Error) {
     self =
-      error as? AgentError ?? (error is ValueError ? .invalid("\(error)") : .failed("\(error)"))
+      error as? AgentError ?? (error is any Mistake ? .invalid("\(error)") : .failed("\(error)"))
   }
 
   package var meansNoAgent: Bool { self == .notRunning || self == .unanswered }

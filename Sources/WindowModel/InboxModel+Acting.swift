@@ -24,8 +24,10 @@ extension InboxModel {
     }
     let rows = list.rows.selected
     guard rows.count > 1 else { return nil }
-    let members = rows.map {
-      Target.Member(id: $0.id, recordKey: $0.recordKey, title: $0.title, changeTag: $0.changeTag)
+    let members = rows.map { selectedVersions[$0.recordKey] ?? $0 }.map {
+      Target.Member(
+        id: $0.id, recordKey: $0.recordKey, title: $0.title,
+        changeTag: $0.changeTag)
     }
     let account = Place.subscription(rows[0].subscription ?? list.place.subscription ?? "").account(
       in: status)
@@ -89,8 +91,9 @@ extension InboxModel {
   }
 
   /// For a banner's button, once its record has come.
-  package func choose(actionNamed name: String) async {
+  package func choose(actionNamed name: String, of id: String) async {
     await record.refresh(after: nil, waitsForRest: false)?.value
+    guard record.id == id else { return }
     target?.offers.first { $0.name == name }.map(choose)
     record.refresh(after: .zero)
   }
@@ -114,7 +117,7 @@ extension InboxModel {
       return
     }
     spawn { [self, target] in
-      if await confirm(.delete(titles: target.members.map(\.title), label: offer.label)) {
+      if await confirmDeleting(target, label: offer.label) {
         writes.run(offer, on: target, activationToken: nil)
       }
     }
@@ -123,10 +126,19 @@ extension InboxModel {
   package func deleteRecords() {
     guard let target else { return }
     spawn { [self] in
-      if await confirm(.delete(titles: target.members.map(\.title), label: localized("Delete"))) {
+      if await confirmDeleting(target, label: localized("Delete")) {
         writes.delete(target)
       }
     }
+  }
+
+  private func confirmDeleting(_ target: Target, label: String) async -> Bool {
+    var prompt = Prompt.delete(titles: target.members.map(\.title), label: label)
+    // If the agent does not answer, neither will it delete.
+    if (try? await agent.record(target.members[0].id, .stored))?.outlivesDeletion == true {
+      prompt.body += " " + localized("Devices that have it already will keep it.")
+    }
+    return await confirm(prompt)
   }
 
   package func runHandler() {

@@ -60,6 +60,9 @@ extension InboxModel {
     let old = list.rows.selection
     list.edit { $0.select(ids) }
     let rows = list.rows.selected
+    selectedVersions = Dictionary(
+      rows.map { ($0.recordKey, selectedVersions[$0.recordKey] ?? $0) }
+    ) { first, _ in first }
     if let first = rows.first { anchor = list.rows.position(of: first.id) ?? 0 }
     let single = rows.count == 1 ? rows[0] : nil
     guard list.rows.selection != old || single?.id != record.id else { return }

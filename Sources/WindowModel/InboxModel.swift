@@ -35,6 +35,8 @@ package final class InboxModel {
   /// What other subscriptions offer for the open row, and the ids of their items.
   var twinOffers: [(id: String, offer: ActionOffer)] = []
   /// What several selected rows offer.
+  /// By record: its row as it was when it was selected.
+  var selectedVersions: [String: ListRow] = [:]
   var sharedOffers: [ActionOffer] = []
   var undo: Undo?
   /// Where the selection was when its rows left the list.

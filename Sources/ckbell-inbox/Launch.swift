@@ -25,6 +25,9 @@ enum Launch {
       refuseArguments("\(error)")
     }
     if let operand = options.operands.first { refuseArguments("Unexpected argument \(operand)") }
+    if options.values["action"] != nil, options.values["item"] == nil {
+      refuseArguments("--action needs the --item to act on")
+    }
     if options.flags.contains("help") {
       Terminal().print(usage)
       Host.exit(0)

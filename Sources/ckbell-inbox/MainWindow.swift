@@ -117,7 +117,9 @@ final class MainWindow {
     if request.item != nil || request.summary != nil || window.focused?.takesText != true {
       model.turn(to: model.panes.visible.contains(.list) ? .list : .record)
     }
-    if let name = request.action { await model.choose(actionNamed: name) }
+    if let name = request.action, let id = request.item {
+      await model.choose(actionNamed: name, of: id)
+    }
   }
 
   /// Exits once its writes are done, its commands have ended, and its last calls have reached the agent.

@@ -19,6 +19,7 @@ let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figu
   ("bulk", { try await $0.bulk() }),
   ("records", { try await $0.records() }),
   ("large", { try await $0.largeRecords() }),
+  ("writes", { try await $0.writes() }),
   ("photos", { try await $0.photos() }),
   ("topics", { try await $0.topics() }),
   ("window", { try await $0.window() }),

@@ -104,7 +104,7 @@ struct RecordSaveTests {
   @Test(arguments: [
     (
       #"{"recordType":"T","fields":{"n":{"type":"INT64","value":"n/a"}}}"#,
-      #"record 2: n: "n/a" is not of type INT64"#
+      #"record 2: n: 'n/a' is not of type int"#
     ),
     (#"{"recordType":" T ","fields":{}}"#, #"record 2: " T " is not a record type"#),
     (

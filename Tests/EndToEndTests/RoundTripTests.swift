@@ -31,8 +31,34 @@ struct RoundTripTests {
     try await s.fault("drop-pushes")
     let trip = try s.start([s.binary] + command)
     try await until("the record") { trip.output.contains("round-trip/save") }
-    try #require(try await leftovers(s).count == 3)
+    try #require(try await leftovers(s).count == 4)
     return trip
+  }
+
+  @Test func itWritesOnUntilANewSubscriptionIsActive() async throws {
+    try await Sandbox.run(on: "none") { s in
+      try await Self.prepare(s)
+      try await s.fault("delay-subscriptions=2s")
+      let findings = try await s.execute([s.binary] + Self.command).objects
+      #expect(Set(findings[each: "result"]) == ["ok"])
+      #expect(try await Self.leftovers(s) == [])
+    }
+  }
+
+  @Test(arguments: ["query", "zone", "database"])
+  func eachKindOfSubscriptionIsJudgedApart(refused: String) async throws {
+    try await Sandbox.run(on: "none") { s in
+      let trouble = try Trouble(in: s)
+      try await Self.prepare(s)
+      trouble.fail(
+        "subscriptions/modify", naming: #""subscriptionType":"\#(refused)""#, code: "BAD_REQUEST",
+        status: 400)
+      let findings = try await s.attempt([s.binary] + Self.command).objects
+      let failed = findings.filter { $0["result"].string != "ok" }
+      #expect(failed[each: "check"] == ["round-trip/push-" + refused])
+      #expect(findings[each: "check"].contains("round-trip/push"))
+      #expect(try await Self.leftovers(s) == [])
+    }
   }
 
   @Test func itPassesEveryStepAndLeavesNothing() async throws {
@@ -42,8 +68,8 @@ struct RoundTripTests {
         [s.binary] + Self.command + ["--har", s.root + "/trip.har"]
       ).objects
       let steps = [
-        "sign-in", "zone", "subscribe", "push-token", "save", "push", "changes", "lookup", "edit",
-        "delete", "clean-up",
+        "sign-in", "zone", "subscribe", "push-token", "save", "push", "push-query", "push-zone",
+        "push-database", "duplicate", "changes", "lookup", "edit", "clear", "delete", "clean-up",
       ]
       #expect(findings[each: "check"] == steps.map { "round-trip/" + $0 })
       #expect(findings.allSatisfy { $0["milliseconds"].integer != nil })
@@ -70,9 +96,12 @@ struct RoundTripTests {
       try await s.fault(fault)
       let trip = try await s.attempt(
         [s.binary] + Self.command + ["--timeout", step == nil ? "30s" : "1s"])
+      let steps =
+        step == "push"
+        ? ["push", "push-query", "push-zone", "push-database"] : [step].compactMap(\.self)
       #expect(
         try trip.objects.filter { $0["result"].string != "ok" }[each: "check"]
-          == (step.map { ["round-trip/" + $0] } ?? []))
+          == steps.map { "round-trip/" + $0 })
       #expect(trip.status == (step == nil ? 0 : 1))
       try await s.fault("none")
       #expect(try await Self.leftovers(s) == [])

@@ -84,7 +84,10 @@ struct UpgradeTests {
       s.server = WebAddress(origin)
       try s.configure(agent: "secrets = file\nkeep = 9999d", notes)
       try await s.startAgent(until: "offline")
-      let rows = try await s.rows()
+      let listing = try await s.tryCkbell("list", "notes", "--json")
+      // That format has no whole list.
+      #expect(listing.status == 1)
+      let rows = try listing.objects
       #expect(rows[each: "title"] == ["Łódź", "First", "Old"])
       #expect(rows[each: "unread"] == ["true", "false", "false"])
     }

@@ -52,14 +52,15 @@ private func readAsFile(_ text: String) {
   _ = try? StringsFile.parse(text)
   _ = try? JSON(printedPush: text)
   _ = (try? ContainerSchema(parsing: text), try? QuietHours(parsing: text))
-  _ = try? FieldInput(text).value(of: text, known: nil, guessesNumbers: true)
+  _ = try? (FieldInput(text), text.withDateOffsets())
   _ = (FieldValue.string(text).readableText, foldedForSearch(text))
   for rich in [RichText(markdown: text), RichText(plain: text)] {
     precondition(!HTML(rich).markup.contains("<script"), "text has become markup")
     precondition(isWellFormed(Markup(rich)), "text has broken the window's markup")
   }
-  for entry in [FieldEntry.whole, .date, .list(.fraction)] {
-    _ = try? entry.input(text, for: "f", at: Timestamp(milliseconds: 0))
+  for value in [FieldValue.int64(1), .timestamp(Timestamp(milliseconds: 0)), .list(.double, [])] {
+    _ = try? FieldEntry.argument(text, for: "f", holding: value)
+    _ = try? ValueReader("f", known: nil, holding: value).value(of: text)
   }
   _ = Mask().apply(toProse: text, hiding: .contents)
   let values = Template.Values(record: sample, variables: [.name: text])

@@ -83,7 +83,9 @@ struct PropertyTests {
       let b = Self.hostileText(&random)
       let record = Record(name: "r", type: "T", fields: ["a": .string(a), "b": .string(b)])
       #expect(
-        command.arguments(.init(record: record, variables: [:])) == ["viewer", "--", a, "x " + b],
+        try command.arguments(.init(record: record, variables: [:])) == [
+          "viewer", "--", a, "x " + b,
+        ],
         "seed \(seed)")
     }
   }

@@ -86,9 +86,8 @@ struct ActionRunner {
     }
     switch action.effect {
     case .set(let assignments):
-      return try await editor.write(
-        assignments.map { filling($0, for: item, options) }, to: item, changeTag: options.changeTag)
-    case .delete: return try await editor.write(nil, to: item, changeTag: options.changeTag)
+      return try await editor.set(assignments, of: item, options)
+    case .delete: try await editor.delete(item, changeTag: options.changeTag)
     case .url(let template):
       try await launcher.open(template, with: input(for: action, on: item, options))
     case .run(let command):
@@ -103,23 +102,6 @@ struct ActionRunner {
       }
     }
     return WriteReceipt()
-  }
-
-  private func filling(
-    _ assignment: ActionSettings.Assignment, for item: any Subject, _ options: ActOptions
-  ) -> RecordEditor.Assignment {
-    RecordEditor.Assignment(field: assignment.field) { base, known in
-      let template = assignment.template
-      var values = item.templateValues(
-        record: try await records.files.completing(template.fields, of: base, for: item),
-        references: try await records.references([template], of: base, for: item))
-      if let placeholder = template.missingWholeValue(in: values) {
-        throw AgentFault.nothingToSet(field: assignment.field.name, placeholder: placeholder)
-      }
-      values.variables[.input] = options.input
-      values.variables[.now] = clock.now.iso8601
-      return try assignment.value(values, known: known)
-    }
   }
 
   private func input(for action: ActionSettings, on item: any Subject, _ options: ActOptions)

@@ -7,108 +7,157 @@ import Inbox
 import Platform
 import Vocabulary
 
-/// Writes an item's record, on the version that the user was shown and on no other.
+/// Writes a record, on the version that the user was shown and on no other.
 @MainLoop
 struct RecordEditor {
-  /// A field to write, and how to get its value once its type is known.
-  struct Assignment {
-    let field: FieldInput
-    let value: (_ base: Record, _ known: ContainerSchema.Field?) async throws -> FieldValue
-  }
-
-  let history: History
+  let inbox: Inbox
   let feeds: any FeedDirectory
   let records: RecordService
   let preferences: Preferences
   let failures: FailureLog
+  let clock: any Timekeeper
+
+  private var history: History { inbox.history }
 
   /// - Parameter fields: In the syntax of `record save`.
-  func edit(_ item: any Subject, fields: [String], changeTag: String?) async throws -> WriteReceipt
-  {
-    guard !fields.isEmpty else { throw ValueError("There is no field to write. Give FIELD=VALUE.") }
-    let assignments = try fields.map(FieldInput.init).map { field in
-      guard field.type != .asset else {
-        throw ValueError("An edit cannot upload a file. Use: ckbell record save")
-      }
-      return Assignment(field: field) { _, known in
-        if field.type == nil, known?.type == .asset || known?.type == .bytes {
-          throw ValueError(
-            "\(field.name) holds a file or bytes, and '\(field.text.shortened(to: 60))' is neither. Use: ckbell record save"
-          )
-        }
-        return try field.value(of: field.text, known: known, guessesNumbers: true)
-      }
-    }
-    return try await write(assignments, to: item, changeTag: changeTag)
-  }
-
-  /// - Parameter assignments: `nil` deletes the record.
-  func write(_ assignments: [Assignment]?, to item: any Subject, changeTag: String?) async throws
+  func edit(_ subject: any Subject, fields: [String], _ options: ActOptions) async throws
     -> WriteReceipt
   {
-    guard !item.isMessage else { throw FeedFault.messagesAreReadOnly }
-    guard let address = item.address else { throw AgentFault.recordGone }
-    let base = try await base(of: item, tagged: changeTag)
-    var change = Write.Change.delete
-    if let assignments { change = .save(try await edit(of: base, by: assignments, for: item)) }
-    try Task.checkCancellation()
-    // From here on, a caller that leaves must not leave the write unsettled.
-    let write = Write(at: address, on: base, change)
-    return try await spawn { await Result(awaiting: { try await send(write, for: item) }) }.value
-      .get()
+    guard !fields.isEmpty else { throw ValueError("There is no field to write. Give FIELD=VALUE.") }
+    let inputs = try fields.map(FieldInput.init)
+    guard !inputs.contains(where: { $0.type == .asset }) else {
+      throw ValueError("An edit cannot upload a file. Use: ckbell record save")
+    }
+    let base = try await base(of: subject, tagged: options.changeTag)
+    var edit = try await edit(of: base, touching: inputs.map(\.name), for: subject).edit
+    for input in inputs { try edit.set(input, syntax: options.isFromEditor ? .editor : .argument) }
+    return try await save(edit, on: base, for: subject)
   }
 
-  private func base(of item: any Subject, tagged wanted: String?) async throws -> Record {
-    guard let tag = try wanted ?? history.shownTag(of: item) else { throw AgentFault.recordGone }
-    if let copy = try history.copy(of: item, tagged: tag) { return copy }
-    guard let current = try await records.lookUp(item).get() else { throw AgentFault.recordGone }
+  func set(
+    _ assignments: [ActionSettings.Assignment], of subject: any Subject, _ options: ActOptions
+  )
+    async throws -> WriteReceipt
+  {
+    let base = try await base(of: subject, tagged: options.changeTag)
+    let templates = assignments.map(\.template)
+    let touched = assignments.map(\.field.name) + templates.flatMap(\.fields)
+    var (edit, whole) = try await edit(of: base, touching: touched, for: subject)
+    var values = subject.templateValues(
+      record: whole, references: try await records.references(templates, of: base, for: subject))
+    values.variables[.input] = options.input
+    values.variables[.now] = clock.now.iso8601
+    for assignment in assignments {
+      try checkPlaceholders(of: assignment, in: edit, values, for: subject)
+      try assignment.apply(to: &edit, values)
+    }
+    if assignments.contains(where: { $0.replacesTextWithAnswer(in: whole) }),
+      options.changeTag == nil || options.isUnseen, try !history.wasShown(base, as: subject)
+    {
+      throw AgentError.conflict
+    }
+    return try await save(edit, on: base, for: subject, isAnswer: options.input != nil)
+  }
+
+  func delete(_ subject: any Subject, changeTag: String?) async throws {
+    let base = try await base(of: subject, tagged: changeTag)
+    _ = try await send(.delete, on: base, for: subject)
+  }
+
+  private func base(of subject: any Subject, tagged wanted: String?) async throws -> Record {
+    guard !subject.isMessage else { throw FeedFault.messagesAreReadOnly }
+    guard let tag = try wanted ?? history.shownTag(of: subject) else { throw AgentFault.recordGone }
+    if let copy = try history.copy(of: subject, tagged: tag) { return copy }
+    guard let current = try await records.lookUp(subject).get() else { throw AgentFault.recordGone }
     guard current.version == tag else { throw AgentError.conflict }
     return current
   }
 
-  /// A record that has only the assigned fields, each of the type that the container has for it.
-  private func edit(of base: Record, by assignments: [Assignment], for item: any Subject)
+  /// An empty edit, and the record with the whole text of those fields that has overflowed into files.
+  private func edit(of base: Record, touching fields: [String], for subject: any Subject)
     async throws
-    -> Record
+    -> (edit: RecordEdit, whole: Record)
   {
-    var edit = Record(name: base.name, type: base.type)
-    let schema = preferences.settings.schemas[item.account]
-    let seen = ContainerSchema(
-      sampling: [base] + (try history.copies(of: item.account, limit: 200)))
-    let types = [schema, seen].compactMap { $0?.type(named: base.type ?? "") }
-    for assignment in assignments {
-      let typed = assignment.field.name
-      let name = base.type?.hasPrefix(CoreData.prefix) == true ? CoreData.prefixed(typed) : typed
-      let known = types.lazy.compactMap { $0.field(named: name) }.first
-      if let type = schema?.type(named: base.type ?? ""), known == nil {
-        throw ValueError(
-          "\(CoreData.plain(type.name)) has no field \(typed)."
-            + (typed.suggestion(among: type.fields.map { CoreData.plain($0.name) }) ?? ""))
-      }
-      edit.fields[name] = try await assignment.value(base, known)
-      if known?.isEncrypted == true || assignment.field.isMarkedEncrypted {
-        edit.encryptedFields.insert(name)
-      }
-    }
-    return edit
+    let whole = try await records.files.completing(fields, of: base, for: subject)
+    var present = base
+    present.fields.merge(whole.withoutPaths.fields) { $1 }
+    return (
+      RecordEdit(of: present, named: base.name, type: try type(of: base, for: subject)), whole
+    )
   }
 
-  private func send(_ write: Write, for item: any Subject) async throws -> WriteReceipt {
+  private func type(of record: Record, for subject: any Subject) throws -> KnownType {
+    KnownType(
+      name: record.type ?? "", schema: preferences.settings.schemas[subject.account],
+      records: [record] + (try history.copies(of: subject.account, limit: 200)))
+  }
+
+  private func checkPlaceholders(
+    of assignment: ActionSettings.Assignment, in edit: RecordEdit, _ values: Template.Values,
+    for subject: any Subject
+  ) throws {
+    let field = assignment.field.name
+    for name in assignment.template.fields { try edit.check(placeholder: name, in: field) }
+    for (link, name) in assignment.template.references {
+      guard let target = values.references[link] else { continue }
+      try RecordEdit(of: target, named: target.name, type: type(of: target, for: subject))
+        .check(placeholder: name, in: field)
+    }
+    if let placeholder = assignment.template.missingWholeValue(in: values) {
+      throw AgentFault.nothingToSet(field: field, placeholder: placeholder)
+    }
+  }
+
+  private func save(
+    _ edit: RecordEdit, on base: Record, for subject: any Subject, isAnswer: Bool = false
+  ) async throws
+    -> WriteReceipt
+  {
+    guard let address = subject.address else { throw AgentFault.recordGone }
+    let fields = try await feeds.feed(for: subject).storingFiles(
+      of: edit.prepared(at: inbox.ledger.serverNow), at: address)
+    guard let saved = try await send(.save(fields), on: base, for: subject, isAnswer: isAnswer)
+    else { return WriteReceipt() }
+    return WriteReceipt(changeTag: saved.changeTag, undo: edit.undo)
+  }
+
+  /// Returns the version that was written, if that is known.
+  private func send(
+    _ change: Write.Change, on base: Record, for subject: any Subject, isAnswer: Bool = false
+  ) async throws -> Record? {
+    guard let address = subject.address else { throw AgentFault.recordGone }
+    try Task.checkCancellation()
+    // From here on, a caller that leaves must not leave the write unsettled.
+    let write = Write(at: address, on: base, change)
+    return try await spawn {
+      await Result(awaiting: { try await settle(write, for: subject, isAnswer: isAnswer) })
+    }.value.get()
+  }
+
+  private func settle(_ write: Write, for subject: any Subject, isAnswer: Bool) async throws
+    -> Record?
+  {
+
     let result: WriteResult
-    do { result = try await feeds.feed(for: item).write(write) } catch {
+    do { result = try await feeds.feed(for: subject).write(write) } catch {
       throw AgentError.failed("nothing was written: \(error)")
     }
     Log.info(
-      "\(item.subscriptionName): the write to '\(write.address.name)': \(result.outcome.words)",
-      account: item.account)
-    guard case .saved(let saved) = try result.own(for: write), let edit = write.edit else {
-      return WriteReceipt()
-    }
+      "\(subject.subscriptionName): the write to \(subject.id): \(result.outcome.words)",
+      account: subject.account)
+    guard case .saved(let saved) = try result.own(for: write) else { return nil }
     // The user knows of this version, so a second write must not conflict with it.
-    failures.attempt("keeping a copy") { try history.keep(saved, for: item) }
-    let undo = edit.fields.keys.sorted().map { name in
-      "\(name):json=" + (write.base?.fields[name]?.json ?? .object(["value": .null])).serialized
+    failures.attempt("keeping a copy") {
+      let isShown = try isAnswer || write.base.map { try history.wasShown($0, as: subject) } == true
+      try history.keep(saved, for: subject, isShown: isShown)
     }
-    return WriteReceipt(changeTag: saved.changeTag, undo: undo)
+    return saved
+  }
+}
+
+extension ActionSettings.Assignment {
+  fileprivate func replacesTextWithAnswer(in record: Record) -> Bool {
+    let keepsText = template.fields.map(CoreData.plain).contains(CoreData.plain(field.name))
+    return template.uses(.input) && !keepsText && record[field.name]?.string?.nonEmpty != nil
   }
 }

@@ -109,7 +109,7 @@ struct RecordService {
   func noteShowing(_ current: Current, of subject: any Subject) {
     guard let record = current.record, record.changeTag != nil else { return }
     failures.attempt("keeping a copy") {
-      if try history.shownTag(of: subject) != record.version {
+      if try !history.wasShown(record, as: subject) {
         try history.keep(record.withoutPaths, for: subject)
       }
     }

@@ -192,7 +192,7 @@ final class Referrers {
 
 extension Record {
   fileprivate func refers(to name: String) -> Bool {
-    let isCoreData = type?.hasPrefix(CoreData.prefix) ?? false
+    let isCoreData = Dialect(ofType: type).linksByText
     return displayFields.flatMap(\.value.members).contains { member in
       if case .reference(let target) = member { return target.recordName == name }
       return isCoreData && member.string == name

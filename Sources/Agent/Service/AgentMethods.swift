@@ -66,10 +66,9 @@ final class AgentMethods {
     case .edit(let id, let fields, let options):
       return AgentReply(
         try await agent.editor.edit(
-          history.existingSubject(id: id), fields: fields, changeTag: options.changeTag))
+          history.existingSubject(id: id), fields: fields, options))
     case .delete(let id, let options):
-      _ = try await agent.editor.write(
-        nil, to: history.existingSubject(id: id), changeTag: options.changeTag)
+      try await agent.editor.delete(history.existingSubject(id: id), changeTag: options.changeTag)
     case .picture(let id):
       let item = try history.existingSubject(id: id)
       let field = agent.preferences.rules(for: item).subscription?.image

@@ -76,6 +76,8 @@ struct Inspector {
   ) async throws -> RecordReply {
     var reply = RecordReply(item: subject.report, record: current.record?.withOverflowResolved)
     reply.id = owner.id
+    reply.outlivesDeletion =
+      (owner.address?.database).map(Dialect(ofType: owner.recordType).missesDeletions(in:)) ?? false
     reply.isStale = current.isStale
     reply.problem = current.fileFault.map { "\($0)" }
     reply.fault = current.fault.map { "\($0)" }

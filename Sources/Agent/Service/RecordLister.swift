@@ -49,9 +49,9 @@ struct RecordLister {
     var shown: [RecordLists.Entry] = []
     page.cursor = try await forEachEntry(of: watch, for: query, limit: limit) { entry in
       page.rows.append(row(for: entry, of: settings, includingFields: query.includesFields))
-      if query.includesFields { shown.append(entry) }
+      shown.append(entry)
     }
-    if !shown.isEmpty { try recordLists.noteShowing(shown) }
+    if !shown.isEmpty { try recordLists.noteListing(shown, withFields: query.includesFields) }
     return page
   }
 

@@ -31,9 +31,9 @@ extension JSON {
   }
 
   /// Parses values that follow one another: JSON Lines, or what `jq` prints.
-  package static func values(in text: String) throws(JSONError) -> [JSON] {
+  package static func forEachValue(in text: String, _ handle: (JSON) throws -> Void) throws {
     var parser = JSONParser(bytes: Array(text.utf8), refusesRepeatedKeys: true)
-    return try parser.documents()
+    while let value = try parser.nextDocument() { try handle(value) }
   }
 }
 
@@ -54,15 +54,10 @@ private struct JSONParser {
     return result
   }
 
-  mutating func documents() throws(JSONError) -> [JSON] {
-    var documents: [JSON] = []
+  mutating func nextDocument() throws(JSONError) -> JSON? {
     skipSpace()
-    while next != nil {
-      valueCount = 0
-      documents.append(try value(depth: 0))
-      skipSpace()
-    }
-    return documents
+    valueCount = 0
+    return next == nil ? nil : try value(depth: 0)
   }
 
   private mutating func value(depth: Int) throws(JSONError) -> JSON {

@@ -23,6 +23,24 @@ public enum RecordPredicate: Sendable, Hashable {
     self = try parser.predicate()
   }
 
+  /// `text` with what stands in each `DATE('…')` replaced. Text that is no predicate stays as it is.
+  package static func replacingDates(in text: String, by replace: (String) throws -> String?)
+    rethrows -> String
+  {
+    guard text.utf8.count <= sizeLimit, let tokens = try? PredicateToken.scan(text) else {
+      return text
+    }
+    var characters = Array(text)
+    for index in tokens.indices.dropFirst(2).reversed() {
+      guard tokens[index - 2].spelling == "DATE", tokens[index - 1].spelling == "(",
+        case .literal(.string(let date)) = tokens[index].kind, let new = try replace(date)
+      else { continue }
+      let start = tokens[index].position - 1
+      characters.replaceSubrange(start..<start + tokens[index].source.count, with: "'\(new)'")
+    }
+    return String(characters)
+  }
+
   /// The filters to send; `nil` when nothing can match.
   public var filters: [QueryFilter]? {
     if case .all(let filters) = self { filters } else { nil }

@@ -1,6 +1,10 @@
 extension FieldValue {
-  /// What a write sends to take a field out of its record.
-  package static let removal: FieldValue = .unrecognized(type: nil, value: .null)
+  /// What a write sends to take a field of this type out of its record.
+  package static func removal(ofType name: String?) -> FieldValue {
+    .unrecognized(type: name, value: .null)
+  }
+
+  package var isRemoval: Bool { if case .unrecognized(_, .null) = self { true } else { false } }
 
   /// Whether both say the same, however a server spells it: it signs a file's address anew in each
   /// reply, may store a whole number as a fraction, and may leave an empty list out.
@@ -52,7 +56,7 @@ extension Record {
   package func applying(_ edit: Record) -> Record {
     var result = self
     for (name, value) in edit.fields {
-      result.fields[name] = value.bareValue == .null ? nil : value
+      result.fields[name] = value.isRemoval ? nil : value
     }
     result.encryptedFields.formUnion(edit.encryptedFields)
     return result

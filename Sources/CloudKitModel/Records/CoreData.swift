@@ -34,12 +34,11 @@ extension Record {
 
   /// The fields that a person cares about, sorted, under the names that the developer gave them.
   public var displayFields: [(name: String, value: FieldValue)] {
-    fields.compactMap { name, value -> (name: String, value: FieldValue)? in
-      guard !Self.isBookkeeping(name) else { return nil }
+    let dialect = dialect
+    return fields.compactMap { name, value -> (name: String, value: FieldValue)? in
+      guard !dialect.isBookkeeping(name, beside: fields.keys) else { return nil }
       let plain = CoreData.plain(name)
-      let overflow = name.hasPrefix(CoreData.prefix) && name.hasSuffix(CoreData.overflowSuffix)
-      if overflow {
-        let base = String(name.dropLast(CoreData.overflowSuffix.count))
+      if let base = dialect.field(overflowingInto: name) {
         return holdsValue(base) ? nil : (CoreData.plain(base), value)
       }
       return holdsValue(name) || fields[name + CoreData.overflowSuffix] == nil
@@ -59,10 +58,6 @@ extension Record {
     fields[name].map { $0 != .string("") && $0 != .bytes([]) } ?? false
   }
 
-  private static func isBookkeeping(_ name: String) -> Bool {
-    name == CoreData.entityField || name.hasPrefix("CD_moveReceipt")
-      || name.hasPrefix("sqlitedata_icloud_")
-  }
 }
 
 extension RecordQuery {

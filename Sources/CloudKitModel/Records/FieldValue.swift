@@ -85,7 +85,12 @@ extension FieldValue: JSONRepresentable {
   }
 
   /// `{value, type}`.
-  public var json: JSON { ["value": bareValue, "type": typeName] }
+  public var json: JSON {
+    // A null is kept, since it is what clears a field.
+    var members = ["value": bareValue]
+    members["type"] = typeName?.json
+    return .object(members)
+  }
 
   /// The type of a single value; `nil` for lists and unrecognized values.
   public var type: FieldType? {

@@ -2,8 +2,8 @@ import FoundationEssentials
 
 /// A moment as CloudKit counts it: whole milliseconds since 1970.
 public struct Timestamp: Sendable, Hashable, Comparable, JSONRepresentable {
-  /// Years 1 to 9999. Within them no arithmetic overflows and every calendar works.
-  private static let range: ClosedRange<Int64> = -62_135_596_800_000...253_402_300_799_999
+  /// From `Date.distantPast` to the year 9999. Within them no arithmetic overflows and every calendar works.
+  private static let range: ClosedRange<Int64> = -62_135_769_600_000...253_402_300_799_999
 
   public let milliseconds: Int64
 
@@ -19,15 +19,8 @@ public struct Timestamp: Sendable, Hashable, Comparable, JSONRepresentable {
 
   /// Reads `2030-01-02T03:04:05Z`, with or without a fraction or an offset, or a date alone (UTC).
   public init?(iso8601 text: String) {
-    let full = text.count == 10 ? text + "T00:00:00Z" : text
-    let style = Date.ISO8601FormatStyle(includingFractionalSeconds: text.contains("."))
-    guard full.count <= 40, full.allSatisfy(\.isASCII), let date = try? style.parse(full),
-      let value = Int64(exactly: (date.timeIntervalSince1970 * 1000).rounded()),
-      // The parser would roll the 31st of February over into March.
-      let day = try? Date.ISO8601FormatStyle().parse(full.prefix(10) + "T00:00:00Z"),
-      Date.ISO8601FormatStyle().format(day).hasPrefix(full.prefix(10))
-    else { return nil }
-    self.init(json: .integer(value))
+    guard let date = DateText(text), date.offset != nil || !date.hasTime else { return nil }
+    self.init(json: .integer(date.wallMilliseconds - (date.offset ?? 0) * 1000))
   }
 
   public var json: JSON { .integer(milliseconds) }
@@ -36,6 +29,14 @@ public struct Timestamp: Sendable, Hashable, Comparable, JSONRepresentable {
 
   /// In UTC and whole seconds, such as `2030-01-02T03:04:05Z`.
   public var iso8601: String { Date.ISO8601FormatStyle().format(date) }
+
+  /// The same with its milliseconds, if it has any.
+  package var exactISO8601: String {
+    let fraction = (milliseconds % 1000 + 1000) % 1000
+    guard fraction != 0 else { return iso8601 }
+    let second = Timestamp(milliseconds: milliseconds - fraction)
+    return second.iso8601.dropLast() + "." + String(1000 + fraction).dropFirst() + "Z"
+  }
 
   public static func < (left: Self, right: Self) -> Bool { left.milliseconds < right.milliseconds }
 

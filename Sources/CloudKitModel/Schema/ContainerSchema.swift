@@ -35,6 +35,8 @@ package struct ContainerSchema: Sendable, Equatable {
         self.init(name: name, element, isList: true)
       } else if let type = value.type {
         self.init(name: name, type)
+      } else if let (type, isList) = value.typeName.flatMap(FieldType.named(onTheWire:)) {
+        self.init(name: name, type, isList: isList)
       } else {
         return nil
       }
@@ -70,6 +72,8 @@ package struct ContainerSchema: Sendable, Equatable {
       self.name = name
       self.fields = fields
     }
+
+    package var dialect: Dialect { Dialect(ofType: name, fields: fields.map(\.name)) }
 
     /// Core Data's prefix is optional.
     package func field(named name: String) -> Field? {
@@ -166,4 +170,11 @@ package struct ContainerSchema: Sendable, Equatable {
 
 extension FieldType {
   var schemaSpelling: String { self == .asset ? "ASSET" : rawValue }
+
+  package func wireName(isList: Bool) -> String { isList ? rawValue + "_LIST" : rawValue }
+
+  package static func named(onTheWire name: String) -> (type: FieldType, isList: Bool)? {
+    let isList = name.hasSuffix("_LIST")
+    return allCases.first { $0.wireName(isList: isList) == name }.map { ($0, isList) }
+  }
 }

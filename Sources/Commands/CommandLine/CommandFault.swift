@@ -8,7 +8,7 @@ enum CommandFault: Error, CustomStringConvertible {
   case noRecordsYet(reason: String?)
   case emptyFile(String)
   case unreadableFile(String, any Error)
-  case badRecord(number: Int, file: String, RecordFile.Flaw)
+  case badRecord(number: Int, file: String, any Error)
   case removalDeclined
   case removalUnconfirmed(advice: String)
   case removalIncomplete(leftOver: String)
@@ -25,7 +25,7 @@ enum CommandFault: Error, CustomStringConvertible {
     case .emptyFile(let name): "\(name) is empty. Nothing was saved"
     case .unreadableFile(let name, let error): "\(name): \(error)"
     case .badRecord(let number, let file, let flaw):
-      "\(file): record \(number): \(flaw). Nothing was saved"
+      "\(file): record \(number): \("\(flaw)".trimmingFullStop). Nothing was saved"
     case .removalDeclined: "nothing was removed"
     case .removalUnconfirmed(let advice): advice
     case .removalIncomplete(let leftOver):
@@ -33,4 +33,8 @@ enum CommandFault: Error, CustomStringConvertible {
     case .damagedStore(let error): "\(error). Start the agent, which sets a damaged store aside"
     }
   }
+}
+
+extension String {
+  fileprivate var trimmingFullStop: Substring { dropLast(last == "." ? 1 : 0) }
 }

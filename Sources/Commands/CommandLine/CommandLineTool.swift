@@ -23,7 +23,7 @@ package struct CommandLineTool {
     } catch {
       console.printError("ckbell: \(explanation(of: error))")
       if case AgentError.invalid = error { return 2 }
-      return error is ConfigurationError || error is ValueError ? 2 : 1
+      return error is ConfigurationError || error is any Mistake ? 2 : 1
     }
   }
 

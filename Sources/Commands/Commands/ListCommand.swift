@@ -29,7 +29,7 @@ extension Command {
       throw CommandFault.noRecordsYet(reason: head.problem)
     }
     query.search = call["search"]
-    query.includesFields = true
+    query.includesFields = call.has("json") || call.has("csv")
     var rows: [RecordRow] = []
     repeat {
       let page = try await agent.records(

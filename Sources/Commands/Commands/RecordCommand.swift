@@ -10,6 +10,9 @@ extension Command {
       .account,
       Option("database", "private|public|shared", "Default private, or public under a server key"),
       Option("zone", "NAME", "A custom zone"), Option("create-zone", "Create the zone if need be"),
+      Option("owner", "USER", "Whose shared zone"),
+      Option("force", "With --file: overwrite a record that has changed since"),
+      Option("lines", "A list has a member on each line, in place of commas"),
       Option("name", "NAME", "The record to save; default a new one"),
       Option("file", "FILE", "Save the records in this JSON file, or - for standard input"),
       Option("sort", "FIELD", "For query: order by this field, or by -FIELD for the reverse"),
@@ -25,7 +28,8 @@ extension Command {
 
       FIELD=VALUE has the type that the field is known to have. Otherwise it is text, or a number if
       it is written as one. FIELD:TYPE=VALUE names the type: string, int, double, date, reference,
-      location (LAT,LON), asset (a path) or json ({"value": …, "type": …}).
+      location (LAT,LON), asset (a path) or json ({"value": …, "type": …}). Commas part a list's
+      members, a date with no offset is local, and FIELD= clears a field.
       """
   ) { call in
     let verb = try RecordTool.Verb(keyword: call.operands[0])

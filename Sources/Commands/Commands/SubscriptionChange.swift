@@ -9,6 +9,10 @@ extension Invocation {
     let isNtfy = (try? Settings(document).account(named: self["account"]))?.service == .ntfy
     let isNew = document.section(.subscription, name) == nil
     if isNtfy, isNew, !has("topic"), !has("rearm") { values["topic"] = name }
+    // The editor has the words for a date that it cannot read.
+    if let predicate = try? values["predicate"]?.withDateOffsets() {
+      values["predicate"] = predicate
+    }
     return ConfigurationEditor.Change(.subscription, name, values)
   }
 }

@@ -1,91 +1,79 @@
 import CloudKitClient
 import CloudKitModel
-import Configuration
 import Inbox
 import Platform
 
 /// The JSON that `record save --file` reads: records, arrays of them or a server's replies, one after another.
-enum RecordFile {
+struct RecordFile {
   /// One record, whose fields are plain values or `{"value": …, "type": …}`.
   struct Entry {
+    /// Its place in the file, from 1.
+    let number: Int
     let name: String?
     let type: String
     let changeTag: String?
-    let fields: [String: JSON]
-  }
+    let zone: ZoneID?
+    let parent: Reference?
+    /// As JSON text, which takes a fraction of the memory.
+    fileprivate let content: [UInt8]
 
-  static func records(at path: String) throws -> [Entry] {
-    let file = try Descriptor.input(path)
-    let text = try TextFile.read(file, limit: Container.replyLimit, what: "the input")
-    guard !text.trimmed.isEmpty else {
-      throw CommandFault.emptyFile(file.name)
-    }
-    let values: [JSON]
-    do { values = try JSON.values(in: text) } catch {
-      throw CommandFault.unreadableFile(file.name, error)
-    }
-    let records = values.flatMap { $0.array ?? $0["records"].array ?? [$0] }
-    return try zip(1..., records).map { number, json in
-      do throws(Flaw) { return try entry(json) } catch {
-        throw CommandFault.badRecord(number: number, file: file.name, error)
-      }
+    var fields: [(key: String, value: JSON)] {
+      get throws { try JSON(parsing: content).object?.sorted { $0.key < $1.key } ?? [] }
     }
   }
 
-  private static func entry(_ json: JSON) throws(Flaw) -> Entry {
-    guard let type = json["recordType"].string, let fields = json["fields"].object else {
-      throw .notARecord
-    }
-    guard !type.isEmpty, !type.contains(where: \.isWhitespace) else {
-      throw .badType(type)
-    }
-    for (name, content) in fields.sorted(by: { $0.key < $1.key }) {
-      // A type that is not known here is for the server to judge, and null removes a field.
-      guard case .unrecognized(let typeName?, let value) = FieldValue(bareOrTyped: content),
-        FieldType.allCases.contains(where: {
-          [$0.rawValue, $0.rawValue + "_LIST"].contains(typeName)
-        }),
-        value != .null, value != .array([])
-      else { continue }
-      throw .badValue(field: name, value, type: typeName)
-    }
-    return Entry(
-      name: json["recordName"].scalarText, type: type, changeTag: json["recordChangeTag"].string,
-      fields: fields)
-  }
-}
-
-extension FieldValue {
-  /// A value that names no type takes that of its field where it can be read as one, such as `"3"`
-  /// or `3.0` in a field of whole numbers.
-  init(bareOrTyped content: JSON, known field: ContainerSchema.Field?) {
-    self.init(bareOrTyped: content)
-    guard content["type"] == .null, let field, let type = field.type else { return }
-    let value = content.object?["value"] ?? content
-    let typed = FieldValue(bareOrTyped: [
-      "value": value, "type": type.rawValue + (field.isList ? "_LIST" : ""),
-    ])
-    if case .unrecognized = typed { return }
-    // Any text of the right length would pass for base64, and a number would drop the zero of "007".
-    let losesText = type == .int64 && value.string != nil && value.string != typed.plainText
-    if type != .bytes, !losesText { self = typed }
-  }
-}
-
-extension RecordFile {
   /// What is wrong with one record of a file.
   enum Flaw: Error, CustomStringConvertible {
     case notARecord
     case badType(String)
-    case badValue(field: String, JSON, type: String)
+    case repeated(String, first: Int)
+    case needsZoneOption(ZoneID)
 
     var description: String {
       switch self {
       case .notARecord: #"a record is an object with "recordType" and "fields""#
       case .badType(let type): "\(type.json.serialized) is not a record type. Write one word"
-      case .badValue(let field, let value, let type):
-        "\(field): \(value.serialized.shortened(to: 60)) is not of type \(type). Correct the value or the type"
+      case .repeated(let name, let first):
+        "record \(first) is also called \(name). Keep one of them"
+      case .needsZoneOption(let zone):
+        "it belongs in the app's own store. To write there, add: --zone \(zone.name)"
       }
     }
+  }
+
+  let name: String
+  private(set) var entries: [Entry] = []
+
+  init(path: String) throws {
+    let file = try Descriptor.input(path)
+    name = file.name
+    let text = try TextFile.read(file, limit: Container.replyLimit, what: "the input")
+    guard text.contains(where: { !$0.isWhitespace }) else { throw CommandFault.emptyFile(name) }
+    do {
+      try JSON.forEachValue(in: text) { value in
+        for json in value.array ?? value["records"].array ?? [value] { try add(json) }
+      }
+    } catch let error as JSONError {
+      throw CommandFault.unreadableFile(name, error)
+    }
+  }
+
+  func mistake(_ flaw: any Error, inRecord number: Int) -> CommandFault {
+    .badRecord(number: number, file: name, flaw)
+  }
+
+  private mutating func add(_ json: JSON) throws {
+    let number = entries.count + 1
+    guard let type = json["recordType"].string, json["fields"].object != nil else {
+      throw mistake(Flaw.notARecord, inRecord: number)
+    }
+    guard !type.isEmpty, !type.contains(where: \.isWhitespace) else {
+      throw mistake(Flaw.badType(type), inRecord: number)
+    }
+    entries.append(
+      Entry(
+        number: number, name: json["recordName"].scalarText, type: type,
+        changeTag: json["recordChangeTag"].string, zone: ZoneID(json: json["zoneID"]),
+        parent: Reference(json: json["parent"]), content: json["fields"].bytes))
   }
 }

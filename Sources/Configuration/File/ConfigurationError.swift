@@ -8,6 +8,8 @@ package struct ConfigurationError: Error, CustomStringConvertible {
   package let key: String?
   /// What it says without naming any place.
   package let reason: String
+  /// Whether it turns off only its own key or section, and lets the rest of the file work.
+  var isContained = false
 
   package init(_ message: String) {
     self.message = message

@@ -20,6 +20,12 @@ package struct INIDocument: Sendable {
     /// The values as they are written, by key.
     package var values: [String: String] { Dictionary(entries.map { ($0.key, $0.value) }) { $1 } }
 
+    func without(_ keys: [String]) -> Section {
+      var section = self
+      section.entries.removeAll { keys.contains($0.key) }
+      return section
+    }
+
     package var title: String { "[\(name.isEmpty ? kind : "\(kind) \(name)")]" }
     fileprivate var lastLine: Int { entries.last?.line ?? line }
   }

@@ -62,8 +62,9 @@ struct SectionReader {
     do {
       return try parse(keepingQuotes ? text : text.unquoted)
     } catch {
-      throw mistake(
-        key, "\(error)" + (text.endsInComment ? " " + commentAdvice : ""))
+      var mistake = mistake(key, "\(error)" + (text.endsInComment ? " " + commentAdvice : ""))
+      mistake.isContained = error is ScriptRefusal || error is WriteRefusal
+      throw mistake
     }
   }
 

@@ -96,11 +96,9 @@ package struct SchemaCheck {
     with assignment: ActionSettings.Assignment, in types: [ContainerSchema.RecordType]
   ) -> String? {
     if let problem = problem(withField: assignment.field.name, in: types) { return problem }
-    guard assignment.template.literal != nil, types.count == 1 else { return nil }
+    guard types.count == 1 else { return nil }
     do {
-      _ = try assignment.value(
-        Template.Values(record: nil, variables: [:]),
-        known: types[0].field(named: assignment.field.name))
+      try assignment.checkFixedValue(known: types[0].field(named: assignment.field.name))
       return nil
     } catch { return "\(error)" }
   }
@@ -110,7 +108,7 @@ package struct SchemaCheck {
       + template.references.compactMap { link, name in
         guard let field = types.lazy.compactMap({ $0.field(named: link) }).first else { return nil }
         // Core Data keeps a to-one relationship as the other record's name, in a text field.
-        let mayBeRelationship = field.type == .string && field.name.hasPrefix(CoreData.prefix)
+        let mayBeRelationship = field.type == .string && types.contains { $0.dialect.linksByText }
         guard field.type == .reference || mayBeRelationship else {
           return "\(link) is a \(field.spelling), not a reference. Write {\(link)}."
         }

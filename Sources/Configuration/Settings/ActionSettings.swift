@@ -8,12 +8,20 @@ package struct ActionSettings: Sendable, Equatable {
     package let field: FieldInput
     package let template: Template
 
-    /// Text that is filled in stays text, unless the field is known to be of another type.
-    package func value(_ values: Template.Values, known: ContainerSchema.Field?) throws
-      -> FieldValue
-    {
-      try field.value(
-        of: template.argument(values), known: known, guessesNumbers: template.literal != nil)
+    /// Commas are read first, and each member is filled in by itself.
+    package func apply(to edit: inout RecordEdit, _ values: Template.Values) throws {
+      try edit.set(field) { try Template($0).piece(values) }
+    }
+
+    /// Throws if the value has no placeholder, and could never be written.
+    func checkFixedValue(known: ContainerSchema.Field?) throws {
+      guard let text = template.literal else { return }
+      let reader = ValueReader(field.name, known: known, holding: nil)
+      if field.type == .json {
+        _ = try reader.value(of: JSON(parsing: field.text))
+      } else {
+        _ = try reader.value(of: text, as: field.type?.fieldType)
+      }
     }
   }
 
@@ -119,9 +127,7 @@ package struct ActionSettings: Sendable, Equatable {
         throw ValueError(
           "Text that is filled in must stay one value, so it cannot be json. Name another type.")
       }
-      if assignment.template.literal != nil {
-        _ = try assignment.value(Template.Values(record: nil, variables: [:]), known: nil)
-      }
+      try assignment.checkFixedValue(known: nil)
       return assignment
     }
   }

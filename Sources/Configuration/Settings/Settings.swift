@@ -12,17 +12,21 @@ package struct Settings: Sendable, Equatable {
   /// By account: the types that are certain, from its schema file or of ntfy's messages.
   package let schemas: [String: ContainerSchema]
 
+  /// The keys and sections that are not safe to use, and so have no effect.
+  package let turnedOff: [SectionProblem]
+
   package init(contentsOf path: String) throws(ConfigurationError) {
     try self.init(INIDocument(contentsOf: path))
   }
 
   package init(_ document: INIDocument) throws(ConfigurationError) {
+    var mistakes = ContainedMistakes(in: document)
     var agent = AgentSettings()
     var accounts: [AccountSettings] = []
     for section in document.sections {
       try Self.checkHeading(of: section, in: document)
       if section.kind == "agent" {
-        agent = try AgentSettings(SectionReader(section, of: .agent, in: document))
+        agent = try mistakes.read(section, of: .agent, AgentSettings.init) ?? agent
       } else if section.kind == "account" {
         accounts.append(
           try AccountSettings(SectionReader(section, of: .account, in: document)))
@@ -34,8 +38,11 @@ package struct Settings: Sendable, Equatable {
     }
     var subscriptions: [SubscriptionSettings] = []
     for section in document.sections(of: .subscription) {
-      let reader = try SectionReader(section, of: .subscription, in: document)
-      subscriptions.append(try SubscriptionSettings(reader, accounts: accounts))
+      let subscription = try mistakes.read(section, of: .subscription) {
+        reader throws(ConfigurationError) in
+        try SubscriptionSettings(reader, accounts: accounts)
+      }
+      if let subscription { subscriptions.append(subscription) }
     }
     var schemas: [String: ContainerSchema] = [:]
     var schemaProblems: [String: String] = [:]
@@ -46,8 +53,10 @@ package struct Settings: Sendable, Equatable {
     }
     var actions: [ActionSettings] = []
     for section in document.sections(of: .action) {
-      let reader = try SectionReader(section, of: .action, in: document)
-      actions.append(try ActionSettings(reader, subscriptions: subscriptions))
+      let action = try mistakes.read(section, of: .action) { reader throws(ConfigurationError) in
+        try ActionSettings(reader, subscriptions: subscriptions)
+      }
+      if let action { actions.append(action) }
     }
     for (index, subscription) in subscriptions.enumerated() {
       guard let schema = schemas[subscription.account] else { continue }
@@ -62,6 +71,7 @@ package struct Settings: Sendable, Equatable {
     self.actions = actions
     self.schemaProblems = schemaProblems
     self.schemas = schemas
+    turnedOff = mistakes.turnedOff
   }
 
   private static func checkHeading(of section: INIDocument.Section, in document: INIDocument)
@@ -114,7 +124,9 @@ package struct Settings: Sendable, Equatable {
   }
 
   /// All that the file allows, and that can never work.
-  var problems: [SectionProblem] { strayActions + subscriptions.flatMap(\.placedProblems) }
+  var problems: [SectionProblem] {
+    turnedOff + strayActions + subscriptions.flatMap(\.placedProblems)
+  }
 
   /// By subscription, where that has a `keep` of its own.
   package var ownKeeps: [String: Duration] {

@@ -46,8 +46,11 @@ package struct Source: Sendable, Equatable {
 
   init(_ reader: SectionReader, account: AccountSettings) throws(ConfigurationError) {
     predicate =
-      try reader.value("predicate") { text in
-        switch account.service {
+      try reader.value("predicate") { written in
+        let text = try written.withDateOffsets()
+        return
+          switch account.service
+        {
         case .cloudKit: try RecordPredicate(parsing: text)
         case .ntfy: try RecordPredicate(parsing: text, for: .topic).forMessages
         }

@@ -120,9 +120,12 @@ package struct SubscriptionSettings: Sendable, Equatable {
         throw reader.mistake(
           key, "{@input} is the answer to an action's ask. Use it in an [action] section.")
       }
-      if template.uses(.now), ["title", "body"].contains(key) {
+      for variable in [Template.Variable.now, .id]
+      where template.uses(variable) && ["title", "body"].contains(key) {
         throw reader.mistake(
-          key, "{@now} is for commands, URLs and actions. Name one of the record's fields.")
+          key,
+          "{@\(variable.rawValue)} is for commands, URLs and actions. Name one of the record's fields."
+        )
       }
     }
   }

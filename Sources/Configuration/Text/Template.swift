@@ -3,7 +3,7 @@ import CloudKitModel
 /// Text with `{field}` and `{@name}` placeholders. What is filled in is never read again.
 package struct Template: Sendable, Equatable {
   package enum Variable: String, Sendable, CaseIterable {
-    case name, type, zone, reason, subscription, file, now, input, changes, user
+    case name, type, zone, reason, subscription, file, id, now, input, changes, user
   }
 
   /// What the placeholders stand for.
@@ -25,6 +25,13 @@ package struct Template: Sendable, Equatable {
     /// A field of the record that another field refers to.
     case referred(through: String, field: String)
     case variable(Variable)
+
+    var namesField: Bool {
+      switch self {
+      case .field, .referred: true
+      case .literal, .variable: false
+      }
+    }
   }
 
   private var parts: [Part] = []
@@ -85,13 +92,36 @@ package struct Template: Sendable, Equatable {
 
   /// The placeholder, if it is all that the template has, and the record lacks its field or is gone.
   package func missingWholeValue(in values: Values) -> String? {
+    guard let part = onlyPart, part.namesField, value(of: part, values) == nil else { return nil }
+    return outline { $0 }
+  }
+
+  /// What a field is set to. One placeholder by itself keeps its value's type.
+  func piece(_ values: Values) -> ValueReader.Piece {
+    if let literal { return .typed(literal) }
+    return onlyPart.flatMap { value(of: $0, values) }.map(ValueReader.Piece.copied)
+      ?? .filled(argument(values))
+  }
+
+  /// The placeholder whose value the argument starts with, if a stranger decides that.
+  func leadingRecordText(in values: Values) -> String? {
+    let written = parts.map { Template(parts: [$0]) }
+    let first = written.first { !$0.argument(values).isEmpty }
+    return first?.holdsRecordText == true ? first?.outline { $0 } : nil
+  }
+
+  private init(parts: [Part]) { self.parts = parts }
+
+  private var onlyPart: Part? {
     let written = parts.filter { $0 != .literal("") }
-    guard written.count == 1 else { return nil }
-    switch written[0] {
-    case .field(let name) where values.record?[name] == nil: return "{\(name)}"
-    case .referred(let link, let name) where values.references[link]?[name] == nil:
-      return "{\(link).\(name)}"
-    default: return nil
+    return written.count == 1 ? written[0] : nil
+  }
+
+  private func value(of part: Part, _ values: Values) -> FieldValue? {
+    switch part {
+    case .field(let name): values.record?[name]
+    case .referred(let link, let name): values.references[link]?[name]
+    case .literal, .variable: nil
     }
   }
 
@@ -116,7 +146,7 @@ package struct Template: Sendable, Equatable {
     parts.contains { part in
       switch part {
       case .literal, .variable(.file), .variable(.reason), .variable(.subscription),
-        .variable(.now):
+        .variable(.now), .variable(.id):
         false
       case .field, .referred, .variable: true
       }
@@ -146,8 +176,7 @@ package struct Template: Sendable, Equatable {
     parts.map { part in
       switch part {
       case .literal(let text): text
-      case .field(let name): encode(values.record?[name].map(field) ?? "")
-      case .referred(let link, let name): encode(values.references[link]?[name].map(field) ?? "")
+      case .field, .referred: encode(value(of: part, values).map(field) ?? "")
       case .variable(let variable): encode(values.variables[variable] ?? "")
       }
     }.joined()

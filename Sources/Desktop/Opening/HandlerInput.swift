@@ -10,6 +10,8 @@ import Vocabulary
 package struct HandlerInput {
   package let values: Template.Values
   package let environment: [String: String]
+  /// `nil` for a message, which cannot be written.
+  package let commandRun: CommandRun?
 
   /// Writes the record's file. `purpose` keeps a click's file apart from that of `on-change`.
   package init(
@@ -24,10 +26,17 @@ package struct HandlerInput {
     values.variables[.input] = input
     values.variables[.now] = SystemClock.wallTime.iso8601
     self.values = values
-    let message = item.isMessage ? Message(record).environment : [:]
-    environment = Self.environment(activationToken: activationToken).merging(message) { $1 }
+    if let address = item.address, let tag = record.changeTag, !item.isMessage {
+      commandRun = CommandRun(
+        id: item.id, account: item.account, address: address, handedTag: tag,
+        file: cache.path(of: "\(item.id).\(purpose).\(fingerprint(tag)).run", for: item))
+    } else {
+      commandRun = nil
+    }
+    let particulars = item.isMessage ? Message(record).environment : commandRun?.environment ?? [:]
+    environment = Self.environment(activationToken: activationToken).merging(particulars) { $1 }
       .merging([
-        "CKBELL_RECORD_FILE": file, "CKBELL_RECORD_NAME": record.name,
+        "CKBELL_ITEM_ID": item.id, "CKBELL_RECORD_FILE": file, "CKBELL_RECORD_NAME": record.name,
         "CKBELL_RECORD_TYPE": record.type ?? item.recordType ?? "",
         "CKBELL_SUBSCRIPTION": item.subscriptionName,
         "CKBELL_REASON": (item.reason ?? .updated).rawValue, "CKBELL_APP_STATE": state.rawValue,

@@ -28,9 +28,9 @@ extension Record {
   /// With the text that Core Data moved into an asset back in its field.
   package var withOverflowResolved: Record {
     var result = self
-    for (name, value) in fields
-    where name.hasPrefix(CoreData.prefix) && name.hasSuffix(CoreData.overflowSuffix) {
-      let field = String(name.dropLast(CoreData.overflowSuffix.count))
+    let dialect = dialect
+    for (name, value) in fields {
+      guard let field = dialect.field(overflowingInto: name) else { continue }
       // Core Data leaves the old file behind when the text becomes short again.
       guard !holdsValue(field) else { continue }
       guard let path = value.assets.first?.path, RecordCache.isSmall(path),

@@ -190,7 +190,7 @@ package final class RecordCache {
     }
   }
 
-  private func path(of name: String, for item: (any Subject)?) -> String {
+  func path(of name: String, for item: (any Subject)?) -> String {
     "\(directory)/\(item.map { "\($0.profile)-" } ?? "")\(name)"
   }
 }

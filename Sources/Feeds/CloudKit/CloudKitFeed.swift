@@ -147,6 +147,12 @@ package final class CloudKitFeed: Feed {
     }
   }
 
+  package func storingFiles(of edit: RecordEdit.Prepared, at address: RecordAddress) async throws
+    -> Record
+  {
+    try await container.database(address.database).storingFiles(of: edit, in: address.zone)
+  }
+
   package func write(_ write: Write) async throws -> WriteResult {
     defer { wakeup.ring() }
     let writer = Writer(

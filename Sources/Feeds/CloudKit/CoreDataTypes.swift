@@ -13,7 +13,7 @@ package struct CoreDataTypes {
 
   /// Core Data's name for the source's record type, if the container looks like Core Data's.
   package mutating func name(for source: Source, in container: Container) async throws -> String? {
-    guard source.kind == .query, let type = source.recordType, !type.hasPrefix(CoreData.prefix)
+    guard source.kind == .query, let type = source.recordType, Dialect(ofType: type) != .coreData
     else { return nil }
     let name = CoreData.prefixed(type)
     if let known = source.knownType { return known.name == name ? name : nil }

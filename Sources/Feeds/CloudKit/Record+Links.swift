@@ -9,7 +9,7 @@ extension Record {
       let zone = ZoneID(name: reference.zone?.name ?? address.zone.name, owner: address.zone.owner)
       return RecordAddress(database: address.database, zone: zone, name: reference.recordName)
     case .string(let name)
-    where type?.hasPrefix(CoreData.prefix) == true && (1...255).contains(name.utf8.count):
+    where dialect.linksByText && (1...255).contains(name.utf8.count):
       return RecordAddress(database: address.database, zone: address.zone, name: name)
     default: return nil
     }
@@ -19,7 +19,7 @@ extension Record {
   package var links: [String] {
     displayFields.filter { _, value in
       if case .reference = value.members.first { return true }
-      return type?.hasPrefix(CoreData.prefix) == true
+      return dialect.linksByText
         && value.string.flatMap(UUID.init(uuidString:)) != nil
     }.map(\.name)
   }

@@ -152,7 +152,7 @@ final class RecordLoader: Reader {
       let own = source.query(realType: source.zone == nil ? nil : subscription.realType),
       try !writer.ledger.cursor(Scan.listedCursor, of: subscription.watch).isTrue
     else { return [] }
-    let isCoreData = source.zone == nil && subscription.realType?.hasPrefix(CoreData.prefix) == true
+    let isCoreData = source.zone == nil && Dialect(ofType: subscription.realType) == .coreData
     return isCoreData
       ? []
       : [

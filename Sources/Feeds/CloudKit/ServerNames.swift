@@ -9,7 +9,7 @@ extension Source {
   package var readsDefaultZone: Bool {
     guard zone == nil else { return zone == .default }
     // Core Data keeps nothing there.
-    return kind == .query && recordType?.hasPrefix(CoreData.prefix) == false
+    return kind == .query && recordType != nil && Dialect(ofType: recordType) != .coreData
   }
 
   /// The one custom zone to read, if there is no need to ask the database which have changed.
@@ -24,7 +24,7 @@ extension Source {
     guard let type = recordType, let filters = predicate.filters else { return nil }
     let realType = realType ?? (zone.map(CoreData.owns) == true ? CoreData.prefixed(type) : type)
     let query = RecordQuery(recordType: type, filters: knownType?.typed(filters) ?? filters)
-    return realType.hasPrefix(CoreData.prefix) ? query.inCoreData(rootType: realType) : query
+    return Dialect(ofType: realType) == .coreData ? query.inCoreData(rootType: realType) : query
   }
 }
 
@@ -38,7 +38,7 @@ extension SubscriptionSettings {
     let trigger: Subscription.Trigger
     switch (source.kind, source.zone, source.query(realType: realType)) {
     case (.query, let zone, let query?):
-      if query.recordType.hasPrefix(CoreData.prefix) {
+      if Dialect(ofType: query.recordType) == .coreData {
         info.desiredKeys = info.desiredKeys.map(CoreData.prefixed)
         info.alertLocalizationArgs = info.alertLocalizationArgs.map(CoreData.prefixed)
       }

@@ -83,7 +83,7 @@ struct SessionReport {
 
   private func status(of subscription: FollowedSubscription) -> SubscriptionStatus {
     let isCoreData =
-      subscription.source.zone == nil && subscription.realType?.hasPrefix(CoreData.prefix) == true
+      subscription.source.zone == nil && Dialect(ofType: subscription.realType) == .coreData
     // Core Data keeps its records in custom zones, so the default zone's route says nothing of them.
     let route = isCoreData ? nil : subscription.route
     let mayGetPush = !channel.state.isRefused && subscription.serverState?.subscription != nil

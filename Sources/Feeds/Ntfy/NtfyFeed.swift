@@ -95,6 +95,10 @@ final class NtfyFeed: Feed {
   /// A topic has messages, and no records to list.
   func loadRecords() {}
 
+  func storingFiles(of edit: RecordEdit.Prepared, at address: RecordAddress) throws -> Record {
+    throw FeedFault.messagesAreReadOnly
+  }
+
   func write(_ write: Write) throws -> WriteResult { throw FeedFault.messagesAreReadOnly }
 
   /// A message that has left the server's cache is as it was last seen.

@@ -187,12 +187,28 @@ package struct History {
     ) { Record(json: try $0.json()) }
   }
 
-  /// Holds a version that the user has been shown, on which their next write is then based.
-  package func keep(_ record: Record, for subject: any Subject) throws {
+  /// Whether the user has seen this version's fields.
+  package func wasShown(_ record: Record, as subject: any Subject) throws -> Bool {
+    guard try shownTag(of: subject) == record.version else { return false }
+    if let item = subject as? Item {
+      return try database.first(
+        "SELECT fetched IS NOT NULL AND NOT unseen FROM items WHERE sequence = \(item.sequence)"
+      ) { $0.bool() } ?? false
+    }
+    guard let row = RowID(subject.id) else { return true }
+    return try database.first("SELECT NOT unseen FROM listed WHERE record = \(row.record)") {
+      $0.bool()
+    } ?? false
+  }
+
+  /// Holds a version that the user knows of, on which their next write is then based.
+  ///
+  /// - Parameter isShown: Whether they have seen its fields.
+  package func keep(_ record: Record, for subject: any Subject, isShown: Bool = true) throws {
     try store.commit {
       if let row = RowID(subject.id) {
         try database.run(
-          "INSERT OR REPLACE INTO listed SELECT id, \(record.version) FROM records WHERE id = \(row.record)"
+          "INSERT OR REPLACE INTO listed SELECT id, \(record.version), \(!isShown) FROM records WHERE id = \(row.record)"
         )
         return
       }
@@ -204,7 +220,7 @@ package struct History {
       }
       let version = try store.keep(record, key: item.key)
       try database.run(
-        "UPDATE items SET fetched = \(version) WHERE sequence = \(item.sequence)"
+        "UPDATE items SET fetched = \(version), unseen = \(!isShown) WHERE sequence = \(item.sequence)"
       )
       // The item may have been pruned meanwhile.
       for version in [old, version] { store.release(version: version) }

@@ -113,13 +113,16 @@ package struct RecordLists {
     }
   }
 
-  /// Notes that the user is shown these versions, on which their next writes are then based.
-  package func noteShowing(_ entries: [Entry]) throws {
+  /// Notes the versions on which the user's next writes are based: the one last shown with its fields, or
+  /// else the one first listed.
+  package func noteListing(_ entries: [Entry], withFields: Bool) throws {
     try store.commit {
       for entry in entries {
         try database.run(
-          "INSERT INTO listed VALUES (\(RowID(entry.id)?.record), \(entry.record.version)) ON CONFLICT DO UPDATE SET tag = excluded.tag WHERE tag != excluded.tag"
-        )
+          """
+          INSERT INTO listed VALUES (\(RowID(entry.id)?.record), \(entry.record.version), \(!withFields))
+            ON CONFLICT DO UPDATE SET tag = excluded.tag, unseen = 0 WHERE \(withFields) AND (tag != excluded.tag OR unseen)
+          """)
       }
     }
   }

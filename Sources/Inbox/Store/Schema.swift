@@ -16,6 +16,9 @@ enum Schema {
     CREATE TABLE related (
       id TEXT PRIMARY KEY, profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE, key TEXT NOT NULL,
       address TEXT NOT NULL, type TEXT, tag TEXT NOT NULL, seen INTEGER NOT NULL) WITHOUT ROWID;
+    -- The version on which the next write is based has not been shown with its fields.
+    ALTER TABLE items ADD COLUMN unseen INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE listed ADD COLUMN unseen INTEGER NOT NULL DEFAULT 0;
     """
 
   private static let formatThree =

@@ -15,7 +15,7 @@ CREATE TABLE items (
   urgency TEXT NOT NULL, changed INTEGER NOT NULL, received INTEGER NOT NULL,
   silent INTEGER NOT NULL, missed INTEGER NOT NULL, closed TEXT, stage TEXT NOT NULL,
   badge INTEGER NOT NULL DEFAULT 0, summary TEXT, command TEXT, tries INTEGER NOT NULL DEFAULT 0,
-  address TEXT, traits TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL, record INTEGER);
+  address TEXT, traits TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL, record INTEGER, unseen INTEGER NOT NULL DEFAULT 0);
 
 CREATE INDEX items_by_record ON items (record);
 
@@ -82,7 +82,7 @@ CREATE INDEX ledger_doubted ON ledger (watch, zone) WHERE doubted;
 
 CREATE INDEX ledger_forgettable ON ledger (watch, forget_after) WHERE forget_after IS NOT NULL;
 
-CREATE TABLE listed (record INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE, tag TEXT NOT NULL);
+CREATE TABLE listed (record INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE, tag TEXT NOT NULL, unseen INTEGER NOT NULL DEFAULT 0);
 
 CREATE TABLE mutes (subscription TEXT, ends INTEGER);
 

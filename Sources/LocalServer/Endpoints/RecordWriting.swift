@@ -70,7 +70,7 @@ extension APICall {
         !Self.needsTag.contains(type) || record["recordChangeTag"].string != nil,
         "missing required field 'recordChangeTag'")
       for (name, field) in record["fields"].object ?? [:] {
-        try require(field.object != nil, "field '\(name)' must be an object with a value")
+        try require(field.object?["value"] != nil, "field '\(name)' must be an object with a value")
         if case .unrecognized(_, let value) = FieldValue(json: field) {
           try require(
             value == .null || value == .array([]),
@@ -80,8 +80,7 @@ extension APICall {
           !(zone.isPublic && field["isEncrypted"].isTrue),
           "the public database has no encrypted fields")
         try require(
-          cloud.options.schema == nil || !field["isEncrypted"].isTrue || field["type"] != .null
-            || field["value"] == .null,
+          !field["isEncrypted"].isTrue || field["type"] != .null,
           "the encrypted field '\(name)' needs a type")
       }
     }
@@ -114,7 +113,9 @@ extension APICall {
     let record = try save(
       incoming, over: stored, in: zone, keepingFields: type.lowercased().hasSuffix("update"))
     writes.append(Write(reason: stored?.record == nil ? .created : .updated, record: record))
-    return present(record, in: zone, options: operation)
+    var shown = record
+    if !mayRead(record, in: zone) { shown.fields = [:] }
+    return present(shown, in: zone, options: operation)
   }
 
   private func save(

@@ -43,6 +43,11 @@ extension LocalCloud {
 }
 
 extension APICall {
+  func mayRead(_ record: Record, in zone: StoredZone) -> Bool {
+    if case .console = caller { return true }
+    return cloud.allows(caller.user, to: .read, record, in: zone)
+  }
+
   func require(_ right: ContainerSchema.Right, on record: Record, in zone: StoredZone) throws {
     if case .console = caller { return }
     let isReadOnly = scope == .shared && right != .read && cloud.faults.readOnlyShares

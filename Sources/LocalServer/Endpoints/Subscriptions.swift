@@ -70,9 +70,11 @@ extension APICall {
       throw CloudKitError(.internalError, "could not find subscription we just created")
     }
     try checkDeployment(of: subscription)
-    try store.save(
-      StoredSubscription(
-        space: space, scope: scope, user: try signedInUser(), subscription: subscription))
+    let stored = StoredSubscription(
+      space: space, scope: scope, user: try signedInUser(), subscription: subscription)
+    try store.save(stored)
+    let delay = cloud.faults.delaySubscriptions
+    cloud.activations[stored.key] = delay > .zero ? cloud.clock.uptime + delay : nil
     return subscription
   }
 

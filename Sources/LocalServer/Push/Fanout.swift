@@ -14,7 +14,7 @@ extension LocalCloud {
     guard !subscriptions.isEmpty else { return }
     let changeIDs = (0..<max(writes.count, 1)).map { _ in UUID().uuidString.lowercased() }
     try store.database.transaction {
-      for stored in subscriptions {
+      for stored in subscriptions where activations[stored.key] ?? .zero <= clock.uptime {
         let firings = Self.firings(of: stored.subscription.trigger, by: writes, in: zone).filter {
           index in
           guard let index else { return true }

@@ -6,6 +6,8 @@ struct StoredSubscription {
   let scope: DatabaseScope
   let user: String
   let subscription: Subscription
+
+  var key: String { "\(space.key) \(scope) \(user) \(subscription.id)" }
 }
 
 struct StoredDevice {

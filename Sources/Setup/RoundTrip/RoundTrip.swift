@@ -12,14 +12,14 @@ package final class RoundTrip {
   /// A step went through, and its result is wrong.
   private enum Mismatch: Error, CustomStringConvertible {
     case noPush(within: Duration, others: Int)
-    case tokenRefused, notInFeed, notFound, notEdited, notDeleted
+    case notInFeed, notFound, notEdited, notCleared, notDeleted
 
     var description: String {
       switch self {
       case .noPush(let limit, let others):
         "no push for the record came within \(limit.text)"
           + (others > 0 ? ", only \(others) that were not ours or did not decode" : "")
-      case .tokenRefused: "the courier refuses the new device token"
+      case .notCleared: "the field still has its value after it was cleared"
       case .notInFeed: "the zone's change feed does not have the record"
       case .notFound: "the record was not found as it was saved"
       case .notEdited: "the edit did not give the record a new change tag"
@@ -27,11 +27,6 @@ package final class RoundTrip {
       }
     }
   }
-
-  /// The ids are fixed, so that what a killed run has left is found again.
-  private static let subscriptionIDs = (
-    zone: "ckbell-round-trip.zone", query: "ckbell-round-trip.query"
-  )
 
   private let account: AccountSettings
   private let settings: Settings
@@ -85,24 +80,21 @@ package final class RoundTrip {
       try await database.createZone(.scratch)
     }
     guard zone != nil else { return }
-    let subscribed: Void? = await step(.roundTripSubscribe, "saved a zone and a query subscription")
-    { [self] in
-      try await subscribe(to: specimen.query)
-    }
+    let trial = PushTrial(database: database, query: specimen.query, clock: clock)
+    let subscribed: Void? = await step(
+      .roundTripSubscribe,
+      "saved subscriptions of the kinds \(trial.saved.map(\.rawValue).joined(separator: ", "))"
+    ) { try await trial.subscribe() }
     let token = await step(.roundTripPushToken, "got a device token", registerDevice)
     let name = UUID().uuidString
     let saved = await step(.roundTripSave, "saved a \(specimen.query.recordType)") { [self] in
       try await write(.create, specimen.record(named: name, revision: 1))
     }
     guard let saved else { return }
-    if let token, subscribed != nil {
-      // It has a deadline of its own, which can say more.
-      await step(.roundTripPush, "the courier delivered its push", within: patience * 2) {
-        try await self.awaitPush(on: token)
-      }
-    }
+    if let token, subscribed != nil { await provePushes(trial, to: token, with: specimen) }
+    if subscribed != nil { await tryDuplicate(trial) }
     await step(.roundTripChanges, "the change feed has it") { try await self.findInFeed(saved) }
-    await step(.roundTripLookup, "a lookup finds it") { [self] in
+    let lookedUp: Void? = await step(.roundTripLookup, "a lookup finds it") { [self] in
       guard try await database.lookup([name], in: .scratch)[name]?.changeTag == saved.changeTag
       else { throw Mismatch.notFound }
     }
@@ -111,6 +103,17 @@ package final class RoundTrip {
       edit.changeTag = saved.changeTag
       guard try await write(.update, edit).changeTag != saved.changeTag || edit.fields.isEmpty
       else { throw Mismatch.notEdited }
+    }
+    if lookedUp != nil, let clearing = specimen.clearing(name) {
+      await step(.roundTripClear, "cleared a field, and read it back") { [self] in
+        _ = try await write(.forceUpdate, clearing)
+        guard let found = try await database.lookup([name], in: .scratch)[name] else {
+          throw Mismatch.notFound
+        }
+        guard found.applying(clearing).changedFields(since: found).isEmpty else {
+          throw Mismatch.notCleared
+        }
+      }
     }
     await step(.roundTripDelete, "deleted it") { [self] in
       let deletion = RecordOperation(.forceDelete, Record(name: name, type: nil))
@@ -123,15 +126,17 @@ package final class RoundTrip {
   /// `nil` if it failed, or the run has been cancelled.
   @discardableResult
   private func step<Value: Sendable>(
-    _ check: Finding.Check, _ success: String, within limit: Duration? = nil,
+    _ check: Finding.Check, _ success: @autoclosure @MainLoop () -> String,
+    within limit: Duration? = nil,
     _ body: @escaping @MainLoop () async throws -> Value
   ) async -> Value? {
     let start = clock.uptime
-    var finding = Finding.ok(check, success)
+    var finding: Finding
     var value: Value?
     do {
       // A request that is given up may yet be carried out, so no step is cut shorter than a request.
       value = try await clock.withDeadline(limit ?? max(patience, .seconds(5)), body)
+      finding = .ok(check, success())
     } catch is CancellationError {
       return nil
     } catch {
@@ -157,19 +162,6 @@ package final class RoundTrip {
       + "To see what the server said, run this again with --verbose, or with --har FILE for a bug report."
   }
 
-  private func subscribe(to query: RecordQuery) async throws {
-    var info = NotificationInfo()
-    info.shouldSendContentAvailable = true
-    let wanted = [
-      Subscription(id: Self.subscriptionIDs.zone, trigger: .zone(.scratch), notificationInfo: info),
-      Subscription(
-        id: Self.subscriptionIDs.query,
-        trigger: .query(query, zone: .scratch, firesOn: [.created], firesOnce: false),
-        notificationInfo: info),
-    ]
-    for result in try await database.save(all: wanted) { _ = try result.get() }
-  }
-
   private func registerDevice() async throws -> DeviceToken {
     let token = try await listener.createDeviceToken()
     // As in the agent, a token is polled whether or not it could be registered.
@@ -186,28 +178,44 @@ package final class RoundTrip {
     return saved
   }
 
-  private func awaitPush(on token: DeviceToken) async throws {
-    let courier = Courier(transport: try account.makeTransport())
-    var others = 0
-    do {
-      try await clock.withDeadline(patience) { [clock] in
-        while true {
-          let start = clock.uptime
-          switch try await courier.poll(token, wasHeld: { clock.uptime - start >= .seconds(1) })
-            .reply
-          {
-          case .push(let push) where push.subscriptionID?.hasPrefix(ZoneID.scratch.name) == true:
-            return
-          case .push, .unreadable: others += 1
-          case .empty: await clock.sleep(for: .milliseconds(500))
-          case .refused: throw Mismatch.tokenRefused
-          }
-          try Task.checkCancellation()
-        }
+  private func provePushes(
+    _ trial: PushTrial, to token: DeviceToken, with specimen: RoundTripSpecimen
+  ) async {
+    // It has a deadline of its own, which can say more.
+    await step(
+      .roundTripPush, "the courier delivered its push", within: patience * 2 + .seconds(30)
+    ) { [self] in
+      try await trial.listen(
+        to: token, through: Courier(transport: account.makeTransport()), for: patience
+      ) {
+        _ = try await self.write(.create, specimen.record(named: UUID().uuidString, revision: 1))
       }
-    } catch is DeadlineError {
-      throw Mismatch.noPush(within: patience, others: others)
+      if trial.arrivals.isEmpty { throw Mismatch.noPush(within: patience, others: trial.others) }
     }
+    guard !Task.isCancelled else { return }
+    for kind in PushTrial.Kind.allCases {
+      var finding = Finding.ok(kind.check, "a \(kind.rawValue) subscription pushes")
+      if trial.arrivals[kind] == nil {
+        let refusal = trial.refusals[kind].map { "the server refuses it: \($0.inFull)" }
+        finding = .failed(
+          kind.check, refusal ?? "no push for it came within \(patience.text)",
+          remedy:
+            "A subscription with kind = \(kind.rawValue) finds its changes only by polling or catching up."
+        )
+      }
+      finding.account = account.name
+      finding.duration = trial.arrivals[kind] ?? patience
+      report(finding)
+    }
+  }
+
+  private func tryDuplicate(_ trial: PushTrial) async {
+    var refusal: CloudKitError?
+    await step(
+      .roundTripDuplicate,
+      "a second subscription of the same shape is "
+        + (refusal.map { "refused: \($0.inFull)" } ?? "accepted")
+    ) { refusal = try await trial.refusalOfDuplicate() }
   }
 
   private func findInFeed(_ record: Record) async throws {
@@ -224,9 +232,7 @@ package final class RoundTrip {
   private func cleanUp() async throws {
     var failure: (any Error)?
     do {
-      try await database.deleteSubscriptions(ids: [
-        Self.subscriptionIDs.zone, Self.subscriptionIDs.query,
-      ])
+      try await database.deleteSubscriptions(ids: PushTrial.subscriptionIDs)
     } catch { failure = error }
     do { try await database.deleteZone(.scratch) } catch let error as CloudKitError
       where error.isNotFound

@@ -55,7 +55,8 @@ struct RoundTripSpecimen {
     {
       type = known.name
       field = known.fields.first {
-        !$0.isSystem && !$0.isList && $0.name != CoreData.entityField
+        !$0.isSystem && !$0.isList
+          && !known.dialect.isBookkeeping($0.name, beside: known.fields.map(\.name))
           && [.string, .int64].contains($0.type)
       }
     } else if let wanted, !schema.isComplete, try await Self.exists(wanted, in: database) {
@@ -79,6 +80,14 @@ struct RoundTripSpecimen {
   }
 
   var query: RecordQuery { RecordQuery(recordType: type) }
+
+  /// The write that takes the field out again, if there is one.
+  func clearing(_ name: String) -> Record? {
+    guard field != nil else { return nil }
+    var record = record(named: name, revision: 0)
+    record.fields = record.fields.mapValues { .removal(ofType: $0.typeName) }
+    return record
+  }
 
   func record(named name: String, revision: Int64) -> Record {
     var record = Record(name: name, type: type)

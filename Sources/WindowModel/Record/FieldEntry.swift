@@ -3,91 +3,48 @@ import Configuration
 import Platform
 import Rendering
 
-/// How a field's value is typed in the window.
+/// Which editor a field has in the window.
 package enum FieldEntry: Sendable, Hashable {
-  case text, whole, fraction, date, flag
-  /// One on each line.
-  indirect case list(FieldEntry)
-  /// A field that the record does not have yet, whose type the agent may know.
-  case untyped
-
-  /// Why what was typed is no value.
-  package enum Refusal: Error, CustomStringConvertible {
-    case notWhole, notNumber, notDate
-
-    package var description: String {
-      switch self {
-      case .notWhole: localized("This field holds a whole number, such as 12.")
-      case .notNumber: localized("This field holds a number, such as 12.5.")
-      case .notDate: localized("This field holds a date, such as 2030-01-02 07:00.")
-      }
-    }
-  }
+  case text, line, date
+  /// A number that is shown as a switch.
+  case flag
+  /// A member on each line.
+  case list
 
   /// `nil` for a value that cannot be typed.
   package init?(field name: String, holding value: FieldValue) {
-    if case .list(let element, _) = value {
-      guard let entry = FieldEntry(type: element) else { return nil }
-      self = .list(entry)
-    } else if value.isFlag(named: name) {
-      self = .flag
-    } else {
-      self.init(type: value.type)
+    switch value {
+    case .bytes, .asset, .unrecognized, .list(.bytes, _), .list(.asset, _): return nil
+    case .list: self = .list
+    case .string: self = .text
+    case .timestamp: self = .date
+    default: self = value.isFlag(named: name) ? .flag : .line
     }
   }
 
-  private init?(type: FieldType?) {
-    let entries: [FieldType?: FieldEntry] = [
-      .string: .text, .int64: .whole, .double: .fraction, .timestamp: .date,
-    ]
-    guard let entry = entries[type] else { return nil }
-    self = entry
-  }
+  package var hasLines: Bool { self == .text || self == .list }
 
-  package var hasLines: Bool {
-    switch self {
-    case .text, .list, .untyped: true
-    case .whole, .fraction, .date, .flag: false
-    }
-  }
-
-  /// What the editor starts with. It loses nothing that the user could see.
-  package static func text(of value: FieldValue) -> String {
-    value.members.map { member in
-      if case .timestamp(let time) = member { time.local("%F %H:%M") } else { member.plainText }
-    }.joined(separator: "\n")
-  }
-
-  /// The edit, in the syntax of `record save`.
-  package func input(_ text: String, for field: String, at now: Timestamp) throws(Refusal) -> String
+  /// The argument that writes what was typed. The agent reads it for a field whose type only it knows.
+  package static func argument(_ text: String, for field: String, holding value: FieldValue?) throws
+    -> String
   {
-    self == .untyped
-      ? "\(field)=\(text)" : "\(field):json=" + (try value(of: text, at: now)).json.serialized
+    guard let value else { return "\(field)=\(text)" }
+    let reader = ValueReader(field, known: nil, holding: value, syntax: .editor)
+    return FieldInput.argument(setting: field, to: try reader.value(of: text))
   }
+}
 
-  private func value(of text: String, at now: Timestamp) throws(Refusal) -> FieldValue {
-    switch self {
-    case .text, .untyped: return .string(text)
-    case .whole, .flag:
-      guard let number = Int64(text.trimmed) else { throw .notWhole }
-      return .int64(number)
-    case .fraction:
-      guard let number = Double(text.trimmed), number.isFinite else { throw .notNumber }
-      return .double(number)
-    case .date:
-      guard let time = Timestamp(typed: text.trimmed, now: now, isPast: false) else {
-        throw .notDate
-      }
-      return .timestamp(time)
-    case .list(let element):
-      var values: [FieldValue] = []
-      for line in text.split(separator: "\n") where !line.trimmed.isEmpty {
-        values.append(try element.value(of: String(line), at: now))
-      }
-      let types: [(FieldEntry, FieldType)] = [
-        (.whole, .int64), (.fraction, .double), (.date, .timestamp),
-      ]
-      return .list(types.first { $0.0 == element }?.1 ?? .string, values)
+extension WriteRefusal {
+  /// For the window.
+  var sentence: String {
+    switch cause {
+    case .doesNotFit(_, .int64, _): localized("This field holds a whole number, such as 12.")
+    case .doesNotFit(_, .double, _): localized("This field holds a number, such as 12.5.")
+    case .doesNotFit(_, .timestamp, _):
+      localized("This field holds a date, such as 2030-01-02 07:00.")
+    case .doesNotFit(_, .location, _):
+      localized("This field holds a latitude and a longitude, such as 53.96,-1.08.")
+    default: description
     }
   }
 }

@@ -200,7 +200,7 @@ package struct RecordContent: Sendable, Equatable {
 
 extension RecordContent.Field {
   /// One that the user is typing, and the record does not have yet.
-  package init(adding name: String) { self.init(name: name, text: "", entry: .untyped) }
+  package init(adding name: String) { self.init(name: name, text: "", entry: .text) }
 }
 
 extension String {

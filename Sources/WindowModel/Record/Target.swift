@@ -9,7 +9,7 @@ package struct Target: Sendable, Equatable {
     var id: String
     let recordKey: String
     let title: String
-    let changeTag: String?
+    var changeTag: String?
   }
 
   let account: String

@@ -1,5 +1,6 @@
 import AgentAPI
 import CloudKitModel
+import Configuration
 import Platform
 import Rendering
 import Vocabulary
@@ -25,13 +26,16 @@ package final class WriteModel {
   package let drafts: Drafts
   /// Why a draft is still here.
   package private(set) var failures: [Drafts.Key: String] = [:]
-  package private(set) var running: Set<Drafts.Key> = []
+  package private(set) var running: [Drafts.Key] = []
   package var batch: Batch?
 
   private let agent: any AgentLink
   private let clock: any Timekeeper
   private var lastPress: (key: Drafts.Key, time: Duration)?
   private var ownTags: Set<String> = []
+  /// By version: the one that a write from here made of it.
+  private var successors: [String: String] = [:]
+  private var lastWrite: Task<Void, Never>?
   private var failureCount = 0
   private var busyRecords: [String] = []
 
@@ -42,10 +46,10 @@ package final class WriteModel {
   }
 
   func isOwn(recordKey: String, changeTag: String?) -> Bool {
-    busyRecords.contains(recordKey) || ownTags.contains("\(recordKey) \(changeTag ?? "")")
+    busyRecords.contains(recordKey) || ownTags.contains(Self.version(recordKey, changeTag))
   }
 
-  /// Whether a write to one of these records is under way, with which another would conflict.
+  /// Whether a write to one of these records is under way, for which another would wait.
   package func isBusy(_ target: Target) -> Bool {
     target.members.contains { busyRecords.contains($0.recordKey) }
   }
@@ -71,9 +75,10 @@ package final class WriteModel {
     let input = offer.question == nil ? nil : drafts[key]
     guard offer.question == nil || input != nil, !isRepeat(key) else { return nil }
     return write(offer.label, to: target, key: key, sending: input) { [agent] member in
-      try await agent.perform(
-        offer.name, on: member.id,
-        ActOptions(input: input, changeTag: member.changeTag, activationToken: activationToken))
+      var options = ActOptions(
+        input: input, changeTag: member.changeTag, activationToken: activationToken)
+      options.isUnseen = target.members.count > 1
+      return try await agent.perform(offer.name, on: member.id, options)
     }
   }
 
@@ -90,7 +95,7 @@ package final class WriteModel {
   func beginEditing(_ field: String, holding value: FieldValue?, of target: Target) {
     let key = target.draft(.field(field))
     guard drafts[key] == nil else { return }
-    let text = value.map(FieldEntry.text(of:)) ?? ""
+    let text = value.map(ValueSyntax.editor.text(of:)) ?? ""
     drafts[baseOf: key] = text
     type(text, into: key)
   }
@@ -99,7 +104,7 @@ package final class WriteModel {
   @discardableResult
   func noteConflict(in field: String, nowHolding value: FieldValue?, of target: Target) -> Bool {
     let key = target.draft(.field(field))
-    let current = value.map(FieldEntry.text(of:)) ?? ""
+    let current = value.map(ValueSyntax.editor.text(of:)) ?? ""
     guard !running.contains(key), let original = drafts[baseOf: key], original != current else {
       return false
     }
@@ -116,16 +121,17 @@ package final class WriteModel {
     guard let text = drafts[key], !noteConflict(in: field, nowHolding: value, of: target) else {
       return
     }
-    // An untouched date must not lose its seconds.
+
     guard text != drafts[baseOf: key] || value == nil else { return discard(key) }
     do {
-      let input = try (value.flatMap { FieldEntry(field: field, holding: $0) } ?? .untyped).input(
-        text, for: field, at: clock.now)
+      let input = try FieldEntry.argument(text, for: field, holding: value)
       write(Self.label(ofEditing: field), to: target, key: key, sending: text) { [agent] in
-        try await agent.edit($0.id, fields: [input], ActOptions(changeTag: $0.changeTag))
+        var options = ActOptions(changeTag: $0.changeTag)
+        options.isFromEditor = true
+        return try await agent.edit($0.id, fields: [input], options)
       }
     } catch {
-      failures[key] = error.description
+      failures[key] = (error as? WriteRefusal)?.sentence ?? "\(error)"
       onChange()
     }
   }
@@ -154,7 +160,7 @@ package final class WriteModel {
   }
 
   func noteOwn(_ receipt: WriteReceipt, recordKey: String) {
-    ownTags.insert("\(recordKey) \(receipt.changeTag ?? "")")
+    ownTags.insert(Self.version(recordKey, receipt.changeTag))
   }
 
   private func isRepeat(_ key: Drafts.Key) -> Bool {
@@ -173,17 +179,22 @@ package final class WriteModel {
     _ label: String, to target: Target, key: Drafts.Key, sending text: String?,
     each body: @escaping @MainLoop (Target.Member) async throws -> WriteReceipt
   ) -> Task<Void, Never>? {
-    guard !isBusy(target) else { return nil }
-    running.insert(key)
+    // A field is saved next. An action would be pressed again only by mistake.
+    if case .action = key.purpose, running.contains(key) { return nil }
+    let earlier = isBusy(target) ? lastWrite : nil
+    running.append(key)
     busyRecords += target.members.map(\.recordKey)
     failures[key] = nil
     batch = target.members.count > 1 ? Batch(label: label, total: target.members.count) : nil
     onChange()
-    return spawn { [self] in
+    lastWrite = spawn { [self] in
+      await earlier?.value
       var report = Report(label: label, target: target)
       for member in target.members {
         do {
-          let receipt = try await body(member)
+          let current = afterOwnWrites(member)
+          let receipt = try await body(current)
+          successors[Self.version(member.recordKey, current.changeTag)] = receipt.changeTag
           report.receipts[member.id] = receipt
           noteOwn(receipt, recordKey: member.recordKey)
         } catch {
@@ -198,12 +209,29 @@ package final class WriteModel {
       finish(report, key: key, sent: text)
       onReport(report)
     }
+    return lastWrite
+  }
+
+  /// The member at the version that this window's own writes have led to.
+  private func afterOwnWrites(_ member: Target.Member) -> Target.Member {
+    var result = member
+    while result.changeTag != nil,
+      let next = successors[Self.version(member.recordKey, result.changeTag)],
+      next != result.changeTag
+    {
+      result.changeTag = next
+    }
+    return result
+  }
+
+  private static func version(_ recordKey: String, _ changeTag: String?) -> String {
+    "\(recordKey) \(changeTag ?? "")"
   }
 
   private func finish(_ report: Report, key: Drafts.Key, sent text: String?) {
-    running.remove(key)
+    running.removeFirst(of: key)
     failureCount += report.failures.count
-    busyRecords.removeAll { busy in report.target.members.contains { $0.recordKey == busy } }
+    for member in report.target.members { busyRecords.removeFirst(of: member.recordKey) }
     if let text {
       // The text stays with the records that still need it, which are the ones that stay selected.
       let left = Target(
@@ -233,5 +261,11 @@ extension AgentError {
     case .unknownItem: localized("This item is no longer in the history.")
     default: description.prefix(1).uppercased() + description.dropFirst()
     }
+  }
+}
+
+extension Array where Element: Equatable {
+  fileprivate mutating func removeFirst(of element: Element) {
+    if let index = firstIndex(of: element) { remove(at: index) }
   }
 }

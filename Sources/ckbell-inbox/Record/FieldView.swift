@@ -51,7 +51,7 @@ final class FieldView: View {
       ) { model.save(field.name) }
     }
     editors.first?.draw()
-    edit.shown(field.entry != nil && !isFlag && draft == nil)
+    edit.shown(field.entry != nil && draft == nil)
     if wasEditing, editors.isEmpty { edit.focus() }
   }
 

@@ -92,7 +92,8 @@ final class Desk: FeedDirectory {
       launched.append(url)
     }
     let editor = RecordEditor(
-      history: history, feeds: self, records: records, preferences: preferences, failures: failures)
+      inbox: world.inbox, feeds: self, records: records, preferences: preferences,
+      failures: failures, clock: world.clock)
     let actions = ActionRunner(
       history: history, records: records, editor: editor, launcher: launcher,
       preferences: preferences, failures: failures, clock: clock)

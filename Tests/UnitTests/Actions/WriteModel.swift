@@ -29,6 +29,10 @@ struct WriteModel {
       blindWrites.append(
         "blind: a write was based on \(base?.changeTag ?? ""), which was not shown")
     }
+    if record != nil, base?["reply"] != nil, !shown[item.id, default: []].contains(base?.changeTag)
+    {
+      blindWrites.append("blind: an answer replaced a reply that was not shown")
+    }
     shown[item.id, default: []].insert(record?.changeTag)
     versions[item.address?.name ?? "", default: []].append(
       Version(record: record, attempt: attempt))

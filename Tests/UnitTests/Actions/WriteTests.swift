@@ -142,7 +142,9 @@ struct WriteTests {
       await desk.world.clock.advance(by: .seconds(5))
       let lookups = desk.world.count(of: "records/lookup")
       await desk.world.clock.advance(by: .seconds(600))
-      #expect(desk.world.count(of: "records/lookup") == lookups)
+      #expect(
+        desk.world.count(of: "records/lookup") == lookups,
+        "\(desk.world.requests.map { "\($0.0) \($0.1.url.path.suffix(14))" })")
       try await desk.world.save(.note("b"))
       #expect(try desk.world.events() == ["created a", "created b"])
       await desk.world.check()
@@ -203,7 +205,9 @@ struct WriteTests {
       caller.cancel()
       await desk.world.check()
       #expect(
-        desk.world.log.events(hiding: .secrets).contains { $0.text.hasSuffix("'a': written") })
+        desk.world.log.events(hiding: .secrets).contains {
+          $0.text.hasSuffix("\(item.id): written")
+        })
       #expect(try desk.world.events() == ["created a"])
     }
   }
@@ -220,7 +224,7 @@ struct WriteTests {
     let field = try ContainerSchema(parsing: "DEFINE SCHEMA RECORD TYPE Note (price NUMBER);")
       .types[0].field(named: "price")
     #expect(
-      try FieldInput("price=" + text).value(of: text, known: field, guessesNumbers: false) == value)
+      try ValueReader("price", known: field, holding: nil).value(of: text) == value)
   }
 
   @Test func aFieldStaysEncryptedAfterAReplyThatListsOnlyWhatWasWritten() async throws {
@@ -237,6 +241,7 @@ struct WriteTests {
         return HTTPResponse(json: ["records": [saved]] as JSON)
       }
       let item = try desk.world.items()[0]
+      try await desk.open(item)
       try await desk.act("tick", on: item)
       #expect(try await desk.act("reply", on: item, input: "new") == nil)
       #expect(try await desk.stored()?.encryptedFields == ["reply"])

@@ -65,7 +65,6 @@ struct SettingsTests {
     ("[subscription s]\naccount = other", "Name one of: test"),
     ("[agent]\nhandler = {program}", "cannot choose the program"),
     ("[agent]\nhandler = a | b", "No shell runs this"),
-    ("[agent]\nhandler = bash -ec 'echo {title}'", "stranger's text"),
     ("[agent]\nhandler = a {@nme}", "Did you mean name?"),
     ("[agent]\nhandler-url = {link}", "fixed scheme"),
     ("[agent]\nin-background = loud", "alert,sound,badge"),

@@ -164,7 +164,9 @@ final class FakeAgent: AgentLink {
   {
     let key = try item(id).recordKey
     guard !refuses(key) else { throw AgentError.failed("the server refused") }
-    guard [nil, records[key]?.changeTag].contains(options.changeTag) else {
+    let isCurrent =
+      try options.changeTag.map { $0 == records[key]?.changeTag } ?? (item(id).state != .superseded)
+    guard isCurrent else {
       throw AgentError.conflict
     }
     let undo = fields.keys.compactMap { name in

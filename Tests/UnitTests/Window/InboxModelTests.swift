@@ -1,5 +1,6 @@
 import AgentAPI
 import CloudKitModel
+import Configuration
 import Harness
 import Platform
 import Testing
@@ -59,6 +60,44 @@ struct InboxModelTests {
       }
       await w.rest()
       #expect(w.model.record.referrers.map(\.title) == ["A comment"])
+    }
+  }
+
+  @Test func aFieldThatIsSavedDuringAnotherWriteIsSavedNext() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      for (field, text) in [("status", "fixed"), ("stars", "5")] {
+        w.model.edit(field)
+        w.model.writes.type(text, into: try #require(w.model.target).draft(.field(field)))
+        w.model.save(field)
+      }
+      await w.rest()
+      #expect(w.agent.records["n1"]?["status"] == .string("fixed"))
+      #expect(w.agent.records["n1"]?["stars"] == .int64(5))
+    }
+  }
+
+  @Test func aSelectionKeepsTheVersionsThatItWasMadeWith() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1", "n2")
+      w.agent.change("n2", ["reply": .string("theirs")])
+      await w.rest()
+      w.type("mine")
+      w.model.sendReply()
+      await w.rest()
+      #expect(w.agent.written.map(\.recordKey) == ["n1"])
+    }
+  }
+
+  @Test func aLineThatIsAddedToAListLeavesTheOtherMembers() throws {
+    let steps = ["Open it\nand wait", "", "Close"].map(FieldValue.string)
+    let dates = [FieldValue.timestamp(Timestamp(milliseconds: 1_700_000_012_345))]
+    for (old, line) in [
+      (FieldValue.list(.string, steps), "New"), (.list(.timestamp, dates), "2030-01-02 07:00"),
+    ] {
+      let reader = ValueReader("f", known: nil, holding: old, syntax: .editor)
+      let new = try reader.value(of: ValueSyntax.editor.text(of: old) + "\n" + line)
+      #expect(Array(new.members.dropLast()) == old.members)
     }
   }
 

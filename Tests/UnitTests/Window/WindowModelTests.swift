@@ -1,5 +1,6 @@
 import AgentAPI
 import CloudKitModel
+import Configuration
 import Harness
 import Platform
 import Rendering
@@ -168,12 +169,12 @@ struct WindowModelTests {
   }
 
   @Test(arguments: [
-    (FieldEntry.whole, "1.5"), (.fraction, "many"), (.fraction, "inf"), (.date, "soonish"),
-    (.list(.whole), "1\nx"),
+    (FieldValue.int64(2), "1.5"), (.double(1), "many"), (.double(1), "inf"),
+    (.timestamp(Timestamp(milliseconds: 0)), "soonish"), (.list(.int64, []), "1\nx"),
   ])
-  func aValueOfTheWrongTypeIsRefused(entry: FieldEntry, text: String) {
-    #expect(throws: FieldEntry.Refusal.self) {
-      try entry.input(text, for: "f", at: Timestamp(milliseconds: 0))
+  func aValueOfTheWrongTypeIsRefused(value: FieldValue, text: String) {
+    #expect(throws: WriteRefusal.self) {
+      try FieldEntry.argument(text, for: "f", holding: value)
     }
   }
 
@@ -200,7 +201,7 @@ struct WindowModelTests {
   }
 
   @Test func textThatLooksLikeANumberStaysText() throws {
-    let input = try FieldEntry.text.input("007", for: "f", at: Timestamp(milliseconds: 0))
+    let input = try FieldEntry.argument("007", for: "f", holding: .string("x"))
     #expect(input == "f:json=" + FieldValue.string("007").json.serialized)
   }
 

@@ -63,7 +63,7 @@ package struct Writer {
       return RecordOperation(write.base == nil ? .create : .update, record)
     }
     let replies = try await clock.withDeadline(Self.patience) {
-      try await database.modify(operations, in: zone)
+      try await database.modify(operations, in: zone, isAtomic: false)
     }
     guard replies.count == writes.count else { throw FeedFault.incompleteReply }
     return zip(writes, replies).map { write, reply in

@@ -4,13 +4,15 @@ import Platform
 /// A command that is split into arguments first and filled in afterwards, so that no value can
 /// add an argument.
 package struct CommandTemplate: Sendable, Equatable {
-  private static let shells: Set<String> = ["sh", "bash", "dash", "zsh", "ksh", "fish", "ash"]
+
   private static let operators: Set<String> = [
     "|", "||", "&", "&&", ";", ">", ">>", "<", "2>", "#",
   ]
 
   package let program: String
   package let parameters: [Template]
+  /// How many of the parameters a program may take for options.
+  private let optionCount: Int
 
   /// Quotes group words, and backslashes are literal. A program's relative path starts at `directory`.
   package init(_ text: String, in directory: String) throws {
@@ -23,25 +25,43 @@ package struct CommandTemplate: Sendable, Equatable {
     }
     program = first.contains("/") ? Files.absolute(first, in: directory) : first
     parameters = try words.dropFirst().map(Template.init)
-    // The first word is the program, so a word's parameter has the index before its own.
-    if let script = Self.indexOfShellScript(in: words), parameters[script - 1].holdsRecordText {
-      throw ValueError(
-        #"The shell would run a stranger's text. Pass it as an argument: sh -c 'echo "$1"' sh {field}"#
-      )
+    var optionCount = parameters.firstIndex { $0.literal == "--" } ?? parameters.count
+    var scriptName: Int?
+    for (index, word) in words.enumerated() where index != scriptName {
+      guard let interpreter = Interpreter.named(word) else { continue }
+      let scripts = interpreter.scripts(in: words[(index + 1)...])
+      if try scripts.contains(where: { try Template(words[$0]).holdsRecordText }) {
+        throw ScriptRefusal(program: Files.name(of: word), safeSpelling: interpreter.safeSpelling)
+      }
+      // After a shell's `-c` and its script come the script's own name, and its arguments.
+      let isInline = scripts.contains { words[$0].first == "-" && words[$0].contains("c") }
+      if interpreter.isShell, isInline, let script = scripts.last {
+        scriptName = script + 1
+        optionCount = min(optionCount, script)
+      }
     }
+    self.optionCount = optionCount
   }
 
-  package func arguments(_ values: Template.Values) -> [String] {
-    [program] + parameters.map { $0.argument(values) }
+  package func arguments(_ values: Template.Values) throws(OptionRefusal) -> [String] {
+    let arguments = parameters.map { $0.argument(values) }
+    for (template, argument) in zip(parameters, arguments).prefix(optionCount)
+    where Self.looksLikeOption(argument) {
+      if let placeholder = template.leadingRecordText(in: values) {
+        throw OptionRefusal(program: Files.name(of: program), placeholder: placeholder)
+      }
+    }
+    return [program] + arguments
   }
 
-  /// The word after a shell's `-c`, which may be one of several letters, as in `-ec`.
-  private static func indexOfShellScript(in words: [String]) -> Int? {
-    let fromShell = words.indices.drop { !shells.contains(Files.name(of: words[$0])) }
-    let option = fromShell.dropLast().first { index in
-      words[index].hasPrefix("-") && !words[index].hasPrefix("--") && words[index].contains("c")
+  /// A number or a place, and a dash with a space after it, are none.
+  private static func looksLikeOption(_ argument: String) -> Bool {
+    let bytes = argument.utf8
+    guard bytes.first == UInt8(ascii: "-"), let second = bytes.dropFirst().first else {
+      return false
     }
-    return option.map { $0 + 1 }
+    let isNumbers = argument.split(separator: ",").allSatisfy { Double($0)?.isFinite == true }
+    return second != UInt8(ascii: " ") && !isNumbers
   }
 
   /// Quotes group words. In a command, a shell's operators are refused and `~` is the home folder.
