@@ -34,6 +34,7 @@
     <method name="Detach"/>
     <!-- Reads the configuration and the secrets again, and reconnects. -->
     <method name="Reload"/>
+    <method name="Repair"/>
     <method name="Quit"/>
     <!-- Newest first. Pass the cursor of one reply to get the next page, until one is empty. -->
     <method name="List">

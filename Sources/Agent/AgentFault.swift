@@ -24,6 +24,7 @@ package enum AgentFault: Error, CustomStringConvertible {
   case windowNotInstalled
   case couldNotStart(log: String)
   case stateInUse(String)
+  case diskFull(any Error)
 
   package var description: String {
     switch self {
@@ -47,6 +48,7 @@ package enum AgentFault: Error, CustomStringConvertible {
     case .argumentTooLong:
       "a field is too long to be an argument, which has at most 128 KiB. Read it from {@file} instead"
     case .requestRefused(let url, let status): "\(url) answered with status \(status)"
+    case .diskFull(let error): "the agent waits for room on the disk: \(error). Free some space"
     case .windowNotInstalled: "\(WindowRequest.program) is not installed"
     case .couldNotStart(let log): "the agent could not start. \(log) says why"
     case .stateInUse(let folder):

@@ -28,6 +28,7 @@ final class ChangeCommands {
   private(set) var done: [String: Int] = [:]
   /// By subscription: why its next run waits for the server.
   private(set) var waits: [String: (reason: String, tries: Int)] = [:]
+  private var inFlight: Set<Int64> = []
   private var isStopped = false
 
   init(
@@ -69,7 +70,12 @@ final class ChangeCommands {
     while !Task.isCancelled, let command = preferences.subscription(named: name)?.onChange {
       do {
         guard let item = try queue.next(of: name) else { return }
-        try await attempt(command, for: item)
+        if inFlight.contains(item.sequence) {
+          // It is still running under its section's former name.
+          await clock.sleep(for: .milliseconds(100))
+        } else {
+          try await attempt(command, for: item)
+        }
       } catch {
         failures.report(error, while: "\(name): on-change")
         await clock.sleep(for: .seconds(5))
@@ -83,6 +89,8 @@ final class ChangeCommands {
     var isReady = false
     defer { record.map(cache.release) }
     do {
+      inFlight.insert(item.sequence)
+      defer { inFlight.remove(item.sequence) }
       let changed = try await records.recordAsChanged(of: item)
       record = changed
       let references = try await records.references(command.parameters, of: changed, for: item)

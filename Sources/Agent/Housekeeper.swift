@@ -14,8 +14,8 @@ final class Housekeeper {
   /// The first thing done in each round.
   private let onRound: () throws -> Void
 
-  private let inbox: Inbox
-  private let cache: RecordCache
+  private let owners: Owners
+  private let notices: Notices
   private let preferences: Preferences
   private let failures: FailureLog
   private let clock: any Timekeeper
@@ -26,16 +26,18 @@ final class Housekeeper {
   private var reindexing: Task<Void, Never>?
 
   init(
-    inbox: Inbox, cache: RecordCache, preferences: Preferences, failures: FailureLog,
+    owners: Owners, notices: Notices, preferences: Preferences, failures: FailureLog,
     clock: any Timekeeper, onRound: @escaping () throws -> Void
   ) {
     self.onRound = onRound
-    self.inbox = inbox
-    self.cache = cache
+    self.owners = owners
+    self.notices = notices
     self.preferences = preferences
     self.failures = failures
     self.clock = clock
   }
+
+  private var inbox: Inbox { owners.inbox }
 
   func wake() { wakeup.ring() }
 
@@ -92,16 +94,15 @@ final class Housekeeper {
     let isRecent = hasPrunedRecently
     roundsSincePruning += 1
     if !isRecent || roundsSincePruning >= 1000 {
-      try cache.prune(at: clock.now)
+      try owners.cache.prune(at: clock.now)
       roundsSincePruning = 0
     }
     guard !isRecent, pruning == nil else { return }
     lastPruning = (clock.uptime, inbox.pruning.knowsTime)
     pruning = spawn { [self] in
       do {
-        try await inbox.pruning.prune(
-          keeping: settings.agent.keep, except: settings.ownKeeps,
-          commanded: settings.subscriptions.filter { $0.onChange != nil }.map(\.name))
+        let dropped = try await owners.expire(by: settings, at: clock.now)
+        if dropped > 0 { notices.tell(ofDropping: dropped) }
       } catch {
         failures.report(error, while: "pruning the history")
       }

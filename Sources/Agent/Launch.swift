@@ -59,12 +59,15 @@ package struct Launch: Sendable {
       return await bus.flush()
     }
     let settings = try Settings(contentsOf: launch.locations.configuration)
-    let lock = try await lockState()
-    defer { withExtendedLifetime(lock) {} }
     SystemTrust.isLoadedOnDemand = true
-    let agent = try RunningAgent(
-      locations: launch.locations, settings: settings, flags: try Behaviour(flags: launch.flags),
-      bus: bus, observer: observer)
+    let (lock, agent) = try await onceThereIsRoom(bus: bus, service: service) {
+      let lock = try await lockState()
+      let agent = try RunningAgent(
+        locations: launch.locations, settings: settings, flags: try Behaviour(flags: launch.flags),
+        bus: bus, observer: observer)
+      return (lock, agent)
+    }
+    defer { withExtendedLifetime(lock) {} }
     if !isCold { remember() }
     Host.onTermination(agent.stop)
     var hasLostBus = false
@@ -101,6 +104,38 @@ package struct Launch: Sendable {
     // A bus that takes no new connection has ended with its session.
     guard (try? Bus.separateSession()) == nil else { throw AgentFault.droppedByBus }
     Log.info("the session bus has ended, and so does the agent")
+  }
+
+  /// On a full disk it says so, and tries again until `start` succeeds.
+  @MainLoop
+  private func onceThereIsRoom<Value>(
+    bus: Bus, service: AgentService, _ start: @MainLoop () async throws -> Value
+  )
+    async throws -> Value
+  {
+    var notices: Notices?
+    while true {
+      do {
+        let started = try await start()
+        notices?.clear("store")
+        await notices?.post()
+        return started
+      } catch
+        where (error as? DatabaseError)?.isLackOfRoom == true || Files.isFull(locations.state)
+      {
+        if notices == nil {
+          Log.error("waiting for room on the disk: \(error)")
+          notices = Notices(
+            backend: DesktopBanners(bus: bus, locations: locations) { _ in }, clock: SystemClock())
+          notices?.raise(storeFailure: error)
+        }
+        service.noteObstacle(AgentFault.diskFull(error))
+        await notices?.post()
+        await SystemClock().sleep(for: .seconds(3))
+        // An agent that waits must not outlive its session.
+        guard await bus.owner(of: locations.busName) != nil else { throw error }
+      }
+    }
   }
 
   /// Answers the launcher while there is no account: with the window's first run, or with a page.

@@ -29,8 +29,8 @@ package final class RunningAgent {
   private(set) lazy var failures = FailureLog(clock: clock) { [weak self] in self?.storeFailed($0) }
   private(set) lazy var notices = Notices(backend: screen, clock: clock)
   private(set) lazy var accounts = Accounts(
-    locations: locations, ledger: inbox.ledger, profiles: inbox.profiles, cache: cache,
-    failures: failures, clock: clock, onEvent: { [weak self] in self?.handle($1, of: $0) })
+    owners: owners, failures: failures, clock: clock,
+    onEvent: { [weak self] in self?.handle($1, of: $0) })
   private(set) lazy var records = RecordService(
     history: inbox.history, feeds: accounts, cache: cache, failures: failures, clock: clock)
   private(set) lazy var inspector = Inspector(
@@ -54,7 +54,7 @@ package final class RunningAgent {
   }
   private lazy var accountNotices = AccountNotices(notices: notices, clock: clock)
   private lazy var housekeeper = Housekeeper(
-    inbox: inbox, cache: cache, preferences: preferences, failures: failures, clock: clock,
+    owners: owners, notices: notices, preferences: preferences, failures: failures, clock: clock,
     onRound: { [weak self] in try self?.tidyScreen() })
   private lazy var commands = ChangeCommands(
     queue: inbox.commands, records: records, cache: cache, preferences: preferences,
@@ -73,17 +73,19 @@ package final class RunningAgent {
   private let stopping = Wakeup()
   private var isFollowing = false
   private var badge: Int?
+  private var timeZoneWatch: Registration?
+  private var lastRepair: Duration?
 
   init(
     locations: Locations, settings: Settings, flags: Behaviour, bus: Bus,
     observer: (any AgentObserver)?
   ) throws {
     let clock = SystemClock()
-    var damaged: String?
+    var repair: Repair.Report?
     do {
-      inbox = try Inbox(path: locations.store, clock: clock)
+      inbox = try Self.openInbox(at: locations.store)
     } catch let error as DatabaseError where error.isDamage {
-      damaged = try Inbox.setAside(locations.store, at: clock.now)
+      repair = try Repair.run(on: locations.store, at: clock.now)
       inbox = try Inbox(path: locations.store, clock: clock)
     }
     self.locations = locations
@@ -94,12 +96,21 @@ package final class RunningAgent {
     self.observer = observer
     launcher = Launcher(cache: cache, clock: clock)
     inbox.observe { [weak self] in self?.handle($0) }
-    if let damaged { tellOfDamage(setAsideAt: damaged) }
+    if let repair { notices.tell(of: repair, in: locations.store) }
     failures.attempt("rewriting the store", inbox.pruning.rewriteIfDue)
     failures.attempt("starting", inbox.announcements.adoptLeftovers)
     failures.attempt("starting", inbox.ledger.journal.adoptLeftovers)
     apply(settings)
   }
+
+  /// Damage to a large store is found when it is met.
+  private static func openInbox(at path: String) throws -> Inbox {
+    let inbox = try Inbox(path: path, clock: SystemClock())
+    if try inbox.isSmall { try inbox.check() }
+    return inbox
+  }
+
+  private var owners: Owners { Owners(inbox: inbox, cache: cache, locations: locations) }
 
   private func makePresenter() -> Presenter {
     let loader = QueueLoader(
@@ -178,6 +189,9 @@ package final class RunningAgent {
     preferences.settings = settings
     EventLog.current.mask.add(wordsOf: settings)
     screen.preference = settings.agent.backend
+    failures.attempt("following the configuration") {
+      for runs in try inbox.sections.follow(settings) { notices.tell(of: runs) }
+    }
     accounts.apply(settings)
     housekeeper.pruneSoon()
     resumeWork()
@@ -196,6 +210,9 @@ package final class RunningAgent {
       for account in accounts.all { account.feed?.networkChanged() }
       accountNotices.review()
     }
+    // Quiet hours are by the clock on the wall. Without that file the time zone cannot change.
+    timeZoneWatch = try? Files.watch(
+      "/etc/localtime", clock.debounced(by: .milliseconds(200), presenter.wake))
     Connectivity.watch { $0 == .resumed ? resumed() : rerouted() }
   }
 
@@ -318,30 +335,20 @@ package final class RunningAgent {
 
   private func storeFailed(_ error: DatabaseError) {
     Log.error("\(error)")
-    guard error.isDamage else {
-      return notices.raise(
-        "store", localized("ckbell cannot store changes"),
-        localized(
-          "{reason}. If the disk is full, free some space. Nothing is lost: changes wait on the server.",
-          ["reason": "\(error)"])
-      )
-    }
+    guard error.isDamage else { return notices.raise(storeFailure: error) }
+    let met = clock.uptime
     MainLoop.post { [self] in
       // Several parts may have met the same damage.
-      guard !inbox.isSound else { return }
-      do {
-        tellOfDamage(setAsideAt: try inbox.startAfresh())
-        for account in accounts.all { account.restart() }
-      } catch {
-        Log.error("the damaged store could not be set aside: \(error)")
-      }
+      if let lastRepair, lastRepair >= met { return }
+      do { try repairStore() } catch { notices.raise(storeFailure: error) }
     }
   }
 
-  private func tellOfDamage(setAsideAt path: String) {
-    Log.error("the store was damaged, and is now \(path)")
-    notices.tell(
-      "damage", localized("ckbell’s history was damaged"),
-      localized("It has been set aside as {path}. Notifications go on from now.", ["path": path]))
+  func repairStore() throws {
+    defer { lastRepair = clock.uptime }
+    notices.tell(of: try inbox.repair(), in: locations.store)
+    try inbox.sections.follow(preferences.settings)
+    for account in accounts.all { account.restart() }
   }
+
 }

@@ -33,7 +33,7 @@ package enum AgentRequest: Sendable, Equatable {
   case signOut(account: String)
   case erase(account: String)
   case reset(subscription: String, ifSpent: Bool)
-  case attach, detach, retry, apply, reload, quit
+  case attach, detach, retry, apply, reload, repair, quit
   /// Ends the caller's own request that has this serial.
   case cancel(serial: UInt32)
 
@@ -92,6 +92,7 @@ package enum AgentRequest: Sendable, Equatable {
     case "Retry": self = .retry
     case "Apply": self = .apply
     case "Reload": self = .reload
+    case "Repair": self = .repair
     case "Quit": self = .quit
     case "Cancel": self = .cancel(serial: call[0].uint32 ?? 0)
     default: throw AgentError.invalid("there is no method \(call.member)")
@@ -149,6 +150,7 @@ package enum AgentRequest: Sendable, Equatable {
     case .retry: ("Retry", [])
     case .apply: ("Apply", [])
     case .reload: ("Reload", [])
+    case .repair: ("Repair", [])
     case .quit: ("Quit", [])
     case .cancel(let serial): ("Cancel", [.uint32(serial)])
     }
@@ -163,7 +165,7 @@ package enum AgentRequest: Sendable, Equatable {
     }
   }
 
-  var isWrite: Bool {
+  package var isWrite: Bool {
     switch self {
     case .act, .perform, .edit, .delete: true
     default: false

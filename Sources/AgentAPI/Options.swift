@@ -9,6 +9,14 @@ struct Options {
   init(_ members: Variant) { self.members = members }
 
   func text(_ key: String) throws -> String? { try value(key, "a string", \.string) }
+  func texts(_ key: String) throws -> [String] {
+    try value(key, "a list of strings") { member in
+      member.json.array.flatMap {
+        $0.allSatisfy { $0.string != nil } ? $0.compactMap(\.string) : nil
+      }
+    } ?? []
+  }
+
   func flag(_ key: String) throws -> Bool { try value(key, "a boolean", \.bool) ?? false }
 
   private func value<Value>(_ key: String, _ type: String, _ read: (Variant) -> Value?) throws

@@ -1,4 +1,5 @@
 import CloudKitModel
+import Vocabulary
 
 /// An item's record, or one that it refers to.
 package struct RecordReply: Sendable, Equatable, JSONRepresentable {
@@ -20,6 +21,16 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
   package var references: [String: Record] = [:]
   package var actions: [ActionOffer] = []
   package var hasHandler: Bool = false
+  /// By user record name: what the record's share calls its creator and its last editor.
+  package var people: [String: String] = [:]
+  /// The record name of the user who is signed in.
+  package var user: String?
+  /// The fields that records of its type are known to have.
+  package var typeFields: [String] = []
+  /// Where it is, as a list would name that.
+  package var source: ListSource?
+  /// The labels of a message's buttons that `message-actions` leaves out.
+  package var withheldButtons: [String] = []
   /// The app's devices would not learn of a deletion.
   package var outlivesDeletion: Bool = false
 
@@ -36,6 +47,11 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
     isGone = json["gone"].isTrue
     hasHandler = json["hasHandler"].isTrue
     outlivesDeletion = json["outlivesDeletion"].isTrue
+    people = (json["people"].object ?? [:]).compactMapValues(\.string)
+    user = json["user"].string
+    typeFields = json["typeFields"].elements.compactMap(\.string)
+    source = ListSource(json: json["source"])
+    withheldButtons = json["withheldButtons"].elements.compactMap(\.string)
     previous = json["previous"].record
     problem = json["problem"].string
     references = (json["references"].object ?? [:]).compactMapValues(\.record)
@@ -48,6 +64,8 @@ package struct RecordReply: Sendable, Equatable, JSONRepresentable {
       "previous": previous?.json.serialized, "problem": problem,
       "references": references.mapValues(\.json.serialized), "actions": actions,
       "hasHandler": hasHandler, "id": id, "fault": fault, "outlivesDeletion": outlivesDeletion,
+      "people": people.nonEmpty, "user": user, "typeFields": typeFields.nonEmpty, "source": source,
+      "withheldButtons": withheldButtons.nonEmpty,
     ]
   }
 }

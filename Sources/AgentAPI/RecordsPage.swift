@@ -2,25 +2,57 @@ import CloudKitModel
 import Platform
 import Vocabulary
 
-/// Which of a subscription's records to list.
-package struct RecordsQuery: Sendable, Equatable, JSONRepresentable {
+/// A question about the records of a subscription, or of a source.
+package struct RecordsQuery: Sendable, Hashable, JSONRepresentable {
+  /// Empty with a ``source``.
   package let subscription: String
+  package var source: ListSource?
+  package var predicate: String?
+  /// A field, with `-` before it for the reverse.
+  package var sort: String?
   package var search: String?
   package var after: String?
   /// Each row comes with its record, which then counts as shown to the user.
   package var includesFields: Bool = false
+  /// Each row comes with only these fields.
+  package var columns: [String] = []
+  /// It is answered without catching up first.
+  package var isCached: Bool = false
+  /// It asks only how far the list has been loaded.
+  package var isProbe: Bool = false
 
   package init(subscription: String) { self.subscription = subscription }
+
+  package init(source: ListSource) {
+    subscription = ""
+    self.source = source
+  }
 
   init(subscription: String, _ members: Variant) throws {
     let options = Options(members)
     self.subscription = subscription
+    predicate = try options.text("where")
+    sort = try options.text("sort")
     search = try options.text("search")
     after = try options.text("after")
     includesFields = try options.flag("fields")
+    columns = try options.texts("columns")
+    isCached = try options.flag("cached")
+    isProbe = try options.flag("probe")
+    guard let written = members["source"] else { return }
+    source = ListSource(json: written.json)
+    if source == nil {
+      throw AgentError.invalid("source has recordType, and may have account, database and zone")
+    }
   }
 
-  package var json: JSON { ["search": search, "after": after, "fields": includesFields] }
+  package var json: JSON {
+    [
+      "source": source, "where": predicate, "sort": sort, "search": search, "after": after,
+      "fields": includesFields,
+      "columns": columns.nonEmpty, "cached": isCached, "probe": isProbe,
+    ]
+  }
 }
 
 /// Some of the records that match a subscription now, newest change first.
@@ -31,6 +63,8 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
   package var cursor: String?
   /// Of the whole list, whatever is searched for. Only the first page has it.
   package var total: Int?
+  /// How many of those pass the predicate.
+  package var matching: Int?
   package var extent: ListExtent = .loading
   /// When the list was last compared with the server, if that cannot be done just now.
   package var staleSince: Timestamp?
@@ -46,6 +80,7 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
     rows = json["rows"].elements.map(RecordRow.init(json:))
     cursor = json["cursor"].string
     total = json["total"].present?.count
+    matching = json["matching"].present?.count
     extent = ListExtent(named: json["extent"]) ?? .complete
     isOffline = json["offline"].isTrue
     staleSince = json["asOf"].time
@@ -55,7 +90,8 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
 
   package var json: JSON {
     [
-      "rows": rows, "cursor": cursor, "total": total, "extent": extent, "offline": isOffline,
+      "rows": rows, "cursor": cursor, "total": total, "matching": matching, "extent": extent,
+      "offline": isOffline,
       "asOf": staleSince?.iso8601, "catchingUp": isCatchingUp, "problem": problem,
     ]
   }
@@ -81,7 +117,7 @@ package struct RecordRow: Sendable, Equatable, JSONRepresentable {
     recordKey = id
   }
 
-  init(json: JSON) {
+  package init(json: JSON) {
     self.init(id: json["id"].string ?? "", title: json["title"].string ?? "")
     recordKey = json["recordKey"].string ?? id
     recordName = json["recordName"].string ?? ""
@@ -127,5 +163,15 @@ package struct FileAddress: Sendable, Hashable {
 
   var arguments: [Variant] {
     [.string(id), .strings(following), .string(field), .uint32(UInt32(clamping: index))]
+  }
+}
+
+extension RecordRow {
+  /// For each name, that field or that part of the record's metadata. A field wins over metadata of its name.
+  package func values(of columns: [String]) -> [FieldValue?] {
+    let shown = Dictionary(record?.displayFields ?? []) { first, _ in first }
+    return columns.map { name in
+      shown[CoreData.plain(name)] ?? record.flatMap(QueryKey(named: name).value(in:))
+    }
   }
 }

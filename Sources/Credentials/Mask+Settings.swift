@@ -9,7 +9,7 @@ extension Mask {
     let tokens = settings.accounts.compactMap { account -> String? in
       if case .apiToken(let token) = account.cloudKit?.credential { token } else { nil }
     }
-    let literals = sources.flatMap { $0.predicate.filters ?? [] }.flatMap(\.value.members)
+    let literals = sources.flatMap { $0.predicate.filters }.flatMap(\.value.members)
     // A token as short as `any` is a word, which only the local server takes.
     add(
       secrets: sources.filter { $0.kind == .topic }.map(\.topic) + tokens.filter { $0.count >= 8 },

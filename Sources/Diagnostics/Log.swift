@@ -3,7 +3,7 @@ import Platform
 
 /// What the agent says of its own state. Each remark is an event, and a line on standard error.
 ///
-/// A record's text goes between quotes, which is how a report knows to mask it.
+/// A record's text goes between quotes, which is how a report and the journal know to mask it.
 @MainLoop
 package enum Log {
   package static func info(_ message: String, account: String? = nil) {
@@ -24,7 +24,8 @@ package enum Log {
     log.record(Event(.state, label + message, account: account))
     guard log.writesToTerminal, !log.isVerbose else { return }
     let text = (account.map { $0 + ": " } ?? "") + message
-    let line = log.mask.apply(toProse: text, hiding: .secrets).shortened(to: 2000).printableLine
+    let line = log.mask.apply(toProse: text, hiding: account == nil ? .secrets : .contents)
+      .shortened(to: 2000).printableLine
     Terminal().printError(Terminal.isJournal ? "<\(priority)>\(line)" : "ckbell: \(label)\(line)")
   }
 }

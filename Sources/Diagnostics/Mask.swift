@@ -48,6 +48,8 @@ package struct Mask: Sendable {
       case (.secret, _, _), (.content, .contents, _): substitute(for: value)
       case (.prose, _, .string(let text)), (.content, _, .string(let text)):
         .string(masking(wordsIn: text, hiding: level))
+      // A topic may also be a name.
+      case (_, .contents, .string(let text)): .string(masking(wordsIn: text, hiding: .secrets))
       default: value
       }
     }
@@ -79,7 +81,7 @@ package struct Mask: Sendable {
     let words = level == .secrets ? secrets : secrets.union(contents)
     // The longest first, since one word may be part of another.
     let text = words.sorted { $0.utf8.count > $1.utf8.count }.reduce(sentence, replacing)
-    guard level == .contents else { return text }
+    guard level == .contents, text.contains(where: "'\"“‘_".contains) else { return text }
     // Values are quoted, by ckbell and by Apple. So are the names of fields and types, which stay.
     let quotation = /(?i:field|type) '[\w.]+'|(^|[^\w])(['"“‘](?:.*['"”’]|.*))/
     let userRecordName = /_[0-9a-f]{32}/

@@ -37,6 +37,12 @@ package protocol Feed: AnyObject, Sendable {
   func list(_ query: RecordQuery, beside address: RecordAddress, continuation: String?) async throws
     -> QueryPage
 
+  /// Compares one subscription's list of records with the server, and returns once that is done.
+  func catchUp(list subscription: String) async throws
+
+  /// The messages of a topic that the server still has, as they are now.
+  func messages(in topic: String) async throws -> [Record]
+
   /// Starts to load the lists of records that have been asked for.
   func loadRecords() throws
 

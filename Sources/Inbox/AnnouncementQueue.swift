@@ -135,6 +135,22 @@ package struct AnnouncementQueue {
         """)
   }
 
+  /// Those of unread critical items.
+  package func criticalBanners() throws -> [PostedBanner] {
+    try banners(
+      where:
+        "EXISTS (SELECT 1 FROM items WHERE id = target AND urgency = 'critical' AND closed IS NULL)"
+    )
+  }
+
+  /// Has the banner's item announced again.
+  package func requeue(_ banner: PostedBanner) throws {
+    try database.transaction {
+      try database.run("UPDATE items SET stage = 'waiting' WHERE id = \(banner.target)")
+      try forget(banner)
+    }
+  }
+
   package func remember(_ banner: PostedBanner) throws {
     try database.run(
       "INSERT OR REPLACE INTO banners VALUES (\(banner.key), \(banner.target), \(banner.handle?.text), \(banner.due?.rawValue))"

@@ -29,6 +29,12 @@ package struct CommandQueue {
       ?? CommandQueueLength(due: 0, parked: 0, failures: 0)
   }
 
+  /// The runs that are queued or parked.
+  package func count(of subscription: String) throws -> Int {
+    let length = try length(of: subscription)
+    return length.due + length.parked
+  }
+
   package func finish(_ item: Item) throws {
     try store.database.run("UPDATE items SET command = NULL WHERE sequence = \(item.sequence)")
   }

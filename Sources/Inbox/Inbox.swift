@@ -13,6 +13,7 @@ package final class Inbox {
 
   package var ledger: Ledger { Ledger(store: store) }
   package var profiles: Profiles { Profiles(store: store) }
+  package var sections: Sections { Sections(store: store) }
   package var history: History { History(store: store) }
   package var recordLists: RecordLists { RecordLists(store: store) }
   package var related: RelatedRecords { RelatedRecords(store: store) }
@@ -30,34 +31,20 @@ package final class Inbox {
       && (1..<Schema.migrations.count).contains(Database(path: path).formatVersion())
   }
 
-  /// Moves a damaged store out of the way, and returns where it is now.
-  package static func setAside(_ path: String, at time: Timestamp) throws -> String {
-    let destination = "\(path).damaged-\(time.milliseconds)"
-    for suffix in ["-wal", "-shm", ""] where Files.exists(path + suffix) {
-      try Files.move(path + suffix, to: destination + suffix)
+  package func repair() throws -> Repair.Report { try store.repair() }
+
+  package var lastRepair: Repair.Report? {
+    get throws {
+      try store.setting(Repair.lastReport).flatMap { Repair.Report(json: try JSON(parsing: $0)) }
     }
-    return destination
   }
 
-  /// Sets this store aside as ``setAside(_:at:)`` does, and goes on with an empty one.
-  package func startAfresh() throws -> String {
-    let destination = try Self.setAside(store.database.path, at: store.clock.now)
-    try store.reopen()
-    try store.commit {
-      // A client's cursor from the old store must not be ahead of the new items.
-      try store.database.run(
-        "INSERT INTO sqlite_sequence SELECT 'items', \(store.clock.now) WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'items')"
-      )
-      try store.database.run(
-        "UPDATE sqlite_sequence SET seq = \(store.clock.now) WHERE name = 'items'")
-      store.publish(.visibilityChanged)
-    }
-    return destination
-  }
+  /// Reads the whole file, and throws if it is damaged.
+  package func check() throws { try store.database.checkPages() }
 
-  /// Reads the whole file to see whether it is undamaged.
-  package var isSound: Bool {
-    (try? store.database.first("PRAGMA integrity_check(1)") { $0.text() }) == "ok"
+  /// Whether ``check()`` takes only some hundredths of a second.
+  package var isSmall: Bool {
+    get throws { try store.database.first("PRAGMA page_count") { $0.integer() } ?? 0 <= 1000 }
   }
 
   /// Gives up the page cache and the prepared statements.

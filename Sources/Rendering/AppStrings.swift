@@ -34,7 +34,9 @@ package struct AppStrings: Sendable {
 
   /// The phrase's text. A key that is not known shows as itself, followed by its arguments.
   package func text(of phrase: PushAlert.Phrase) -> String? {
-    guard let key = phrase.key?.nonEmpty else { return phrase.text?.nonEmpty }
+    guard let key = phrase.key?.nonEmpty else {
+      return phrase.text.flatMap { $0.trimmed.isEmpty ? nil : $0 }
+    }
     let arguments = phrase.arguments ?? []
     if let format = table[key] { return format.filled(with: arguments) }
     if let text = phrase.text?.nonEmpty { return text }

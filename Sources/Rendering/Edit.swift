@@ -35,7 +35,9 @@ package struct Edit {
       differences.filter { $0.role < .machinery }.nonEmpty
       ?? differences.filter { $0.role != .empty }
     let rest = telling.count - Self.listedLimit
-    let listed = telling.prefix(Self.listedLimit).map { "\($0.name): \(Self.words(for: $0))" }
+    let listed = telling.prefix(Self.listedLimit).map {
+      "\($0.name): \($0.role == .secret ? "changed" : Self.words(for: $0))"
+    }
     return (listed + (rest > 0 ? ["and \(rest) more"] : [])).joined(separator: "; ")
   }
 

@@ -12,11 +12,13 @@ enum FieldRole: Comparable {
   case file, date, flag
   /// Ids, sort keys, colours, raw bytes and the time of the last edit.
   case machinery
+  /// It is named as a key, a token or a password, so no default text has it.
+  case secret
   case empty
 
   private static let titles = [
     "title", "name", "subject", "summary", "headline", "caption", "merchant", "payee", "task",
-    "question",
+    "question", "address",
   ]
   private static let bodies = [
     "text", "message", "body", "content", "contents", "comment", "description", "desc", "note",
@@ -36,9 +38,17 @@ enum FieldRole: Comparable {
     "emoji", "url", "email", "path", "filename", "username", "version", "weather",
   ]
   private static let machineryEndings: Set<String> = [
-    "id", "ids", "identifier", "uuid", "guid", "token", "hash", "checksum", "etag", "index",
+    "id", "ids", "identifier", "uuid", "guid", "hash", "checksum", "etag", "index",
     "position",
-    "hex", "color", "colour", "revision", "ordinal", "secret", "password",
+    "hex", "color", "colour", "revision", "ordinal",
+  ]
+  private static let secretEndings: Set<String> = [
+    "secret", "password", "passwd", "passphrase", "passcode", "pin", "token", "apikey",
+    "credential", "credentials", "otp",
+  ]
+  private static let kindsOfKey: Set<String> = [
+    "api", "access", "private", "secret", "license", "licence", "encryption", "auth", "signing",
+    "recovery", "session",
   ]
   private static let machineryWords: Set<String> = [
     "sort", "icon", "symbol", "font", "image", "sync", "schema",
@@ -51,7 +61,7 @@ enum FieldRole: Comparable {
     "checked",
     "purchased", "bought", "enabled", "hidden", "pinned", "read", "favorite", "favourite",
     "starred", "flagged",
-    "paid", "active", "finished", "watched",
+    "paid", "active", "finished", "watched", "ticked", "resolved",
   ]
 
   init(name: String, value: FieldValue) {
@@ -60,13 +70,19 @@ enum FieldRole: Comparable {
       Self.machineryEndings.contains(words.last ?? "")
       || !Self.machineryWords.isDisjoint(with: words)
     let tellsOfEdit = !Self.editWords.isDisjoint(with: words)
+    if Self.isSecret(words), !value.members.isEmpty, value.assets.isEmpty {
+      self = .secret
+      return
+    }
     switch value.members.first {
     case nil: self = .empty
     case .asset: self = .file
     case .reference: self = .machinery
     case .string(let text):
       let start = text.shortened(to: 400).withoutTerminalCodes.trimmed
-      let role = Self(text: start, words: words, isMachinery: isMachinery)
+      let role =
+        value.heldObject == nil
+        ? Self(text: start, words: words, isMachinery: isMachinery) : .machinery
       self = value.string == nil ? max(role, .label) : role
     case .bytes(let bytes):
       self =
@@ -80,10 +96,20 @@ enum FieldRole: Comparable {
     }
   }
 
+  private static func isSecret(_ words: [String]) -> Bool {
+    guard let last = words.last else { return false }
+    return secretEndings.contains(last) || last == "key" && !kindsOfKey.isDisjoint(with: words)
+      || words.contains("password") || words.contains("secret")
+  }
+
   private init(text: String, words: [String], isMachinery: Bool) {
     let first = words.first ?? ""
     let last = words.last ?? ""
-    let title = Self.titles.firstIndex(of: last)
+    // An address names a house, but not if it is that of a mailbox or a machine.
+    let isOtherAddress =
+      last == "address" && words.count > 1
+      && !["street", "postal", "home", "property"].contains(first)
+    let title = isOtherAddress ? nil : Self.titles.firstIndex(of: last)
     let body = Self.bodies.firstIndex(of: last)
     let isOrder = ["order", "rank", "key"].contains(last) && !text.contains(" ")
     if text.isEmpty {
@@ -94,7 +120,7 @@ enum FieldRole: Comparable {
       self = .namedText(rank: title)
     } else if let body {
       self = .namedText(rank: (words.count == 1 ? 200 : 300) + body)
-    } else if Self.others.contains(first) || Self.labels.contains(last) {
+    } else if isOtherAddress || Self.others.contains(first) || Self.labels.contains(last) {
       self = .label
     } else if let title {
       self = .namedText(rank: 100 + title)

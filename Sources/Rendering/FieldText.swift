@@ -6,11 +6,13 @@ extension FieldValue {
   package var readableText: String {
     switch self {
     case .string(let text): text.withoutTerminalCodes
-    case .double(let number): number.readableText
+    case .double(let number): number.readableText.replacing(".", with: decimalSeparator)
     case .timestamp(let time): time.readableText
     case .bytes(let bytes): JSON(encodedIn: bytes)?.readableText ?? byteCount(bytes.count)
     case .asset(let asset):
       asset.json["name"].string ?? "File" + (asset.size.map { ", \(byteCount($0))" } ?? "")
+    case .list(.double, let values) where decimalSeparator == ",":
+      values.map(\.readableText).joined(separator: "; ")
     case .list(_, let values): values.compactMap(\.readableText.nonEmpty).joined(separator: ", ")
     case .location(let place): "\(place.latitude.readableText), \(place.longitude.readableText)"
     case .unrecognized(let type, let value)
@@ -74,7 +76,7 @@ extension Double {
 
 extension JSON {
   /// Such as `rice, pear` or `amount: 2, unit: kg`.
-  fileprivate var readableText: String {
+  var readableText: String {
     switch self {
     case .null: ""
     case .bool(let flag): flag ? "yes" : "no"

@@ -2,10 +2,12 @@ import CloudKitModel
 
 /// What a record is about.
 package enum Headline {
-  private struct Field {
+  struct Field {
     let name: String
     let value: FieldValue
     let role: FieldRole
+    /// It is a member of the JSON in one of the record's fields.
+    var isNested = false
 
     var text: String { value.readableText.trimmed }
   }
@@ -17,7 +19,10 @@ package enum Headline {
 
   /// The record's best text, or else the few values that say most, with their names.
   package static func text(about record: Record) -> String? {
-    let fields = rankedFields(of: record)
+    text(among: rankedFields(of: record))
+  }
+
+  static func text(among fields: [Field]) -> String? {
     guard let best = fields.first else { return nil }
     guard best.role <= .text else {
       let telling = fields.filter { $0.role <= max(best.role, .measure) }.prefix(3)
@@ -40,18 +45,47 @@ package enum Headline {
 
   /// The display name of the field whose text is the headline, if one is.
   package static func field(of record: Record) -> String? {
-    rankedFields(of: record).first.flatMap { $0.role <= .text ? $0.name : nil }
+    rankedFields(of: record).first.flatMap { $0.role <= .text && !$0.isNested ? $0.name : nil }
   }
 
   /// Among texts whose names say nothing, the longest comes first.
-  private static func rankedFields(of record: Record) -> [Field] {
+  static func rankedFields(of record: Record) -> [Field] {
     func weight(_ field: Field) -> Int {
       field.role == .text ? -(field.value.string?.utf8.count ?? 0) : 0
     }
-    return record.displayFields.map {
+    let own = record.displayFields.map {
       Field(name: $0, value: $1, role: FieldRole(name: $0, value: $1))
     }
-    .sorted { ($0.role, weight($0)) < ($1.role, weight($1)) }
+    let nested = own.filter { $0.role != .secret }.flatMap {
+      $0.value.heldObject.map { fields(in: $0, depth: 2) } ?? []
+    }
+    return (own + nested).sorted { ($0.role, weight($0)) < ($1.role, weight($1)) }
+  }
+
+  /// Only texts that are named as a title or a body, since the rest of an app's JSON is for the app.
+  private static func fields(in object: [String: JSON], depth: Int) -> [Field] {
+    object.sorted { $0.key < $1.key }.flatMap { name, member -> [Field] in
+      guard FieldRole(name: name, value: .string("x")) != .secret else { return [] }
+      if let inner = member.object, depth > 1 { return fields(in: inner, depth: depth - 1) }
+      guard let value = member.string.map(FieldValue.string),
+        case .namedText = FieldRole(name: name, value: value)
+      else { return [] }
+      return [
+        Field(name: name, value: value, role: FieldRole(name: name, value: value), isNested: true)
+      ]
+    }
+  }
+}
+
+extension FieldValue {
+  /// The JSON object that it holds, as text or as bytes.
+  var heldObject: [String: JSON]? {
+    switch self {
+    case .bytes(let bytes): JSON(encodedIn: bytes)?.object
+    case .string(let text) where text.utf8.first == UInt8(ascii: "{"):
+      JSON(encodedIn: Array(text.utf8))?.object
+    default: nil
+    }
   }
 }
 

@@ -61,7 +61,7 @@ package struct AccountRemoval {
     // The secrets go first. If the keyring is locked, the account stays in the file for another try.
     for secret in secrets { try await secret.remove() }
     try removeSections()
-    try Files.remove(locations.drafts(of: name))
+
     try await eraseHistory()
     for secret in secrets { try await secret.erase() }
   }

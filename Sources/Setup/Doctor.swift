@@ -43,6 +43,7 @@ package struct Doctor {
     }
     report(await daemon())
     report(await agent())
+    report(StoreExamination(locations: locations).finding())
     await onChangeQueues().forEach(report)
     report(await StartExamination(locations: locations).finding())
     if let settings {

@@ -8,7 +8,7 @@ package struct Finding: Sendable, JSONRepresentable {
 
   package enum Check: String, Sendable, JSONRepresentable {
     case configuration, secrets, network, tls, clock, account, indexes, subscriptions, courier
-    case daemon, agent, autostart, handler, browser, release
+    case daemon, agent, store, autostart, handler, browser, release
     case roundTripSignIn = "round-trip/sign-in"
     case roundTripZone = "round-trip/zone"
     case roundTripSubscribe = "round-trip/subscribe"

@@ -9,8 +9,13 @@ extension INIDocument {
   func masked(by mask: inout Mask) -> [String] {
     // In a file with a mistake, any value may be under the wrong key.
     let isValid = (try? Settings(self)) != nil
+    // A topic may also be its section's name.
+    let subscriptions = sections(of: .subscription)
+    mask.add(
+      secrets: subscriptions.compactMap { $0.values["topic"]?.unquoted }
+        + (isValid ? [] : subscriptions.map(\.name)))
     return sections.flatMap { section in
-      [section.title]
+      [mask.apply(toProse: section.title, hiding: .secrets)]
         + section.entries.map { entry in
           let value = entry.value.unquoted
           let key = isValid ? SectionKind(rawValue: section.kind)?.key(named: entry.key) : nil
@@ -27,10 +32,8 @@ extension INIDocument {
     case (.address, _): return WebAddress(value)?.origin ?? mask.substitute(for: value)
     case (.proxy, _): return ProxyChoice.url(value).summary ?? ""
     case (.predicate, _):
-      let parsed =
-        (try? RecordPredicate(parsing: value))
-        ?? (try? RecordPredicate(parsing: value, for: .topic))
-      return mask.apply(to: parsed?.filters?.json ?? value.json, hiding: .contents).serialized
+      let parsed = try? Condition(parsing: value)
+      return mask.apply(to: parsed?.filters.json ?? value.json, hiding: .contents).serialized
     case (.template, _):
       return (try? Template(value))?.outline { $0.trimmed.isEmpty ? $0 : "…" }
         ?? mask.substitute(for: value)

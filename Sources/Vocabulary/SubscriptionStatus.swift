@@ -64,3 +64,10 @@ package struct Progress: Sendable, Equatable {
   }
 
 }
+
+extension CatchUpRoute {
+  /// Stands in each clause of a status that says how soon a lost push is made up for.
+  package static let lateness: String = "without its push within"
+
+  package static func isRoutine(clause: Substring) -> Bool { clause.contains(lateness) }
+}

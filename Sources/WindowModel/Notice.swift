@@ -122,7 +122,7 @@ package struct Notice: Sendable, Equatable {
     }
     guard records.extent == .newest || records.total ?? 0 > ListExtent.limit else { return nil }
     return Notice(
-      title: localized("Only the newest records"), detail: localized("More than 20,000 match."))
+      title: localized("Only some of the records"), detail: localized("More than 100,000 match."))
   }
 
   /// The notice above a list that has rows, if there is one.

@@ -13,30 +13,25 @@ final class Accounts: FeedDirectory {
   /// In the order of the file.
   private(set) var all: [RunningAccount] = []
 
-  private let locations: Locations
-  private let ledger: Ledger
-  private let profiles: Profiles
-  private let cache: RecordCache
+  private let owners: Owners
   private let failures: FailureLog
   private let clock: any Timekeeper
-  private var storage: AgentSettings.SecretStorage?
+  private var settings: Settings?
   private var isFollowing = false
   /// By name: accounts that have left the file, whose subscriptions are being deleted on the server.
   private var retirements: [String: Task<Void, Never>] = [:]
 
   init(
-    locations: Locations, ledger: Ledger, profiles: Profiles, cache: RecordCache,
-    failures: FailureLog, clock: any Timekeeper,
+    owners: Owners, failures: FailureLog, clock: any Timekeeper,
     onEvent: @escaping (RunningAccount, FeedEvent) -> Void
   ) {
     self.onEvent = onEvent
-    self.locations = locations
-    self.ledger = ledger
-    self.profiles = profiles
-    self.cache = cache
+    self.owners = owners
     self.failures = failures
     self.clock = clock
   }
+
+  private var profiles: Profiles { owners.inbox.profiles }
 
   subscript(name: String) -> RunningAccount? { all.first { $0.settings.name == name } }
 
@@ -78,8 +73,8 @@ final class Accounts: FeedDirectory {
   }
 
   func apply(_ settings: Settings) {
-    let keepsSecrets = storage == settings.agent.secrets
-    storage = settings.agent.secrets
+    let keepsSecrets = self.settings?.agent.secrets == settings.agent.secrets
+    self.settings = settings
     let old = all
     all = settings.accounts.map { wanted in
       let subscriptions = settings.subscriptions(of: wanted)
@@ -93,14 +88,16 @@ final class Accounts: FeedDirectory {
       retirements.removeValue(forKey: wanted.name)?.cancel()
       let secrets =
         (keepsSecrets ? running?.secrets : nil)
-        ?? SecretStore(account: wanted, storage: settings.agent.secrets, locations: locations)
+        ?? SecretStore(
+          account: wanted, storage: settings.agent.secrets, locations: owners.locations)
       // An account with the same server that has just left the file is this one, renamed.
       let predecessor =
         running
         ?? old.first { $0.settings.identity == wanted.identity && isDropped($0, from: settings) }
       let wasServing = predecessor?.isServing ?? false
       return RunningAccount(
-        wanted, subscriptions: subscriptions, secrets: secrets, ledger: ledger, clock: clock,
+        wanted, subscriptions: subscriptions, secrets: secrets, ledger: owners.inbox.ledger,
+        clock: clock,
         wasAway: !wasServing, onEvent: onEvent)
     }
     let ended = old.filter { account in !all.contains { $0 === account } }
@@ -135,25 +132,20 @@ final class Accounts: FeedDirectory {
     }
   }
 
-  /// An account that has only been renamed keeps its sign-in, its place and its history.
   private func start(_ account: RunningAccount) {
     account.start { [self] in
-      guard
+      guard let settings,
         let formerName = try profiles.formerName(of: account.settings, with: account.subscriptions)
       else { return }
       retirements.removeValue(forKey: formerName)?.cancel()
-      let former = SecretStore(
-        account: formerName, identity: account.settings.identity, storage: storage ?? .auto,
-        locations: locations)
-      try await account.secrets.inherit(from: former)
-      try profiles.rename(formerName, to: account.settings)
+      try await owners.followRename(of: account.settings, in: settings, secrets: account.secrets)
     }
   }
 
   private func retire(_ account: RunningAccount) {
     let name = account.settings.name
     failures.attempt("removing the files of \(name)") {
-      try cache.erase(profiles: profiles.ids(of: name))
+      try owners.cache.erase(profiles: profiles.ids(of: name))
     }
     retirements[name] = spawn { [failures, clock] in
       var backoff = Backoff(first: .seconds(10), cap: .seconds(900))

@@ -14,6 +14,8 @@ final class RunningAccount {
   /// Outlives the feed, and with it a web token that could not be saved yet.
   let secrets: SecretStore
   private(set) var subscriptions: [SubscriptionSettings]
+  /// By name: the sources that have been browsed since the agent started.
+  private var browsed: [String: SubscriptionSettings] = [:]
   private(set) var feed: (any Feed)?
   private(set) var status = AccountStatus(.starting)
   private(set) var lastPush: Timestamp?
@@ -109,7 +111,16 @@ final class RunningAccount {
   func update(subscriptions: [SubscriptionSettings], force: Bool) {
     guard force || subscriptions != self.subscriptions else { return }
     self.subscriptions = subscriptions
-    feed?.update(subscriptions: subscriptions)
+    feed?.update(subscriptions: followed)
+  }
+
+  func browse(_ settings: SubscriptionSettings) {
+    guard browsed.updateValue(settings, forKey: settings.name) != settings else { return }
+    feed?.update(subscriptions: followed)
+  }
+
+  private var followed: [SubscriptionSettings] {
+    subscriptions + browsed.sorted { $0.key < $1.key }.map(\.value)
   }
 
   private func prepare() async {
@@ -131,7 +142,7 @@ final class RunningAccount {
 
   private func makeFeed() {
     var context = FeedContext(
-      account: settings, subscriptions: subscriptions, ledger: ledger, secrets: secrets,
+      account: settings, subscriptions: followed, ledger: ledger, secrets: secrets,
       clock: clock,
       makeTransport: { [settings] in try settings.makeTransport() },
       report: { [weak self, generation] event in

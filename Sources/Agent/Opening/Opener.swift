@@ -259,7 +259,8 @@ final class Opener {
   private func tellOfFailure(
     to title: String?, _ reason: String, shownAs translation: String? = nil
   ) {
-    Log.warning("a click failed: \(reason)")
+    Log.warning(
+      "a click failed: " + EventLog.current.mask.apply(toProse: reason, hiding: .contents))
     let heading =
       title.map { localized("Could not open “{title}”", ["title": $0]) }
       ?? localized("Could not open the notification")

@@ -6,6 +6,7 @@ import Diagnostics
 import Feeds
 import Inbox
 import Platform
+import Rendering
 import Vocabulary
 
 /// The one way to a record and its files, for banners, clicks, lists, templates and writes.
@@ -130,6 +131,25 @@ struct RecordService {
     return targets.compactMapValues { address in
       answers[address]?.recordIfFound.map { (address, $0) }
     }
+  }
+
+  /// By user: the names that the record's share has for its creator and its last editor, as far as it comes soon.
+  func people(behind record: Record, of subject: any Subject, otherThan user: String?) async
+    -> [String: String]
+  {
+    let others = [record.created?.user, record.modified?.user].compactMap(\.self).filter {
+      $0 != user
+    }
+    guard let address = subject.address, !address.zone.isDefault, !others.isEmpty else {
+      return [:]
+    }
+    let share = RecordAddress(
+      database: address.database, zone: address.zone, name: record.shareName)
+    let answer = await lookups.answers(
+      about: [share], beside: subject, within: Self.readersPatience)[share]
+    var names: [String: String] = [:]
+    for other in others { names[other] = answer?.recordIfFound?.nameOfParticipant(other) }
+    return names
   }
 
   /// The record that is reached from the subject's by following `fields` in turn.

@@ -38,6 +38,7 @@ final class Presenter {
   /// By record, from the end of a fetch until the banner is drawn.
   private var pictures: [String: Picture] = [:]
   private var summarySounds: [Summary: Sound] = [:]
+  private var isScreenNew = false
   private var unarmed: [PostedBanner] = []
   /// xfce reports the closing before the click, and a click can cross a banner's replacement.
   private var lastClosed: PostedBanner?
@@ -91,6 +92,7 @@ final class Presenter {
 
   func screenChanged() {
     memory.noteNewScreen()
+    isScreenNew = true
     wake()
   }
 
@@ -139,6 +141,7 @@ final class Presenter {
   private func takeSteps() async throws -> Duration? {
     while true {
       try Task.checkCancellation()
+      if isScreenNew { try await requeueCriticalItems() }
       var (step, entries) = try nextStep(on: screen)
       if step.needsScreen {
         let asked = (changes: changes, time: clock.uptime)
@@ -156,6 +159,16 @@ final class Presenter {
       try await perform(step, entries)
       onStep()
     }
+  }
+
+  /// A critical banner stays until it is dealt with, so one that went with its daemon is shown again.
+  private func requeueCriticalItems() async throws {
+    let banners = try announcements.criticalBanners()
+    if !banners.isEmpty { _ = try await backend.connect() }
+    for banner in banners where banner.handle.map(backend.fate(of:)) == .gone {
+      try announcements.requeue(banner)
+    }
+    isScreenNew = false
   }
 
   private func nextStep(on screen: ScreenAbilities?) throws -> (Step, [QueueLoader.Entry]) {

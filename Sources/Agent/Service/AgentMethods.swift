@@ -14,6 +14,7 @@ final class AgentMethods {
   private let store: StoreHandlers
   private let callers: Callers
   private let referrers: Referrers
+  private let lister: RecordLister
 
   private var history: History { agent.inbox.history }
 
@@ -26,6 +27,9 @@ final class AgentMethods {
       agent.preferences.appState = isAttached ? .foreground : .background
       agent.presenter.wake()
     }
+    lister = RecordLister(
+      inbox: agent.inbox, accounts: agent.accounts, preferences: agent.preferences,
+      failures: agent.failures, clock: agent.clock)
     referrers = Referrers(
       inbox: agent.inbox, feeds: agent.accounts, records: agent.records,
       preferences: agent.preferences, clock: agent.clock)
@@ -33,8 +37,16 @@ final class AgentMethods {
   }
 
   func answer(_ request: AgentRequest, to call: BusMessage) async throws -> AgentReply {
-    guard request.endsWithCaller else { return try await reply(to: request, from: call.sender) }
-    return try await callers.run(for: call) { try await self.reply(to: request, from: call.sender) }
+    do {
+      guard request.endsWithCaller else { return try await reply(to: request, from: call.sender) }
+      return try await callers.run(for: call) {
+        try await self.reply(to: request, from: call.sender)
+      }
+    } catch let error as DatabaseError where error.isDamage {
+      try agent.repairStore()
+      guard !request.isWrite else { throw error }
+      return try await reply(to: request, from: call.sender)
+    }
   }
 
   private func reply(to request: AgentRequest, from sender: String) async throws -> AgentReply {
@@ -53,9 +65,7 @@ final class AgentMethods {
         try await agent.inspector.reply(
           following: fields, from: history.existingSubject(id: id), depth))
     case .records(let query, let limit):
-      let lister = RecordLister(
-        recordLists: agent.inbox.recordLists, accounts: agent.accounts,
-        preferences: agent.preferences)
+
       return AgentReply(try await lister.page(for: query, limit: pageSize(limit)))
     case .referrers(let id): return try await allReferrers(of: history.existingSubject(id: id))
     case .referrersPage(let id, let cursor, let limit):
@@ -103,6 +113,7 @@ final class AgentMethods {
     case .erase(let name): try await erase(name)
     case .reset(let name, let ifSpent): try await reset(name, ifSpent: ifSpent)
     case .attach, .detach: callers.setAttached(request == .attach, sender)
+    case .repair: try agent.repairStore()
     case .quit: agent.stop()
     case .cancel(let serial): callers.cancel(serial: serial, of: sender)
     }

@@ -16,6 +16,7 @@ final class AgentService {
   private let object: BusObject
   private let called = Wakeup()
   private var agent: RunningAgent?
+  private var obstacle: (any Error)?
   private var methods: AgentMethods?
   private var waiting: [CheckedContinuation<Void, Never>] = []
   /// The clicks that came before there was an agent. The launch answers them.
@@ -41,6 +42,12 @@ final class AgentService {
     await called.wait(atMost: limit, on: SystemClock())
   }
 
+  /// Has calls fail, instead of wait, until there is an agent.
+  func noteObstacle(_ error: any Error) {
+    obstacle = error
+    while !waiting.isEmpty { waiting.removeFirst().resume() }
+  }
+
   func attach(_ agent: RunningAgent) {
     self.agent = agent
     methods = AgentMethods(agent: agent, bus: bus)
@@ -58,7 +65,12 @@ final class AgentService {
       for click in clicks { try await agent.opener.answer(click, in: agent.preferences.appState) }
       return []
     }
-    if agent == nil { await withCheckedContinuation { waiting.append($0) } }
+    if agent == nil, obstacle == nil { await withCheckedContinuation { waiting.append($0) } }
+    if agent == nil, let obstacle {
+      if call.member == "Revision" { return [.uint32(AgentReply.revision)] }
+      guard call.member == "Quit" else { throw obstacle }
+      Host.exit(0)
+    }
     return try await methods?.answer(AgentRequest(call), to: call).arguments ?? []
   }
 

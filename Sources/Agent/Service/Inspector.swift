@@ -32,6 +32,8 @@ struct Inspector {
         try history.copy(before: item) ?? current.record.flatMap(item.previous(from:))
     }
     reply.actions = Offer.all(for: subject, preferences: preferences).map(\.report)
+    let allowed = preferences.rules(for: subject).subscription?.messageActions ?? []
+    reply.withheldButtons = subject.hints.buttons.filter { !allowed.contains($0.kind) }.map(\.label)
     reply.hasHandler = preferences.rules(for: subject).handler != nil
     return reply
   }
@@ -71,6 +73,16 @@ struct Inspector {
     }
   }
 
+  private func fields(ofTypeOf record: Record, in account: String) throws -> [String] {
+    let schema =
+      try preferences.settings.schemas[account]
+      ?? ContainerSchema(
+        sampling: history.copies(of: account, limit: 50).filter { $0.type == record.type })
+    return schema.types.first { $0.name == record.type }?.displayFields.map {
+      CoreData.plain($0.name)
+    } ?? []
+  }
+
   private func reply(
     with current: RecordService.Current, of owner: any Subject, reachedFrom subject: any Subject
   ) async throws -> RecordReply {
@@ -81,7 +93,18 @@ struct Inspector {
     reply.isStale = current.isStale
     reply.problem = current.fileFault.map { "\($0)" }
     reply.fault = current.fault.map { "\($0)" }
-    guard let record = current.record, !current.isStale else { return reply }
+    guard let record = current.record, let address = owner.address, !owner.isMessage else {
+      return reply
+    }
+    reply.user = try history.user(of: subject)
+    reply.source = record.displayType.map {
+      ListSource(
+        account: owner.account, database: address.database,
+        zone: address.zone.isDefault ? nil : address.zone.name, recordType: $0)
+    }
+    guard !current.isStale else { return reply }
+    reply.typeFields = try fields(ofTypeOf: record, in: owner.account)
+    reply.people = await records.people(behind: record, of: owner, otherThan: reply.user)
     var room = AgentReply.pageBytes
     for (field, target) in await records.linkedRecords(of: record, from: owner).sorted(by: {
       $0.key < $1.key

@@ -1,6 +1,8 @@
 import AgentAPI
 import Configuration
+import Credentials
 import Desktop
+import Diagnostics
 import Inbox
 import Platform
 
@@ -23,7 +25,16 @@ package struct LocalHandlers: AgentLink {
   package func reply(to request: AgentRequest) async throws -> AgentReply {
     switch request {
     // The next agent reads the file and the secrets when it starts.
-    case .apply, .reconnect, .reload: return .empty
+    case .reconnect, .reload: return .empty
+    case .apply:
+      try await followFile()
+      return .empty
+    case .repair:
+      guard !Launch(locations: locations).isStateInUse else {
+        throw AgentFault.stateInUse(locations.state)
+      }
+      _ = try Repair.run(on: locations.store, at: SystemClock().now)
+      return .empty
     case .mute, .muteFor: return try await handlers(on: openInbox()).reply(to: request)
     case .erase:
       let inbox = try existingInbox()
@@ -32,6 +43,21 @@ package struct LocalHandlers: AgentLink {
       try inbox.pruning.rewriteIfDue()
       return reply
     default: return try await handlers(on: existingInbox()).reply(to: request)
+    }
+  }
+
+  /// Notes an edit at once, so that changes count from now and not from the agent's next start.
+  private func followFile() async throws {
+    let inbox = try openInbox()
+    let settings = try settings()
+    for runs in try inbox.sections.follow(settings) { Log.warning(runs.explanation) }
+    try inbox.profiles.retain(settings.accounts)
+    let owners = Owners(
+      inbox: inbox, cache: RecordCache(locations: locations), locations: locations)
+    for account in settings.accounts {
+      let secrets = SecretStore(
+        account: account, storage: settings.agent.secrets, locations: locations)
+      try await owners.followRename(of: account, in: settings, secrets: secrets)
     }
   }
 

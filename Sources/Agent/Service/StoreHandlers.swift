@@ -16,6 +16,7 @@ struct StoreHandlers {
   let settings: @MainLoop () throws -> Settings
 
   private var history: History { inbox.history }
+  private var owners: Owners { Owners(inbox: inbox, cache: cache, locations: locations) }
 
   /// Any other request needs a running agent.
   func reply(to request: AgentRequest) async throws -> AgentReply {
@@ -30,7 +31,7 @@ struct StoreHandlers {
     case .retry:
       return AgentReply(arguments: [.uint32(UInt32(clamping: try inbox.commands.retryParked()))])
     case .forget(let ids, let name):
-      try await Forgetting(inbox: inbox, cache: cache).forget(ids: ids, subscription: name)
+      try await owners.forget(ids: ids, subscription: name)
     case .markRead(nil): try await history.markRead(ItemFilter(includesRead: false))
     case .markRead(let id?): try history.markRead([history.existingSubject(id: id)])
     case .markItems(let ids, let isRead): try await mark(ids, asRead: isRead)
@@ -45,15 +46,12 @@ struct StoreHandlers {
       try inbox.mutes.set(Mute(subscription: spelled(mute.subscription), end: mute.end))
     case .unmute(let name): try inbox.mutes.lift(subscription: spelled(name))
     case .reset(let name, let ifSpent):
-      try inbox.profiles.reset(subscription: name, ifSpent: ifSpent)
-    case .signOut(let name):
-      try inbox.profiles.signOut(account: name)
-      try Files.remove(locations.drafts(of: name))
-      try cache.erase(profiles: inbox.profiles.ids(of: name))
-    case .erase(let name):
-      let ids = try inbox.profiles.ids(of: name)
-      try cache.erase(profiles: ids)
-      try await inbox.pruning.erase(profiles: ids)
+      // A file that cannot be read has no section either.
+      let isInFile =
+        (try? INIDocument(contentsOf: locations.configuration))?.section(.subscription, name) != nil
+      try inbox.profiles.reset(subscription: name, ifSpent: ifSpent, hasEnded: !isInFile)
+    case .signOut(let name): try owners.signOut(name)
+    case .erase(let name): try await owners.remove(name)
     default: throw AgentError.notRunning
     }
     return .empty

@@ -97,7 +97,7 @@ extension PredicateParser {
     }
   }
 
-  /// The radius is in kilometres, as in Apple's example. The wire takes metres.
+  /// A radius with no unit is in kilometres, as in Apple's example. The wire takes metres.
   private mutating func nearness(of key: QueryKey, to origin: FieldValue) throws(PredicateError)
     -> QueryFilter
   {
@@ -105,8 +105,18 @@ extension PredicateParser {
       throw refusal(
         "\(dialect.subject) only finds what is nearer than a distance. Write < and kilometres.")
     }
-    let kilometres = try number(in: 0...1e9, "a distance in kilometres")
-    return QueryFilter(key, .near, origin, distance: kilometres * 1000)
+    let written = current
+    let number = try number(in: 0...1e12, "a distance, such as 500 m or 10 km")
+    if take("M") { return QueryFilter(key, .near, origin, distance: number) }
+    guard take("KM") || number <= 20_000 else {
+      var error = PredicateError(
+        at: written.position,
+        "A bare number is kilometres, and no place is that far. For metres, write \(written.source) m."
+      )
+      error.isImpossibleDistance = true
+      throw error
+    }
+    return QueryFilter(key, .near, origin, distance: number * 1000)
   }
 
   /// `allTokens TOKENMATCHES[cdl] 'a b'`, the native spelling of a search for all words.

@@ -1,6 +1,9 @@
-/// What a predicate is written for. The syntax is the same, but a refusal's words differ.
+/// What a predicate is written for. Only CloudKit lacks OR, and a refusal's words differ.
 package enum PredicateDialect: Sendable {
+  /// What the server evaluates.
   case cloudKit
+  /// What ckbell evaluates on records.
+  case local
   /// An ntfy topic, whose messages ckbell filters itself.
   case topic
 
@@ -8,6 +11,7 @@ package enum PredicateDialect: Sendable {
   var subject: String {
     switch self {
     case .cloudKit: "CloudKit"
+    case .local: "A predicate"
     case .topic: "A topic's predicate"
     }
   }
@@ -16,13 +20,14 @@ package enum PredicateDialect: Sendable {
   var textSearch: String {
     switch self {
     case .cloudKit: "self CONTAINS 'word'"
+    case .local: "field CONTAINS 'text'"
     case .topic: "message CONTAINS 'text'"
     }
   }
 
   var sampleComparison: String {
     switch self {
-    case .cloudKit: "owner == REFERENCE('name')"
+    case .cloudKit, .local: "owner == REFERENCE('name')"
     case .topic: "priority >= 4"
     }
   }

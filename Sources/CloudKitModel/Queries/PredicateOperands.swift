@@ -9,13 +9,24 @@ enum PredicateOperand {
   case distance(QueryKey, from: FieldValue)
 }
 
-extension PredicateParser {
+extension QueryKey {
   private static let metadataKeys: [String: QueryKey.SystemField] = [
     "recordID": .recordName, "recordID.recordName": .recordName,
     "creationDate": .createdTimestamp, "modificationDate": .modifiedTimestamp,
     "creatorUserRecordID": .createdUserRecordName,
     "lastModifiedUserRecordID": .modifiedUserRecordName,
   ]
+
+  /// A field, or a part of the record's metadata under any of its names.
+  package init(named name: String) {
+    let system =
+      Self.metadataKeys[name]
+      ?? SystemField.allCases.first { $0.rawValue == name || $0.schemaName == name }
+    self = system.map(QueryKey.system) ?? .field(name)
+  }
+}
+
+extension PredicateParser {
 
   mutating func operand() throws(PredicateError) -> PredicateOperand {
     if take("SELF") || take("ALLTOKENS") { return .wholeRecord }
@@ -45,16 +56,14 @@ extension PredicateParser {
     guard case .word(let word) = current.kind else { throw unexpected("a field or a value") }
     let own = word.uppercased().hasPrefix("SELF.") ? String(word.dropFirst("SELF.".count)) : word
     let name = own.after(prefix: "#") ?? own
-    let system =
-      Self.metadataKeys[name]
-      ?? QueryKey.SystemField.allCases.first { $0.rawValue == name || $0.schemaName == name }
-    guard system != nil || !name.isEmpty && !name.contains(where: ".:@#".contains) else {
+    let key = QueryKey(named: name)
+    guard key != .field(name) || !name.isEmpty && !name.contains(where: ".:@#".contains) else {
       throw refusal(
         "\(dialect.subject) cannot follow the key path \(name). Compare a field of this record, "
           + "such as \(dialect.sampleComparison).")
     }
     advance()
-    return system.map(QueryKey.system) ?? .field(name)
+    return key
   }
 
   private mutating func list() throws(PredicateError) -> FieldValue {

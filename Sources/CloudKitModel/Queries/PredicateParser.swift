@@ -1,31 +1,43 @@
-/// Reads the logic of a predicate: AND, NOT, parentheses, and the OR that CloudKit lacks.
+/// Reads the logic of a predicate: AND, OR, NOT and parentheses.
 struct PredicateParser {
   let dialect: PredicateDialect
   private let tokens: [PredicateToken]
   private var index = 0
   private var depth = 0
 
-  init(tokens: [PredicateToken], dialect: PredicateDialect) {
-    self.tokens = tokens
+  init(_ text: String, dialect: PredicateDialect) throws(PredicateError) {
+    guard text.utf8.count <= RecordPredicate.sizeLimit else {
+      throw PredicateError(at: 1, "The predicate passes the limit of 8 KiB. Shorten it.")
+    }
+    tokens = try PredicateToken.scan(text)
     self.dialect = dialect
   }
 
   var current: PredicateToken { tokens[index] }
 
-  mutating func predicate() throws(PredicateError) -> RecordPredicate {
-    let result = try conjunction()
+  mutating func predicate() throws(PredicateError) -> Condition {
+    let result = Condition(allOf: [try disjunction()])
     guard current.kind == .end else { throw unexpected("AND, or the end") }
     return result
   }
 
-  private mutating func conjunction() throws(PredicateError) -> RecordPredicate {
-    var terms = [try term()]
-    while take("AND") { terms.append(try term()) }
-    if current.spelling == "OR" { throw refusalOfOr(after: terms) }
-    return terms.contains(.never) ? .never : .all(Self.merged(terms.flatMap { $0.filters ?? [] }))
+  private mutating func disjunction() throws(PredicateError) -> Condition {
+    var alternatives = [try conjunction()]
+    while take("OR") { alternatives.append(try conjunction()) }
+    return Condition(anyOf: alternatives)
   }
 
-  private mutating func term() throws(PredicateError) -> RecordPredicate {
+  private mutating func conjunction() throws(PredicateError) -> Condition {
+    var terms = [try term()]
+    while take("AND") { terms.append(try term()) }
+    if current.spelling == "OR", dialect == .cloudKit { throw refusalOfOr(after: terms) }
+    let whole = Condition(allOf: terms)
+    guard let filters = whole.necessaryFilters else { return .never }
+    let alternatives = whole.conjuncts.filter { if case .filter = $0 { false } else { true } }
+    return .all(Self.merged(filters).map(Condition.filter) + alternatives)
+  }
+
+  private mutating func term() throws(PredicateError) -> Condition {
     let start = current
     depth += 1
     defer { depth -= 1 }
@@ -35,31 +47,40 @@ struct PredicateParser {
     if take("TRUEPREDICATE") { return .always }
     if take("FALSEPREDICATE") { return .never }
     if take("NOT") { return try negation(of: try term(), at: start.position) }
-    guard take("(") else { return .all(try comparison()) }
-    let inner = try conjunction()
+    guard take("(") else { return .all(try comparison().map(Condition.filter)) }
+    let inner = try disjunction()
     try expect(")")
     return inner
   }
 
-  private func negation(of predicate: RecordPredicate, at position: Int) throws(PredicateError)
-    -> RecordPredicate
+  /// A record that lacks a field passes no comparison on it, so a negation goes down to each comparison.
+  private func negation(of condition: Condition, at position: Int) throws(PredicateError)
+    -> Condition
   {
-    guard let filters = predicate.filters else { return .always }
-    guard var filter = filters.first else { return .never }
-    guard filters.count == 1 else {
-      throw PredicateError(
-        at: position,
-        "\(dialect.subject) cannot negate AND or BETWEEN. Write one subscription for each negated part."
-      )
+    var opposites: [Condition] = []
+    switch condition {
+    case .filter(var filter):
+      guard let opposite = filter.comparator.negated else {
+        throw PredicateError(
+          at: position,
+          "\(dialect.subject) cannot negate a token search or a distance. Say what should match instead."
+        )
+      }
+      filter.comparator = opposite
+      return .all([.filter(filter)])
+    case .all(let parts):
+      guard parts.count <= 1 || dialect != .cloudKit else {
+        throw PredicateError(
+          at: position,
+          "\(dialect.subject) cannot negate AND or BETWEEN. Write one subscription for each negated part."
+        )
+      }
+      for part in parts { opposites.append(try negation(of: part, at: position)) }
+      return Condition(anyOf: opposites)
+    case .any(let parts):
+      for part in parts { opposites.append(try negation(of: part, at: position)) }
+      return Condition(allOf: opposites)
     }
-    guard let opposite = filter.comparator.negated else {
-      throw PredicateError(
-        at: position,
-        "\(dialect.subject) cannot negate a token search or a distance. Say what should match instead."
-      )
-    }
-    filter.comparator = opposite
-    return .all([filter])
   }
 
   /// Searches for single words, joined by AND, are one search for all of them.
@@ -76,11 +97,11 @@ struct PredicateParser {
   }
 
   /// Suggests the user's own alternatives as a list, where they compare one field.
-  private mutating func refusalOfOr(after terms: [RecordPredicate]) -> PredicateError {
+  private mutating func refusalOfOr(after terms: [Condition]) -> PredicateError {
     let position = current.position
     var alternatives = terms.suffix(1).map(Optional.some)
     while take("OR") { alternatives.append(try? term()) }
-    let filters = alternatives.compactMap { $0?.filters?.count == 1 ? $0?.filters?.first : nil }
+    let filters = alternatives.compactMap { $0?.filters.count == 1 ? $0?.filters.first : nil }
     let values = filters.compactMap { filter in
       filter.value.string.map { "'\($0.replacing("'", with: "\\'"))'" }
         ?? (filter.value.type == .timestamp ? nil : filter.value.bareValue.scalarText)

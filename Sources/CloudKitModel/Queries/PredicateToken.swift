@@ -58,7 +58,8 @@ struct PredicateToken {
       return .literal(.string(try string(from: &rest, closedBy: closers)))
     }
     if first.isNumber || "-+.".contains(first) && rest.dropFirst().first?.isNumber == true {
-      let text = take { $0.isNumber || $0.isLetter || "-+.".contains($0) }
+      // A unit may follow without a space.
+      let text = take { !"kKmM".contains($0) && ($0.isNumber || $0.isLetter || "-+.".contains($0)) }
       if let whole = Int64(text) { return .literal(.int64(whole)) }
       if let value = Double(text), value.isFinite { return .literal(.double(value)) }
       throw PredicateError(at: position, "\(text) is not a number. Put text in quotes.")

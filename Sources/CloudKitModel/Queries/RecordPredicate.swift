@@ -12,15 +12,9 @@ public enum RecordPredicate: Sendable, Hashable {
   /// Parses `text`, with `REFERENCE('name')`, `DATE('ISO 8601')` and `LOCATION(lat, lon)` where
   /// an app would pass `%@`.
   public init(parsing text: String) throws(PredicateError) {
-    try self.init(parsing: text, for: .cloudKit)
-  }
-
-  package init(parsing text: String, for dialect: PredicateDialect) throws(PredicateError) {
-    guard text.utf8.count <= Self.sizeLimit else {
-      throw PredicateError(at: 1, "The predicate passes the limit of 8 KiB. Shorten it.")
-    }
-    var parser = PredicateParser(tokens: try PredicateToken.scan(text), dialect: dialect)
-    self = try parser.predicate()
+    self =
+      try Condition(parsing: text, for: .cloudKit).necessaryFilters.map(RecordPredicate.all)
+      ?? .never
   }
 
   /// `text` with what stands in each `DATE('…')` replaced. Text that is no predicate stays as it is.
@@ -56,6 +50,8 @@ public struct PredicateError: Error, Equatable, CustomStringConvertible {
   /// The position of the offending character, counted from 1.
   public let position: Int
   public let message: String
+  /// It is about a distance that is longer than any on Earth.
+  package var isImpossibleDistance: Bool = false
 
   init(at position: Int, _ message: String) {
     self.position = position

@@ -25,6 +25,11 @@ package enum Dialect: Sendable {
     return !fields.contains(SQLiteData.stamp(of: name))
   }
 
+  /// Whether CloudKit or Core Data keeps its own books in records of this type.
+  package static func isBookkeeping(type: String?) -> Bool {
+    type == "cloudkit.share" || type == "CDMR"
+  }
+
   /// The file that holds the value of `field` while that is too long for the record.
   package func overflowFile(of field: String) -> String? {
     self == .coreData ? field + CoreData.overflowSuffix : nil

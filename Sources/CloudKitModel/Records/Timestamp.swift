@@ -32,10 +32,13 @@ public struct Timestamp: Sendable, Hashable, Comparable, JSONRepresentable {
 
   /// The same with its milliseconds, if it has any.
   package var exactISO8601: String {
-    let fraction = (milliseconds % 1000 + 1000) % 1000
+    let fraction = milliseconds - wholeSecond.milliseconds
     guard fraction != 0 else { return iso8601 }
-    let second = Timestamp(milliseconds: milliseconds - fraction)
-    return second.iso8601.dropLast() + "." + String(1000 + fraction).dropFirst() + "Z"
+    return wholeSecond.iso8601.dropLast() + "." + String(1000 + fraction).dropFirst() + "Z"
+  }
+
+  package var wholeSecond: Timestamp {
+    Timestamp(milliseconds: milliseconds - (milliseconds % 1000 + 1000) % 1000)
   }
 
   public static func < (left: Self, right: Self) -> Bool { left.milliseconds < right.milliseconds }

@@ -73,6 +73,16 @@ package struct ContainerSchema: Sendable, Equatable {
       self.fields = fields
     }
 
+    /// Without the server's and the framework's own.
+    package var displayFields: [Field] {
+      let names = fields.map(\.name)
+      let dialect = dialect
+      return fields.filter {
+        !$0.isSystem && !dialect.isBookkeeping($0.name, beside: names)
+          && dialect.field(overflowingInto: $0.name) == nil
+      }
+    }
+
     package var dialect: Dialect { Dialect(ofType: name, fields: fields.map(\.name)) }
 
     /// Core Data's prefix is optional.

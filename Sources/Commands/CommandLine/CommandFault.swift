@@ -30,7 +30,7 @@ enum CommandFault: Error, CustomStringConvertible {
     case .removalUnconfirmed(let advice): advice
     case .removalIncomplete(let leftOver):
       "\(leftOver) Nothing else was removed. Try again, or add --yes"
-    case .damagedStore(let error): "\(error). Start the agent, which sets a damaged store aside"
+    case .damagedStore(let error): "\(error). It has been repaired, so run this again"
     }
   }
 }

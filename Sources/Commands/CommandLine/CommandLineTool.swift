@@ -47,7 +47,14 @@ package struct CommandLineTool {
       }
       let call = try Invocation(of: command, arguments: rest, in: environment)
       if command.needsCurrentAgent { try await call.refuseOlderAgent() }
-      try await call.observing { try await command.action(call) }
+      do {
+        try await call.observing { try await command.action(call) }
+      } catch let error as DatabaseError where error.isDamage {
+        try await call.handlers().send(.repair)
+        // Any other command may have done part of its work.
+        guard command.name == Command.history.name else { throw CommandFault.damagedStore(error) }
+        try await command.action(call)
+      }
     }
   }
 

@@ -52,6 +52,7 @@ struct Completion {
     case "subscription", "subscriptions": subscriptions
     case "record-type": recordTypes
     case "zone": zones
+    case "sort", "fields", "where": fields
     case "fault": Faults.names
     default: option.key?.choices ?? Self.choices(in: option.value ?? "")
     }
@@ -79,7 +80,33 @@ struct Completion {
   private var accounts: [String] { settings?.accounts.map(\.name) ?? [] }
   private var subscriptions: [String] { settings?.subscriptions.map(\.name) ?? [] }
   private var sources: [Source] { settings?.subscriptions.map(\.source) ?? [] }
-  private var recordTypes: [String] { Set(sources.compactMap(\.recordType)).sorted() }
+  private var recordTypes: [String] {
+    Set(sources.compactMap(\.recordType) + knownTypes.map { CoreData.plain($0.name) }).sorted()
+  }
+
+  /// Of the type or the subscription that has been typed, or else of all.
+  private var fields: [String] {
+    let typed = words.map { $0.after(prefix: "--record-type=") ?? $0 }
+    let wanted =
+      typed
+      + (settings?.subscriptions.filter { typed.contains($0.name) }.compactMap(\.source.recordType)
+        ?? [])
+    let all = knownTypes
+    let types =
+      all.filter { wanted.map(CoreData.plain).contains(CoreData.plain($0.name)) }.nonEmpty ?? all
+    return Set(types.flatMap(\.displayFields).map { CoreData.plain($0.name) }).sorted() + [
+      "creationDate", "modificationDate",
+    ]
+  }
+
+  private var knownTypes: [ContainerSchema.RecordType] {
+    let history = try? Invocation(of: .history, arguments: [], in: environment).inbox()?.history
+    return (settings?.accounts ?? []).filter { $0.cloudKit != nil }.flatMap { account in
+      settings?.schemas[account.name]?.types
+        ?? ContainerSchema(sampling: (try? history?.copies(of: account.name, limit: 200)) ?? [])
+        .types
+    }.filter { !Dialect.isBookkeeping(type: $0.name) }
+  }
 
   private var zones: [String] {
     let named = sources.filter { $0.kind != .topic }.compactMap(\.zone).filter { !$0.isDefault }

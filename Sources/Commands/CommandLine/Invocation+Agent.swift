@@ -31,8 +31,20 @@ extension Invocation {
   /// Tells of a change that has been saved, so a failure here is only a remark.
   func announce(_ request: AgentRequest) async {
     do { try await handlers().send(request) } catch {
-      console.printError("ckbell: the running agent says: \(error)")
+      console.printError("ckbell: the change is saved, but not in force yet: \(error)")
     }
+  }
+
+  /// Takes in an edit of the file that no agent has read, such as a new name for an account.
+  func followFileIfNoAgent() async throws {
+    if await runningAgent() == nil, Files.exists(locations.store) {
+      try await handlers().send(.apply)
+    }
+  }
+
+  /// Says what a command ends beside what it was asked to.
+  func tell(ofEnding count: Int, _ thing: String) {
+    if count > 0 { console.print("That ends \(count) \(thing)\(count == 1 ? "" : "s").") }
   }
 
   /// The agent, which is started if need be, unless none of `ids` names anything.

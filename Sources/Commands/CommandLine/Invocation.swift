@@ -121,11 +121,7 @@ struct Invocation {
     {
       throw AgentError.older
     }
-    do {
-      return try Inbox(path: locations.store, clock: SystemClock())
-    } catch let error as DatabaseError where error.isDamage {
-      throw CommandFault.damagedStore(error)
-    }
+    return try Inbox(path: locations.store, clock: SystemClock())
   }
 
   /// Whether a person reads the output, who also gets headings and a line for an empty result.

@@ -8,6 +8,7 @@ extension Command {
     "doctor", "", "Check every link of the chain, and say what to do",
     options: [
       Option("report", "Print one text for a bug report, with no secret and no record's contents"),
+      Option("repair", "First rebuild the store from what can be read of it"),
       Option("round-trip", "Prove the whole chain by writing to a scratch zone, in development"),
       Option("record-type", "TYPE", "For the round trip: a type that exists"),
       Option("timeout", "DURATION", "For the round trip: how long to wait for a step; default 30s"),
@@ -18,6 +19,9 @@ extension Command {
       let stray = ["record-type", "timeout", "yes", "account"].first(where: call.has)
     {
       throw ValueError("--\(stray) is for the round trip. Add --round-trip.")
+    }
+    if call.has("repair"), Files.exists(call.locations.store) {
+      try await call.handlers().send(.repair)
     }
     var findings: [Finding] = []
     let note = { (finding: Finding) in

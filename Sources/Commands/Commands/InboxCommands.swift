@@ -69,7 +69,16 @@ extension Command {
     // A name that neither the history nor the configuration has is a mistake.
     let newest = try call.inbox()?.history.newest(filter, limit: 1).first
     if newest == nil { _ = try call.subscriptionName() }
+    let effects = try call.inbox()?.history.effectsOfForgetting(
+      ids: ids, subscription: filter.subscription)
     try await call.handlers().send(.forget(ids: ids, subscription: filter.subscription))
+    call.tell(ofEnding: effects?.runs ?? 0, "queued on-change run")
+    if let copies = effects?.copies, copies > 0 {
+      let records = copies == 1 ? "the record" : "each of \(copies) records"
+      call.console.print(
+        "One copy of \(records) stays while it is on the server, since a subscription or a list needs it."
+      )
+    }
   }
 
   static let retry = Command("retry", "", "Run on-change again for the items that were parked") {

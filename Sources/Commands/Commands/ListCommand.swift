@@ -7,10 +7,18 @@ import Vocabulary
 
 extension Command {
   static let list = Command(
-    "list", "SUBSCRIPTION", "List the records that match now, newest change first",
+    "list", "[SUBSCRIPTION]", "List, filter and sort the records of a subscription, or of any type",
     options: [
+      Option("record-type", "TYPE", "Browse this type, in place of a subscription"), .account,
+      Option(
+        "database", "private|public|shared",
+        "For a type: default private, or public under a server key"),
+      Option("zone", "NAME", "For a type: only this zone"),
+      Option("where", "PREDICATE", "Only those that match; it needs no index"),
       Option("search", "TEXT", "Only those with all these words"),
-      Option("limit", "N", "Only the newest N"),
+      Option("sort", "FIELD", "Order by this field, or by -FIELD for the reverse"),
+      Option("fields", "LIST", "The columns"), Option("limit", "N", "Only the first N"),
+      Option("cached", "Do not catch up with the server first"),
       Option("csv", "Print CSV, with a column for each field"), .json,
     ]
   ) { call in
@@ -18,88 +26,103 @@ extension Command {
       throw ValueError("Give either --json or --csv, not both.")
     }
     let limit = try call.count("limit") ?? ListExtent.limit
-    var query = RecordsQuery(subscription: call.operands[0])
+    var query = try query(call)
     if await call.runningAgent() == nil {
-      _ = try call.settings().subscription(named: query.subscription)
+      let settings = try call.settings()
+      _ =
+        try query.source.map(settings.browsing) ?? settings.subscription(named: query.subscription)
     }
+    call.warn(query.predicate.map(Condition.remarks) ?? [])
     let agent = try await call.agent()
-    let head = try await waiting("Loading the records") { try await loaded(query, from: agent) }
+    let head = try await waiting("Loading the records") { [query] in
+      try await firstPage(of: query, limit: min(limit, AgentReply.pageLimit), from: agent)
+    }
     // An empty list would say that nothing matches.
     if head.extent == .loading, head.total ?? 0 == 0 {
       throw CommandFault.noRecordsYet(reason: head.problem)
     }
+    var output = ListOutput(call: call, columns: query.columns)
+    var page = head
+    var count = page.rows.count
+    output.add(page.rows)
+    while let cursor = page.cursor, count < limit {
+      query.after = cursor
+      page = try await agent.records(query, limit: min(limit - count, AgentReply.pageLimit))
+      count += page.rows.count
+      output.add(page.rows)
+    }
+    try output.finish()
+    let gap = gap(in: head)
+    call.warn([staleness(of: head), gap].compactMap(\.self))
+    if gap != nil { throw Exit(status: 1) }
+  }
+
+  private static func query(_ call: Invocation) throws -> RecordsQuery {
+    guard call.operands.isEmpty == call.has("record-type") else {
+      throw ValueError("Name either a subscription or --record-type.")
+    }
+    if !call.operands.isEmpty, let stray = ["account", "database", "zone"].first(where: call.has) {
+      throw ValueError("--\(stray) goes with --record-type. A subscription has its own.")
+    }
+    let source = try call["record-type"].map {
+      ListSource(
+        account: call["account"], database: try call["database"].map(DatabaseScope.init(keyword:)),
+        zone: call["zone"], recordType: $0)
+    }
+    var query =
+      source.map(RecordsQuery.init(source:)) ?? RecordsQuery(subscription: call.operands[0])
+    query.predicate = call["where"]
+    query.sort = call["sort"]
     query.search = call["search"]
+    query.columns =
+      call["fields"]?.split { $0 == "," || $0 == ";" || $0.isWhitespace }.map(String.init).distinct
+      ?? []
+    query.isCached = call.has("cached")
     query.includesFields = call.has("json") || call.has("csv")
-    var rows: [RecordRow] = []
-    repeat {
-      let page = try await agent.records(
-        query, limit: min(limit - rows.count, AgentReply.pageLimit))
-      rows = rows + page.rows
-      query.after = page.cursor
-    } while query.after != nil && rows.count < limit
-    print(rows, call)
-    call.warn(remarks(on: head, of: query.subscription))
-    if head.extent == .loading { throw Exit(status: 1) }
+    return query
   }
 
   /// Waits until the list is whole and current, or the server is out of reach.
-  private static func loaded(_ query: RecordsQuery, from agent: AgentClient) async throws
-    -> RecordsPage
+  private static func firstPage(of query: RecordsQuery, limit: Int, from agent: AgentClient)
+    async throws -> RecordsPage
   {
     let clock = SystemClock()
+    var probe = query
+    probe.isProbe = true
     var last = (total: Int?.none, time: clock.uptime)
     while true {
-      let page = try await agent.records(query, limit: 1)
-      if page.total != last.total { last = (page.total, clock.uptime) }
-      let isUnderWay = page.extent == .loading || page.isCatchingUp
+      let state = try await agent.records(probe, limit: 1)
+      if state.total != last.total { last = (state.total, clock.uptime) }
       // A load that has failed is tried again at once, since it has been asked for.
-      let patience: Duration = page.isOffline ? .seconds(3) : .seconds(60)
-      guard isUnderWay, clock.uptime - last.time < patience else {
-        return page
+      let isPatient = clock.uptime - last.time < (state.isOffline ? .seconds(3) : .seconds(60))
+      if isPatient, state.extent == .loading || state.isCatchingUp && !query.isCached {
+        await clock.sleep(for: .milliseconds(20 + (state.total ?? 0) / 100))
+        continue
       }
-      await clock.sleep(for: .milliseconds(20 + (page.total ?? 0) / 50))
+      let page = try await agent.records(query, limit: limit)
+      // A long catch-up outlasts a call, and each of its requests has a deadline of its own.
+      if !page.isCatchingUp || state.isCatchingUp { return page }
     }
   }
 
-  private static func print(_ rows: [RecordRow], _ call: Invocation) {
-    if call.has("csv") { return CSV(rows).lines.forEach { call.console.print($0) } }
-    guard call.has("json") else {
-      let cells = rows.map {
-        [
-          ($0.isUnread ? "* " : "  ") + $0.id, $0.changedAt?.local("%F %H:%M") ?? "",
-          $0.title.shortened(to: 120),
-        ]
-      }
-      return Listing(headings: ["  ID", "CHANGED", "TITLE"], rows: cells).print(
-        on: call.console, ifEmpty: "No record matches.")
+  private static func staleness(of page: RecordsPage) -> String? {
+    guard page.isOffline else {
+      return page.isCatchingUp ? "the account is still catching up. See: ckbell status" : nil
     }
-    for row in rows {
-      call.console.print(
-        json: [
-          "id": row.id, "recordName": row.recordName, "recordType": row.recordType,
-          "title": row.title,
-          "changedAt": row.changedAt?.iso8601, "unread": row.isUnread,
-          "fields": row.record?.json["fields"],
-        ] as JSON)
-    }
-  }
-
-  private static func remarks(on page: RecordsPage, of subscription: String) -> [String] {
     let age = page.staleSince.map { "as of " + $0.local("%F %T") } ?? "what has been seen so far"
-    let extent: String? =
-      switch page.extent {
-      case .complete where (page.total ?? 0) <= ListExtent.limit: nil
-      case .loading: "the list has not been loaded whole yet"
-      case .newest, .complete:
-        "more than 20,000 records match, and these are the newest that could be had"
-      case .seenSoFar:
-        "the server allows no listing, so these are the records seen so far. In Apple's console, add a queryable index on ___recordID (recordName)"
-      }
-    return [
-      page.isOffline
-        ? "the server cannot be read just now, so this is \(age)\(page.problem.map { ": " + $0 } ?? ""). See: ckbell status"
-        : nil,
-      page.isCatchingUp ? "the account is still catching up. See: ckbell status" : nil, extent,
-    ].compactMap(\.self)
+    return
+      "the server cannot be read just now, so this is \(age)\(page.problem.map { ": " + $0 } ?? ""). See: ckbell status"
+  }
+
+  /// Why the list is not whole.
+  private static func gap(in page: RecordsPage) -> String? {
+    switch page.extent {
+    case .complete where (page.total ?? 0) <= ListExtent.limit: nil
+    case .loading: "the list has not been loaded whole yet"
+    case .newest, .complete:
+      "there are more than 100,000 records, so some are missing. Narrow it with --zone, or a subscription's predicate"
+    case .seenSoFar:
+      "the server allows no listing, so these are the records seen so far. In Apple's console, add a queryable index on ___recordID (recordName)"
+    }
   }
 }

@@ -26,7 +26,7 @@ extension Command {
     let preview = try await waiting("Asking the server") {
       try await Preview(of: subscription, actions: settings.actions, sampler: sampler)
     }
-    call.warn(subscription.missingIndexes)
+    call.warn(subscription.missingIndexes + subscription.source.remarks)
     call.warn(of: preview, for: subscription)
     for entry in preview.entries {
       call.report(

@@ -1,3 +1,4 @@
+import Agent
 import CloudKitModel
 import Configuration
 import Platform
@@ -11,6 +12,8 @@ extension Command {
       + Option.recording
   ) { call in
     let name = call.operands[0]
+    // A file that has no account left has no rename to follow.
+    if Launch(locations: call.locations).isSetUp { try await call.followFileIfNoAgent() }
     let removal = try AccountRemoval(
       account: name, locations: call.locations, inbox: try call.makeInbox())
     @MainLoop func leftOver(because error: any Error) throws -> String {

@@ -98,7 +98,8 @@ private struct FieldReport: JSONRepresentable {
   }
 
   var json: JSON {
-    let texts = examples.flatMap { $0.fields[field.name]?.members.compactMap(\.string) ?? [] }
+    let values = examples.flatMap { $0.fields[field.name]?.members ?? [] }
+    let texts = values.filter { [.string, .int64, .double].contains($0.type) }.map(\.plainText)
     let shortTexts = Set(texts.filter { $0.count <= 60 }).sorted().prefix(50)
     var json: JSON = [
       "recordType": recordType, "field": field.name, "type": field.spelling,

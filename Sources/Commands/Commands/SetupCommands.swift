@@ -64,11 +64,20 @@ extension Command {
   ) { call in
     let settings = try call.settings()
     let account = try settings.account(named: call.operands.first)
+    try await call.followFileIfNoAgent()
+    let drafts = DraftFiles(call.locations).count(of: account.name)
+    let runs = try settings.subscriptions(of: account).map {
+      try call.inbox()?.commands.count(of: $0.name) ?? 0
+    }.reduce(0, +)
     try await SignIn(
       account: account, settings: settings, locations: call.locations, console: call.console
     ).signOut()
     try await call.handlers().send(.signOut(account: account.name))
     call.console.print("Signed out of \(account.name).")
+    call.tell(ofEnding: drafts, "draft")
+    if runs > 0 {
+      call.console.print("Queued on-change runs that wait until the same user is back: \(runs)")
+    }
   }
 
   static let install = Command(

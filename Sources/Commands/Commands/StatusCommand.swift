@@ -6,7 +6,13 @@ import Platform
 import Vocabulary
 
 extension Command {
-  static let status = Command("status", "", "Show what each account is doing", options: [.json]) {
+  static let status = Command(
+    "status", "", "Show what each account is doing",
+    options: [
+      Option("details", "Also say how each subscription finds its changes, and when it last did"),
+      .json,
+    ]
+  ) {
     call in
     let status = try await call.requireAgent().status()
     guard !call.has("json") else { return call.console.print(json: status) }
@@ -14,13 +20,13 @@ extension Command {
       [
         [
           account.name, account.environment?.rawValue ?? "", account.state.rawValue,
-          remarks(on: account),
+          remarks(on: account, inDetail: call.has("details")),
         ]
       ]
         + account.subscriptions.map {
           [
             "  " + $0.name, "", $0.state.rawValue,
-            remarks(on: $0, withBar: call.console.showsOutput),
+            remarks(on: $0, withBar: call.console.showsOutput, inDetail: call.has("details")),
           ]
         }
     }
@@ -38,19 +44,35 @@ extension Command {
     for note in notes.compactMap(\.self) { call.console.print(note) }
   }
 
+  /// A detail without the clauses that only say how changes are found.
+  private static func problems(in detail: String) -> String? {
+    detail.split(separator: "; ").filter { !CatchUpRoute.isRoutine(clause: $0) }.joined(
+      separator: "; "
+    ).nonEmpty
+  }
+
   private static func text(for end: Mute.End) -> String {
     if case .at(let time) = end { "muted until \(time.local())" } else { "muted" }
   }
 
-  private static func remarks(on account: AgentStatus.Account) -> String {
+  /// One that is connected needs no word on its routes, unless it has none.
+  private static func isWell(_ subscription: SubscriptionStatus) -> Bool {
+    subscription.state == .connected && subscription.route != .pushAlone
+  }
+
+  private static func remarks(on account: AgentStatus.Account, inDetail: Bool) -> String {
     let remarks = [
       account.lastPush.map { "last push \($0.local("%F %T"))" } ?? "no push yet",
-      account.lastCheck.map { "last check \($0.local("%F %T"))" }, account.detail.nonEmpty,
+      inDetail ? account.lastCheck.map { "last check \($0.local("%F %T"))" } : nil,
+      inDetail || account.state != .connected
+        ? account.detail.nonEmpty : problems(in: account.detail),
     ]
     return remarks.compactMap(\.self).joined(separator: "; ")
   }
 
-  private static func remarks(on subscription: SubscriptionStatus, withBar: Bool) -> String {
+  private static func remarks(on subscription: SubscriptionStatus, withBar: Bool, inDetail: Bool)
+    -> String
+  {
     let failures = subscription.onChange?.failures ?? 0
     let parked = subscription.onChange?.parked ?? 0
     let remarks = [
@@ -58,7 +80,9 @@ extension Command {
       subscription.unread > 0 ? "\(subscription.unread) unread" : nil,
       subscription.mutedUntil.map(text(for:)),
       failures > 0 ? "on-change has failed \(failures) of 10 tries" : nil,
-      parked > 0 ? "\(parked) parked. Run: ckbell retry" : nil, subscription.detail.nonEmpty,
+      parked > 0 ? "\(parked) parked. Run: ckbell retry" : nil,
+      inDetail || !isWell(subscription)
+        ? subscription.detail.nonEmpty : problems(in: subscription.detail),
     ]
     return remarks.compactMap(\.self).joined(separator: "; ")
   }

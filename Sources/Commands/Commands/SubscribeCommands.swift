@@ -21,10 +21,16 @@ extension Command {
     if call.has("rearm"), call.values(for: SectionKind.subscription.keys).isEmpty {
       _ = try section(named: name, in: editor.document)
     }
-    let edit: ConfigurationEditor.Edit
-    do throws(ConfigurationError) {
-      edit = try editor.applying([call.change(ofSubscription: name, in: editor.document)])
-    } catch { throw error.unsaved }
+    var edit: ConfigurationEditor.Edit
+    let change = call.change(ofSubscription: name, in: editor.document)
+    do throws(ConfigurationError) { edit = try editor.applying([change]) } catch {
+      throw error.unsaved
+    }
+    if editor.document.section(.subscription, name) == nil,
+      await call.prefersPublicDatabase(for: name, in: edit.settings)
+    {
+      edit = try editor.applying([change, .init(.subscription, name, ["database": "public"])])
+    }
     let settings = edit.settings
     EventLog.current.mask.add(wordsOf: settings)
     let subscription = try settings.subscription(
@@ -41,9 +47,14 @@ extension Command {
     } else {
       await call.announce(.apply)
     }
+    let nextSecond = SystemClock().now.wholeSecond + .seconds(1)
     let bar = ProgressBar()
     try await call.runningAgent()?.waitForBaselines(of: saved, progress: bar.show)
     bar.clear()
+    // A message's time is cut to the second, so only from the next one on is it surely new.
+    if subscription.source.kind == .topic {
+      await SystemClock().sleep(for: nextSecond - SystemClock().now)
+    }
     await call.warn(about: subscription, in: settings)
   }
 
@@ -52,11 +63,15 @@ extension Command {
   ) { call in
     let editor = try ConfigurationEditor(path: call.locations.configuration)
     let section = try section(named: call.operands[0], in: editor.document)
+    // A file with a mistake can still have a section taken out.
+    try? await call.followFileIfNoAgent()
+    let runs = try call.inbox()?.commands.count(of: section.name) ?? 0
     try editor.remove([(.subscription, section.name)])
     await call.announce(.reset(subscription: section.name, ifSpent: false))
     call.console.print(
       "Removed the subscription \(call.operands[0]). The agent deletes what it saved on the server."
     )
+    call.tell(ofEnding: runs, "queued on-change run")
   }
 
   private static func save(
@@ -99,9 +114,36 @@ extension Command {
 }
 
 extension Invocation {
+  /// Where the type has records only in the public database, it says so, and asks on a terminal.
+  fileprivate func prefersPublicDatabase(for name: String, in settings: Settings) async -> Bool {
+    guard !has("database"), !has("zone"),
+      let subscription = try? settings.subscription(named: name),
+      subscription.source.database == .private, let type = subscription.source.recordType
+    else { return false }
+    // This is only advice, which a slow or failing server leaves out.
+    let isOnlyPublic = try? await SystemClock().withDeadline(.seconds(3)) { [self] in
+      let sampler = try sampler(for: settings.account(named: subscription.account), in: settings)
+      guard try await !sampler.records(in: .public, zone: nil, type: type).isEmpty else {
+        return false
+      }
+      return try await !sampler.records(in: .private, zone: nil, type: type).contains {
+        $0.record.isOfType(type)
+      }
+    }
+    guard isOnlyPublic == true else { return false }
+    let fact = "\(type) has records in the public database, and none in the private one."
+    guard !console.isInteractive else {
+      return await console.confirms(fact + " Follow the public one?")
+    }
+    warn([fact + " To follow those, run: ckbell subscribe \(name) --database public"])
+    return false
+  }
+
   /// Says what the schema proves or the records suggest to be wrong. It gives up on a slow server.
   fileprivate func warn(about subscription: SubscriptionSettings, in settings: Settings) async {
-    warn(subscription.problems.map(\.description) + subscription.missingIndexes)
+    warn(
+      subscription.problems.map(\.description) + subscription.missingIndexes
+        + subscription.source.remarks)
     if let problem = settings.schemaProblems[subscription.account] { warn([problem]) }
     // The subscription is saved, so a sample that fails is no failure of the command.
     guard

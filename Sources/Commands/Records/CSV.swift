@@ -1,42 +1,70 @@
 import AgentAPI
 import CloudKitModel
+import Platform
 
 /// Records as a table for a spreadsheet, in which no cell is a formula.
 struct CSV {
-  let lines: [String]
+  private static let ownColumns = [
+    "id", "recordName", "recordType", "title", "changedAt", "unread",
+  ]
 
-  init(_ rows: [RecordRow]) {
-    let values = rows.map { row in
-      Dictionary((row.record?.displayFields ?? []).map { ($0.name, $0.value) }) { first, _ in first
-      }
-    }
-    let fields = Set(values.flatMap(\.keys)).sorted()
-    let heading = (["id", "recordName", "recordType", "title", "changedAt", "unread"]).map(
-      Self.cell)
+  private let fields: [String]
+  private let isChosen: Bool
+
+  /// With exactly these columns.
+  init(columns: [String]) {
+    fields = columns
+    isChosen = true
+  }
+
+  /// With ckbell's own columns, and one for each of these fields.
+  init(fields: Set<String>) {
+    self.fields = fields.sorted()
+    isChosen = false
+  }
+
+  var heading: String {
     // A field may be called as one of the first columns is.
-    let columns = fields.map { heading.contains($0) ? "fields." + $0 : $0 }.map(Self.cell)
-    let cells = zip(rows, values).map { row, values in
-      [
-        row.id, row.recordName, row.recordType ?? "", row.title, row.changedAt?.iso8601 ?? "",
-        String(row.isUnread),
-      ].map(Self.cell)
-        + fields.map { values[$0].map(Self.cell(for:)) ?? "" }
-    }
-    lines = ([heading + columns] + cells).map { $0.joined(separator: ",") }
+    let names =
+      isChosen
+      ? fields : Self.ownColumns + fields.map { Self.ownColumns.contains($0) ? "fields." + $0 : $0 }
+    return names.map(Self.cell).joined(separator: ",")
+  }
+
+  func line(for row: RecordRow) -> String {
+    let own = [
+      row.id, row.recordName, row.recordType ?? "", row.title, row.changedAt?.iso8601 ?? "",
+      String(row.isUnread),
+    ]
+    let values = row.values(of: fields).map { $0.map(Self.cell(for:)) ?? "" }
+    return ((isChosen ? [] : own.map(Self.cell)) + values).joined(separator: ",")
   }
 
   private static func cell(for value: FieldValue) -> String {
     switch value {
     case .int64, .double: value.plainText
-    default: cell(value.assets.isEmpty ? value.plainText : value.readableText)
+    case .asset, .list(.asset, _): cell(value.readableText)
+    case .list(_, let members):
+      cell(members.map(\.plainText).map(quotedIfNeeded).joined(separator: ","))
+    default: cell(value.plainText)
     }
+  }
+
+  /// A list's cell is itself a line of CSV, so that `["a,b"]` and `["a", "b"]` differ.
+  private static func quotedIfNeeded(_ member: String) -> String {
+    member.isEmpty || member.unicodeScalars.contains(where: ",\"\n".unicodeScalars.contains)
+      ? quoted(member) : member
   }
 
   /// An apostrophe makes a spreadsheet take a cell for text.
   private static func cell(_ text: String) -> String {
     let first = text.printable.unicodeScalars.first { !$0.properties.isWhitespace }
     let safe = (first.map("=+-@＝＋－＠".unicodeScalars.contains) == true ? "'" : "") + text.printable
-    guard safe.unicodeScalars.contains(where: ",;\"\n".unicodeScalars.contains) else { return safe }
-    return "\"" + safe.replacingScalars { $0 == "\"" ? "\"\"" : nil } + "\""
+    return safe.unicodeScalars.contains(where: ",;\"\n".unicodeScalars.contains)
+      ? quoted(safe) : safe
+  }
+
+  private static func quoted(_ text: String) -> String {
+    "\"" + text.replacingScalars { $0 == "\"" ? "\"\"" : nil } + "\""
   }
 }

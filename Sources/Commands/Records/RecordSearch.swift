@@ -55,12 +55,8 @@ struct RecordSearch {
 
   private func sort(by text: String, isCoreData: Bool) -> RecordQuery.Sort {
     let name = text.after(prefix: "-") ?? text
-    let key: QueryKey =
-      switch name {
-      case "creationDate": .system(.createdTimestamp)
-      case "modificationDate": .system(.modifiedTimestamp)
-      default: .field(isCoreData ? CoreData.prefixed(name) : name)
-      }
+    var key = QueryKey(named: name)
+    if isCoreData, key == .field(name) { key = .field(CoreData.prefixed(name)) }
     return RecordQuery.Sort(key, isAscending: !text.hasPrefix("-"))
   }
 }

@@ -43,6 +43,9 @@ package struct CommandTemplate: Sendable, Equatable {
     self.optionCount = optionCount
   }
 
+  /// The same for any two that run the same.
+  package var outline: String { ([program] + parameters.map { $0.outline { $0 } }).json.serialized }
+
   package func arguments(_ values: Template.Values) throws(OptionRefusal) -> [String] {
     let arguments = parameters.map { $0.argument(values) }
     for (template, argument) in zip(parameters, arguments).prefix(optionCount)

@@ -63,7 +63,9 @@ struct SectionReader {
       return try parse(keepingQuotes ? text : text.unquoted)
     } catch {
       var mistake = mistake(key, "\(error)" + (text.endsInComment ? " " + commentAdvice : ""))
-      mistake.isContained = error is ScriptRefusal || error is WriteRefusal
+      mistake.isContained =
+        error is ScriptRefusal || error is WriteRefusal
+        || (error as? PredicateError)?.isImpossibleDistance == true
       throw mistake
     }
   }

@@ -1,7 +1,6 @@
 import CloudKitModel
-import Platform
 
-extension RecordPredicate {
+extension Condition {
   private static let priorities: [String: Int64] = [
     "min": 1, "low": 2, "default": 3, "high": 4, "urgent": 5, "max": 5,
   ]
@@ -10,10 +9,7 @@ extension RecordPredicate {
   ]
 
   /// With ntfy's other names for its fields and its priorities put into those of the record.
-  var forMessages: RecordPredicate {
-    guard let filters else { return self }
-    return .all(filters.map(Self.forMessages))
-  }
+  package var forMessages: Condition { mappingFilters(Self.forMessages) }
 
   private static func forMessages(_ written: QueryFilter) -> QueryFilter {
     guard case .field(let name) = written.key else { return written }
@@ -31,15 +27,4 @@ extension RecordPredicate {
     return filter
   }
 
-  /// No server has to run a message's predicate, so `CONTAINS` can find part of a text.
-  func matches(message record: Record) -> Bool {
-    filters?.allSatisfy { filter in
-      guard [.listContains, .notListContains].contains(filter.comparator),
-        let part = filter.value.string,
-        let text = filter.key?.value(in: record)?.string
-      else { return filter.matches(record, folding: foldedForSearch) }
-      return foldedForSearch(text).contains(foldedForSearch(part))
-        == (filter.comparator == .listContains)
-    } ?? false
-  }
 }

@@ -3,7 +3,7 @@ import CloudKitModel
 extension QueryFilter {
   /// What to write in place of this filter if it cannot match `field`; `nil` when it can.
   ///
-  /// - Parameter findsPartsOfText: Whether `CONTAINS` works on text, as it does for a topic.
+  /// - Parameter findsPartsOfText: Whether `CONTAINS` works on text, as it does wherever ckbell evaluates it.
   func rewrite(for field: ContainerSchema.Field, named name: String, findsPartsOfText: Bool)
     -> String?
   {
@@ -28,6 +28,18 @@ extension QueryFilter {
     return "Write \(name) \(comparator.symbol ?? "==") \(sample)."
   }
 
+  /// For a comparison with the record's creation or last change, which needs no schema to be judged.
+  var problemWithOwnTime: String? {
+    let names: [QueryKey?: String] = [
+      .system(.createdTimestamp): "creationDate", .system(.modifiedTimestamp): "modificationDate",
+    ]
+    guard let name = names[key] else { return nil }
+    return rewrite(
+      for: ContainerSchema.Field(name: name, .timestamp), named: name, findsPartsOfText: false
+    )
+    .map { "\(name) is of type TIMESTAMP. \($0)" }
+  }
+
   private func hasValues(fitting field: ContainerSchema.Field) -> Bool {
     value.members.allSatisfy { member in
       switch member.type {
@@ -45,7 +57,7 @@ extension QueryFilter {
     case .string: "'\(written)'"
     case .reference: "REFERENCE('\(written)')"
     case .timestamp:
-      "DATE('\(Timestamp(iso8601: written) == nil ? "2030-01-02T03:04:05Z" : written)')"
+      "DATE('\(DateText(written) == nil ? "2030-01-02T03:04:05Z" : written)')"
     case .location: "LOCATION(53.96, -1.08)"
     default: Double(written) == nil ? "3" : written
     }

@@ -19,7 +19,10 @@ package struct SchemaCheck {
     if let typeName { types = [schema.type(named: typeName)].compactMap(\.self) }
     guard !types.isEmpty else { return [] }
 
-    var found = problems(of: source.predicate, in: types, isTopic: source.kind == .topic).map {
+    // Only an alert for the phone must be evaluated by the server alone.
+    let dialect: PredicateDialect =
+      source.kind == .topic ? .topic : subscription.canBeWidened ? .local : .cloudKit
+    var found = problems(of: source.predicate.filters, in: types, for: dialect).map {
       KeyProblem("predicate", $0)
     }
     for (key, template) in subscription.templates {
@@ -54,7 +57,7 @@ package struct SchemaCheck {
   package func problems(ofQuery predicate: RecordPredicate, type name: String) -> [String] {
     if let problem = problem(withType: name) { return [problem] }
     return schema.type(named: name).map {
-      problems(of: predicate, in: [$0], isTopic: false)
+      problems(of: predicate.filters ?? [], in: [$0], for: .cloudKit)
     } ?? []
   }
 
@@ -75,7 +78,7 @@ package struct SchemaCheck {
 
   private func problem(withField name: String, in types: [ContainerSchema.RecordType]) -> String? {
     guard !types.contains(where: { $0.field(named: name) != nil }) else { return nil }
-    let names = types.flatMap(\.fields).filter { !$0.isSystem }.map { CoreData.plain($0.name) }
+    let names = types.flatMap(\.displayFields).map { CoreData.plain($0.name) }
     let owner = types.count == 1 ? CoreData.plain(types[0].name) : "record type"
     let fact =
       switch (schema.isComplete, types.count) {
@@ -117,20 +120,28 @@ package struct SchemaCheck {
       }
   }
 
-  private func problems(
-    of predicate: RecordPredicate, in types: [ContainerSchema.RecordType], isTopic: Bool
+  /// Of a question about a list, whose records may be of any of the types.
+  package func problems(
+    of condition: Condition, naming fields: [String], for dialect: PredicateDialect
   ) -> [String] {
-    (predicate.filters ?? []).compactMap { filter in
-      guard case .field(let name) = filter.key else { return nil }
+    (problems(of: condition.filters, in: schema.types, for: dialect)
+      + fields.compactMap { problem(withField: $0, in: schema.types) }).distinct
+  }
+
+  private func problems(
+    of filters: [QueryFilter], in types: [ContainerSchema.RecordType], for dialect: PredicateDialect
+  ) -> [String] {
+    filters.compactMap { filter in
+      guard case .field(let name) = filter.key else { return filter.problemWithOwnTime }
       if let problem = problem(withField: name, in: types) { return problem }
-      if isTopic, name == "priority", !filter.comparator.isRange,
+      if dialect == .topic, name == "priority", !filter.comparator.isRange,
         !filter.value.members.allSatisfy((1...5).map(FieldValue.int64).contains)
       {
         return "A priority is 1 to 5, or one of min, low, default, high and urgent."
       }
       let fields = types.compactMap { $0.field(named: name) }
       let mismatches = fields.compactMap { field in
-        filter.rewrite(for: field, named: name, findsPartsOfText: isTopic).map {
+        filter.rewrite(for: field, named: name, findsPartsOfText: dialect != .cloudKit).map {
           "\(name) is of type \(field.spelling). \($0)"
         }
       }

@@ -59,7 +59,12 @@ package struct Settings: Sendable, Equatable {
       if let action { actions.append(action) }
     }
     for (index, subscription) in subscriptions.enumerated() {
-      guard let schema = schemas[subscription.account] else { continue }
+      guard let schema = schemas[subscription.account] else {
+        subscriptions[index].problems = subscription.source.predicate.filters.compactMap(
+          \.problemWithOwnTime
+        ).map { KeyProblem("predicate", $0) }
+        continue
+      }
       subscriptions[index].source.knownType = subscription.source.recordType.flatMap(
         schema.type(named:))
       subscriptions[index].problems = SchemaCheck(schema).problems(

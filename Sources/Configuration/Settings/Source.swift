@@ -12,19 +12,29 @@ package struct Source: Sendable, Equatable {
   /// `nil` for every zone. A topic counts as a zone.
   package let zone: ZoneID?
   package let recordType: String?
-  package let predicate: RecordPredicate
+  package let predicate: Condition
+  /// What its predicate says that is probably not meant.
+  package let remarks: [String]
 
   /// What the account's schema file says of the record type.
   package internal(set) var knownType: ContainerSchema.RecordType?
 
   package var topic: String { zone?.name ?? "" }
 
-  /// Changes when the watched set does, which calls for a new baseline.
+  /// Changes when the watched set does.
   package var fingerprint: String {
     let parts: JSON = [
       "kind": kind, "database": database, "zone": zone, "type": recordType,
-      "filters": predicate.filters,
+      "filters": predicate,
     ]
+    return parts.serialized
+  }
+
+  /// All of a fingerprint but the predicate. Another place calls for a new baseline.
+  package static func place(inFingerprint text: String) -> String {
+    // What cannot be read is like no other.
+    guard var parts = try? JSON(parsing: text) else { return text }
+    parts["filters"] = .null
     return parts.serialized
   }
 
@@ -40,8 +50,7 @@ package struct Source: Sendable, Equatable {
   package func hasType(of record: Record) -> Bool { recordType.map(record.isOfType) ?? true }
 
   package func matches(_ record: Record) -> Bool {
-    guard kind != .topic else { return predicate.matches(message: record) }
-    return hasType(of: record) && predicate.matches(record, folding: foldedForSearch)
+    hasType(of: record) && predicate.matches(record, folding: foldedForSearch)
   }
 
   init(_ reader: SectionReader, account: AccountSettings) throws(ConfigurationError) {
@@ -51,10 +60,11 @@ package struct Source: Sendable, Equatable {
         return
           switch account.service
         {
-        case .cloudKit: try RecordPredicate(parsing: text)
-        case .ntfy: try RecordPredicate(parsing: text, for: .topic).forMessages
+        case .cloudKit: try Condition(parsing: text)
+        case .ntfy: try Condition(parsing: text, for: .topic).forMessages
         }
       } ?? .always
+    remarks = try reader.value("predicate", Condition.remarks) ?? []
     recordType = try reader.word("record-type")
     guard let cloudKit = account.cloudKit else {
 

@@ -17,10 +17,10 @@ package struct SubscriptionSettings: Sendable, Equatable {
     case skip, deliver
   }
 
-  package let name: String
+  package internal(set) var name: String
   package let account: String
   package internal(set) var source: Source
-  package let firesOn: Set<ChangeReason>
+  package internal(set) var firesOn: Set<ChangeReason>
   package let firesOnce: Bool
   /// An edit that changes only these fields makes no item.
   package let ignoredFields: [String]
@@ -70,6 +70,13 @@ package struct SubscriptionSettings: Sendable, Equatable {
     templates.contains { $0.template.uses(variable) }
   }
 
+  /// Whether the server may push for more than matches. The user's phone would show an alert for each.
+  package var canBeWidened: Bool {
+    let info = notificationInfo
+    return !registers || source.kind != .query
+      || info.alertBody == nil && info.alertLocalizationKey == nil && !info.shouldBadge
+  }
+
   /// The subscription's id on the server.
   package var serverID: String { "ckbell." + name }
 
@@ -115,6 +122,12 @@ package struct SubscriptionSettings: Sendable, Equatable {
     behaviour = try Behaviour(reader)
     keep = try reader.duration("keep")
     quietHours = try reader.value("quiet-hours", QuietHours.init(parsing:))
+    if source.predicate.hasAlternatives, !canBeWidened {
+      throw reader.mistake(
+        "predicate",
+        "CloudKit has no OR, and a subscription with an alert cannot be widened, since the phone would show every push. "
+          + "Write field IN {a, b}, or take the alert out.")
+    }
     for (key, template) in templates {
       if template.uses(.input) {
         throw reader.mistake(

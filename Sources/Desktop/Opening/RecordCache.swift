@@ -44,7 +44,8 @@ package final class RecordCache {
     for (index, asset) in assets.enumerated() {
       guard let url = asset.downloadURL else { continue }
       progress(index, assets.count)
-      let stem = path(of: fingerprint("\(item.key) \(asset.checksum ?? url)"), for: item)
+      let stem = path(
+        of: fingerprint(item.key) + "." + fingerprint(asset.checksum ?? url), for: item)
       do {
         paths[asset] = try await file(at: stem, for: asset, download: download)
       } catch {
@@ -174,11 +175,13 @@ package final class RecordCache {
     size = kept
   }
 
-  /// Removes the pages and the handlers' files that were made for these items.
-  package func erase(filesOf items: [Item]) throws {
-    let stems = Set(items.map { Files.name(of: path(of: $0.id, for: $0)) })
-    for name in Files.names(in: directory) where stems.contains(String(name.prefix { $0 != "." })) {
-      try Files.remove("\(directory)/\(name)")
+  /// Removes the files of these items and records, and the pages that may list any of them.
+  package func erase(stems: Set<String>) throws {
+    for name in Files.names(in: directory) where !name.hasPrefix(".") {
+      let owned = name.halves(around: "-").flatMap { Int64($0.before) == nil ? nil : $0.after }
+      if owned.map({ stems.contains(String($0.prefix { $0 != "." })) }) ?? true {
+        try Files.remove("\(directory)/\(name)")
+      }
     }
   }
 

@@ -38,14 +38,23 @@ package struct RecordPage {
   package var html: HTML {
     // Text comes first, since a tall picture would push it off the screen.
     let message = item.isMessage ? record.map(Message.init) : nil
-    let fields = message?.details ?? record?.displayFields ?? []
+    let layout = record.map { RecordLayout($0) }
+    let ordered =
+      layout.map {
+        [$0.titleField].compactMap(\.self) + $0.texts + $0.values + $0.emptyFields + $0.details
+          + $0.files
+      } ?? []
+    let fields =
+      message?.details
+      ?? ordered.compactMap { field in field.value.map { (name: field.name, value: $0) } }
     var room = Self.inlineLimit
     let rows = (fields.filter(\.value.assets.isEmpty) + fields.filter { !$0.value.assets.isEmpty })
       .map { name, value -> HTML in
         let content =
           references[name].flatMap { value.members.count == 1 ? summary(of: $0) : nil }
           ?? cell(value, room: &room)
-        return "<tr><th scope=\"row\">\(name)</th><td>\(html: content)</td></tr>\n"
+        return
+          "<tr><th scope=\"row\" title=\"\(name)\">\(name.fieldLabel)</th><td>\(html: content)</td></tr>\n"
       }
     let zone = item.address.flatMap { $0.zone.isDefault ? nil : $0.zone.name }
     let place = [

@@ -19,6 +19,8 @@ package final class CloudKitFeed: Feed {
   private static let firstQueuedPush = 2
   /// From there on, the records are read once for so many pushes.
   private static let pushesPerRead = 4
+  /// With more, the status is not reported after every page.
+  private static let manySubscriptions = 10
 
   private var context: FeedContext
   private let settings: CloudKitSettings
@@ -28,6 +30,7 @@ package final class CloudKitFeed: Feed {
   private let courierTransport: any HTTPTransport
   private let supervisor: Supervisor
   private let wakeup = Wakeup()
+  private let lists = ListCatchUps()
   private var session: Session?
   private var nextCheck = Duration.zero
   private var nextPoll: Duration?
@@ -65,6 +68,7 @@ package final class CloudKitFeed: Feed {
 
   package func run() async {
     await supervisor.run({ try await self.work() }, recover: recover)
+    lists.fail(with: RefreshFailure(reasons: ["the account was restarted"]))
     session?.end()
   }
 
@@ -135,6 +139,14 @@ package final class CloudKitFeed: Feed {
     wakeup.ring()
   }
 
+  package func catchUp(list subscription: String) async throws {
+    supervisor.retryNow()
+    wakeup.ring()
+    try await lists.wait(for: subscription)
+  }
+
+  package func messages(in topic: String) throws -> [Record] { throw FeedFault.topicHasNoRecords }
+
   package func list(_ query: RecordQuery, beside address: RecordAddress, continuation: String?)
     async throws -> QueryPage
   {
@@ -182,25 +194,35 @@ package final class CloudKitFeed: Feed {
   private func work() async throws {
     let session = try await start()
     var wasWokenByPush = false
+    var lastReport = Duration.zero
     while true {
       try Task.checkCancellation()
       try session.readers.endFinishedWork()
       if session.hasSettled { isStarting = false }
       // With many subscriptions the status takes long enough to delay a banner.
-      if !wasWokenByPush { reportStatus(of: session) }
+      let pause = Duration.milliseconds(session.subscriptions.all.count - Self.manySubscriptions)
+      if !wasWokenByPush, clock.uptime - lastReport >= pause {
+        reportStatus(of: session)
+        lastReport = clock.uptime
+      }
       wasWokenByPush = false
       try await planCatchUps(of: session)
       try await session.review.step()
       let wasResolving = !session.resolver.isIdle && !readsFirst
       if wasResolving { try await resolvePushes(of: session) }
       readsFirst = false
-      let hasRead = try await session.readers.readPageIfDue()
+      // A subscription that is being edited must not be left behind by those whose positions it shares.
+      let hasRead = wasEdited ? false : try await session.readers.readPageIfDue()
       // A sighting of this round may have been put off.
       if hasRead || wasResolving { try await session.review.step() }
       supervisor.noteProgress()
+      if !wasEdited { try lists.serve(in: session) }
+      let isReadingDue = session.readers.dueAt.map { $0 <= clock.uptime } ?? false
       let hasMoreToDo =
-        hasRead || !session.resolver.isIdle || wasEdited || session.keeper.isOutdated
+        hasRead || isReadingDue || !session.resolver.isIdle || wasEdited
+        || session.keeper.isOutdated
       if hasMoreToDo { continue }
+      try lists.serve(in: session)
       if isChecking { try endCheck(of: session) }
       reportStatus(of: session)
       await wakeup.wait(atMost: nextDeadline(of: session) - clock.uptime, on: clock)
@@ -210,7 +232,8 @@ package final class CloudKitFeed: Feed {
 
   private func endCheck(of session: Session) throws {
     isChecking = false
-    try session.recordLoader.noteCheck(of: session.subscriptions.all)
+    try session.recordLoader.noteCheck(
+      of: session.subscriptions.all.filter { !$0.settings.isBrowsing })
     if session.subscriptions.all.allSatisfy({ $0.readFailures.isEmpty }) {
       context.report(.checked)
     }
@@ -233,6 +256,7 @@ package final class CloudKitFeed: Feed {
       self.session.flatMap { $0.profile == profile ? $0 : nil } ?? makeSession(profile, user)
     self.session = session
     session.readers.restart()
+    lists.restart()
     wasEdited = false
     _ = try session.load(context.subscriptions, at: time)
     if wasAway { session.absence.noteReturn(at: time, of: session.subscriptions.all) }
@@ -282,7 +306,9 @@ package final class CloudKitFeed: Feed {
       nextPoll = nil
       if session.subscriptions.all.contains(where: \.isCutOff) { try await session.reconcile() }
       session.readers.request(.routine, for: polled)
-      if polled.count == session.subscriptions.all.count { isChecking = true }
+      if polled.count == session.subscriptions.all.count(where: { !$0.settings.isBrowsing }) {
+        isChecking = true
+      }
     }
     // A poll that is planned stays so, or a stream of pushes could put it off.
     nextPoll = polled.isEmpty ? nil : nextPoll ?? now + context.account.pollInterval
@@ -385,6 +411,7 @@ package final class CloudKitFeed: Feed {
   private func recover(from error: any Error) -> Retry {
     isFailing = true
     wasAway = true
+    lists.fail(with: error)
     guard let status = identity.status(after: error) else {
       let retry = context.reportOutage(error)
       return (error as? CloudKitError)?.retryAfter.map(Retry.notBefore) ?? retry

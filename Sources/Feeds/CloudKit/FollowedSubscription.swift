@@ -8,11 +8,15 @@ import Vocabulary
 @MainLoop
 final class FollowedSubscription {
   var watch: Watch {
-    didSet { source = watch.source }
+    didSet {
+      source = watch.source
+      trackID = watch.trackID
+    }
   }
   /// Stored, since each push reads them of every subscription, and a watch is large to copy.
   let id: Int64
   private(set) var source: Source
+  private(set) var trackID: Int64
   /// `nil` until the server has been asked.
   var serverState: ServerState?
   /// The server's name for the record type, where Core Data makes it differ.
@@ -22,6 +26,7 @@ final class FollowedSubscription {
   /// Why its list of records could not be loaded.
   var listFailure: (any Error)?
   private(set) var isTypeSettled = false
+  var reach: ServerReach = .everyFilter
   /// How its default zone was last read.
   var route: DefaultZoneRoute?
   /// Its record type does not exist yet, as in a fresh container.
@@ -46,6 +51,7 @@ final class FollowedSubscription {
     self.watch = watch
     id = watch.id
     source = watch.source
+    trackID = watch.trackID
   }
 
   var settings: SubscriptionSettings { watch.settings }
@@ -54,6 +60,25 @@ final class FollowedSubscription {
   var isCutOff: Bool {
     guard case .refused = serverState else { return false }
     return route == .pushAlone || lacksType
+  }
+
+  /// Whether each push of the server's subscription is about a record that matches.
+  var isEvaluatedByServer: Bool {
+    guard case .query(let saved, _, _, _) = serverState?.subscription?.trigger else { return false }
+    let whole = settings.subscription(realType: realType)
+    guard case .query(let query, _, _, _) = whole?.trigger, !source.predicate.hasAlternatives else {
+      return false
+    }
+    return saved.filters.count == query.filters.count
+  }
+
+  /// Whether the server may take it without its filters, as when one lacks its index.
+  func canBeWidened(after state: ServerState) -> Bool {
+    guard case .refused(let error) = state, error.code == .badRequest, settings.canBeWidened,
+      case .query(let query, _, _, _) = settings.subscription(realType: realType, reach: reach)?
+        .trigger
+    else { return false }
+    return query.filters.contains { $0.key != .field(CoreData.entityField) }
   }
 
   /// Waiting for a zone to be made is no failure.

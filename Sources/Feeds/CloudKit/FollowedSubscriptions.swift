@@ -37,22 +37,64 @@ final class FollowedSubscriptions {
     let known = Dictionary(all.map { ($0.id, $0) }) { first, _ in first }
     all = try ledger.commit { transaction in
       try transaction.retainWatches(for: wanted, of: profile)
-      return try wanted.map { settings in
+      var leaders: [DatabaseScope: Watch] = [:]
+      let followed = try wanted.map { settings in
         if let watch = try ledger.watch(for: settings, of: profile) {
           known[watch.id]?.watch = watch
           return known[watch.id] ?? FollowedSubscription(watch)
         }
-        let subscription = FollowedSubscription(
-          try transaction.startWatch(for: settings, of: profile, at: time.estimate))
-        subscription.work = .firstScan
-        if settings.source.readsDefaultZone {
-          subscription.startsAt = clock.uptime + (time.estimate - time.second)
+        if let watch = try transaction.continueWatch(for: settings, of: profile, at: time.estimate)
+        {
+          return try rescan(watch, in: transaction)
+        }
+        let subscription = try start(settings, at: time, in: transaction)
+        let source = settings.source
+        let canShare = source.zone == nil && !settings.isBrowsing
+        if canShare, let leader = leaders[source.database] {
+          try transaction.share(positionsOf: leader, with: subscription.watch)
+        } else if canShare {
+          leaders[source.database] = subscription.watch
         }
         return subscription
       }
+      try transaction.detachWatches(of: profile, except: followed.map(\.id))
+      return followed
     }
+    try refreshWatches()
     indexByServerID()
-    return all.filter { known[$0.id] == nil }
+    return all.filter { known[$0.id] !== $0 }
+  }
+
+  /// Changes count from when the subscription was made, which may have been offline.
+  private func start(
+    _ settings: SubscriptionSettings, at time: ServerTime, in transaction: Transaction
+  ) throws
+    -> FollowedSubscription
+  {
+    let age = try ledger.sections.age(ofEditTo: settings.name) ?? .zero
+    let subscription = FollowedSubscription(
+      try transaction.startWatch(for: settings, of: profile, at: time.estimate - age))
+    subscription.work = .firstScan
+    if settings.source.readsDefaultZone {
+      subscription.startsAt = clock.uptime + max(.zero, time.estimate - age - time.second)
+    }
+    return subscription
+  }
+
+  /// After an edit of the predicate, everything is read again and compared with the ledger.
+  private func rescan(_ watch: Watch, in transaction: Transaction) throws -> FollowedSubscription {
+    for var cursor in try ledger.zoneCursors(of: watch) {
+      cursor.token = nil
+      cursor.isSeeding = true
+      cursor.hasNews = true
+      try transaction.setCursor(cursor.name, of: watch, to: cursor.json)
+    }
+    try transaction.setCursor(Scan.listedCursor, of: watch, to: .null)
+    try transaction.setCursor(Scan.rejudgingCursor, of: watch, to: .bool(true))
+    try transaction.setCursor(SubscriptionKeeper.widenedCursor, of: watch, to: .null)
+    let subscription = FollowedSubscription(watch)
+    subscription.work = .firstScan
+    return subscription
   }
 
   /// A baseline moves on as the ledger forgets.

@@ -248,7 +248,7 @@ final class PushResolver {
         logDuplicate(at: address, for: subscription)
       } else if case .gone = result {
         let didMatch =
-          push.query?.reason == .deleted
+          push.query?.reason == .deleted && subscription.isEvaluatedByServer
           && subscription.serverState?.subscription?.id == push.subscriptionID
         try recorder.sawDeletion(
           of: address.name, in: address.zone, for: subscription, didMatch: didMatch, push: alert)

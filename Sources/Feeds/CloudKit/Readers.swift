@@ -40,9 +40,30 @@ final class Readers {
   /// When the next has something to do, by the clock's uptime.
   var dueAt: Duration? { inTurn.compactMap(\.dueAt).min() }
 
+  /// What is only browsed is read once, and then when somebody asks.
   func request(_ reason: CatchUpReason, for wanted: [FollowedSubscription]) {
+    pass(reason, for: wanted.filter { !$0.settings.isBrowsing || $0.work == .firstScan })
+    recordLoader.request(reason, for: wanted)
+  }
+
+  func readNow(for subscription: FollowedSubscription) {
+    pass(.refresh, for: [subscription])
+    recordLoader.request(.refresh, for: [subscription])
+  }
+
+  func isReading(for subscription: FollowedSubscription) -> Bool {
+    zoneReaders.contains { $0.isReading(for: subscription) }
+      || typeReader(of: subscription)?.isReading(for: subscription) == true
+  }
+
+  private func pass(_ reason: CatchUpReason, for wanted: [FollowedSubscription]) {
     guard !wanted.isEmpty else { return }
-    for reader in inTurn { reader.request(reason, for: wanted) }
+    for reader in zoneReaders { reader.request(reason, for: wanted) }
+    for (_, group) in wanted.grouped(by: {
+      TypeKey(database: $0.source.database, type: $0.typeInDefaultZone)
+    }) {
+      typeReader(of: group[0])?.request(reason, for: group)
+    }
   }
 
   /// No change whose push is queued at the courier now is older than `time`, as far as is known.
@@ -67,11 +88,16 @@ final class Readers {
   func endFinishedWork() throws {
     for subscription in tools.subscriptions.all where subscription.work != nil {
       let hasBegun = subscription.startsAt <= tools.failures.clock.uptime
-      guard hasBegun, !inTurn.contains(where: { $0.isReading(for: subscription) }) else { continue }
+      guard hasBegun, !isReading(for: subscription) else { continue }
       if subscription.work == .firstScan { try keeper.noteFirstScan(of: subscription) }
       subscription.work = nil
       subscription.recordsRead = 0
     }
+  }
+
+  private func typeReader(of subscription: FollowedSubscription) -> TypeReader? {
+    typeReaders[
+      TypeKey(database: subscription.source.database, type: subscription.typeInDefaultZone)]
   }
 
   /// Drops what the readers were in the middle of.

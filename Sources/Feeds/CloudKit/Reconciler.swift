@@ -31,6 +31,9 @@ struct Reconciler {
         let database = container.database(scope)
         var existing = try await database.subscriptions(
           completing: saved.all.values.map(\.sent) + here)
+        if saved.all.isEmpty, try ledger.hasLostNotes {
+          try recognize(here, among: existing, in: &saved)
+        }
         do {
           try await retire(from: database, wanted: here, existing: &existing, saved: &saved)
         } catch {
@@ -53,6 +56,21 @@ struct Reconciler {
       }
     }
     return wanted.map { $0.subscription.flatMap { serverStates[$0.id] } ?? .unregistered }
+  }
+
+  /// After damage to the store, one that is just as this computer would save it is taken for its own.
+  private func recognize(
+    _ wanted: [Subscription], among existing: [Subscription], in saved: inout SavedSubscriptions
+  ) throws {
+    var entries: [String: SavedSubscriptions.Entry] = [:]
+    for subscription in wanted {
+      if let stored = existing.first(where: {
+        $0.id == subscription.id && $0.isEquivalent(to: subscription)
+      }) {
+        entries[subscription.id] = .init(sent: subscription, stored: stored)
+      }
+    }
+    if !entries.isEmpty { try saved.replace(with: entries) }
   }
 
   /// Deletes all that this computer saved.

@@ -23,10 +23,6 @@ final class RecordLoader: Reader {
     var failures = 0
   }
 
-  private static let newestFirst = [
-    RecordQuery.Sort(.system(.modifiedTimestamp), isAscending: false)
-  ]
-
   private let container: Container
   private let subscriptions: FollowedSubscriptions
   private let writer: LedgerWriter
@@ -204,14 +200,10 @@ final class RecordLoader: Reader {
       load.extent = .complete
       return
     }
-    guard load.matched >= ListExtent.limit || load.read >= DefaultZoneRoute.listingLimit else {
+    guard load.matched > ListExtent.limit || load.read >= DefaultZoneRoute.listingLimit else {
       return
     }
-    // Too many: the newest are worth a listing of their own, if the server sorts.
-    let newest = RecordQuery(
-      recordType: query.recordType, filters: query.filters, sorts: Self.newestFirst)
-    load = Load(
-      subscription: subscription, queries: query == newest ? [] : [newest], extent: .newest)
+    load = Load(subscription: subscription, queries: [], extent: .newest)
   }
 
   /// Returns whether there were any to fetch.
@@ -224,7 +216,7 @@ final class RecordLoader: Reader {
       .nonEmpty
     else { return false }
     if load.position == nil { load.matched = try recordLists.count(of: subscription.watch) }
-    guard load.matched < ListExtent.limit else {
+    guard load.matched <= ListExtent.limit else {
       load.extent = .newest
       return false
     }

@@ -17,26 +17,49 @@ extension Source {
 
   var followsDatabase: Bool { zone == nil || database == .shared }
 
-  /// The query under the server's names; `nil` if there is no type, or nothing can match.
+  /// A query for at least the matches, under the server's names; `nil` if there is no type, or nothing can match.
   ///
   /// - Parameter realType: The server's name for the record type, where that is known.
   package func query(realType: String?) -> RecordQuery? {
-    guard let type = recordType, let filters = predicate.filters else { return nil }
+    query(
+      realType: realType,
+      filters: predicate.serverFilters(for: knownType, isDeclared: knownType != nil))
+  }
+
+  fileprivate func query(realType: String?, filters: [QueryFilter]?) -> RecordQuery? {
+    guard let type = recordType, let filters else { return nil }
     let realType = realType ?? (zone.map(CoreData.owns) == true ? CoreData.prefixed(type) : type)
     let query = RecordQuery(recordType: type, filters: knownType?.typed(filters) ?? filters)
     return Dialect(ofType: realType) == .coreData ? query.inCoreData(rootType: realType) : query
   }
 }
 
+/// How much of a predicate goes into the saved subscription. The rest is applied here.
+package enum ServerReach: Sendable {
+  case everyFilter
+  case whatItCanEvaluate(seen: ContainerSchema.RecordType?)
+  case noFilter
+}
+
 extension SubscriptionSettings {
   /// What to save on the server, if anything. `fires-once` is kept per computer, so it is not sent.
   ///
-  /// - Parameter realType: The server's name for the record type, where that is known.
-  package func subscription(realType: String?) -> Subscription? {
+  /// - Parameters:
+  ///   - realType: The server's name for the record type, where that is known.
+  ///   - reach: How much of the predicate is left to the server.
+  package func subscription(realType: String?, reach: ServerReach = .everyFilter) -> Subscription? {
     guard registers, source.predicate != .never else { return nil }
     var info = notificationInfo
     let trigger: Subscription.Trigger
-    switch (source.kind, source.zone, source.query(realType: realType)) {
+    let filters: [QueryFilter]? =
+      switch canBeWidened ? reach : .everyFilter {
+      case .everyFilter: source.predicate.necessaryFilters
+      case .noFilter: []
+      case .whatItCanEvaluate(let seen):
+        source.predicate.serverFilters(
+          for: source.knownType ?? seen, isDeclared: source.knownType != nil)
+      }
+    switch (source.kind, source.zone, source.query(realType: realType, filters: filters)) {
     case (.query, let zone, let query?):
       if Dialect(ofType: query.recordType) == .coreData {
         info.desiredKeys = info.desiredKeys.map(CoreData.prefixed)

@@ -20,7 +20,7 @@ package enum ServerState: Sendable {
       return
     }
     if let namesake = existing.first(where: { $0.id == wanted.id }) {
-      self = namesake.isEquivalent(to: wanted) ? .active(namesake) : .different(namesake)
+      self = namesake.covers(wanted) ? .active(namesake) : .different(namesake)
     } else {
       self =
         existing.first { $0.trigger.isEquivalent(to: wanted.trigger) }.map(ServerState.active)
@@ -57,6 +57,8 @@ package enum ServerState: Sendable {
       "polling, because production refuses a new kind of subscription: \(error). Run it once in development, then deploy the schema"
     case .refused(let error) where error.tellsOfDuplicateSubscription:
       "polling, because the server takes this subscription for a duplicate of another: \(error)"
+    case .refused(let error) where error.reason.contains("not marked"):
+      "polling, because the server lacks an index, and one with an alert cannot be widened: \(error)"
     case .refused(let error): "polling, because the server refuses the subscription: \(error)"
     }
   }
@@ -66,5 +68,20 @@ extension CloudKitError {
   /// The server says so with `INTERNAL_ERROR`.
   fileprivate var tellsOfDuplicateSubscription: Bool {
     reason.contains("could not find subscription")
+  }
+}
+
+extension Subscription {
+  /// Whether it is `other`, with none or some of its filters left out.
+  func covers(_ other: Subscription) -> Bool {
+    guard case .query(var narrow, let zone, let reasons, let once) = other.trigger,
+      case .query(let wide, _, _, _) = trigger, wide.filters.count < narrow.filters.count
+    else { return isEquivalent(to: other) }
+    narrow.filters.removeAll { filter in
+      !wide.filters.contains { $0.key == filter.key && $0.comparator == filter.comparator }
+    }
+    var widened = other
+    widened.trigger = .query(narrow, zone: zone, firesOn: reasons, firesOnce: once)
+    return isEquivalent(to: widened)
   }
 }

@@ -20,17 +20,22 @@ struct SessionReport {
     hasPush && subscription.serverState?.subscription != nil
   }
 
+  private var configured: [FollowedSubscription] {
+    subscriptions.filter { !$0.settings.isBrowsing }
+  }
+
   /// Those that are read every poll interval. One that has failed has its own delay.
   var polledSubscriptions: [FollowedSubscription] {
-    subscriptions.filter { $0.retryAt == nil && (!hasPush(for: $0) || !$0.readFailures.isEmpty) }
+    configured.filter { $0.retryAt == nil && (!hasPush(for: $0) || !$0.readFailures.isEmpty) }
   }
 
   /// - Parameter isStarting: The account has not been in service since its last start or failure.
   func status(isStarting: Bool) -> AccountStatus {
-    let statuses = subscriptions.map(status(of:))
+    let configured = configured
+    let statuses = configured.map(status(of:))
     var notes = [pushProblem, context.proxyNote, stringsProblem].compactMap(\.self)
     // The account's detail leaves out what is as good as it can be.
-    for (subscription, status) in zip(subscriptions, statuses) {
+    for (subscription, status) in zip(configured, statuses) {
       let isPlain = [.changeFeed, .modificationTime, nil].contains(status.route)
       notes += (isPlain ? problems(of: subscription) : [status.detail]).map {
         "\(status.name): \($0)"
@@ -46,14 +51,15 @@ struct SessionReport {
         hasPush && states.isDisjoint(with: [.polling, .blocked]) ? .connected : .polling
       }
     let detail = notes.prefix(8).joined(separator: "; ") + (notes.count > 8 ? "; and more" : "")
-    var status = AccountStatus(state, detail, subscriptions: statuses)
+    let browsed = subscriptions.filter(\.settings.isBrowsing).map(status(of:))
+    var status = AccountStatus(state, detail, subscriptions: statuses + browsed)
     status.failing = Set(subscriptions.filter(\.isFailing).map(\.settings.name))
     return status
   }
 
   /// What a catch-up cannot find just now.
   var shortfalls: [String] {
-    subscriptions.flatMap { subscription in
+    configured.flatMap { subscription in
       let status = status(of: subscription)
       let reasons =
         status.route == .pushAlone
@@ -73,7 +79,8 @@ struct SessionReport {
 
   private func problems(of subscription: FollowedSubscription) -> [String] {
     [
-      subscription.serverState?.problem,
+      subscription.settings.isBrowsing && subscription.typeFailure == nil
+        ? nil : subscription.serverState?.problem,
       subscription.listFailure.map {
         "its records cannot be loaded: \($0). ckbell tries again within \(context.account.pollInterval.text)"
       },
@@ -128,6 +135,6 @@ struct SessionReport {
     let pause = context.account.pause(
       afterListingOf: subscription.listingPages, onlyForDeletions: true)
     return
-      "a listing finds a deletion without its push within \(max(pause, context.account.checkInterval).text)"
+      "a listing finds a deletion \(CatchUpRoute.lateness) \(max(pause, context.account.checkInterval).text)"
   }
 }

@@ -7,6 +7,9 @@ import Platform
 /// Decides when the server's subscriptions are compared with the followed ones, and under which names.
 @MainLoop
 final class SubscriptionKeeper {
+  /// The server has refused the subscription's filters, and has taken it without them.
+  static let widenedCursor = "widened"
+
   /// Something has changed that the server's subscriptions depend on.
   private(set) var isOutdated = false
   /// When to offer the server a subscription again that it was too busy to take.
@@ -45,11 +48,20 @@ final class SubscriptionKeeper {
       container: container, ledger: ledger, profile: profile, isUser: failures.isUser,
       rethrowIfAccountWide: failures.rethrowIfAccountWide)
     reconciler.undecided = Set(current.filter { $0.typeFailure != nil }.map(\.settings.serverID))
-    let answers = try await reconciler.reconcile(
-      current.map { subscription in
-        let wanted = subscription.settings.subscription(realType: subscription.realType)
-        return (subscription.source.database, subscription.typeFailure == nil ? wanted : nil)
-      })
+    try findReaches(of: current)
+    var answers = try await reconciler.reconcile(current.map(wanted))
+    let refused = zip(current, answers).filter { $0.canBeWidened(after: $1) }.map(\.0)
+    if !refused.isEmpty {
+      for subscription in refused { subscription.reach = .noFilter }
+      answers = try await reconciler.reconcile(current.map(wanted))
+      // What the server has taken stays, so that it is not offered the narrow form again at each check.
+      try ledger.commit { transaction in
+        for (subscription, answer) in zip(current, answers)
+        where answer.subscription != nil && refused.contains(where: { $0 === subscription }) {
+          try transaction.setCursor(Self.widenedCursor, of: subscription.watch, to: .bool(true))
+        }
+      }
+    }
     let states = zip(current, answers).map { $0.typeFailure.map(ServerState.undecided) ?? $1 }
     subscriptions.note(states, of: current)
     isOutdated = false
@@ -61,15 +73,33 @@ final class SubscriptionKeeper {
     }
   }
 
+  private func wanted(_ subscription: FollowedSubscription) -> (
+    scope: DatabaseScope, subscription: Subscription?
+  ) {
+    let wanted = subscription.settings.subscription(
+      realType: subscription.realType, reach: subscription.reach)
+    return (subscription.source.database, subscription.typeFailure == nil ? wanted : nil)
+  }
+
+  private func findReaches(of current: [FollowedSubscription]) throws {
+    for subscription in current
+    where subscription.source.kind == .query && subscription.source.predicate != .always {
+      let isWidened = try ledger.cursor(Self.widenedCursor, of: subscription.watch).isTrue
+      let seen = ContainerSchema(sampling: try ledger.recordLists.samples(of: subscription.watch))
+        .types.first
+      subscription.reach = isWidened ? .noFilter : .whatItCanEvaluate(seen: seen)
+    }
+  }
+
   /// A first scan tells which names a Core Data container uses.
   func noteFirstScan(of subscription: FollowedSubscription) throws {
     guard subscription.source.kind == .query,
       let type = try ledger.observedType(of: subscription.watch)
     else { return }
     let settings = subscription.settings
-    if settings.subscription(realType: type)
-      != settings.subscription(realType: subscription.realType)
-    {
+    let before = settings.subscription(realType: subscription.realType, reach: subscription.reach)
+    try findReaches(of: [subscription])
+    if settings.subscription(realType: type, reach: subscription.reach) != before {
       isOutdated = true
     }
   }

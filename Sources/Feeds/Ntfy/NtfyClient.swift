@@ -54,6 +54,15 @@ package struct NtfyClient {
     }
   }
 
+  /// `nil` if the server does not say.
+  func serverTime() async throws -> Timestamp? {
+    let request = HTTPRequest(
+      for: .api("v1/health"), "GET", server.appending("/v1/health"), headers: headers)
+    return try await clock.withDeadline(.seconds(10)) {
+      try await transport.send(request, limit: Self.lineLimit)
+    }.date
+  }
+
   /// The name of the user whom the secret belongs to; `nil` if the server does not say.
   func userName() async throws -> String? {
     let request = HTTPRequest(

@@ -57,13 +57,13 @@ final class NtfyFeed: Feed {
 
   func update(subscriptions: [SubscriptionSettings]) {
     let watchesTheSame = context.subscriptions.elementsEqual(subscriptions) {
-      $0.name == $1.name && $0.source == $1.source
+      $0.name == $1.name && $0.source.topic == $1.source.topic
     }
     context.subscriptions = subscriptions
     // A watch that cannot be read is left out, which restarts the stream and reads it again.
     let current = watches.compactMap { watch in
       subscriptions.first { $0.name == watch.settings.name }.flatMap {
-        try? ledger.watch(for: $0, of: watch.profile)
+        try? self.watch(for: $0, of: watch.profile)
       }
     }
     let isUndisturbed = watchesTheSame && current.count == watches.count
@@ -94,6 +94,21 @@ final class NtfyFeed: Feed {
 
   /// A topic has messages, and no records to list.
   func loadRecords() {}
+
+  func catchUp(list subscription: String) {}
+
+  func messages(in topic: String) async throws -> [Record] {
+    var latest: [RecordAddress: (place: Int, record: Record)] = [:]
+    var count = 0
+    try await client(secret: context.secrets?.read()).poll([topic], since: NtfyClient.since(nil)) {
+      messages in
+      for message in messages where message.isChange && message.event != .clear {
+        count += 1
+        latest[message.address] = message.event == .message ? (count, message.record) : nil
+      }
+    }
+    return latest.values.sorted { $0.place < $1.place }.map(\.record)
+  }
 
   func storingFiles(of edit: RecordEdit.Prepared, at address: RecordAddress) throws -> Record {
     throw FeedFault.messagesAreReadOnly
@@ -134,6 +149,12 @@ final class NtfyFeed: Feed {
     }
   }
 
+  /// One whose predicate has been edited goes on where it was.
+  private func watch(for settings: SubscriptionSettings, of profile: Profile) throws -> Watch? {
+    try ledger.watch(for: settings, of: profile)
+      ?? ledger.commit { try $0.continueWatch(for: settings, of: profile, at: ledger.serverNow) }
+  }
+
   private func client(secret: String?) -> NtfyClient {
     NtfyClient(server: context.account.server, secret: secret, transport: transport, clock: clock)
   }
@@ -153,7 +174,7 @@ final class NtfyFeed: Feed {
       try NtfyUser.remember(secret, of: profile, in: transaction)
       return profile
     }
-    watches = try context.subscriptions.compactMap { try ledger.watch(for: $0, of: profile) }
+    watches = try context.subscriptions.compactMap { try watch(for: $0, of: profile) }
     try refused.load(for: profile, among: isRefresh ? [] : topics)
     let retries = spawn { [self] in
       guard let retried = await refused.waitForAccess(client: client, profile: profile) else {
@@ -186,7 +207,7 @@ final class NtfyFeed: Feed {
       !watches.contains { $0.settings.name == settings.name }
     }
     let start = try recorder.start(for: watches.filter { topics.contains($0.source.topic) })
-    let since = Self.since(start, adding: fresh)
+    let since = try since(start, adding: fresh)
     // Behind a proxy that buffers, a stream never opens, but a poll still delivers.
     var look = spawn {
       await self.lookAgain(
@@ -228,7 +249,9 @@ final class NtfyFeed: Feed {
         }
         pending = []
       }
-      watches += try recorder.startWatches(for: fresh, at: opened, cached: cached)
+      let started = try recorder.startWatches(for: fresh, at: opened, cached: cached)
+      watches += started
+      try await recorder.store(cached, for: started) { missedTopics.contains($0.topic) }
       let missed = missedTopics
       missedTopics.subtract(topics)
       let replayStart = try start ?? recorder.start(for: watches)
@@ -248,12 +271,11 @@ final class NtfyFeed: Feed {
         // After a pause nothing is part of the replay, so an early stamp shows the server's clock.
         isLive = isLive || clock.uptime - silentSince >= .seconds(1)
         var hasGoneBack = false
-        for event in events
-        where event.event == .keepalive
-          || isLive && event.time < recorder.serverNow - NtfyRecorder.drift
-        {
-          if try note(serverTime: event.time, recorder) { hasGoneBack = true }
-          opened = min(opened, event.time)
+        for event in events {
+          guard let time = try await serverTime(toldBy: event, isLive: isLive, recorder, client)
+          else { continue }
+          if try note(serverTime: time, recorder) { hasGoneBack = true }
+          opened = min(opened, time)
         }
         logPushes(among: events)
         try await recorder.store(
@@ -273,6 +295,21 @@ final class NtfyFeed: Feed {
       ) { missedTopics.contains($0.topic) }
       throw error
     }
+  }
+
+  /// An early stamp is a clock that has gone back, or a scheduled message, which is sent a little late. Where the
+  /// difference matters, the server is asked.
+  private func serverTime(
+    toldBy event: NtfyMessage, isLive: Bool, _ recorder: NtfyRecorder, _ client: NtfyClient
+  )
+    async throws -> Timestamp?
+  {
+    guard event.event != .keepalive else { return event.time }
+    let lateness = recorder.serverNow - event.time
+    guard isLive, lateness > NtfyRecorder.drift,
+      lateness > NtfyRecorder.overlap || watches.contains(where: { event.time < $0.baseline })
+    else { return nil }
+    return try await client.serverTime() ?? event.time
   }
 
   /// Returns whether the server's clock has gone back behind the cursors, which then follow it.
@@ -302,8 +339,11 @@ final class NtfyFeed: Feed {
 
   /// Where a stream's replay starts. A new subscription must see the last few seconds, to know
   /// which of their messages are older than itself.
-  private static func since(_ start: Timestamp?, adding fresh: [SubscriptionSettings]) -> String {
-    if fresh.contains(where: \.deliversExisting) { return NtfyClient.since(nil) }
+  private func since(_ start: Timestamp?, adding fresh: [SubscriptionSettings]) throws -> String {
+    let age = try fresh.compactMap { try ledger.sections.age(ofEditTo: $0.name) }.max() ?? .zero
+    if fresh.contains(where: \.deliversExisting) || age > .seconds(5) {
+      return NtfyClient.since(nil)
+    }
     guard let start else { return "10s" }
     return NtfyClient.since(fresh.isEmpty ? start : start - .seconds(10))
   }

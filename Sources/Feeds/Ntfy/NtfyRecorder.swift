@@ -12,7 +12,7 @@ final class NtfyRecorder {
   /// A stamp that is further than this from the server's last known time shows that its clock was set.
   static let drift = Duration.seconds(5)
   /// The server may cache a message some time after its stamp.
-  private static let overlap = Duration.seconds(30)
+  static let overlap = Duration.seconds(30)
   private static let cursorName = "time"
 
   private let ledger: Ledger
@@ -54,16 +54,21 @@ final class NtfyRecorder {
     try watches.map { max(try cursor(of: $0) - Self.overlap, $0.baseline) }.min()
   }
 
-  /// Starts watches for which all that is `cached` is old, down to the messages of this very second.
+  /// Starts watches for which what is `cached` is old, up to the very second in which they were made.
   func startWatches(
     for subscriptions: [SubscriptionSettings], at now: Timestamp, cached: [NtfyMessage]
   ) throws -> [Watch] {
     try ledger.commit { transaction in
       try subscriptions.map { settings in
-        let watch = try transaction.startWatch(for: settings, of: profile, at: now - .seconds(2))
-        try transaction.setCursor(Self.cursorName, of: watch, to: now.json)
+        // The server tells only the second, so a local clock that is near it is the better one.
+        let exact =
+          (now..<now + .seconds(3)).contains(clock.now) ? clock.now : now + .milliseconds(999)
+        let made = try ledger.sections.age(ofEditTo: settings.name).map { exact - $0 }
+        let start = min(made?.wholeSecond ?? now, now)
+        let watch = try transaction.startWatch(for: settings, of: profile, at: start - .seconds(2))
+        try transaction.setCursor(Self.cursorName, of: watch, to: start.json)
         let existing = cached.filter {
-          $0.topic == settings.source.topic
+          $0.topic == settings.source.topic && (made == nil || $0.time <= start)
             && (settings.deliversExisting || $0.time >= watch.baseline)
         }
         let latest = Dictionary(existing.filter { $0.event != .clear }.map { ($0.address, $0.id) })

@@ -79,6 +79,23 @@ package struct History {
     return twins.map(\.wording).max().map { ($0, twins.map(\.urgency).max() ?? .normal) }
   }
 
+  package func latestItem(at address: RecordAddress, of settings: SubscriptionSettings) throws
+    -> Item?
+  {
+    guard let watch = try RecordLists(store: store).watch(for: settings) else { return nil }
+    return try store.items(
+      using: "INDEXED BY items_by_record",
+      where: "\(Store.isAbout(address.key(in: watch.profile))) ORDER BY sequence DESC LIMIT 1"
+    ).first
+  }
+
+  /// The record name of the user through whom the subject was seen.
+  package func user(of subject: any Subject) throws -> String? {
+    try database.first("SELECT user FROM profiles WHERE id = \(subject.profile)") {
+      $0.text().nonEmpty
+    }
+  }
+
   package func item(id: String) throws -> Item? {
     try store.items(where: "items.id = \(id)").first
   }
@@ -105,11 +122,18 @@ package struct History {
     try store.items(where: "items.id BETWEEN \(start) AND \(start + "g") AND wording >= 0 LIMIT 2")
   }
 
-  /// Whether any item is about the same record.
-  package func hasItems(like item: Item) throws -> Bool {
-    try database.first(
-      "SELECT 1 FROM items INDEXED BY items_by_record WHERE \(Store.isAbout(item.key)) LIMIT 1"
-    ) { $0.bool() } != nil
+  /// What forgetting these items, or all of a subscription's, would end or leave.
+  package func effectsOfForgetting(ids: [String], subscription: String?) throws -> (
+    runs: Int, copies: Int
+  ) {
+    let isNamed: SQL =
+      subscription.map { "subscription = \($0) COLLATE NOCASE" } ?? "id IN \(each: ids)"
+    return try database.first(
+      """
+      SELECT count(command), count(DISTINCT iif(kind != 'topic' AND EXISTS (
+        SELECT 1 FROM ledger WHERE ledger.record = items.record AND keeps_copy), record, NULL)) FROM items WHERE \(isNamed)
+      """
+    ) { (Int($0.integer()), Int($0.integer())) } ?? (0, 0)
   }
 
   package func isSummary(id: String) throws -> Bool {

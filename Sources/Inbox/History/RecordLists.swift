@@ -13,30 +13,43 @@ package struct RecordLists {
     package var extent: ListExtent
     /// When the list was last compared with the server.
     package var checked: Timestamp?
+    /// When it was last looked at, to the hour.
+    var asked: Timestamp?
 
     package init?(json: JSON) {
       guard let extent = ListExtent(named: json["extent"]) else { return nil }
       self.extent = extent
       checked = Timestamp(json: json["checked"])
+      asked = Timestamp(json: json["asked"])
     }
 
-    package var json: JSON { ["extent": extent, "checked": checked] }
+    package var json: JSON { ["extent": extent, "checked": checked, "asked": asked] }
   }
 
   package struct Entry: Sendable {
     package let id: String
     package let address: RecordAddress
-    package let record: Record
+    package var record: Record
     package let recordKey: String
     package let isUnread: Bool
   }
 
-  /// A place in the list's order.
-  package struct Position: Sendable {
-    fileprivate let modified: Int64
-    fileprivate let record: Int64
+  /// One version of a record in a list.
+  package struct Place: Sendable, Hashable {
+    let zone: Int64
+    package let record: Int64
+    let version: Int64
+  }
 
-    package var text: String { "\(modified) \(record)" }
+  /// What a question needs of one record.
+  package struct Excerpt: Sendable {
+    package let place: Place
+    package let modified: Int64
+    package let type: String
+    /// For each set of paths, the JSON text of what is there.
+    package let parts: [String]
+    /// Of the whole record, in bytes.
+    package let size: Int
   }
 
   /// A place in the ledger's own order.
@@ -68,37 +81,121 @@ package struct RecordLists {
   /// From now on the ledger keeps the watch's records, and its feed loads those that it lacks.
   package func begin(_ watch: Watch) throws {
     try ledger.commit {
-      try $0.setCursor(State.cursorName, of: watch, to: ["extent": ListExtent.loading])
+      try $0.setCursor(
+        State.cursorName, of: watch, to: ["extent": ListExtent.loading, "asked": store.latestNow])
     }
+  }
+
+  package func noteAsking(for watch: Watch) throws {
+    guard var state = try state(of: watch),
+      state.asked.map({ store.latestNow - $0 > .seconds(3600) }) ?? true
+    else { return }
+    state.asked = store.latestNow
+    try ledger.commit { try $0.setCursor(State.cursorName, of: watch, to: state.json) }
+  }
+
+  /// Ends the lists that nobody has looked at. A subscription keeps the copies that it needs itself.
+  ///
+  /// - Parameter needingCopies: The subscriptions that report deletions or compare versions.
+  func end(unaskedSince horizon: Timestamp, needingCopies: [String]) async throws {
+    // An earlier release did not note when a list was looked at.
+    try database.run(
+      "UPDATE cursors SET value = json_set(value, '$.asked', \(store.latestNow)) WHERE name = \(State.cursorName) AND value ->> 'asked' IS NULL"
+    )
+    let stale = try database.rows(
+      """
+      SELECT id, watches.name FROM cursors JOIN watches ON id = watch
+        WHERE cursors.name = \(State.cursorName) AND value ->> 'asked' < \(horizon)
+      """
+    ) { (id: $0.integer(), name: $0.text()) }
+    for watch in stale {
+      if watch.name.hasPrefix(SubscriptionSettings.browsingMark) {
+        try database.run("UPDATE watches SET name = NULL WHERE id = \(watch.id)")
+        continue
+      }
+      if !needingCopies.contains(watch.name) { try await dropCopies(of: watch.id) }
+      try database.run(
+        "DELETE FROM cursors WHERE watch = \(watch.id) AND name = \(State.cursorName)")
+    }
+    if !stale.isEmpty {
+      try database.run("INSERT OR IGNORE INTO settings VALUES ('rewrite is due', '')")
+    }
+  }
+
+  private func dropCopies(of watch: Int64) async throws {
+    try database.run("DELETE FROM cursors WHERE watch = \(watch) AND name = 'listed'")
+    try await store.commitInSlices {
+      let versions = try database.rows(
+        """
+        UPDATE ledger SET keeps_copy = 0 WHERE watch = \(watch) AND record IN (
+          SELECT record FROM ledger INDEXED BY ledger_by_zone WHERE watch = \(watch) AND keeps_copy LIMIT \(Store.sliceSize))
+        RETURNING version
+        """
+      ) { $0.integer() }
+      for version in versions { store.release(version: version) }
+      return versions.count < Store.sliceSize
+    }
+  }
+
+  /// Keeps every version that is in a list now, until ``unpin()``.
+  package func pin() { store.pinCount += 1 }
+
+  package func unpin() throws {
+    store.pinCount -= 1
+    try store.releaseUnpinned()
+  }
+
+  /// A few of the records that the watch has seen, from which its type can be told.
+  package func samples(of watch: Watch, limit: Int = 20) throws -> [Record] {
+    try database.rows(
+      """
+      SELECT content FROM ledger INDEXED BY ledger_by_zone CROSS JOIN copies USING (version)
+        WHERE watch = \(watch.id) AND length(content) < 100000 LIMIT \(limit)
+      """
+    ) { Record(json: try $0.json()) }
   }
 
   package func count(of watch: Watch) throws -> Int {
     try database.first("SELECT count(*) FROM \(matches(of: watch))") { Int($0.integer()) } ?? 0
   }
 
-  /// Newest change first.
-  package func positions(of watch: Watch, after cursor: String?, limit: Int) throws -> [Position] {
-    let numbers = cursor.map { $0.split(separator: " ").compactMap { Int64($0) } } ?? [.max, .max]
-    guard numbers.count == 2 else {
-      throw AgentError.invalid("the cursor is not one that a reply gave")
+  /// The next records in the ledger's own order, which no edit changes. SQLite picks out the parts, so that no
+  /// record has to be read whole.
+  package func excerpts(of watch: Watch, after last: Place?, paths: [[String]], limit: Int) throws
+    -> [Excerpt]
+  {
+    // With two paths or more, json_extract gives an array.
+    let parts = paths.map { paths -> SQL in
+      paths.isEmpty ? "''" : "json_extract(content, \(list: (paths + ["$.none"]).map { "\($0)" }))"
     }
+    let needsContent = paths.contains { !$0.isEmpty }
+    let size: SQL = needsContent ? "length(CAST(content AS BLOB))" : "100"
+    let copies: SQL = needsContent ? "CROSS JOIN copies USING (version)" : ""
     return try database.rows(
       """
-      SELECT coalesce(modified, 0) AS time, entry.record FROM (SELECT record, version FROM \(matches(of: watch))) AS entry
-      CROSS JOIN versions ON id = version WHERE (time, entry.record) < (\(numbers[0]), \(numbers[1]))
-      ORDER BY time DESC, entry.record DESC LIMIT \(limit)
+      SELECT zone, ledger.record, ledger.version, coalesce(modified, 0), type, \(list: parts + [size])
+      FROM ledger INDEXED BY ledger_by_zone CROSS JOIN versions ON id = ledger.version \(copies)
+      WHERE watch = \(watch.id) AND (zone, ledger.record) > (\(last?.zone ?? 0), \(last?.record ?? 0))
+        AND standing = \(LedgerEntry.State.matched.rawValue) AND keeps_copy ORDER BY zone, ledger.record LIMIT \(limit)
       """
-    ) { Position(modified: $0.integer(), record: $0.integer()) }
+    ) { row in
+      Excerpt(
+        place: Place(zone: row.integer(), record: row.integer(), version: row.integer()),
+        modified: row.integer(),
+        type: row.text(), parts: paths.map { _ in row.text() }, size: Int(row.integer()))
+    }
   }
 
-  /// `nil` if the record has stopped matching meanwhile.
-  package func entry(at position: Position, of watch: Watch) throws -> Entry? {
+  /// That very version, or else the present one. `nil` if that is gone, and the record has left the list.
+  package func entry(at position: Place, of watch: Watch) throws -> Entry? {
     try database.first(
       """
       SELECT records.key, name, zones.key, content, EXISTS (SELECT 1 FROM items INDEXED BY items_open
         WHERE items.record = records.id AND closed IS NULL AND NOT silent)
-      FROM ledger CROSS JOIN records ON records.id = record CROSS JOIN zones ON zones.id = zone CROSS JOIN copies USING (version)
-      WHERE record = \(position.record) AND watch = \(watch.id) AND standing = \(LedgerEntry.State.matched.rawValue)
+      FROM records CROSS JOIN zones CROSS JOIN copies WHERE records.id = \(position.record) AND zones.id = \(position.zone)
+        AND copies.version = coalesce(
+          (SELECT version FROM copies CROSS JOIN versions ON id = version WHERE version = \(position.version) AND record = records.id),
+          (SELECT version FROM ledger WHERE record = records.id AND watch = \(watch.id) AND standing = \(LedgerEntry.State.matched.rawValue)))
       """
     ) { row in
       let key = fingerprint(row.text())

@@ -56,7 +56,8 @@ extension Store {
       return RecordReference(
         id: id.text, profile: profile, account: account, key: key,
         place: RecordAddress(database: scope, zone: zone, name: name), recordType: type,
-        section: subscription, localizedTitle: copy.flatMap(Headline.line(about:)) ?? name,
+        section: subscription.hasPrefix(SubscriptionSettings.browsingMark) ? nil : subscription,
+        localizedTitle: copy.flatMap(Headline.line(about:)) ?? name,
         tag: tag, changedAt: modified)
     }
   }

@@ -36,8 +36,11 @@ package struct Caption {
     let ownBody = filled(settings?.body)
     // A message with no title is not named after its topic, which is often its password.
     let isMessage = settings?.source.kind == .topic && alert != nil
-    let givenTitle = ownTitle ?? alert?.title ?? (isMessage ? settings?.name : nil)
-    let givenBody = ownBody ?? alert?.body
+    let pushed = [alert?.title, alert?.body].map { text in
+      text.flatMap { $0.trimmed.isEmpty && !isMessage ? nil : $0 }
+    }
+    let givenTitle = ownTitle ?? pushed[0] ?? (isMessage ? settings?.name : nil)
+    let givenBody = ownBody ?? pushed[1]
     let headline =
       givenTitle == nil || givenBody == nil ? values.record.flatMap(Headline.text(about:)) : nil
     let lines = Self.body(

@@ -21,6 +21,7 @@ package struct Ledger {
   }
 
   package var recordLists: RecordLists { RecordLists(store: store) }
+  package var sections: Sections { Sections(store: store) }
   package var journal: WriteJournal { WriteJournal(store: store) }
 
   /// Names this computer to CloudKit.
@@ -69,13 +70,16 @@ package struct Ledger {
     return try database.first(
       """
       SELECT id, max(baseline, coalesce(caught_up - \(horizon), baseline)),
-        EXISTS (SELECT 1 FROM cursors WHERE watch = id AND name = \(RecordLists.State.cursorName)) FROM watches
+        EXISTS (SELECT 1 FROM cursors WHERE watch = id AND name = \(RecordLists.State.cursorName)), leader,
+        (SELECT value FROM cursors WHERE watch = id AND name = \(FormerPredicate.cursorName)) FROM watches
       WHERE profile = \(profile.home) AND name = \(settings.name) AND fingerprint = \(settings.source.fingerprint)
       """
     ) {
       Watch(
         id: $0.integer(), profile: profile, settings: settings,
-        baseline: Timestamp(milliseconds: $0.integer()), keepsRecords: $0.bool())
+        baseline: Timestamp(milliseconds: $0.integer()), keepsRecords: $0.bool(),
+        leader: $0.optionalInteger(),
+        formerPredicates: FormerPredicate.list(in: try $0.json()))
     }
   }
 
@@ -135,6 +139,22 @@ package struct Ledger {
       """
     ) { ($0.text(), $0.integer()) }
   }
+
+  /// Those of these watches that know of any record in the zone.
+  package func watches(among ids: [Int64], knowing zone: ZoneID, in profile: Profile) throws -> Set<
+    Int64
+  > {
+    Set(
+      try database.rows(
+        """
+        SELECT value FROM zones CROSS JOIN json_each(\(ids.json)) WHERE profile = \(profile.home) AND zones.key = \(zone.key)
+          AND EXISTS (SELECT 1 FROM ledger INDEXED BY ledger_by_zone WHERE watch = value AND zone = zones.id)
+        """
+      ) { $0.integer() })
+  }
+
+  /// Whether damage has taken the notes of what this computer saved on its servers.
+  package var hasLostNotes: Bool { get throws { try store.setting(Repair.lostNotes) != nil } }
 
   /// Marks every record of a zone as in doubt until it is seen again.
   package func doubtRecords(in zone: ZoneID, for watch: Watch) async throws {

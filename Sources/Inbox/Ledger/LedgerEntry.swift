@@ -20,7 +20,7 @@ package struct LedgerEntry: Sendable, Equatable {
   package internal(set) var isShortLived: Bool = false
   var keepsCopy = false
   /// A fresh scan has begun, and has not shown the record yet.
-  var isDoubted = false
+  package internal(set) var isDoubted: Bool = false
   var version: Int64 = 0
 
   package var isGone: Bool { state == .gone || state == .reportedGone }

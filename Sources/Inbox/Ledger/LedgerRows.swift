@@ -69,6 +69,6 @@ final class LedgerRows {
         \(entry.keepsCopy), 0, \(entry.isShortLived ? store.latestNow + Ledger.memory : nil))
       """)
     subject.entries[watch.id] = entry
-    store.release(version: old?.version)
+    try store.releaseWhenUnpinned(version: old?.version)
   }
 }

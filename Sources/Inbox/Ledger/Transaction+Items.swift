@@ -37,8 +37,6 @@ package struct PushedAlert: Sendable {
 
 /// How items come to be.
 extension Transaction {
-  /// The types in which CloudKit and Core Data keep their own books.
-  private static let bookkeepingTypes: Set<String?> = ["cloudkit.share", "CDMR"]
 
   /// Returns whether an item was made.
   @discardableResult
@@ -76,12 +74,12 @@ extension Transaction {
     hints.about = caption.about
     hints.typeName = change.record.displayType
     let isBookkeeping =
-      settings.source.recordType == nil && Self.bookkeepingTypes.contains(change.record.type)
+      settings.source.recordType == nil && Dialect.isBookkeeping(type: change.record.type)
     let closure: ItemState? =
       if isExisting { .read } else if context.isRetraction { .withdrawn } else { nil }
     let item = Item(
       id: newItemID(), profile: watch.profile.id, account: watch.profile.account,
-      subscription: settings.name,
+      subscription: try currentName(of: watch),
       isConfigured: true, kind: settings.source.kind.rawValue, reason: reason,
       key: change.address.key(in: watch.profile),
       tag: change.tag, address: change.address, recordType: change.record.type,
@@ -124,6 +122,12 @@ extension Transaction {
     try store.close(where: isProvisional, as: .withdrawn)
     try database.run(
       "UPDATE items SET closed = 'withdrawn' WHERE \(isProvisional) AND closed = 'read'")
+  }
+
+  /// Its section may have been renamed while a reply was on its way.
+  private func currentName(of watch: Watch) throws -> String {
+    try database.first("SELECT name FROM watches WHERE id = \(watch.id)") { $0.optionalText() }
+      ?? watch.settings.name
   }
 
   private func isUser(_ name: String?, of profile: Profile) throws -> Bool {

@@ -30,6 +30,7 @@ extension Transaction {
     var verdict = Verdict(
       seeing: now, after: before, baseline: watch.baseline, firesOn: watch.settings.firesOn,
       context)
+    if case .changed = verdict, !watch.matchedThen(record) { verdict = .existing }
     let previous = verdict == .changed(.updated) ? try copy(for: before) : nil
     // An edit that makes a record match is news, whichever field it changes.
     if let previous, before?.state == .matched, let ignored = watch.settings.ignoredFields.nonEmpty,
@@ -82,7 +83,10 @@ extension Transaction {
     } else {
       guard didMatch, try exists(watch) else { return nil }
     }
-    let isReported = didMatch || before?.state == .matched
+    // The predicate may have been edited since the entry was judged.
+    let stillMatches =
+      try watch.formerPredicates.isEmpty || copy(for: before).map(watch.source.matches) != false
+    let isReported = didMatch || before?.state == .matched && stillMatches
     var now =
       before
       ?? LedgerEntry(

@@ -69,7 +69,10 @@ package final class Transaction {
       INSERT INTO watches (profile, name, fingerprint, baseline, spent)
       VALUES (\(profile.home), \(settings.name), \(settings.source.fingerprint), \(baseline), \(wasSpent ?? false))
       """)
-    return Watch(id: database.lastRowID, profile: profile, settings: settings, baseline: baseline)
+    let watch = Watch(
+      id: database.lastRowID, profile: profile, settings: settings, baseline: baseline)
+    try Sections(store: store).noteTakingUp(settings.name)
+    return watch
   }
 
   /// For a server whose clock has been set back.
@@ -82,7 +85,9 @@ package final class Transaction {
   package func retainWatches(for subscriptions: [SubscriptionSettings], of profile: Profile) throws
   {
     let now = store.latestNow
-    let isWanted: SQL = "name IN \(each: subscriptions.map(\.name))"
+    // What is only browsed stays for as long as its list does.
+    let isWanted: SQL =
+      "name IN \(each: subscriptions.map(\.name)) OR substr(name, 1, 1) = \(SubscriptionSettings.browsingMark)"
     try database.run(
       "UPDATE watches SET name = NULL WHERE profile = \(profile.home) AND left_at < \(now - Pruning.sectionGrace) AND name IS NOT NULL"
     )

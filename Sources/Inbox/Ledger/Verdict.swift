@@ -28,7 +28,8 @@ enum Verdict: Equatable {
     if context.mayLag, let before, now.isOlder(than: before) {
       self = .outdated
     } else if before?.tag == now.tag {
-      self = .seen
+      // Only an edit of the predicate makes the same version match.
+      self = before?.state == .unmatched && now.state == .matched ? .existing : .seen
     } else if now.state == .unmatched {
       self = before?.state == .matched ? .left : .unmatched
     } else if context.mayPredateBaseline, !now.hasChanged(since: baseline) {

@@ -23,6 +23,20 @@ package struct Watch: Sendable {
   /// It is loading that view, where an old record is nothing to deliver.
   package var isLoadingRecords: Bool = false
 
+  /// The watch whose positions in the custom zones it shares.
+  var leader: Int64?
+  /// Oldest first.
+  var formerPredicates: [FormerPredicate] = []
+
+  /// The watch that holds its positions in the custom zones.
+  package var track: Watch {
+    leader.map { Watch(id: $0, profile: profile, settings: settings, baseline: baseline) } ?? self
+  }
+
+  package var hasBeenEdited: Bool { !formerPredicates.isEmpty }
+
+  package var trackID: Int64 { leader ?? id }
+
   package var source: Source { settings.source }
 
   /// The changes that its feed has to find, whether or not they make items.

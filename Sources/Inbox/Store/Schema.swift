@@ -19,6 +19,17 @@ enum Schema {
     -- The version on which the next write is based has not been shown with its fields.
     ALTER TABLE items ADD COLUMN unseen INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE listed ADD COLUMN unseen INTEGER NOT NULL DEFAULT 0;
+
+    -- The subscriptions as the file last had them. `since` is the local time of an edit that no feed has taken up.
+    CREATE TABLE sections (
+      name TEXT PRIMARY KEY, identity TEXT NOT NULL, fingerprint TEXT NOT NULL, command TEXT, since INTEGER,
+      left_at INTEGER) WITHOUT ROWID;
+    INSERT OR IGNORE INTO sections SELECT name, identity, fingerprint, NULL, NULL, coalesce(watches.left_at, profiles.left_at)
+      FROM watches JOIN profiles ON profiles.id = profile WHERE name IS NOT NULL ORDER BY profiles.left_at, active DESC;
+    -- The watch whose positions in the custom zones this one shares.
+    ALTER TABLE watches ADD COLUMN leader INTEGER;
+    -- Versions that the ledger has left, and an export may still need.
+    CREATE TABLE released (version INTEGER PRIMARY KEY);
     """
 
   private static let formatThree =

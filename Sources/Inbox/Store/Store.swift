@@ -35,14 +35,25 @@ final class Store {
   /// The versions that an item or a ledger entry has stopped using in this commit.
   private var released: Set<Int64> = []
   private var isCommitting = false
+  /// How many exports are under way, which need the versions that the ledger had at their start.
+  var pinCount: Int = 0
   private var serverTime: (time: Timestamp, uptime: Duration)?
 
   init(path: String, clock: any Timekeeper) throws {
+    try Repair.finishIfDue(at: path, now: clock.now)
     database = try Self.open(path)
     self.clock = clock
   }
 
-  func reopen() throws { database = try Self.open(database.path) }
+  func repair() throws -> Repair.Report {
+    let path = database.path
+    // Closing it later would take the new file's log for its own.
+    database = try Database(path: ":memory:")
+    let report = Result { try Repair.run(on: path, at: clock.now) }
+    database = try (try? Self.open(path)) ?? Database(path: path)
+    try commit { publish(.visibilityChanged) }
+    return try report.get()
+  }
 
   private static func open(_ path: String) throws -> Database {
     let database = try Database(path: path)
@@ -130,6 +141,21 @@ final class Store {
   /// Has the version and its copy deleted with this commit, if nothing else needs them.
   func release(version: Int64?) {
     if let version { released.insert(version) }
+  }
+
+  /// The same for one that the ledger has left, once no export needs it.
+  func releaseWhenUnpinned(version: Int64?) throws {
+    guard let version, pinCount > 0 else { return release(version: version) }
+    try database.run("INSERT OR IGNORE INTO released VALUES (\(version))")
+  }
+
+  func releaseUnpinned() throws {
+    guard pinCount == 0 else { return }
+    try commit {
+      for version in try database.rows("DELETE FROM released RETURNING version", { $0.integer() }) {
+        release(version: version)
+      }
+    }
   }
 
   private func deleteIfUnused(version: Int64) throws {

@@ -4,5 +4,5 @@ package func byteCount(_ bytes: some BinaryInteger) -> String {
   guard let (size, name) = units.first(where: { bytes >= $0.0 }) else { return "\(bytes) bytes" }
   let tenths = Int64((Double(bytes) * 10 / Double(size)).rounded())
   return tenths.isMultiple(of: 10)
-    ? "\(tenths / 10) \(name)" : "\(tenths / 10).\(tenths % 10) \(name)"
+    ? "\(tenths / 10) \(name)" : "\(tenths / 10)\(decimalSeparator)\(tenths % 10) \(name)"
 }

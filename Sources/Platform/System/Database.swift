@@ -8,6 +8,10 @@ package struct DatabaseError: Error, CustomStringConvertible {
 
   /// Whether the file is not, or no longer, a database.
   package var isDamage: Bool { code == SQLITE_CORRUPT || code == SQLITE_NOTADB }
+
+  /// Whether the disk took no more, as when it is full.
+  package var isLackOfRoom: Bool { code == SQLITE_FULL || code == SQLITE_IOERR }
+
 }
 
 /// A connection to an SQLite file.
@@ -86,6 +90,14 @@ package final class Database {
     }
   }
 
+  /// Reads every page, and throws if one is damaged.
+  package func checkPages() throws {
+    let verdict = try first("PRAGMA quick_check(1)") { $0.text() }
+    if verdict != "ok" {
+      throw DatabaseError(code: SQLITE_CORRUPT, description: "\(path) is damaged")
+    }
+  }
+
   /// Frees the prepared statements, after work that will not come again soon.
   package func forgetStatements() {
     for statement in prepared.values { sqlite3_finalize(statement) }
@@ -134,6 +146,15 @@ package struct Row {
 
   package mutating func optionalText() -> String? {
     advance() ? String(decoding: buffer, as: UTF8.self) : nil
+  }
+
+  /// The stores hold no fractions.
+  package mutating func value() -> SQLValue {
+    switch sqlite3_column_type(statement, column + 1) {
+    case SQLITE_INTEGER: .integer(integer())
+    case SQLITE_BLOB: .blob(bytes())
+    default: optionalText().map(SQLValue.text) ?? .null
+    }
   }
 
   package mutating func bytes() -> [UInt8] { advance() ? Array(buffer) : [] }

@@ -34,8 +34,9 @@ package struct DatePatterns: Sendable {
       day = "%b %-d"
       dayWithYear = "%b %-d, %Y"
     } else {
-      day = "%-d %b"
-      dayWithYear = "%-d %b %Y"
+      // Where full stops part a date, the day is an ordinal, as in 30. Dez. 2026.
+      day = date.contains(".") ? "%-d. %b" : "%-d %b"
+      dayWithYear = day + " %Y"
     }
     separator = hasUnits ? " " : ", "
     time =

@@ -93,6 +93,15 @@ package enum Files {
   }
 
   /// Marks the file as used just now.
+  /// Whether the disk that has `directory` takes nothing more from this user.
+  package static func isFull(_ directory: String) -> Bool {
+    var disk = statvfs()
+    guard statvfs(directory, &disk) == 0 else {
+      return !exists(directory) && directory != "/" && isFull(parent(of: directory))
+    }
+    return disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < 64 << 10
+  }
+
   package static func touch(_ path: String) { utimes(path, nil) }
 
   /// Sorted; none when the directory cannot be read.

@@ -77,6 +77,7 @@ package enum Host {
     for name in folderVariables where variable(name)?.hasPrefix("/") == false { unsetenv(name) }
     setlocale(LC_TIME, "")
     setlocale(LC_CTYPE, "")
+    setlocale(LC_COLLATE, "")
     signal(SIGPIPE, SIG_IGN)
     signal(SIGXFSZ, SIG_IGN)
     // Only local files are opened, so GIO need not start gvfs to find that out.

@@ -24,6 +24,18 @@ package struct SQL: ExpressibleByStringInterpolation, StringInterpolationProtoco
     appendInterpolation("(SELECT value FROM json_each(\(values.json)))" as SQL)
   }
 
+  /// The name of a table or a column.
+  package mutating func appendInterpolation(name: String) {
+    text += "\"" + name.replacing("\"", with: "\"\"") + "\""
+  }
+
+  package mutating func appendInterpolation(list fragments: [SQL]) {
+    for (index, fragment) in fragments.enumerated() {
+      if index > 0 { text += ", " }
+      appendInterpolation(fragment)
+    }
+  }
+
   package mutating func appendInterpolation(_ fragment: SQL) {
     text += fragment.text
     values += fragment.values
@@ -39,6 +51,10 @@ package enum SQLValue: Sendable {
 
 package protocol SQLBindable {
   var sqlValue: SQLValue { get }
+}
+
+extension SQLValue: SQLBindable {
+  package var sqlValue: SQLValue { self }
 }
 
 extension String: SQLBindable {

@@ -93,7 +93,10 @@ final class FileCard: View {
 
   /// Through a link, so that the program shows the sender's name, and no copy outlives the cache.
   private static func open(_ path: String, as name: String) async throws {
-    let link = try Files.makeTemporaryDirectory(prefix: "ckbell-file") + "/" + name
+    let folder = path + ".named"
+    let link = folder + "/" + name
+    try Files.remove(folder)
+    try Files.makeDirectory(folder)
     try Files.makeLink(at: link, to: path)
     try await Toolkit.frontWindow.launch(Files.url(of: link))
   }

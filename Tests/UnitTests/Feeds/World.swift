@@ -70,6 +70,9 @@ final class World {
   }
 
   /// Starts the agent's feed, with these lines after the account's or else with the last ones.
+  /// Whether edits of the configuration are noted in the store, as the agent does.
+  var followsSections = false
+
   func start(_ rest: String? = nil, as user: String? = "owner") async throws {
     await kill()
     configuration = rest.map { $0.hasPrefix("[account") ? $0 : account + $0 } ?? configuration
@@ -84,6 +87,7 @@ final class World {
       return try outcome.get()
     }
     try inbox.ledger.journal.adoptLeftovers()
+    if followsSections { try inbox.sections.follow(settings) }
     let carrier: any HTTPTransport =
       switch settings.accounts[0].service {
       case .cloudKit:
@@ -127,6 +131,7 @@ final class World {
   /// Edits the subscriptions under the running feed.
   func edit(_ rest: String) async throws {
     configuration = account + rest
+    if followsSections { try inbox.sections.follow(settings(configuration)) }
     feed?.update(subscriptions: try settings(configuration).subscriptions)
     await clock.advance(by: .milliseconds(5))
   }
@@ -147,7 +152,8 @@ final class World {
     guard let watch = try recordLists.watch(for: settings),
       let state = try recordLists.state(of: watch)
     else { throw HarnessError("the records of \(settings.name) have not been asked for") }
-    let positions = try recordLists.positions(of: watch, after: nil, limit: .max)
+    let positions = try recordLists.excerpts(of: watch, after: nil, paths: [], limit: .max)
+      .sorted { ($0.modified, $0.place.record) > ($1.modified, $1.place.record) }.map(\.place)
     return (try positions.compactMap { try recordLists.entry(at: $0, of: watch) }, state.extent)
   }
 

@@ -53,7 +53,7 @@ package enum DefaultZoneRoute: Hashable, Sendable {
 
   /// Says how a change without a push is found, and how late that can be.
   package func summary(type: String, within delay: Duration) -> String {
-    let lateness = "finds a change without its push within \(delay.text)"
+    let lateness = "finds a change \(CatchUpRoute.lateness) \(delay.text)"
     return switch self {
     case .modificationTime: "a query by modification time \(lateness)"
     case .creationTime: "a query by creation time \(lateness)"

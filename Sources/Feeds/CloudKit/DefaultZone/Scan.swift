@@ -13,6 +13,8 @@ final class Scan {
   /// Queries trail writes, so a query by time reads this much again.
   private static let overlap = Duration.seconds(300)
   static let listedCursor = "listed"
+  /// Its predicate has been edited, so a version that the ledger has may be judged differently.
+  static let rejudgingCursor = "rejudging"
 
   let route: DefaultZoneRoute
   let reason: CatchUpReason
@@ -31,6 +33,7 @@ final class Scan {
   private let isForQueuedPushes: Bool
   /// The watches that need old records too: to deliver them, or to report their deletion later.
   private var needingOldRecords: Set<Int64> = []
+  private var rejudging: Set<Int64> = []
   private var continuation: String?
   private var listed: Set<Int> = []
   /// Once the last page is in: who has yet to be searched for records that were not listed.
@@ -52,15 +55,20 @@ final class Scan {
     var starts: [Timestamp] = []
     for watch in subscriptions.map(\.watch) {
       let cursor = Timestamp(json: try tools.writer.ledger.cursor(timeCursor, of: watch))
-      let deliversExisting = cursor == nil && watch.settings.deliversExisting
+      let isRejudging = try tools.writer.ledger.cursor(Self.rejudgingCursor, of: watch).isTrue
+      if isRejudging { rejudging.insert(watch.id) }
+      let deliversExisting = (cursor == nil || isRejudging) && watch.settings.deliversExisting
       let isFirstListing =
         try route.kind == .listing
         && tools.writer.ledger.cursor(Self.listedCursor, of: watch) == .null
       let reportsDeletions = watch.readsFor.contains(.deleted)
-      if deliversExisting || (isFirstListing && reportsDeletions) {
+      // An index may show a record late that is older than the baseline, and a list must have it.
+      if deliversExisting || (isFirstListing && reportsDeletions) || watch.keepsRecords {
         needingOldRecords.insert(watch.id)
       }
-      let resumption = cursor.map { max($0 - Self.overlap, watch.baseline) } ?? watch.baseline
+      let earliest = watch.keepsRecords ? watch.baseline - Self.overlap : watch.baseline
+      let resumption =
+        cursor.flatMap { isRejudging ? nil : max($0 - Self.overlap, earliest) } ?? earliest
       starts.append(deliversExisting ? Timestamp(milliseconds: 0) : resumption)
     }
     query = route.query(type: type, since: queuedPushesSince ?? starts.min())
@@ -76,6 +84,9 @@ final class Scan {
       for watch in subscriptions.map(\.watch) {
         try recorder.transaction.setCursor(timeCursor, of: watch, to: began.json)
         try recorder.transaction.noteCaughtUp(watch, to: began)
+        if rejudging.contains(watch.id) {
+          try recorder.transaction.setCursor(Self.rejudgingCursor, of: watch, to: .null)
+        }
         if route.kind == .listing, needingOldRecords.contains(watch.id) {
           try recorder.transaction.setCursor(Self.listedCursor, of: watch, to: .bool(true))
         }
@@ -148,7 +159,7 @@ final class Scan {
       }
       let wouldBeForgotten =
         route.kind == .listing && entry.state == .matched && entry.isShortLived
-      return entry.tag != record.version || wouldBeForgotten
+      return entry.tag != record.version || wouldBeForgotten || rejudging.contains(subscription.id)
     }
   }
 

@@ -47,15 +47,15 @@ struct DatabaseCursor {
 
 extension Ledger {
   func zoneCursors(of watch: Watch) throws -> [ZoneCursor] {
-    try cursors(of: watch).compactMap { ZoneCursor(json: $0.value) }
+    try cursors(of: watch.track).compactMap { ZoneCursor(json: $0.value) }
   }
 
   func cursor(in zone: ZoneID, of watch: Watch) throws -> ZoneCursor? {
-    ZoneCursor(json: try cursor(ZoneCursor.name(of: zone), of: watch))
+    ZoneCursor(json: try cursor(ZoneCursor.name(of: zone), of: watch.track))
   }
 
   func databaseCursor(of watch: Watch) throws -> DatabaseCursor {
-    DatabaseCursor(json: try cursor(DatabaseCursor.name, of: watch))
+    DatabaseCursor(json: try cursor(DatabaseCursor.name, of: watch.track))
   }
 }
 
@@ -65,7 +65,7 @@ extension Recorder {
   func follow(_ zone: ZoneID, for watch: Watch) throws -> Bool {
     if let known = try ledger.cursor(in: zone, of: watch) { return known.isSeeding }
     let cursor = ZoneCursor(zone: zone, isSeeding: try !ledger.databaseCursor(of: watch).isSeeded)
-    try transaction.setCursor(cursor.name, of: watch, to: cursor.json)
+    try transaction.setCursor(cursor.name, of: watch.track, to: cursor.json)
     return cursor.isSeeding
   }
 }

@@ -12,7 +12,7 @@ struct ZoneDiscovery {
 
   private var ledger: Ledger { writer.ledger }
 
-  /// Reads one page for subscriptions that are at the same position. Returns whether it was the last.
+  /// Reads one page for tracks that are at the same position, each given by one of its subscriptions. Returns whether it was the last.
   ///
   /// - Parameter earlierToken: The position of others that have caught up. No token is handed out
   ///   twice, so taking theirs is the only way to come to share their requests.
@@ -36,7 +36,7 @@ struct ZoneDiscovery {
     cursor.token = joinsOthers ? earlierToken : page.syncToken
     cursor.isSeeded = wasSeeded || !page.moreComing
     try writer.commit { recorder in
-      for watch in group.map(\.watch) {
+      for watch in group.map(\.watch.track) {
         // A fresh listing leaves out the zones that were deleted, so each known one is asked.
         for var known in isRestart ? try ledger.zoneCursors(of: watch) : [] {
           known.hasNews = true

@@ -13,8 +13,8 @@ final class ZoneReader: Reader {
   private let keeper: SubscriptionKeeper
   private let scope: DatabaseScope
   /// Those that have yet to find out which of their zones have news.
-  private var asking: [FollowedSubscription] = []
-  /// The zones to read, by subscription.
+  private var asking: [Track] = []
+  /// The zones to read, by track.
   private var pending: [Int64: Set<ZoneID>] = [:]
   /// Requests that came since the last step.
   private var requested: Set<Int64> = []
@@ -31,7 +31,11 @@ final class ZoneReader: Reader {
     self.scope = scope
   }
 
-  private var members: [FollowedSubscription] { tools.subscriptions.all.filter(isMember) }
+  private var tracks: [Track] {
+    tools.subscriptions.all.filter(isMember).grouped(by: \.trackID).map {
+      Track(id: $0, subscriptions: $1)
+    }
+  }
 
   private func isMember(_ subscription: FollowedSubscription) -> Bool {
     let source = subscription.source
@@ -39,7 +43,7 @@ final class ZoneReader: Reader {
   }
 
   func request(_ reason: CatchUpReason, for subscriptions: [FollowedSubscription]) {
-    let ids = subscriptions.filter(isMember).map(\.id)
+    let ids = subscriptions.filter(isMember).map(\.trackID)
     guard !ids.isEmpty else { return }
     if dueAt == nil { round = tools.silence.beginRound(reason) }
     requested.formUnion(ids)
@@ -48,8 +52,8 @@ final class ZoneReader: Reader {
   var dueAt: Duration? { requested.isEmpty && asking.isEmpty && pending.isEmpty ? nil : .zero }
 
   func isReading(for subscription: FollowedSubscription) -> Bool {
-    requested.contains(subscription.id) || pending[subscription.id] != nil
-      || asking.contains { $0 === subscription }
+    let id = subscription.trackID
+    return requested.contains(id) || pending[id] != nil || asking.contains { $0.id == id }
   }
 
   func step() async throws {
@@ -68,59 +72,65 @@ final class ZoneReader: Reader {
   }
 
   private func takeRequests() throws {
-    let members = members
-    let current = Set(members.map(\.id))
-    asking.removeAll { !current.contains($0.id) }
+    let tracks = tracks
+    let current = Set(tracks.map(\.id))
+    let asked = Set(asking.map(\.id))
+    // A track that is gone may have passed its positions on to another.
+    let hasLost = !asked.union(pending.keys).union(requested).isSubset(of: current)
     pending = pending.filter { current.contains($0.key) }
-    for subscription in members where requested.contains(subscription.id) {
-      if let zone = subscription.source.fixedZone {
-        pending[subscription.id] = [zone]
-      } else if !asking.contains(where: { $0 === subscription }) {
-        asking.append(subscription)
+    asking = []
+    for track in tracks {
+      let isRequested = hasLost || requested.contains(track.id)
+      if let zone = track.source.fixedZone {
+        if isRequested { pending[track.id] = [zone] }
+      } else if isRequested || asked.contains(track.id) {
+        asking.append(track)
       }
     }
     requested = []
   }
 
   private func askDatabase() async throws {
-    func position(_ subscription: FollowedSubscription) throws -> DatabaseCursor {
-      try tools.writer.ledger.databaseCursor(of: subscription.watch)
+    func position(_ track: Track) throws -> DatabaseCursor {
+      try tools.writer.ledger.databaseCursor(of: track.watch)
     }
     let start = try position(asking[0])
     let group = try asking.filter { try position($0).json == start.json }
-    let caughtUp = members.first { other in
-      other.source.followsDatabase && other.readFailures[nil] == nil
-        && !asking.contains { $0 === other }
+    let subscriptions = group.flatMap(\.subscriptions)
+    let caughtUp = tracks.first { other in
+      other.source.followsDatabase && other.subscriptions[0].readFailures[nil] == nil
+        && !asking.contains { $0.id == other.id }
     }
     let earlier = try caughtUp.map(position).flatMap {
       $0.isSeeded && $0.token != start.token ? $0.token : nil
     }
     do {
       let discovery = ZoneDiscovery(database: tools.container.database(scope), writer: tools.writer)
-      guard try await discovery.readPage(for: group, joining: earlier) else { return }
-      for subscription in group { subscription.clearReadFailure(in: nil) }
+      guard try await discovery.readPage(for: group.map(\.subscriptions[0]), joining: earlier)
+      else { return }
+      for subscription in subscriptions { subscription.clearReadFailure(in: nil) }
     } catch {
       try await tools.failures.rethrowIfAccountWide(error)
-      tools.failures.note(error, in: nil, for: group)
+      tools.failures.note(error, in: nil, for: subscriptions)
     }
-    for subscription in group {
-      asking.removeAll { $0 === subscription }
-      let zones = try tools.writer.ledger.zoneCursors(of: subscription.watch).filter(\.hasNews).map(
+    for track in group {
+      asking.removeAll { $0.id == track.id }
+      let zones = try tools.writer.ledger.zoneCursors(of: track.watch).filter(\.hasNews).map(
         \.zone)
-      pending[subscription.id] = Set(zones).nonEmpty
+      pending[track.id] = Set(zones).nonEmpty
     }
   }
 
   /// A request names a zone once, so subscriptions at other positions in it wait for a later one.
   private func nextBatch() throws -> [ZoneFeed] {
-    var waiting: [(subscription: FollowedSubscription, cursor: ZoneCursor)] = []
-    for subscription in members {
-      guard var zones = pending[subscription.id] else { continue }
+    var waiting: [ZoneFeed.Member] = []
+    for track in tracks {
+      guard var zones = pending[track.id] else { continue }
       // Core Data's own zone comes last, so that a record moved out of it is first seen in its share.
       if zones.count(where: CoreData.owns) > 1 { zones.remove(CoreData.zone) }
       for zone in zones.sorted(by: { ($0.name, $0.owner ?? "") < ($1.name, $1.owner ?? "") }) {
-        let known = try tools.writer.ledger.cursor(in: zone, of: subscription.watch)
-        waiting.append((subscription, known ?? ZoneCursor(zone: zone, isSeeding: true)))
+        let known = try tools.writer.ledger.cursor(in: zone, of: track.watch)
+        waiting.append((track, known ?? ZoneCursor(zone: zone, isSeeding: true)))
       }
     }
     let feeds = waiting.grouped(by: \.cursor.zone).map { zone, here in
@@ -132,7 +142,7 @@ final class ZoneReader: Reader {
     }
     // A zone that has failed is read by itself, so that it cannot fail the others' request again.
     let sound = feeds.filter { feed in
-      !feed.subscriptions.contains { $0.readFailures[feed.zone]?.isFault ?? false }
+      !feed.members.contains { $0.track.subscriptions[0].readFailures[feed.zone]?.isFault ?? false }
     }
     return sound.isEmpty ? Array(feeds.prefix(1)) : Array(sound.prefix(batchSize))
   }
@@ -158,7 +168,7 @@ final class ZoneReader: Reader {
       case .success(let page):
         stalls[feed.zone] = nil
         try await feed.store(page)
-        for subscription in feed.subscriptions {
+        for subscription in feed.subscriptions where !subscription.readFailures.isEmpty {
           keeper.noteZoneExists(feed.zone, for: subscription)
           subscription.clearReadFailure(in: feed.zone)
         }
@@ -194,8 +204,9 @@ final class ZoneReader: Reader {
   }
 
   private func remove(_ feed: ZoneFeed) {
-    for subscription in feed.subscriptions {
-      pending[subscription.id] = pending[subscription.id]?.subtracting([feed.zone]).nonEmpty
+    for (track, _) in feed.members {
+      pending[track.id]?.remove(feed.zone)
+      if pending[track.id]?.isEmpty == true { pending[track.id] = nil }
     }
   }
 }

@@ -63,6 +63,23 @@ package struct Profiles {
     try database.rows("SELECT id FROM profiles WHERE account = \(account)") { $0.integer() }
   }
 
+  /// Those of `stems` that stand for one of the account's records in the name of a draft.
+  package func recordKeys(of account: String, at identity: String, named stems: Set<String>) throws
+    -> [String]
+  {
+    guard !stems.isEmpty else { return [] }
+    return try database.rows(
+      "SELECT key FROM records WHERE CAST(key AS INTEGER) IN (SELECT id FROM profiles WHERE account = \(account) AND identity = \(identity))"
+    ) { row in
+      let stem = fingerprint(fingerprint(row.text()))
+      return stems.contains(stem) ? stem : nil
+    }
+  }
+
+  package func accounts() throws -> [String] {
+    try database.rows("SELECT DISTINCT account FROM profiles") { $0.text() }
+  }
+
   /// Every place that an account of this name has pointed at.
   package func identities(of account: String) throws -> [String] {
     try database.rows("SELECT DISTINCT identity FROM profiles WHERE account = \(account)") {
@@ -90,8 +107,15 @@ package struct Profiles {
 
   /// Has the subscription start from a new baseline when it is next followed.
   ///
-  /// - Parameter ifSpent: Only if it is `fires-once` and has fired.
-  package func reset(subscription name: String, ifSpent: Bool) throws {
-    try database.run("UPDATE watches SET name = NULL WHERE name = \(name) AND spent >= \(ifSpent)")
+  /// - Parameters:
+  ///   - ifSpent: Only if it is `fires-once` and has fired.
+  ///   - hasEnded: It has been taken out of the file for good.
+  package func reset(subscription name: String, ifSpent: Bool, hasEnded: Bool = false) throws {
+    try store.commit {
+      try database.run(
+        "UPDATE watches SET name = NULL WHERE name = \(name) AND spent >= \(ifSpent)")
+      try database.run("UPDATE sections SET since = NULL WHERE name = \(name) AND NOT \(ifSpent)")
+      if hasEnded { try Sections(store: store).end(name) }
+    }
   }
 }

@@ -6,8 +6,8 @@ import Platform
 package struct Pruning {
   /// How long a subscription may be out of the configuration and still go on where it was.
   static let sectionGrace = Duration.seconds(3600)
-  /// Unread items stay for as long as they are among the newest this many.
-  private static let capacity = 250_000
+  /// How long a list of records stays without being looked at.
+  private static let listLifetime = Duration.seconds(7 * 86_400)
   /// Each deletion rewrites pages all over the indexes, so a slice is smaller here than elsewhere.
   private static let deletionsInSlice = 100
   /// A store of up to this many pages is rewritten in a few hundredths of a second.
@@ -16,6 +16,12 @@ package struct Pruning {
   private static let bannerLimit = 1000
 
   let store: Store
+  /// How many items the history holds.
+  package var capacity: Int = 250_000
+  /// Is given the names under which files may be cached for what has just been deleted.
+  package var eraseFiles: (_ stems: Set<String>) throws -> Void = { _ in }
+
+  init(store: Store) { self.store = store }
 
   private var database: Database { store.database }
 
@@ -25,25 +31,37 @@ package struct Pruning {
   /// - Parameters:
   ///   - exceptions: By subscription, where that has a `keep` of its own.
   ///   - commanded: The subscriptions that have an `on-change`, whose queues keep their items.
+  /// - Returns: How many unread items had to go, since the history was full.
+  @discardableResult
   package func prune(
-    keeping keep: Duration, except exceptions: [String: Duration] = [:], commanded: [String]
-  ) async throws {
+    keeping keep: Duration, except exceptions: [String: Duration] = [:], commanded: [String],
+    needingCopies: [String] = []
+  ) async throws -> Int {
     let now = store.earliestNow
-    let last = try database.first("SELECT max(sequence) FROM items") { $0.integer() } ?? 0
+    // A section that has just left may only be missing from a file that is half saved.
+    let isFree: SQL = """
+      (command IS NULL OR subscription NOT IN \(each: commanded))
+        AND subscription NOT IN (SELECT name FROM sections WHERE left_at > \(store.latestNow - Self.sectionGrace))
+      """
+    let isDone: SQL = "(closed IS NOT NULL OR silent)"
     try await deleteItems(
       where: """
-        (command IS NULL OR subscription NOT IN \(each: commanded)) AND (sequence <= \(last - Int64(Self.capacity))
-          OR (closed IS NOT NULL OR silent) AND max(received, changed) < \(now)
-        - coalesce((SELECT value FROM json_each(\(exceptions.mapValues(\.milliseconds).json)) WHERE json_each.key = subscription), \(keep.milliseconds)))
+        \(isFree) AND \(isDone) AND max(received, changed) < \(now)
+        - coalesce((SELECT value FROM json_each(\(exceptions.mapValues(\.milliseconds).json)) WHERE json_each.key = subscription), \(keep.milliseconds))
         """)
+    _ = try await makeRoom(among: "\(isFree) AND \(isDone)")
+    let lost = try await makeRoom(among: isFree)
     if let now {
       try await deleteReceipts(before: now - Ledger.memory)
       try database.run("DELETE FROM writes WHERE started < \(now - Ledger.memory)")
       try database.run("DELETE FROM related WHERE seen < \(now - RelatedRecords.lifetime)")
       try await forgetRecords(at: now)
+      try await RecordLists(store: store).end(
+        unaskedSince: now - Self.listLifetime, needingCopies: needingCopies)
       try await deleteWhatLeftTheConfiguration(at: now, keeping: keep)
     }
     try await deleteNamelessWatches()
+    try store.releaseUnpinned()
     try await SearchIndex(store: store).deleteDiscarded()
     try database.run("DELETE FROM unread_items WHERE count = 0")
     try database.run("DELETE FROM unread_records WHERE count = 0")
@@ -52,7 +70,28 @@ package struct Pruning {
       DELETE FROM banners WHERE key IN (SELECT banners.key FROM banners JOIN items ON id = target ORDER BY sequence DESC LIMIT -1 OFFSET \(Self.bannerLimit))
       """)
     try await giveSpaceBack()
+    if try store.setting("rewrite is due") != nil { try emptyLog() }
+    return lost
   }
+
+  /// Deletes the oldest of these items while the history is too long, and returns how many that were.
+  private func makeRoom(among condition: SQL) async throws -> Int {
+    let excess =
+      (try database.first("SELECT count(*) FROM items") { Int($0.integer()) } ?? 0) - capacity
+    guard excess > 0 else { return 0 }
+    var deleted = 0
+    try await store.commitInRanges(of: Self.deletionsInSlice) { range in
+      deleted += try delete(
+        itemsWhere: """
+          sequence IN (SELECT sequence FROM items NOT INDEXED WHERE sequence BETWEEN \(range.lowerBound) AND \(range.upperBound)
+            AND \(condition) ORDER BY sequence LIMIT \(excess - deleted))
+          """)
+    }
+    return deleted
+  }
+
+  /// The write-ahead log has the pages as they were before a deletion.
+  package func emptyLog() throws { try database.execute(script: "PRAGMA wal_checkpoint(TRUNCATE)") }
 
   /// Deletes and overwrites all that belongs to these profiles. Only ``rewriteIfDue()`` also clears
   /// the scraps that SQLite leaves when it moves rows, and for a large store that is left to the caller.
@@ -63,6 +102,14 @@ package struct Pruning {
       "DELETE FROM banners WHERE (SELECT profile FROM items WHERE id = target) IN \(each: profiles)"
     )
     try await SearchIndex(store: store).discard()
+    try database.run(
+      "DELETE FROM sections WHERE name IN (SELECT name FROM watches WHERE profile IN \(each: profiles)) AND left_at IS NOT NULL"
+    )
+    try database.run(
+      """
+      DELETE FROM mutes WHERE subscription IN (SELECT name FROM watches WHERE profile IN \(each: profiles))
+        AND subscription NOT IN (SELECT name FROM sections)
+      """)
     try await delete(profiles: profiles)
     // A search may have filled it again meanwhile.
     try await SearchIndex(store: store).discard()
@@ -76,6 +123,8 @@ package struct Pruning {
   /// Writes the file anew if anything has been erased from it. Nothing else can go on meanwhile.
   package func rewriteIfDue() throws {
     guard try store.setting("rewrite is due") != nil else { return }
+    // The index keeps the letters of a deleted text until its parts are merged.
+    try database.run("INSERT INTO search (search) VALUES ('optimize')")
     try database.execute(
       script:
         "VACUUM; DELETE FROM settings WHERE name = 'rewrite is due'; PRAGMA wal_checkpoint(TRUNCATE)"
@@ -116,29 +165,56 @@ package struct Pruning {
 
   private func deleteItems(where condition: SQL) async throws {
     try await store.commitInRanges(of: Self.deletionsInSlice) { range in
-      try delete(
+      _ = try delete(
         itemsWhere: "sequence BETWEEN \(range.lowerBound) AND \(range.upperBound) AND \(condition)")
     }
   }
 
   /// Takes items out of the history. The ledger still knows their changes, so they do not come back.
   package func forget(_ items: [Item]) throws {
-    try store.commit { try delete(itemsWhere: "sequence IN \(each: items.map(\.sequence))") }
+    _ = try store.commit { try delete(itemsWhere: "sequence IN \(each: items.map(\.sequence))") }
   }
 
-  private func delete(itemsWhere condition: SQL) throws {
+  /// Returns how many there were.
+  private func delete(itemsWhere condition: SQL) throws -> Int {
     let rows = try database.rows(
-      "DELETE FROM items NOT INDEXED WHERE \(condition) RETURNING sequence, id, record, version, fetched"
+      "DELETE FROM items NOT INDEXED WHERE \(condition) RETURNING sequence, id, record, version, fetched, key, kind = 'topic'"
     ) {
       (
         sequence: $0.integer(), id: $0.text(), record: $0.integer(),
-        versions: [$0.optionalInteger(), $0.optionalInteger()]
+        versions: [$0.optionalInteger(), $0.optionalInteger()], key: $0.text(), isMessage: $0.bool()
       )
     }
-    for version in rows.flatMap(\.versions) { store.release(version: version) }
-    for row in rows where row.versions[0] == nil { try store.deleteIfUnused(record: row.record) }
+    guard !rows.isEmpty else { return 0 }
+    var stems = Set(rows.map(\.id))
+    for row in rows {
+      for version in row.versions { store.release(version: version) }
+      guard
+        try database.first(
+          "SELECT 1 FROM items INDEXED BY items_by_record WHERE record = \(row.record) LIMIT 1",
+          { $0.bool() }) == nil
+      else { continue }
+      stems.insert(fingerprint(row.key))
+      if row.isMessage { try forgetMessage(record: row.record) }
+      if row.versions[0] == nil { try store.deleteIfUnused(record: row.record) }
+    }
     try SearchIndex(store: store).remove(rows.map(\.sequence))
-    if !rows.isEmpty { store.publish(.pruned(ids: rows.map(\.id))) }
+    try database.run("INSERT OR IGNORE INTO settings VALUES ('rewrite is due', '')")
+    // Before the commit, so that no kill leaves a file without its owner.
+    try eraseFiles(stems)
+    store.publish(.pruned(ids: rows.map(\.id)))
+    return rows.count
+  }
+
+  /// Drops the ledger's copy too, so that the sender's deletion does not bring the text back.
+  private func forgetMessage(record: Int64) throws {
+    let versions = try database.rows(
+      """
+      UPDATE ledger SET keeps_copy = 0, standing = \(LedgerEntry.State.unmatched.rawValue)
+        WHERE record = \(record) AND standing = \(LedgerEntry.State.matched.rawValue) RETURNING version
+      """
+    ) { $0.integer() }
+    for version in versions { store.release(version: version) }
   }
 
   private func deleteReceipts(before horizon: Timestamp) async throws {
@@ -168,6 +244,7 @@ package struct Pruning {
 
   private func deleteNamelessWatches() async throws {
     for watch in try database.rows("SELECT id FROM watches WHERE name IS NULL", { $0.integer() }) {
+      try store.commit { try Tracks(store: store).detach(watch) }
       try await deleteEntries(of: watch, using: "ledger_by_zone", where: "1")
       try database.run("DELETE FROM watches WHERE id = \(watch)")
     }

@@ -1,0 +1,33 @@
+import Platform
+
+/// The window's drafts, as those see them who only count or move them. A file's name starts with its record's stem.
+package struct DraftFiles {
+  private let locations: Locations
+
+  package init(_ locations: Locations) { self.locations = locations }
+
+  package func count(of account: String) -> Int {
+    names(of: account).count {
+      ["action", "field"].contains($0.split(separator: ".").dropFirst().first)
+    }
+  }
+
+  package func stems(of account: String) -> Set<String> { Set(names(of: account).map(Self.stem)) }
+
+  package func move(from account: String, to other: String, where isMeant: (_ stem: String) -> Bool)
+    throws
+  {
+    for name in names(of: account) where isMeant(Self.stem(of: name)) {
+      try Files.makeDirectory(locations.drafts(of: other))
+      try Files.move(
+        locations.drafts(of: account) + "/" + name, to: locations.drafts(of: other) + "/" + name)
+    }
+    if names(of: account).isEmpty { try Files.remove(locations.drafts(of: account)) }
+  }
+
+  private func names(of account: String) -> [String] {
+    Files.names(in: locations.drafts(of: account))
+  }
+
+  private static func stem(of name: String) -> String { String(name.prefix { $0 != "." }) }
+}
