@@ -50,6 +50,22 @@ package struct RecordLayout: Sendable {
     emptyFields += typeFields.filter { !present.contains($0) }.map { Field(name: $0, value: nil) }
   }
 
+  /// Whether a text field of this name says what its record is about.
+  package static func isTitle(_ name: String) -> Bool { rank(ofTextNamed: name) < 200 }
+
+  /// Whether one holds its record's main text.
+  package static func isProse(_ name: String) -> Bool {
+    (200..<400).contains(rank(ofTextNamed: name))
+  }
+
+  private static func rank(ofTextNamed name: String) -> Int {
+    if case .namedText(let rank) = FieldRole(name: name, value: .string("Some words")) {
+      rank
+    } else {
+      .max
+    }
+  }
+
   private static func part(for field: Headline.Field) -> WritableKeyPath<RecordLayout, [Field]> {
     switch field.role {
     case .namedText: return \.texts

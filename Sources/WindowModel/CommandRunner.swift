@@ -89,11 +89,13 @@ package struct CommandRunner {
 
   /// Throws what the command said if it fails. Cancelling ends it.
   ///
-  /// - Parameter secret: Goes to standard input, which keeps it out of the process list.
+  /// A `secret` goes to standard input, which keeps it out of the process list. The `file` gets the output, once that
+  /// is whole.
   @discardableResult
   package func run(
-    _ command: String, _ operand: String? = nil, flags: [String] = [],
-    options: [String: String] = [:], secret: String = "", mayFail: Bool = false
+    _ command: String, _ operand: String? = nil, operands: [String] = [], flags: [String] = [],
+    options: [String: String] = [:], secret: String = "", mayFail: Bool = false,
+    savingTo file: String? = nil
   ) async throws -> Output {
     let folder = try Files.makeTemporaryDirectory(prefix: "ckbell-inbox")
     defer { try? Files.remove(folder) }
@@ -104,9 +106,11 @@ package struct CommandRunner {
     }
     arguments += flags.map { "--" + $0 }
     arguments += options.sorted { $0.key < $1.key }.map { "--\($0.key)=\($0.value)" }
-    if let operand { arguments += ["--", operand] }
+    if let all = ([operand].compactMap(\.self) + operands).nonEmpty { arguments += ["--"] + all }
+    let output = file.map { $0 + ".part" } ?? folder + "/out"
+    defer { try? Files.remove(output) }
     let process = try Subprocess(
-      arguments, input: folder + "/in", output: folder + "/out", errors: folder + "/err")
+      arguments, input: folder + "/in", output: output, errors: folder + "/err")
     // The demo has a window of its own.
     if command != "demo" { Self.running[ObjectIdentifier(process)] = process }
     defer { Self.running[ObjectIdentifier(process)] = nil }
@@ -123,9 +127,10 @@ package struct CommandRunner {
       let reason = remarks.joined(separator: "\n").shortened(to: 1000)
       throw Failure(description: reason.nonEmpty ?? "ckbell \(command) \(outcome)")
     }
+    if let file { try Files.move(output, to: file) }
+    let printed = file == nil ? try lines(in: output) : []
     return Output(
-      text: try lines(in: folder + "/out").joined(separator: "\n"),
-      objects: try lines(in: folder + "/out").compactMap { try? JSON(parsing: $0) },
+      text: printed.joined(separator: "\n"), objects: printed.compactMap { try? JSON(parsing: $0) },
       warnings: remarks.compactMap { $0.after(prefix: "warning: ")?.shortened(to: 300) })
   }
 

@@ -7,13 +7,13 @@ import Rendering
 extension InboxModel {
   /// `nil` until the agent has said what the selection offers.
   package var target: Target? {
-    if let reply = record.reply, let id = record.id, !record.isAway {
+    if let reply = record.reply, let id = record.id {
       let member = Target.Member(
         id: id, recordKey: reply.item.recordKey, title: record.content?.title ?? "",
         changeTag: reply.record?.changeTag)
       var target = Target(
         account: reply.item.account, members: [member],
-        offers: (reply.actions + twinOffers.map(\.offer)).distinct)
+        offers: (reply.actions + (record.isAway ? [] : offers.ofTwins.map(\.offer))).distinct)
       // Of a record that has gone since, only what the user has begun stays in view.
       if reply.isGone, reply.item.reason != .deleted {
         target.offers = target.offers.filter {
@@ -22,32 +22,53 @@ extension InboxModel {
       }
       return target
     }
-    let rows = list.rows.selected
-    guard rows.count > 1 else { return nil }
-    let members = rows.map { selectedVersions[$0.recordKey] ?? $0 }.map {
-      Target.Member(
-        id: $0.id, recordKey: $0.recordKey, title: $0.title,
-        changeTag: $0.changeTag)
-    }
-    let account = Place.subscription(rows[0].subscription ?? list.place.subscription ?? "").account(
-      in: status)
+    guard list.rows.selection.count > 1, list.place != .drafts,
+      let first = list.rows.all.first(where: { list.rows.selection.contains($0.id) })
+    else { return nil }
+    let account = (first.subscription.map(Place.subscription) ?? list.place).account(in: status)
+    // A row that has left the list is no longer selected.
+    let shown = Set(list.rows.selected.map(\.recordKey))
     return Target(
-      account: account ?? "", members: members.grouped(by: \.recordKey).map(\.members[0]),
-      offers: sharedOffers)
+      account: account ?? "", members: selection.members.filter { shown.contains($0.recordKey) },
+      offers: offers.shared)
+  }
+
+  /// The buttons. The action that the reply box is for needs none.
+  package var buttons: [ActionOffer] {
+    let question = question
+    return target?.offers.filter { $0 != question } ?? []
+  }
+
+  /// In the list of drafts: those of the selected row for which the pane has no editor.
+  package var strayDrafts: [Drafts.Entry] {
+    guard list.place == .drafts else { return [] }
+    let stems = Set(list.rows.selected.compactMap(\.draftStem))
+    let purposes =
+      editedFields.map(Drafts.Key.Purpose.field)
+      + [question].compactMap { $0.map { .action($0.name) } }
+    let edited = purposes.compactMap { target?.draft($0) }.map(writes.drafts.path(of:))
+    return writes.drafts.all.filter { stems.contains($0.stem) && !edited.contains($0.path) }
+  }
+
+  package func discard(_ draft: Drafts.Entry) {
+    attempt { [self] in
+      try writes.drafts.discard(draft)
+      list.reload(holdsStill: false)
+    }
   }
 
   /// The action that the reply box is for: the chosen one, else one with a draft, else the first that asks.
   package var question: ActionOffer? {
     guard let target else { return nil }
     let asking = target.offers.filter { $0.question != nil }
-    return asking.first { $0.name == chosenQuestion } ?? asking.first {
+    return asking.first { $0.name == offers.chosenQuestion } ?? asking.first {
       writes.drafts[target.draft(.action($0.name))] != nil
     } ?? asking.first
   }
 
   /// The selected rows' ids, or that of an old item which a banner has opened without a row.
   package var selectedIDs: [String] {
-    list.rows.selected.map(\.id).nonEmpty ?? record.id.map { [$0] } ?? []
+    list.rows.selected.map(\.id).nonEmpty ?? record.startID.map { [$0] } ?? []
   }
 
   package var canWrite: Bool {
@@ -63,7 +84,7 @@ extension InboxModel {
       offers = offers?.filter(own.contains) ?? own
     }
     guard list.rows.selection == Set(rows.map(\.id)) else { return }
-    sharedOffers = offers ?? []
+    self.offers.shared = offers ?? []
     onChange()
   }
 
@@ -71,7 +92,7 @@ extension InboxModel {
     var found: [(id: String, offer: ActionOffer)] = []
     for id in row.twins { found += try await agent.actions(of: id).map { (id, $0) } }
     guard record.id == row.id else { return }
-    twinOffers = found
+    offers.ofTwins = found
     onChange()
   }
 
@@ -83,7 +104,7 @@ extension InboxModel {
       return mark(asRead: true)
     }
     guard offer.question != nil else { return run(offer, on: target) }
-    chosenQuestion = offer.name
+    offers.chosenQuestion = offer.name
     panes.current = .record
     markReadIfShown()
     onChange()
@@ -101,14 +122,14 @@ extension InboxModel {
   package func sendReply() {
     guard let target, let question else { return }
     // Without a draft, the box would turn to another question.
-    chosenQuestion = question.name
+    offers.chosenQuestion = question.name
     run(question, on: target)
   }
 
   private func run(_ offer: ActionOffer, on shown: Target) {
     var target = shown
     if record.reply?.actions.contains(offer) == false,
-      let twin = twinOffers.first(where: { $0.offer == offer })
+      let twin = offers.ofTwins.first(where: { $0.offer == offer })
     {
       target.members[0].id = twin.id
     }
@@ -133,7 +154,19 @@ extension InboxModel {
   }
 
   private func confirmDeleting(_ target: Target, label: String) async -> Bool {
+    await record.findReferrers()
     var prompt = Prompt.delete(titles: target.members.map(\.title), label: label)
+    if target.members.count == 1, case let count = record.referrers.count(where: \.cascades),
+      count > 0
+    {
+      prompt.body +=
+        " "
+        + localized(
+          "{count} related record goes with it.", plural: "{count} related records go with it.",
+          count: count)
+    } else if target.members.count > 1 {
+      prompt.body += " " + localized("Records that belong to them go too.")
+    }
     // If the agent does not answer, neither will it delete.
     if (try? await agent.record(target.members[0].id, .stored))?.outlivesDeletion == true {
       prompt.body += " " + localized("Devices that have it already will keep it.")
@@ -152,12 +185,25 @@ extension InboxModel {
     let written = report.target.members.compactMap { member in
       report.receipts[member.id].flatMap { $0.undo.isEmpty ? nil : (member, $0) }
     }
-    offer(undo: written.isEmpty ? nil : .written(written))
+    if !written.isEmpty {
+      remember(
+        .written(
+          UndoStack.Write(account: report.target.account, records: written, reply: report.reply)))
+    }
     let values = [
       "action": report.label, "title": report.failures.first?.member.title.shortened(to: 40) ?? "",
     ]
-    if report.failures.isEmpty {
-      onEffect(.toast(localized("{action}: done", values), offersUndo: canUndo))
+    if !report.skipped.isEmpty {
+      let counts = [
+        "action": report.label, "done": "\(report.receipts.count)",
+        "all": "\(report.target.members.count)",
+      ]
+      onEffect(
+        .toast(
+          localized("{action}: stopped after {done} of {all}", counts), offersUndo: !written.isEmpty
+        ))
+    } else if report.failures.isEmpty {
+      onEffect(.toast(localized("{action}: done", values), offersUndo: !written.isEmpty))
     } else {
       let text = localized(
         "{action} failed for {count} record", plural: "{action} failed for {count} records",
@@ -166,13 +212,13 @@ extension InboxModel {
       onEffect(
         .toast(
           report.failures.count == 1 ? localized("{action} failed for “{title}”", values) : text,
-          detail: reasons.joined(separator: "\n\n"), offersUndo: canUndo))
+          detail: reasons.joined(separator: "\n\n"), offersUndo: !written.isEmpty))
     }
     if report.target.members.count > 1,
       list.rows.selection.isSuperset(of: report.target.members.map(\.id))
     {
       let batch = writes.batch
-      select(Set(report.failures.map(\.member.id)))
+      select(Set(report.remaining.map(\.id)))
       writes.batch = batch
       list.reload(holdsStill: false)
       onEffect(.focus(.list))

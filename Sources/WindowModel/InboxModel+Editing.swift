@@ -29,7 +29,7 @@ extension InboxModel {
   package func addField(asking ask: @MainLoop (Prompt) async -> String?) async {
     var prompt = Prompt.addField
     while let name = await ask(prompt)?.trimmed {
-      if name.wholeMatch(of: /[A-Za-z][A-Za-z0-9_]*/) != nil { return edit(name) }
+      if name.isFieldName { return edit(name) }
       prompt.entryText = name
       prompt.body = localized(
         "A name starts with a letter, and has only letters, digits and underscores.")

@@ -6,7 +6,7 @@ import Rendering
 /// Marking items as read, and forgetting them.
 extension InboxModel {
   package func mark(asRead isRead: Bool) {
-    settledID = record.id
+    selection.settledID = record.id
     attempt { [agent, ids = selectedIDs] in try await agent.mark(ids, asRead: isRead) }
   }
 
@@ -26,7 +26,7 @@ extension InboxModel {
       if !list.filter.includesRead { select([]) }
       list.reload()
       guard !marked.isEmpty else { return }
-      offer(undo: .markedRead(ids: marked))
+      remember(.markedRead(ids: marked))
       onEffect(
         .toast(
           localized(
@@ -37,9 +37,9 @@ extension InboxModel {
 
   package func forgetSelection() {
     let rows = list.rows.selected
-    guard list.mode == .changes, !rows.isEmpty else { return }
+    guard list.mode == .changes, list.place != .drafts, !rows.isEmpty else { return }
     let ids = rows.flatMap { [$0.id] + $0.twins }
-    offer(undo: .forgotten(ids: ids, from: list.rows, generation: list.generation))
+    remember(.forgotten(ids: ids, from: list.rows, generation: list.generation))
     list.hidden.formUnion(ids)
     list.edit { $0.remove(Set(ids)) }
     select([])

@@ -5,13 +5,55 @@ import Vocabulary
 
 /// Moving between lists, rows and panes.
 extension InboxModel {
+  /// With no `mode`, the list is shown as it was last.
   @discardableResult
-  package func go(to place: Place, mode: ListMode = .changes) -> Task<Void, Never> {
+  package func go(to place: Place, mode: ListMode? = nil) -> Task<Void, Never> {
+    var outlook = outlooks[place] ?? Outlook()
+    outlook.mode = place.source == nil ? mode ?? outlook.mode : .records
+    return go(to: place, outlook)
+  }
+
+  package func narrow(to predicate: String) {
+    var outlook = list.outlook
+    outlook.predicate = predicate.trimmed
+    go(to: list.place, outlook)
+  }
+
+  /// The same field again reverses the order, and `nil` puts the newest change first.
+  package func sort(by field: String?) {
+    var outlook = list.outlook
+    outlook.sort = field.map { $0 == outlook.sort ? "-" + $0 : $0 }
+    go(to: list.place, outlook)
+  }
+
+  /// Throws what the agent has against the predicate, such as a field that no record has.
+  package func check(predicate: String) async throws {
+    guard var query = list.query else { return }
+    query.predicate = predicate.trimmed.nonEmpty
+    query.sort = nil
+    query.columns = []
+    _ = try await agent.records(query, limit: 1)
+  }
+
+  /// Every row of the list as it is filtered, loaded or not. Nothing is selected until all have come.
+  package func selectAll() {
     select([])
-    anchor = 0
+    spawn { [self, generation = list.generation] in
+      await list.loadAll().value
+      guard list.generation == generation, list.isWhole else { return }
+      select(Set(list.rows.ids))
+      onEffect(.focus(.list))
+    }
+  }
+
+  @discardableResult
+  private func go(to place: Place, _ outlook: Outlook) -> Task<Void, Never> {
+    outlooks[place] = outlook
+    select([])
+    selection.anchor = 0
     panes.current = .list
     defer { onEffect(.focus(.list)) }
-    let loading = list.load(place, mode: mode, search: place == list.place ? list.search : "")
+    let loading = list.load(place, outlook, search: place == list.place ? list.search : "")
     return spawn { [self] in
       await loading.value
       checkRecords()
@@ -21,8 +63,8 @@ extension InboxModel {
   package func search(for text: String) {
     guard text.trimmed != list.search else { return }
     select([])
-    anchor = 0
-    list.load(list.place, mode: list.mode, search: text.trimmed)
+    selection.anchor = 0
+    list.load(list.place, list.outlook, search: text.trimmed)
   }
 
   /// An empty search has the agent bring its index up to date, while the user types.
@@ -45,7 +87,7 @@ extension InboxModel {
 
   /// Opens an item that a banner has named, and selects its row if the list has it, or All does.
   package func reveal(_ id: String) async {
-    if list.rows.position(of: id) == nil { await list.load(.all, mode: .changes, search: "").value }
+    if list.rows.position(of: id) == nil { await list.load(.all, Outlook(), search: "").value }
     panes.current = .record
     if let position = list.rows.position(of: id) {
       select([list.rows.all[position].id])
@@ -60,16 +102,12 @@ extension InboxModel {
     let old = list.rows.selection
     list.edit { $0.select(ids) }
     let rows = list.rows.selected
-    selectedVersions = Dictionary(
-      rows.map { ($0.recordKey, selectedVersions[$0.recordKey] ?? $0) }
-    ) { first, _ in first }
-    if let first = rows.first { anchor = list.rows.position(of: first.id) ?? 0 }
-    let single = rows.count == 1 ? rows[0] : nil
-    guard list.rows.selection != old || single?.id != record.id else { return }
-    chosenQuestion = nil
-    sharedOffers = []
-    twinOffers = []
-    settledID = nil
+    selection.take(rows)
+    if let first = rows.first { selection.anchor = list.rows.position(of: first.id) ?? 0 }
+    let single = rows.count == 1 && rows[0].hasRecord ? rows[0] : nil
+    guard list.rows.selection != old || single?.id != record.startID else { return }
+    offers = Offers()
+    selection.settledID = nil
     if writes.running.isEmpty { writes.batch = nil }
     record.open(single?.id, row: single)
     if let single, !single.twins.isEmpty {
@@ -79,10 +117,12 @@ extension InboxModel {
   }
 
   package func moveSelection(by step: Int) {
-    let positions = list.rows.selected.compactMap { list.rows.position(of: $0.id) }
+    let positions = list.rows.all.indices.filter {
+      list.rows.selection.contains(list.rows.all[$0].id)
+    }
     var position =
       (step > 0 ? positions.last : positions.first).map { $0 + step }
-      ?? min(anchor, list.rows.all.count - 1)
+      ?? min(selection.anchor, list.rows.all.count - 1)
     if position < 0, !list.rows.waiting.isEmpty {
       position = list.rows.waiting.count - 1
       list.edit { $0.release() }
@@ -96,7 +136,7 @@ extension InboxModel {
   package func showWaitingRows() {
     list.edit { $0.release() }
     select([])
-    anchor = 0
+    selection.anchor = 0
     onEffect(.focus(.list))
   }
 
@@ -136,9 +176,10 @@ extension InboxModel {
 
   /// An item is read once its record has been drawn where the user can see it.
   func markReadIfShown() {
-    guard let id = record.id, id != settledID, record.reply != nil, panes.visible.contains(.record)
+    guard let id = record.id, !record.isAway, id != selection.settledID, record.reply != nil,
+      panes.visible.contains(.record)
     else { return }
-    settledID = id
+    selection.settledID = id
     guard
       list.rows.position(of: id).map({ list.rows.all[$0].isUnread })
         ?? (record.reply?.item.state == .unread)

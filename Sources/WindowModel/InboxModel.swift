@@ -1,5 +1,6 @@
 import AgentAPI
 import CloudKitModel
+import Configuration
 import Platform
 import Rendering
 import Vocabulary
@@ -30,29 +31,25 @@ package final class InboxModel {
   package private(set) var status: AgentStatus = AgentStatus()
   /// Says why there is no current status.
   package private(set) var agentNotice: Notice? = .connecting
-  /// The action whose question the reply box answers, if the user has chosen one of several.
-  var chosenQuestion: String?
-  /// What other subscriptions offer for the open row, and the ids of their items.
-  var twinOffers: [(id: String, offer: ActionOffer)] = []
-  /// What several selected rows offer.
-  /// By record: its row as it was when it was selected.
-  var selectedVersions: [String: ListRow] = [:]
-  var sharedOffers: [ActionOffer] = []
-  var undo: Undo?
-  /// Where the selection was when its rows left the list.
-  var anchor = 0
-  /// The item that the user has marked as unread while it is shown, or that showing has marked already.
-  var settledID: String?
+  /// By list, for those that have been looked at.
+  package var outlooks: [Place: Outlook] = [:]
+
+  var selection: Selection = Selection()
+  var offers: Offers = Offers()
+  var undo: UndoStack = UndoStack()
+  var undoing: Task<Void, Never>?
 
   let agent: any AgentLink
   let clock: any Timekeeper
   private var statusFetch: Task<Void, Never>?
   private var isStatusOutdated = false
+  /// As the configuration has them; `nil` until they are asked for.
+  private var knownActions: [ActionSettings]?
 
   package init(agent: any AgentLink, drafts: Drafts, clock: any Timekeeper) {
     self.agent = agent
     self.clock = clock
-    list = ListModel(agent: agent, clock: clock)
+    list = ListModel(agent: agent, drafts: drafts, clock: clock)
     record = RecordModel(agent: agent, clock: clock)
     writes = WriteModel(agent: agent, clock: clock, drafts: drafts)
     list.onChange = { [unowned self] in onChange() }
@@ -64,7 +61,13 @@ package final class InboxModel {
     }
     list.onFailure = { [unowned self] in tell(of: $0) }
     record.onFailure = list.onFailure
-    record.onVanish = { [unowned self] id in list.edit { $0.remove([id]) } }
+    record.onVanish = { [unowned self] id in
+      list.edit { $0.remove([id]) }
+      if list.place == .drafts { list.reload() }
+    }
+    writes.onDraftsChange = { [unowned self] in
+      if list.place == .drafts { list.reload() }
+    }
     record.isOwn = writes.isOwn
     writes.onReport = { [unowned self] in finish($0) }
   }
@@ -72,8 +75,23 @@ package final class InboxModel {
   // MARK: What to draw
 
   package var sidebar: [SidebarEntry] {
-    SidebarEntry.all(in: status, isCurrent: agentNotice == nil)
+    SidebarEntry.all(
+      in: status, isCurrent: agentNotice == nil, drafts: writes.drafts.stems.count,
+      browsed: list.place.source)
   }
+  private var actions: [ActionSettings] {
+    if knownActions == nil, list.place.subscription != nil, let path = status.configuration {
+      // A file that has a mistake gets a notice of its own.
+      knownActions = (try? Settings(contentsOf: path))?.actions ?? []
+    }
+    return knownActions ?? []
+  }
+
+  /// Those that the list's subscription has.
+  package var actionsOfList: [ActionSettings] {
+    actions.filter { $0.subscriptions.contains { $0 == list.place.subscription } }
+  }
+
   package var offersRecords: Bool { status.hasRecords(list.place) }
 
   package var isMuted: Bool {
@@ -109,6 +127,7 @@ package final class InboxModel {
   package func handle(_ signal: AgentSignal) {
     list.handle(signal)
     record.handle(signal)
+    if case .configurationChanged = signal { knownActions = nil }
     switch signal {
     case .countsChanged, .mutesChanged, .accountChanged, .configurationChanged, .itemsReset:
       readStatus()
@@ -159,13 +178,18 @@ package final class InboxModel {
     switch outcome.mapError(AgentError.init) {
     case .success(let fresh):
       status = fresh
+      writes.drafts.accounts = fresh.accounts.map(\.name)
+      writes.drafts.lookAgain()
       agentNotice = nil
     case .failure(let error):
       agentNotice =
         error.meansNoAgent ? .noAgent(reason: nil) : .attention(for: "ckbell", error.sentence)
     }
     let isGone =
-      if case .summary = list.place { false } else { !sidebar.contains { $0.place == list.place } }
+      switch list.place {
+      case .summary, .drafts: false
+      default: !sidebar.contains { $0.place == list.place }
+      }
     if isGone, agentNotice == nil { go(to: .unread) }
     onChange()
   }
@@ -179,16 +203,12 @@ package final class InboxModel {
     }
   }
 
-  /// CloudKit sends no push when a record stops matching, so Records that come into view are checked,
-  /// at most once a minute for each page of them.
+  /// Records that come into view are checked, unless their account has just been.
   package func checkRecords() {
-    guard list.mode == .records,
-      let account = status.accounts.first(where: { $0.name == list.place.account(in: status) })
-    else { return }
-    let pages = (list.records?.total ?? 0) / 200 + 1
-    guard let last = account.lastCheck, clock.now - last > .seconds(60 * pages) else { return }
-    // The list's notice tells of a failure.
-    spawn { [agent] in try? await agent.send(.refresh(account: account.name)) }
+    let account = status.accounts.first { $0.name == list.place.account(in: status) }
+    let age = account?.lastCheck.map { clock.now - $0 } ?? .zero
+    list.keepChecking(
+      after: list.place.source == nil ? max(list.timeBetweenChecks - age, .zero) : .zero)
   }
 
   /// Starts `body`, and tells the user if it fails.

@@ -109,6 +109,10 @@ package struct Notice: Sendable, Equatable {
 
   /// What a list of records lacks.
   private static func shortfall(of records: RecordsPage, problem: Notice?) -> Notice? {
+    if records.extent == .loading, let reason = records.problem {
+      return Notice(
+        title: localized("Only some of the records"), detail: reason, remedy: problem?.remedy)
+    }
     if let time = records.staleSince {
       return Notice(
         title: localized("As of {time}", ["time": time.dateAndTime]), detail: problem?.title ?? "",
@@ -138,6 +142,9 @@ package struct Notice: Sendable, Equatable {
   package static func inPlaceOfRows(
     in place: Place, records: RecordsPage? = nil, search: String, status: AgentStatus
   ) -> Notice {
+    if place == .drafts {
+      return Notice(icon: "document-edit-symbolic", title: localized("No Drafts"))
+    }
     if let problem = problems(in: status).first { return problem }
     guard search.isEmpty else {
       return Notice(
@@ -169,8 +176,9 @@ package struct Notice: Sendable, Equatable {
 extension AgentStatus {
   /// Only a CloudKit account has an environment, and records.
   func hasRecords(_ place: Place) -> Bool {
-    accounts.contains {
-      $0.environment != nil && $0.subscriptions.contains { $0.name == place.subscription }
-    }
+    place.source != nil
+      || accounts.contains {
+        $0.environment != nil && $0.subscriptions.contains { $0.name == place.subscription }
+      }
   }
 }

@@ -49,17 +49,25 @@ package struct SidebarEntry: Sendable, Equatable {
   package private(set) var tooltip: String = ""
 
   package var spokenName: String {
+    if place == .drafts { return "\(place.title), \(unread)" }
     let count =
       unread > 0 ? localized("{count} unread", plural: "{count} unread", count: unread) : nil
     return [place.title, count, health?.words].compactMap(\.self).joined(separator: ", ")
   }
 
-  /// - Parameter isCurrent: Otherwise the agent is gone, and the status only says which places there are.
-  package static func all(in status: AgentStatus, isCurrent: Bool = true) -> [SidebarEntry] {
+  /// - Parameters:
+  ///   - status: Names the accounts and subscriptions.
+  ///   - isCurrent: Otherwise the agent is gone, and the status only says which places there are.
+  ///   - drafts: How many records have one.
+  ///   - browsed: The type that is being browsed, if any is.
+  package static func all(
+    in status: AgentStatus, isCurrent: Bool = true, drafts: Int = 0, browsed: ListSource? = nil
+  ) -> [SidebarEntry] {
     var entries = [
       SidebarEntry(.unread, unread: status.unread, mutedUntil: status.mutedUntil),
       SidebarEntry(.all),
     ]
+    if drafts > 0 { entries.append(SidebarEntry(.drafts, unread: drafts)) }
     for account in status.accounts {
       let hasPushAlone =
         account.state == .connected && account.subscriptions.contains { $0.route == .pushAlone }
@@ -77,6 +85,9 @@ package struct SidebarEntry: Sendable, Equatable {
           .subscription(subscription.name), unread: subscription.unread,
           mutedUntil: subscription.mutedUntil, health: health,
           detail: subscription.detail)
+      }
+      if let browsed, browsed.account == account.name {
+        entries.append(SidebarEntry(.browse(browsed)))
       }
     }
     return isCurrent ? entries : entries.map { SidebarEntry($0.place) }

@@ -6,6 +6,7 @@ enum Command: String, CaseIterable {
   case next, previous, back, nextPane, previousPane, mainMenu, unread, all, switchView, search,
     refresh
   case markRead, markUnread, markAll, forget, undo, openHandler, addField, deleteRecord
+  case selectAll, browse, filter, sort, export, notifyMe, newRecord
   case subscribe, editSubscription, addAction, unsubscribe, muteHour, mute, unmute
   case addAccount, preferences, doctor, log, shortcuts, about, demo, close
 
@@ -30,6 +31,13 @@ enum Command: String, CaseIterable {
     case .openHandler: localized("Open in Handler")
     case .addField: localized("Add Field…")
     case .deleteRecord: localized("Delete on the Server…")
+    case .selectAll: localized("Select All")
+    case .browse: localized("Browse…")
+    case .filter: localized("Filter…")
+    case .sort: localized("Sort By")
+    case .export: localized("Export…")
+    case .notifyMe: localized("Notify Me About This")
+    case .newRecord: localized("New Record")
     case .subscribe: localized("Notify Me About…")
     case .editSubscription: localized("Edit Subscription…")
     case .addAction: localized("Add Action…")
@@ -67,6 +75,13 @@ enum Command: String, CaseIterable {
     case .markAll: ["<Control><Shift>r"]
     case .forget: ["Delete"]
     case .undo: ["<Control>z"]
+    case .selectAll: ["<Control>a"]
+    case .browse: ["<Control>b"]
+    case .filter: ["<Control><Shift>f"]
+    case .sort: ["<Control><Shift>s"]
+    case .export: ["<Control>e"]
+    case .notifyMe: ["<Control><Shift>m"]
+    case .newRecord: ["<Control><Shift>n"]
     case .subscribe: ["<Control>n"]
     case .preferences: ["<Control>comma"]
     case .shortcuts: ["<Control>question"]

@@ -20,6 +20,8 @@ extension MainWindow {
     actions.add("choose", takesText: true) { [model] name in
       model.target?.offers.first { $0.name == name }.map(model.choose)
     }
+    actions.add("sortBy", takesText: true) { [model] in model.sort(by: $0.nonEmpty) }
+    actions.add("editAction", takesText: true) { [self] in edit(action: $0) }
     for number in 1...9 {
       window.onKey("\(number)|KP_\(number)") { [model] in
         model.target?.offers.dropFirst(number - 1).first.map(model.choose)
@@ -54,12 +56,16 @@ extension MainWindow {
       isRunning && list.mode == .changes && !model.selectedIDs.isEmpty
         && list.rows.selected.filter(\.isUnread).count < model.selectedIDs.count
     case .markAll: isRunning && model.hasUnread
-    case .forget: isRunning && list.mode == .changes && !list.rows.selection.isEmpty
+    case .forget:
+      isRunning && list.mode == .changes && list.place != .drafts && !list.rows.selection.isEmpty
     case .undo: model.canUndo
     case .openHandler: model.record.reply?.hasHandler == true
     case .addField: model.canWrite && model.record.id != nil
     case .deleteRecord: model.canWrite
-    case .switchView, .addAction: model.offersRecords
+    case .switchView, .addAction: model.offersRecords && list.place.subscription != nil
+    case .browse: isRunning && !model.browsableAccounts.isEmpty
+    case .filter, .sort, .export, .notifyMe: isRunning && list.mode == .records
+    case .newRecord: isRunning && model.offersRecords
     case .editSubscription, .unsubscribe: list.place.subscription != nil
     case .refresh, .log, .muteHour, .mute: isRunning
     case .unmute: isRunning && model.isMuted
@@ -69,7 +75,7 @@ extension MainWindow {
 
   private func press(_ command: Command) {
     // A text with nothing left to undo lets the key pass.
-    let isForText = command == .undo && window.focused?.takesText == true
+    let isForText = [.undo, .selectAll].contains(command) && window.focused?.takesText == true
     if isEnabled(command), !isForText { perform(command) }
   }
 
@@ -102,10 +108,17 @@ extension MainWindow {
     case .openHandler: model.runHandler()
     case .addField: spawn { [self] in await model.addField { await $0.ask(over: window)?.text } }
     case .deleteRecord: model.deleteRecords()
+    case .selectAll: model.selectAll()
+    case .browse: browse()
+    case .filter: filter()
+    case .sort: chooseOrder()
+    case .export: export()
+    case .notifyMe: subscribeToList()
+    case .newRecord: addRecord(beside: nil)
     case .subscribe: subscribe(account: nil)
     case .editSubscription: edit(subscription: place.title)
     case .addAction:
-      FormView(ActionForm(subscription: place.title, commands: commands)).present(over: window)
+      edit(action: nil)
     case .unsubscribe:
       model.attempt { [model] in
         if await model.confirm(.unsubscribe(from: place.title)) {

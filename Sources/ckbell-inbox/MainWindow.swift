@@ -17,7 +17,9 @@ final class MainWindow {
   ).set("height-request", 360)
   let actions: Actions
   let toasts: Toasts
-  let record: RecordPane
+  private(set) lazy var record: RecordPane = RecordPane(model: model, menu: recordMenu) { [self] in
+    addRecord(beside: $0)
+  }
   private(set) lazy var list: ListPane = ListPane(model: model, contextMenu: recordMenu) { [self] in
     applyRemedy()
   }
@@ -27,6 +29,7 @@ final class MainWindow {
   private let sidebar: SidebarView
   private let welcome = WelcomePage()
   private let recordMenu = Menu()
+  private let overlay = Widget(adw_toast_overlay_get_type())
   private let separators = [Widget.separator(), .separator()]
   /// It scrolls nothing. It lets the window be narrower than the panes, and says how wide that is.
   private let inbox = Widget(gtk_scrolled_window_get_type()).set(
@@ -45,10 +48,9 @@ final class MainWindow {
     accounts = Accounts(
       model: model, commands: CommandRunner(configuration: locations.configuration))
     actions = Actions(prefix: "win", of: window)
-    let overlay = Widget(adw_toast_overlay_get_type())
     toasts = Toasts(overlay: overlay, model: model)
     sidebar = SidebarView(model: model)
-    record = RecordPane(model: model, menu: recordMenu)
+    model.outlooks = memory.outlooks
     inbox.set("vexpand", true).set("focusable", false).set(
       "child",
       object: .row([sidebar.widget, separators[0], list.widget, separators[1], record.widget]))
@@ -97,8 +99,10 @@ final class MainWindow {
     let isRunning = await agent.bus.owner(of: agent.object.name) != nil
     if isRunning { await model.fetchStatus() }
     if request.item == nil, request.summary == nil {
-      let isKnown = !isRunning || model.sidebar.contains { $0.place == memory.place }
-      await (isKnown ? model.go(to: memory.place, mode: memory.mode) : model.go(to: .unread)).value
+      let isKnown =
+        !isRunning || memory.place.source != nil
+        || model.sidebar.contains { $0.place == memory.place }
+      await (isKnown ? model.go(to: memory.place) : model.go(to: .unread)).value
     }
     await show(request)
     if !isRunning { accounts.startAgent() }
@@ -130,7 +134,7 @@ final class MainWindow {
     memory.height = window.number("default-height")
     memory.isMaximized = window.flag("maximized")
     memory.place = model.list.place
-    memory.mode = model.list.mode
+    memory.outlooks = model.outlooks
     // Losing the window's size is not worth keeping it open for.
     try? memory.save(in: locations)
     isQuitting = true
@@ -139,7 +143,7 @@ final class MainWindow {
       // A write that fails brings the window back, to say so.
       guard await model.writes.finishAll() || !mayReturn else { return window.present() }
       guard isQuitting || !mayReturn else { return }
-      await model.endUndo()?.value
+      await model.settleForgetting()?.value
       await CommandRunner.endAll()
       await agent.bus.flush()
       Host.exit(0)
@@ -179,8 +183,7 @@ final class MainWindow {
       list.draw()
       record.draw()
       preferences?.draw()
-      toasts.keepClear(
-        ofReplyBox: visible.first != .sidebar && visible.contains(.record) && model.question != nil)
+      toasts.move(to: visible.contains(.record) && !isWelcome ? record.toastArea : overlay)
       drawCommands(in: recordMenu)
       if let focused, !visible.contains(focused) { focus(model.panes.current) }
     }

@@ -93,7 +93,7 @@ extension Bench {
   private func page(of subscription: String) async throws -> JSON {
     try await s.bus().call(
       BusObject("org.ckbell.Agent"), "Records",
-      [.string(subscription), .dictionary([:]), .uint32(100)])[0].json
+      [.string(subscription), .dictionary(["cached": .bool(true)]), .uint32(100)])[0].json
   }
 
   private func timeToBanner() async throws -> Double {

@@ -168,7 +168,7 @@ struct DoctorTests {
       try await s.ckbell("install")
       let findings = try await s.ckbell("doctor", "--json").objects
       #expect(
-        Set(findings[each: "result"]) == ["ok"] && Set(findings[each: "check"]).count == 15,
+        Set(findings[each: "result"]) == ["ok"] && Set(findings[each: "check"]).count == 16,
         "\(findings.json.serialized)")
     }
   }

@@ -142,8 +142,9 @@ struct RecordListTests {
   }
 
   @Test func whereNoListingIsAllowedTheIndexIsNamed() async throws {
-    try await Self.run(fault: "only-indexes=other", until: "blocked") { s in
-      let list = try await s.ckbell("list", "notes", "--json")
+    try await Self.run(fault: "only-indexes=other", until: "connected") { s in
+      let list = try await s.tryCkbell("list", "notes", "--json")
+      #expect(list.status == 1)
       #expect(try list.objects.isEmpty)
       #expect(list.errors.contains("___recordID"))
       try await s.fault("none")
@@ -152,7 +153,7 @@ struct RecordListTests {
     }
   }
 
-  @Test func pastTwentyThousandRecordsTheNewestAreListedAndThatIsSaid() async throws {
+  @Test func pastTwentyThousandRecordsAllAreListed() async throws {
     try await Sandbox.run(on: "dunst") { s in
       try await s.serve()
       try await s.app().database(.private).createZone(.test)
@@ -165,18 +166,14 @@ struct RecordListTests {
       }
       let list = try await s.execute([s.binary, "list", "notes", "--json"], within: .seconds(600))
       let names = try list.objects[each: "recordName"]
-      #expect(Set(names) == Set((400..<20_400).map { "n\($0)" }))
-      #expect(list.errors.contains("more than 20,000 records match"))
+      #expect(Set(names) == Set((0..<20_400).map { "n\($0)" }))
+      #expect(list.errors == "")
     }
   }
 
-  @Test func aTopicAndAMisspeltNameAreRefusedWithARemedy() async throws {
+  @Test func aMisspeltNameIsRefusedWithARemedy() async throws {
     try await Sandbox.run(on: "dunst") { s in
-      try await s.serve()
-      try await s.setUp(
-        notes + "account = test\n[account n]\ntype = ntfy\nserver = \(s.address().origin)\n"
-          + "[subscription alerts]\naccount = n\ntopic = alerts")
-      #expect(try await s.tryCkbell("list", "alerts").errors.contains("ckbell history"))
+      try await s.setUp(notes)
       #expect(try await s.tryCkbell("list", "ntoes").errors.contains("notes"))
     }
   }

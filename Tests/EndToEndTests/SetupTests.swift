@@ -85,7 +85,7 @@ struct SetupTests {
         "subscribe", "notes", "--zone", "Zone", "--record-type", "Note", "--title", "{title}")
       try await until("the subscription to be saved") { try await states() == ["saved"] }
       let good = try text(at: s.configurationPath)
-      let refused = try await s.tryCkbell("subscribe", "notes", "--predicate", "a = 1 OR a = 2")
+      let refused = try await s.tryCkbell("subscribe", "notes", "--predicate", "a = 1 OR")
       #expect(try refused.status == 2 && text(at: s.configurationPath) == good)
 
       try s.write(good + "tilte = x\n", to: s.configurationPath)

@@ -4,18 +4,13 @@ import Platform
 import Testing
 
 struct SubscribeTests {
-  @Test(arguments: [
-    ("tags CONTAINS 'a'", "tags is not marked queryable"),
-    ("price > 3", "price is not marked sortable"),
-    ("self CONTAINS 'a'", "self is not marked searchable"),
-  ])
-  func aPredicateWithoutItsIndexIsSavedWithAWarning(predicate: String, warning: String) async throws
-  {
+  @Test(arguments: ["tags CONTAINS 'a'", "price > 3", "self CONTAINS 'a'"])
+  func aPredicateNeedsNoIndex(predicate: String) async throws {
     try await Sandbox.run { s in
       try await s.configureShops()
       let run = try await s.ckbell(
         "subscribe", "shops", "--record-type", "Shop", "--predicate", predicate)
-      #expect(run.errors.contains(warning))
+      #expect(!run.errors.contains("warning"))
       #expect(try text(at: s.configurationPath).contains(predicate))
     }
   }
@@ -37,10 +32,10 @@ struct SubscribeTests {
       try s.write(
         "[account n]\ntype = ntfy\nserver = http://127.0.0.1:1\n", to: s.configurationPath)
       for (predicate, remedy) in [
-        "prio == 4 OR prio == 5": "prio IN {4, 5}", "message LIKE 'x'": "message CONTAINS 'text'",
+        "message LIKE 'x'": "message CONTAINS 'text'",
         "message CONTAINS[c] 'x'": "message CONTAINS 'text'",
         "title == Backup": "'Backup' in quotes",
-        "a.b == 1": "priority >= 4", "NOT (p == 1 AND p == 2)": "cannot negate",
+        "a.b == 1": "priority >= 4",
         "title == nil": "nil",
         "ALL tags == 'a'": "CONTAINS",
       ] {

@@ -6,6 +6,20 @@ import Testing
 
 /// Against the real `ntfy serve`, on loopback.
 struct NtfyTests {
+  @Test func aTopicListsWhatItsServerStillHas() async throws {
+    try await Sandbox.run(on: "none") { s in
+      try await s.serveNtfy()
+      for (text, priority) in [("calm", "2"), ("loud", "5")] {
+        try await s.publish("alerts", text, headers: ["priority": priority])
+      }
+      try s.configureNtfy("[subscription alerts]\ntopic = alerts")
+      try await s.startAgent()
+      #expect(try await s.ckbell("list", "alerts", "--json").objects.count == 2)
+      #expect(
+        try await s.ckbell("list", "alerts", "--json", "--where", "priority > 3").objects[
+          each: "title"] == ["loud"])
+    }
+  }
   static let alerts = "[subscription alerts]\ntopic = alerts\n"
 
   @Test func fiveHundredMessagesArriveOnceThroughKillsAndRestarts() async throws {

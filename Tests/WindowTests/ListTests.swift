@@ -71,7 +71,10 @@ struct ListTests {
       let oldestFirst = try await s.history(count: 30)[each: "title"]
       try await s.openWindow()
       try await s.see("Unread: " + oldestFirst[29])
-      try await s.keys("j", "ctrl+a", "r")
+      try await s.keys("j")
+      try await s.execute(["xdotool", "key", "--repeat", "19", "--delay", "60", "shift+Down"])
+      try await s.see("20 Items Selected")
+      try await s.keys("r")
       try await s.waitForUnread(10)
       try await s.save(["new"])
       try await s.press("1 New")

@@ -14,8 +14,8 @@ struct ReadingTests {
       try await s.see("Unread: a")
       try await s.keys("j")
       try await s.press("Show All 121 Fields")
-      let shown = try await s.see("Record Name", "Created", "Creator", names[119])
-      #expect(Set(shown[each: "name"]).isSuperset(of: names))
+      let shown = try await s.see("Details", "Edit " + names[119])
+      #expect(Set(shown[each: "name"]).isSuperset(of: names.map { "Edit " + $0 }))
       try await s.keepWindowScreenshot("window-many-fields")
     }
   }

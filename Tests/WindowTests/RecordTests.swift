@@ -89,7 +89,7 @@ struct RecordPaneTests {
       try await s.see("The record is gone: it has been deleted.")
       try await s.fill("Your reply", with: "Thanks")
       try await s.press("Send")
-      try await s.see("reply", "Thanks")
+      try await s.see("Reply: done", "Thanks")
     }
   }
 
@@ -164,11 +164,11 @@ struct RecordPaneTests {
     }
   }
 
-  @Test func aLargeFileWaitsForAClickAndALogShowsItsStart() async throws {
+  @Test func aLargeFileWaitsForAClickAndALogShowsItsEnd() async throws {
     try await onDesktop { s in
       try await s.setUp(notes)
       try s.write(
-        "first line\n" + String(repeating: "a later line\n", count: 400_000),
+        String(repeating: "an early line\n", count: 400_000) + "last line",
         to: s.root + "/app.log")
       try await s.ckbell(
         "record", "save", "Note", "--zone", "Zone", "title=a", "log:asset=\(s.root)/app.log")
@@ -176,8 +176,8 @@ struct RecordPaneTests {
       try await s.see("Unread: a")
       try await s.keys("j")
       try await s.press("Download log")
-      let shown = try await s.see("This is only the file’s start.", "Open log")
-      #expect(shown[each: "text"].contains { $0.hasPrefix("first line\na later line") })
+      let shown = try await s.see("This is only the file’s end.", "Open log")
+      #expect(shown[each: "text"].contains { $0.hasSuffix("an early line\nlast line") })
     }
   }
 

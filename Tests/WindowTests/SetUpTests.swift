@@ -19,7 +19,7 @@ struct WindowSetUpTests {
       try await s.fill("Banner Title", with: "A {genre} whistle")
       try await s.see("A Metal whistle")
       try await s.click("Only Where")
-      try await s.see("genre")
+      try await s.see("Genre")
       try await s.keys("Down", "Return")
       for genre in ["Jazz", "Blues"] { try await s.click(genre) }
       try await s.see("genre IN {'Blues', 'Jazz'}")

@@ -28,7 +28,7 @@ struct TranslatedWindowTests {
       }
       try await check("list", showing: "Items")
       try await s.keys("j", "Return")
-      try await check("record", showing: "Record Name")
+      try await check("record", showing: "Details")
       for (key, name, words) in [
         ("ctrl+question", "shortcuts", "Next Item"), ("ctrl+n", "form", "Record Type"),
         ("ctrl+comma", "preferences", "Accounts"),

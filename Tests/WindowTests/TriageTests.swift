@@ -67,7 +67,7 @@ struct TriageTests {
       try await s.see("ckbell is not running")
       try await s.save(["second"])
       try await s.startAgent()
-      let shown = try await s.see("1 New")
+      let shown = try await s.see("Unread: second")
       #expect(shown.contains { $0["name"].string == "first" && $0["selected"].isTrue })
       try await until("the foreground") { try await s.status()["appState"].string == "foreground" }
     }
@@ -82,7 +82,7 @@ struct TriageTests {
       try await s.see("York")
       try await until("the foreground") { try await s.status()["appState"].string == "foreground" }
       try await s.save(["quiet"])
-      try await s.see("1 New")
+      try await s.see("Unread: quiet")
       try await s.execute(["xdotool", "getactivewindow", "windowminimize"])
       try await until("the background") { try await s.status()["appState"].string == "background" }
       #expect(try await s.titlesUpToMarker() == ["a"])

@@ -102,9 +102,15 @@ CREATE TABLE related (
   id TEXT PRIMARY KEY, profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE, key TEXT NOT NULL,
   address TEXT NOT NULL, type TEXT, tag TEXT NOT NULL, seen INTEGER NOT NULL) WITHOUT ROWID;
 
+CREATE TABLE released (version INTEGER PRIMARY KEY);
+
 CREATE VIRTUAL TABLE search USING fts5(text, tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0);
 
 CREATE VIRTUAL TABLE search_terms USING fts5vocab(search, instance);
+
+CREATE TABLE sections (
+  name TEXT PRIMARY KEY, identity TEXT NOT NULL, fingerprint TEXT NOT NULL, command TEXT, since INTEGER,
+  left_at INTEGER) WITHOUT ROWID;
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
@@ -123,7 +129,7 @@ CREATE TABLE versions (
 CREATE TABLE watches (
   id INTEGER PRIMARY KEY AUTOINCREMENT, profile INTEGER NOT NULL, name TEXT,
   fingerprint TEXT NOT NULL, baseline INTEGER NOT NULL, spent INTEGER NOT NULL DEFAULT 0,
-  caught_up INTEGER, left_at INTEGER, UNIQUE (profile, name));
+  caught_up INTEGER, left_at INTEGER, leader INTEGER, UNIQUE (profile, name));
 
 CREATE TABLE writes (
   id INTEGER PRIMARY KEY AUTOINCREMENT, profile INTEGER NOT NULL, key TEXT NOT NULL, content TEXT NOT NULL,

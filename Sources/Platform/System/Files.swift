@@ -30,6 +30,13 @@ package enum Files {
   }
 
   /// Replaces the file whole or not at all. With `durably`, that also survives a power cut.
+  package static func read(lastBytes count: Int, of path: String) throws -> [UInt8] {
+    let file = try Descriptor(reading: path)
+    // This fails for a file that is shorter, which is then read whole.
+    lseek(file.number, -count, SEEK_END)
+    return try file.read(atMost: count)
+  }
+
   package static func write(
     _ bytes: [UInt8], to path: String, permissions: Int = 0o600, durably: Bool = false
   ) throws {

@@ -93,8 +93,8 @@ static inline void shim_scroll_to(void *list, unsigned position) {
   gtk_widget_activate_action(list, "list.scroll-to-item", "u", position);
 }
 
-static inline void *shim_save_dialog_new(void *parent, const char *title) {
-  return gtk_file_chooser_native_new(title, parent, GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
+static inline void *shim_file_dialog_new(void *parent, const char *title, GtkFileChooserAction action) {
+  return gtk_file_chooser_native_new(title, parent, action, NULL, NULL);
 }
 
 static inline char *shim_activation_token(void *widget) {

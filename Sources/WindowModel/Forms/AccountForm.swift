@@ -5,7 +5,7 @@ import Rendering
 
 /// Adds an account, by `ckbell init`, which asks the server first.
 @MainLoop
-package final class AccountForm: Form {
+package final class AccountForm: ConfigurationForm {
   package struct NewAccount {
     package let name: String
     package let needsSignIn: Bool
@@ -25,12 +25,12 @@ package final class AccountForm: Form {
       "credential", localized("Access By"),
       choices: ["token": localized("API Token"), "key": localized("Server Key")]),
     FormRow("api-token", localized("API Token"), .secret), FormRow("key-id", localized("Key ID")),
-    FormRow("key-file", localized("Key File")),
+    FormRow("key-file", localized("Key File"), .file),
     FormRow("server", localized("Server")),
     FormRow("install", localized("Start at Login"), .toggle),
     FormRow("name", localized("Name")).advanced,
-    FormRow("schema", localized("Schema File")).advanced,
-    FormRow("ca-file", localized("Certificate Authority File")).advanced,
+    FormRow("schema", localized("Schema File"), .file).advanced,
+    FormRow("ca-file", localized("Certificate Authority File"), .file).advanced,
   ]
   package var values: [String: String] = [
     "type": "cloudkit", "environment": "development", "credential": "token", "install": "true",

@@ -7,6 +7,10 @@ import Rendering
 package struct FormRow: Sendable, Equatable {
   package enum Control: Sendable, Equatable {
     case text, secret, toggle
+    /// A text of several lines.
+    case lines
+    /// A path, with a chooser.
+    case file
     /// A text entry with a menu of what is known.
     case suggestions
     case choice(values: [String], labels: [String])
@@ -39,6 +43,15 @@ package struct FormRow: Sendable, Equatable {
       self.init(key, title, .choice(values: values, labels: values.map { labels[$0] ?? $0 }))
     default: self.init(key, title)
     }
+  }
+
+  static var database: FormRow {
+    FormRow(
+      .subscription, "database", localized("Database"),
+      labels: [
+        "private": localized("Private"), "public": localized("Public"),
+        "shared": localized("Shared"),
+      ])
   }
 
   var advanced: FormRow {
@@ -96,21 +109,32 @@ package protocol Form: AnyObject {
   var values: [String: String] { get set }
 
   func isShown(_ key: String) -> Bool
-  /// The file as saving would leave it.
-  func edited() throws -> ConfigurationEditor.Edit
+  /// Throws what can be seen to be wrong without asking a server.
+  func check() throws
   /// Cancelling leaves nothing behind.
   func save() async throws
+}
+
+/// A form that changes the configuration.
+@MainLoop
+package protocol ConfigurationForm: Form {
+  /// The file as saving would leave it.
+  func edited() throws -> ConfigurationEditor.Edit
+}
+
+extension ConfigurationForm {
+  package func check() throws { _ = try edited() }
+
+  package func save() async throws { try edited().save() }
 }
 
 extension Form {
   package subscript(key: String) -> String { isShown(key) ? values[key]?.trimmed ?? "" : "" }
 
   package var problem: FormProblem? {
-    do { _ = try edited() } catch { return FormProblem(error) }
+    do { try check() } catch { return FormProblem(error) }
     return nil
   }
-
-  package func save() async throws { try edited().save() }
 
   func require(_ keys: String...) throws {
     if let key = keys.first(where: { isShown($0) && self[$0].isEmpty }) {

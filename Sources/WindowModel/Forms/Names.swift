@@ -10,3 +10,8 @@ package func unusedName(_ stem: String, among names: [String]) -> String {
   }
   return name
 }
+
+extension String {
+  /// Whether CloudKit allows a field this name.
+  var isFieldName: Bool { wholeMatch(of: /[A-Za-z][A-Za-z0-9_]*/) != nil }
+}

@@ -5,7 +5,7 @@ import Rendering
 
 /// "Notify me about…": adds a subscription, or changes one.
 @MainLoop
-package final class SubscriptionForm: Form {
+package final class SubscriptionForm: ConfigurationForm {
   /// The rows that are not keys of a subscription. The switches together are `fires-on`.
   private static let ownKeys = ["name"] + ChangeReason.allCases.map(\.verb)
 
@@ -21,6 +21,8 @@ package final class SubscriptionForm: Form {
   private let existing: SubscriptionSettings?
   /// What the form held at first, for a subscription that exists. Only changes are written.
   private var original: [String: String] = [:]
+  /// The subscription whose actions a new one is to offer too.
+  private var model: String?
 
   /// - Parameter account: Where a new subscription starts; default the first.
   package init(
@@ -46,19 +48,23 @@ package final class SubscriptionForm: Form {
     if existing != nil { original = keys }
   }
 
+  /// Fills a new one in from a list, as that is filtered.
+  package func start(from place: Place, where predicate: String) throws {
+    model = place.subscription
+    let keys = try place.keys(in: commands)
+    values.merge(keys) { $1 }
+    values["predicate"] = Filter(keys["predicate"] ?? "").adding(predicate).text
+  }
+
   private static func rows(accounts: [String]) -> [FormRow] {
     let main = [
       FormRow("account", localized("Account"), .choice(values: accounts, labels: accounts)),
-      FormRow(
-        .subscription, "database", localized("Database"),
-        labels: [
-          "private": localized("Private"), "public": localized("Public"),
-          "shared": localized("Shared"),
-        ]),
+      .database,
       FormRow("record-type", localized("Record Type"), .suggestions),
       FormRow("topic", localized("Topic")),
-      FormRow("predicate", localized("Predicate")), FormRow("name", localized("Name")),
+      FormRow("name", localized("Name")),
       FormRow("title", localized("Banner Title")), FormRow("body", localized("Banner Text")),
+      FormRow("predicate", localized("Predicate")),
     ]
     let rare = [
       FormRow("zone", localized("Zone")), FormRow("create", localized("When Created"), .toggle),
@@ -149,7 +155,15 @@ package final class SubscriptionForm: Form {
     guard ChangeReason.allCases.contains(where: { !self[$0.verb].isEmpty }) else {
       throw FormProblem(key: "create", text: localized("Switch on at least one kind of change."))
     }
-    return try ConfigurationEditor(document).applying([.init(.subscription, name, changes)])
+    let actions = try Settings(document).actions.filter {
+      $0.subscriptions.contains { $0 == model }
+    }.map {
+      ConfigurationEditor.Change(
+        .action, $0.name,
+        ["subscriptions": ($0.subscriptions.sorted() + [name]).joined(separator: ", ")])
+    }
+    return try ConfigurationEditor(document).applying(
+      [.init(.subscription, name, changes)] + actions)
   }
 
   /// The file may have been edited while the form was open.
@@ -166,16 +180,11 @@ package final class SubscriptionForm: Form {
     keys.filter { ["account", "database", "zone", "record-type"].contains($0) && !$1.isEmpty }
   }
 
-  /// The known types while none is chosen, and else the fields whose values can be ticked.
+  /// The known types while none is chosen, and else the fields of the chosen one.
   package func schema() async -> (types: [String], fields: [SchemaField]) {
     guard isShown("record-type") else { return ([], []) }
-    var options = source
-    let type = options.removeValue(forKey: "record-type")
-    // If this fails there is nothing to offer, and the preview shows the reason.
-    let lines =
-      (try? await commands.run("schema", type, flags: ["json"], options: options))?.objects ?? []
-    guard type == nil else { return ([], lines.compactMap(SchemaField.init(line:))) }
-    return (Set(lines.compactMap { $0["recordType"].string.map(CoreData.plain) }).sorted(), [])
+    let fields = await commands.fields(of: source)
+    return source["record-type"] == nil ? (SchemaField.types(of: fields), []) : ([], fields)
   }
 
   package func preview() async -> (banners: [(title: String, body: String)], remarks: String) {

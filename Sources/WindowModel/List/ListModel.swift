@@ -8,12 +8,14 @@ import Vocabulary
 package final class ListModel {
   private static let firstPageSize = 20
   private static let laterPageSize = 100
+  /// How often Records are compared with the server, for each 200 of them.
+  private static let checkInterval = Duration.seconds(60)
 
   var onChange: () -> Void = {}
   var onFailure: (any Error) -> Void = { _ in }
 
   package private(set) var place: Place = .unread
-  package private(set) var mode: ListMode = .changes
+  package private(set) var outlook: Outlook = Outlook()
   package private(set) var search: String = ""
   package private(set) var rows: Rows = Rows()
   /// What is known of the Records as a whole, while they are shown.
@@ -21,10 +23,13 @@ package final class ListModel {
   package private(set) var isLoading: Bool = true
   /// Counts the lists that have been shown, each of which starts at its top.
   package private(set) var generation: Int = 0
+  /// How many rows the view has room for, while it is scrolled to its top.
+  package var room: Int = 0
   /// Items that are being forgotten.
   var hidden: Set<String> = []
 
   private let agent: any AgentLink
+  private let drafts: Drafts
   private let clock: any Timekeeper
   private let lock = AsyncLock()
   /// `nil` once the last page has come.
@@ -34,10 +39,28 @@ package final class ListModel {
   private var isFetchingOlder = false
   private var refreshTimer: Registration?
   private var needsReload = false
+  private var checking: Task<Void, Never>?
 
-  init(agent: any AgentLink, clock: any Timekeeper) {
+  init(agent: any AgentLink, drafts: Drafts, clock: any Timekeeper) {
     self.agent = agent
+    self.drafts = drafts
     self.clock = clock
+  }
+
+  package var mode: ListMode { outlook.mode }
+
+  /// `nil` unless Records are shown.
+  var query: RecordsQuery? {
+    guard mode == .records,
+      var query = place.subscription.map(RecordsQuery.init(subscription:))
+        ?? place.source.map(RecordsQuery.init(source:))
+    else { return nil }
+    query.predicate = outlook.predicate.nonEmpty
+    query.sort = outlook.sort
+    query.search = search.nonEmpty
+    query.columns = outlook.columns
+    query.isCached = true
+    return query
   }
 
   var filter: ItemFilter { place.filter(searching: search) }
@@ -49,14 +72,15 @@ package final class ListModel {
 
   /// The rows of a search stay until the next one's are in, so that the list does not flicker.
   @discardableResult
-  func load(_ place: Place, mode: ListMode, search: String) -> Task<Void, Never> {
+  func load(_ place: Place, _ outlook: Outlook, search: String) -> Task<Void, Never> {
     for task in fetches.values { task.cancel() }
-    if (place, mode) != (self.place, self.mode) {
+    if (place, outlook.mode) != (self.place, mode) {
+      checking?.cancel()
       rows = Rows()
       records = nil
     }
     self.place = place
-    self.mode = mode
+    self.outlook = outlook
     self.search = search
     isLoading = true
     cursor = nil
@@ -85,13 +109,41 @@ package final class ListModel {
     }
   }
 
+  /// Loads every row that is left.
+  func loadAll() -> Task<Void, Never> {
+    fetch { [self] in
+      while cursor != nil { try await appendOlderPage(limit: AgentReply.pageLimit) }
+    }
+  }
+
+  var isWhole: Bool { cursor == nil && !isLoading }
+
+  /// CloudKit sends no push when a record stops matching, so Records are checked for as long as they are shown.
+  func keepChecking(after delay: Duration) {
+    checking?.cancel()
+    guard var probe = query else { return }
+    probe.isCached = false
+    checking = spawn { [self, probe] in
+      await clock.sleep(for: delay)
+      while !Task.isCancelled {
+        // The list's notice tells of a failure.
+        if (try? await agent.records(probe, limit: 1)) != nil, !Task.isCancelled { reload() }
+        await clock.sleep(for: timeBetweenChecks)
+      }
+    }
+  }
+
+  var timeBetweenChecks: Duration { Self.checkInterval * ((records?.total ?? 0) / 200 + 1) }
+
   func handle(_ signal: AgentSignal) {
+    guard place != .drafts else { return }
     switch (signal, mode) {
     case (.item, .changes): refreshSoon(wholly: false)
     case (.itemsChanged(let ids, let state), .changes):
       edit { $0.change(Set(ids), to: state, listsReadItems: filter.includesRead) }
       if state == .unread, !rows.knownIDs.isSuperset(of: ids) { refreshSoon(wholly: true) }
-    case (.recordsChanged(let name), .records) where name == place.subscription:
+    case (.recordsChanged(let name), .records)
+    where name == place.subscription || place.source != nil:
       refreshSoon(wholly: true)
     case (.itemsChanged, .records), (.accountChanged, .records), (.configurationChanged, .records):
       refreshSoon(wholly: true)
@@ -167,9 +219,9 @@ package final class ListModel {
     rows.add(newest: newest)
   }
 
-  private func appendOlderPage() async throws {
+  private func appendOlderPage(limit: Int = laterPageSize) async throws {
     guard let cursor else { return }
-    let page = try await page(after: cursor, limit: Self.laterPageSize)
+    let page = try await page(after: cursor, limit: limit)
     self.cursor = page.cursor
     rows.append(page.rows)
   }
@@ -177,21 +229,35 @@ package final class ListModel {
   private func page(after cursor: String?, limit: Int) async throws -> (
     rows: [ListRow], cursor: String?
   ) {
-    guard mode == .records, let subscription = place.subscription else {
+    if place == .drafts { return (try await draftRows(), nil) }
+    guard var query else {
       let page = try await agent.list(filter, after: cursor ?? "", limit: limit)
       try Task.checkCancellation()
-      let rows = page.items.filter { !hidden.contains($0.id) }.map {
+      let rows = page.items.filter {
+        !hidden.contains($0.id) && !Dialect.isBookkeeping(type: $0.recordType)
+      }.map {
         ListRow($0, namesSubscription: place.subscription == nil)
       }
       return (rows, page.items.count < limit ? nil : page.cursor)
     }
-    var query = RecordsQuery(subscription: subscription)
-    query.search = search.nonEmpty
+
     query.after = cursor
     let page = try await agent.records(query, limit: limit)
     try Task.checkCancellation()
     if cursor == nil { records = page }
-    return (page.rows.map(ListRow.init), page.cursor)
+    return (page.rows.map { ListRow($0, showing: query.columns) }, page.cursor)
+  }
+
+  /// A draft whose record the agent no longer knows has a row all the same.
+  private func draftRows() async throws -> [ListRow] {
+    var rows: [ListRow] = []
+    for (_, entries) in drafts.all.grouped(by: \.stem) {
+      var reply: RecordReply?
+      if let id = entries[0].itemID { reply = try? await agent.record(id, .stored) }
+      try Task.checkCancellation()
+      rows.append(ListRow(entries[0], about: reply))
+    }
+    return rows
   }
 
   /// Runs `body` after the fetches before it, unless another list is asked for first.
@@ -209,7 +275,7 @@ package final class ListModel {
         // The notice says that there is no agent, and the list is loaded again when it is back.
         if !Task.isCancelled, (error as? AgentError)?.meansNoAgent != true { onFailure(error) }
       }
-      if !Task.isCancelled { onChange() }
+      if !Task.isCancelled { edit { $0.admit(within: room) } }
     }
     fetches[fetchCount] = task
     return task

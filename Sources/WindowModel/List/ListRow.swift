@@ -7,7 +7,7 @@ import Rendering
 /// One change or one record, as the list shows it.
 package struct ListRow: Sendable, Equatable {
   package let id: String
-  let recordKey: String
+  package let recordKey: String
   package let title: String
   package let text: String
   package let changedAt: Timestamp?
@@ -18,6 +18,9 @@ package struct ListRow: Sendable, Equatable {
   package private(set) var subscription: String?
   /// The version that a row of Records shows.
   private(set) var changeTag: String?
+  /// In the list of drafts.
+  private(set) var draftStem: String?
+  private(set) var hasRecord: Bool = true
   /// Other subscriptions' items about the same change, which have no rows of their own.
   var twins: [String] = []
   /// It no longer belongs in the list, and stays only so that nothing moves under the user.
@@ -42,14 +45,28 @@ package struct ListRow: Sendable, Equatable {
         separator: about == nil ? " " : " · "))
   }
 
-  init(_ record: RecordRow) {
+  init(_ record: RecordRow, showing columns: [String]) {
     id = record.id
     recordKey = record.recordKey
     changedAt = record.changedAt
     isUnread = record.isUnread
     title = Self.line(record.title)
-    text = Self.line(record.body)
+    let values = zip(columns, record.values(of: columns)).compactMap { name, value in
+      value.map { "\(name.fieldLabel) \($0.readableText.shortened(to: 40))" }
+    }
+    text = Self.line((values + [record.body]).filter { !$0.isEmpty }.joined(separator: " · "))
     changeTag = record.changeTag
+  }
+
+  init(_ draft: Drafts.Entry, about reply: RecordReply?) {
+    id = reply == nil ? draft.stem : draft.itemID ?? draft.stem
+    recordKey = reply?.item.recordKey ?? draft.stem
+    changedAt = draft.changedAt
+    isUnread = false
+    title = Self.line(reply?.record.map(RecordContent.title(of:)) ?? localized("Draft"))
+    text = Self.line(draft.text)
+    draftStem = draft.stem
+    hasRecord = reply != nil
   }
 
   private static func line(_ text: String) -> String { text.shortened(to: 120).printableLine }

@@ -34,6 +34,15 @@ package struct Rows: Sendable, Equatable {
     waiting = []
   }
 
+  /// Lets the waiting rows in, if the selected ones then stay among the first `room`.
+  mutating func admit(within room: Int) {
+    guard !waiting.isEmpty, let last = all.lastIndex(where: { selection.contains($0.id) }),
+      last + waiting.count < room
+    else { return }
+    all = waiting + all
+    waiting = []
+  }
+
   /// Adds an older page.
   mutating func append(_ page: [ListRow]) {
     let known = knownIDs

@@ -54,14 +54,14 @@ package struct Difference: Sendable, Hashable {
 }
 
 extension Markup {
-  /// The old words are struck and the new ones bold, which reads the same in either direction.
+  /// The old words are struck and the new ones bold, and the sign between them turns with the text's direction.
   package init(_ difference: Difference) {
     let isReplacement = !difference.removed.isEmpty && !difference.added.isEmpty
     self.init(
       RichText(
         spans: [
           .init(text: difference.before), .init(text: difference.removed, styles: [.struck]),
-          .init(text: isReplacement ? " " : ""),
+          .init(text: isReplacement ? " › " : ""),
           .init(text: difference.added, styles: [.bold]), .init(text: difference.after),
         ].filter { !$0.text.isEmpty }))
   }

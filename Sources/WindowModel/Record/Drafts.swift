@@ -18,6 +18,19 @@ package final class Drafts {
     let account: String
     package let recordKey: String
     package let purpose: Purpose
+    /// What opens the record, if it is for just one. It is no part of which draft this is.
+    var itemID: String?
+
+    package static func == (left: Key, right: Key) -> Bool {
+      (left.account, left.recordKey, left.purpose) == (
+        right.account, right.recordKey, right.purpose
+      )
+    }
+
+    package func hash(into hasher: inout Hasher) {
+      hasher.combine(recordKey)
+      hasher.combine(purpose)
+    }
 
     /// Of a field's draft.
     var base: Key? {
@@ -26,7 +39,22 @@ package final class Drafts {
     }
   }
 
+  /// A draft as its file has it, whatever has become of its record.
+  package struct Entry: Sendable, Hashable {
+    let path: String
+    /// The same for all drafts of one record.
+    let stem: String
+    /// What opened the record when the draft was begun.
+    let itemID: String?
+    let changedAt: Timestamp?
+    package let text: String
+  }
+
   private let locations: Locations
+  /// Those of the accounts, once they have been looked for.
+  private var listing: (accounts: [String], entries: [Entry])?
+  /// Whose drafts ``all`` lists.
+  var accounts: [String] = []
   /// Those that could not be written, as to a full disk.
   private var unsaved: [Key: String] = [:]
 
@@ -35,14 +63,16 @@ package final class Drafts {
   package subscript(key: Key) -> String? {
     get {
       // Most keys have no file.
-      unsaved[key] ?? (try? Files.read(path(of: key))).map { String(decoding: $0, as: UTF8.self) }
+      unsaved[key] ?? text(at: path(of: key))
     }
     set {
+      listing = nil
       do {
         if let newValue {
           try Files.write(Array(newValue.utf8), to: path(of: key))
         } else {
           try Files.remove(path(of: key))
+          try removeLeftovers(beside: path(of: key))
         }
         unsaved[key] = nil
       } catch {
@@ -56,6 +86,71 @@ package final class Drafts {
     set { if let base = key.base, self[base] != newValue { self[base] = newValue } }
   }
 
+  /// Newest first.
+  package var all: [Entry] {
+    if let listing, listing.accounts == accounts { return listing.entries }
+    let entries = accounts.map(locations.drafts(of:)).flatMap { folder in
+      Files.names(in: folder).filter(Self.holdsText).map { entry(at: folder + "/" + $0) }
+    }.sorted {
+      ($0.changedAt?.milliseconds ?? 0, $0.path) > ($1.changedAt?.milliseconds ?? 0, $1.path)
+    }
+    listing = (accounts, entries)
+    return entries
+  }
+
+  /// The agent moves and removes drafts with their accounts.
+  func lookAgain() { listing = nil }
+
+  package var stems: Set<String> { Set(all.map(\.stem)) }
+
+  package func exists(forRecord recordKey: String) -> Bool {
+    !all.isEmpty && stems.contains(fingerprint(recordKey))
+  }
+
+  /// Notes what opens the draft's record, by which the list of drafts leads back to it.
+  func note(itemID: String, for key: Key) {
+    let path = Self.start(of: path(of: key)) + ".item"
+    // Without it, the draft is listed by its text alone.
+    if text(at: path) != itemID { try? Files.write(Array(itemID.utf8), to: path) }
+    listing = nil
+  }
+
+  func discard(_ entry: Entry) throws {
+    listing = nil
+    try Files.remove(entry.path)
+    try removeLeftovers(beside: entry.path)
+  }
+
+  private func entry(at path: String) -> Entry {
+    Entry(
+      path: path, stem: Files.name(of: Self.start(of: path)),
+      itemID: text(at: Self.start(of: path) + ".item"),
+      changedAt: Files.status(of: path)?.modified, text: text(at: path) ?? "")
+  }
+
+  private func text(at path: String) -> String? {
+    (try? Files.read(path)).map { String(decoding: $0, as: UTF8.self) }
+  }
+
+  /// What only served a record's drafts goes with the last of them.
+  private func removeLeftovers(beside path: String) throws {
+    let folder = Files.parent(of: path)
+    let names = Files.names(in: folder).filter {
+      Self.start(of: folder + "/" + $0) == Self.start(of: path)
+    }
+    guard !names.contains(where: Self.holdsText) else { return }
+    for name in names { try Files.remove(folder + "/" + name) }
+  }
+
+  private static func holdsText(_ name: String) -> Bool {
+    ["action", "field"].contains(name.split(separator: ".").dropFirst().first)
+  }
+
+  /// A file's path up to the end of its record's stem.
+  private static func start(of path: String) -> String {
+    Files.parent(of: path) + "/" + Files.name(of: path).prefix { $0 != "." }
+  }
+
   /// The names of the fields of a record that are being edited.
   func editedFields(ofRecord recordKey: String, in account: String) -> [String] {
     let stored = Files.names(in: locations.drafts(of: account)).compactMap {
@@ -67,7 +162,7 @@ package final class Drafts {
     return (stored.map(WebAddress.decoded) + held).distinct
   }
 
-  private func path(of key: Key) -> String {
+  func path(of key: Key) -> String {
     let name =
       switch key.purpose {
       case .action(let name): "action." + fingerprint(name)

@@ -22,6 +22,11 @@ package enum FieldEntry: Sendable, Hashable {
     }
   }
 
+  /// The text of a date with another day, at the same time of day.
+  package static func replacingDay(in text: String, with day: String) -> String {
+    day + (text.trimmed.wholeMatch(of: /\d{4}-\d\d-\d\d(.*)/)?.1 ?? "")
+  }
+
   package var hasLines: Bool { self == .text || self == .list }
 
   /// The argument that writes what was typed. The agent reads it for a field whose type only it knows.

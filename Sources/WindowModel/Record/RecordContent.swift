@@ -16,6 +16,8 @@ package struct RecordContent: Sendable, Equatable {
     package var entry: FieldEntry?
     /// It has been edited elsewhere while the record was open.
     package var isChanged: Bool = false
+
+    package var label: String { entry == .flag ? name.flagLabel : name.fieldLabel }
   }
 
   package struct File: Sendable, Equatable {
@@ -25,6 +27,12 @@ package struct RecordContent: Sendable, Equatable {
 
     package let address: FileAddress
     package let asset: Asset
+
+    /// What matters in a log is its end.
+    package var isLog: Bool {
+      address.field.fieldLabel.split(separator: " ").contains { ["Log", "Logs"].contains($0) }
+        || asset.json["name"].string?.hasSuffix(".log") == true
+    }
 
     /// Such as `door.png, 3 KiB`.
     package var label: String {
@@ -55,10 +63,6 @@ package struct RecordContent: Sendable, Equatable {
   /// The editor lays out only what is in view, but a paragraph always whole.
   private static let editorLimit = 100_000
   private static let fileLimit = 20
-  /// These come first, after the field that says what the record is about.
-  private static let proseNames = [
-    "message", "body", "text", "description", "content", "comment", "comments", "note", "notes",
-  ]
 
   package private(set) var title: String
   package private(set) var subtitle: String = ""
@@ -68,7 +72,14 @@ package struct RecordContent: Sendable, Equatable {
   package private(set) var wholeText: String?
   package var warnings: [String] = []
   package private(set) var changes: [Difference] = []
-  package private(set) var fields: [Field] = []
+  /// The field that the title is, if it is one.
+  package private(set) var titleField: Field?
+  package private(set) var texts: [Field] = []
+  package private(set) var values: [Field] = []
+  /// Ids, sort keys, secrets and whatever else is for the app.
+  package private(set) var details: [Field] = []
+  /// The names of the fields that its type has, and that could be filled in.
+  package private(set) var emptyFields: [String] = []
   package private(set) var files: [File] = []
   /// The record's name, creator and creation time.
   package private(set) var facts: [Field] = []
@@ -76,20 +87,25 @@ package struct RecordContent: Sendable, Equatable {
   /// What is known before the agent has answered.
   init(title: String) { self.title = title }
 
+  /// Every field that is shown, in reading order.
+  package var fields: [Field] { [titleField].compactMap(\.self) + texts + values + details }
+
   /// - Parameters:
+  ///   - reply: What the agent has told of the record.
   ///   - title: That of the row, if there is one.
+  ///   - isAway: The record has been reached from another.
   ///   - earlier: The version with which to compare, if the record has changed while it was open.
   package init(
-    _ reply: RecordReply, title: String? = nil, following path: [String] = [],
-    isEditable: Bool = true, since earlier: Record? = nil
+    _ reply: RecordReply, title: String? = nil, isAway: Bool = false, since earlier: Record? = nil
   ) {
     let item = reply.item
     let record = reply.record
     self.title = (title ?? ListRow(item).title).shortened(to: 300).printableLine
-    let happening = item.about == nil || !path.isEmpty ? record?.displayType : item.localizedTitle
+    let happening = item.about == nil || isAway ? record?.displayType : item.localizedTitle
     subtitle =
       [
-        item.isMessage ? item.subscription : happening, item.account,
+        reply.name(of: record?.modified?.user), item.isMessage ? item.subscription : happening,
+        item.account,
       ]
       .compactMap { $0?.nonEmpty }.joined(separator: " · ").shortened(to: 300).printableLine
     changedAt = record?.modified?.time ?? item.changedAt
@@ -99,34 +115,41 @@ package struct RecordContent: Sendable, Equatable {
       }
       return
     }
-    var values = Self.ordered(record)
-    if item.isMessage {
-      setText(Message(record).text)
-      values = Self.fields(ofMessage: record)
-    } else {
-      facts = Self.facts(about: record)
-    }
-    let previous = earlier ?? (item.reason == .updated && path.isEmpty ? reply.previous : nil)
+    let layout = RecordLayout(record, typeFields: reply.typeFields)
+    let previous = earlier ?? (item.reason == .updated && !isAway ? reply.previous : nil)
     changes = previous.map { Self.changes(from: $0, to: record) } ?? []
-    if previous == nil, item.reason == .updated, path.isEmpty, !item.isMessage {
+    if previous == nil, item.reason == .updated, !isAway, !item.isMessage {
       warnings.append(localized("ckbell has no earlier version, so it cannot show what changed."))
     }
-    var room = Self.textLimit
-    fields = values.filter(\.value.assets.isEmpty).map { name, value in
-      var field = Self.field(
-        name, value, limit: max(room, Self.leastTextLimit),
-        target: reply.references[name] ?? reply.references[CoreData.prefixed(name)])
-      let fitsEditor = field.wholeText.map { $0.drawable(upTo: Self.editorLimit) == $0 } ?? true
-      field.entry =
-        isEditable && !item.isMessage && field.link == nil && fitsEditor
-        ? FieldEntry(field: name, holding: value) : nil
-      room -= field.text.count
-      field.isChanged = earlier != nil && changes.contains { $0.field == name }
-      return field
+    if !reply.withheldButtons.isEmpty {
+      warnings.append(
+        localized(
+          "The subscription’s message-actions leaves out these buttons: {labels}",
+          ["labels": reply.withheldButtons.joined(separator: ", ").shortened(to: 200).printableLine]
+        ))
     }
-    let all = values.flatMap { name, value in
+    var shower = FieldShower(reply: reply, changed: earlier == nil ? [] : Set(changes.map(\.field)))
+    if item.isMessage {
+      setText(Message(record).text)
+      values = Self.fields(ofMessage: record).compactMap { shower.field($0.name, $0.value) }
+    } else {
+      facts = Self.facts(about: record, in: reply)
+      titleField = layout.titleField.flatMap { shower.field($0.name, $0.value) }
+      // A title that does not say all of its field leaves that to be read below.
+      if let field = titleField, field.text != self.title {
+        texts = [field]
+        titleField = nil
+      }
+      texts += layout.texts.compactMap { shower.field($0.name, $0.value) }
+      values = layout.values.compactMap { shower.field($0.name, $0.value) }
+      details = layout.details.compactMap { shower.field($0.name, $0.value) }
+      emptyFields = reply.isGone ? [] : layout.emptyFields.map(\.name)
+    }
+    let all = record.displayFields.flatMap { name, value in
       value.assets.enumerated().map {
-        File(address: FileAddress(id: item.id, following: path, field: name, index: $0), asset: $1)
+        File(
+          address: FileAddress(id: reply.id ?? item.id, following: [], field: name, index: $0),
+          asset: $1)
       }
     }
     files = Array(all.prefix(Self.fileLimit))
@@ -148,27 +171,32 @@ package struct RecordContent: Sendable, Equatable {
     (text, wholeText) = start == whole ? (styled, nil) : (RichText(plain: start), whole)
   }
 
-  /// No length decides the order, so that a field keeps its place when it is edited.
-  private static func ordered(_ record: Record) -> [NamedValue] {
-    let headline = Headline.field(of: record)
-    func rank(_ field: NamedValue) -> Int {
-      field.name == headline
-        ? 0 : proseNames.contains(field.name.lowercased()) ? 1 : field.value.string == nil ? 3 : 2
-    }
-    return record.displayFields.grouped(by: rank).sorted { $0.key < $1.key }.flatMap(\.members)
-  }
+  /// Words one record's fields, which share the room for text.
+  private struct FieldShower {
+    let reply: RecordReply
+    let changed: Set<String>
+    var room: Int = RecordContent.textLimit
 
-  private static func field(_ name: String, _ value: FieldValue, limit: Int, target: Record?)
-    -> Field
-  {
-    if let target { return Field(name: name, text: title(of: target), link: name) }
-    let whole = value.readableText
-    let start = whole.drawable(upTo: limit)
-    return Field(name: name, text: start, wholeText: start == whole ? nil : whole)
+    /// `nil` for a file.
+    mutating func field(_ name: String, _ value: FieldValue?) -> Field? {
+      guard let value, value.assets.isEmpty else { return nil }
+      let isChanged = changed.contains(name)
+      if let target = reply.references[name] ?? reply.references[CoreData.prefixed(name)] {
+        return Field(name: name, text: title(of: target), link: name, isChanged: isChanged)
+      }
+      let whole = value.readableText
+      let start = whole.drawable(upTo: max(room, leastTextLimit))
+      room -= start.count
+      let fitsEditor = start == whole || whole.drawable(upTo: editorLimit) == whole
+      let isEditable = !reply.isGone && !reply.item.isMessage && fitsEditor
+      return Field(
+        name: name, text: start, wholeText: start == whole ? nil : whole,
+        entry: isEditable ? FieldEntry(field: name, holding: value) : nil, isChanged: isChanged)
+    }
   }
 
   package static func title(of record: Record) -> String {
-    (Headline.line(about: record) ?? record.name).shortened(to: 80).printableLine
+    (RecordLayout(record).title ?? record.name).shortened(to: 120).printableLine
   }
 
   private static func fields(ofMessage record: Record) -> [NamedValue] {
@@ -178,11 +206,11 @@ package struct RecordContent: Sendable, Equatable {
       + (labels.isEmpty ? [] : [("tags", .string(labels))])
   }
 
-  private static func facts(about record: Record) -> [Field] {
+  private static func facts(about record: Record, in reply: RecordReply) -> [Field] {
     let facts = [
       (localized("Record Name"), record.name),
       (localized("Created"), record.created?.time.dateAndTime),
-      (localized("Creator"), record.created?.user),
+      (localized("Creator"), reply.name(of: record.created?.user) ?? record.created?.user),
     ]
     return facts.compactMap { name, text in
       text.map { Field(name: name, text: $0.shortened(to: 300)) }

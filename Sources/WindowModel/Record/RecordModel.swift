@@ -13,17 +13,10 @@ package final class RecordModel {
     case failed(String)
   }
 
-  package struct Referrer: Sendable, Hashable {
-    package let id: String
-    package let type: String
-    package let title: String
-  }
-
-  /// A record that the user has gone on to: the one that `path` leads to from `id`.
+  /// A record from which the user has gone on to another.
   private struct Step {
     let id: String
-    let path: [String]
-    let reply: RecordReply
+    let title: String?
   }
 
   /// When a search for referrers that has failed is made again.
@@ -40,10 +33,10 @@ package final class RecordModel {
   /// Whether a version is one that this window has written, or may be.
   var isOwn: (_ recordKey: String, _ changeTag: String?) -> Bool = { _, _ in false }
 
-  /// Of the item or the row.
+  /// Of the item, the row, or the record that has been reached from it.
   package private(set) var id: String?
   package private(set) var content: RecordContent?
-  /// The record of ``id`` itself, whatever has been followed from it.
+
   package private(set) var reply: RecordReply?
   package private(set) var downloads: [FileAddress: Download] = [:]
   /// Those that have come so far, without their fields.
@@ -59,6 +52,7 @@ package final class RecordModel {
   private var earlier: Record?
   private var isOutOfReach = false
   private var hasRested = false
+  private var hasAskedForReferrers = false
   private var loading: Task<Void, Never>?
   /// Outlasts a reading of the stored copy, which any change to a list prompts.
   private var fetching: Task<Void, Never>?
@@ -73,31 +67,45 @@ package final class RecordModel {
   /// Whether the pane shows another record than the item's own.
   package var isAway: Bool { !trail.isEmpty }
 
+  /// In a zone that cannot be read whole, only types that ckbell has met are searched for referrers.
+  package var mayLackReferrers: Bool {
+    hasAskedForReferrers && referrers.isEmpty && !isAway
+      && reply?.source.map { $0.zone == nil } == true
+  }
+
+  /// Of the item or the row, wherever the user has gone from there.
+  var startID: String? { trail.first?.id ?? id }
+
   /// - Parameter row: What is known until the agent has answered.
   func open(_ id: String?, row: ListRow?) {
+    trail = []
+    show(id, titled: row?.title, after: Self.rest)
+  }
+
+  private func show(_ id: String?, titled title: String?, after delay: Duration) {
     for task in Array(transfers.values) + [loading, fetching, following].compactMap(\.self) {
       task.cancel()
     }
     self.id = id
-    title = row?.title
+    self.title = title
     reply = nil
     earlier = nil
-    trail = []
     referrers = []
     referrersProblem = nil
+    hasAskedForReferrers = false
     fetching = nil
     downloads = [:]
     transfers = [:]
     isOutOfReach = false
     hasRested = false
-    content = id.map { _ in RecordContent(title: row?.title ?? "") }
+    content = id.map { _ in RecordContent(title: title ?? "") }
     onChange()
-    refresh(after: Self.rest)
+    refresh(after: delay, waitsForRest: false)
   }
 
   /// Reads the stored copy, and then after `delay` the server's; only the stored one with no delay.
   @discardableResult
-  func refresh(after delay: Duration?, waitsForRest: Bool = true) -> Task<Void, Never>? {
+  package func refresh(after delay: Duration?, waitsForRest: Bool = true) -> Task<Void, Never>? {
     guard let id else { return nil }
     let delay = hasRested || !waitsForRest ? delay : Self.rest
     loading?.cancel()
@@ -127,6 +135,7 @@ package final class RecordModel {
       do { try await body() } catch {
         guard !Task.isCancelled else { return }
         if error as? AgentError == .unknownItem {
+          if goBack() { return onFailure(error) }
           onVanish(id)
           return open(nil, row: nil)
         }
@@ -135,27 +144,35 @@ package final class RecordModel {
     }
   }
 
+  /// Asks once, unless they are known. What fails leaves them unknown.
+  func findReferrers() async {
+    guard let id, referrers.isEmpty else { return }
+    try? await readReferrers(of: id)
+  }
+
+  private func readReferrers(of id: String) async throws {
+    var found: [Referrer] = []
+    var page = ReferrersPage()
+    var problem: String?
+    repeat {
+      page = try await agent.referrers(of: id, after: page.cursor)
+      try Task.checkCancellation()
+      found += page.rows.map { Referrer($0, to: reply) }
+      problem = problem ?? page.problem
+    } while page.cursor != nil
+    guard self.id == id else { return }
+    referrers = found.sorted { $0.createdAt?.milliseconds ?? 0 < $1.createdAt?.milliseconds ?? 0 }
+    referrersProblem = problem
+    hasAskedForReferrers = true
+    redraw()
+  }
+
   /// Goes on until the server has told of them all.
   private func loadReferrers(of id: String) async throws {
     while true {
-      var found: [Referrer] = []
-      var page = ReferrersPage()
-      var problem: String?
-      repeat {
-        page = try await agent.referrers(of: id, after: page.cursor)
-        try Task.checkCancellation()
-        found += page.rows.map { row in
-          Referrer(
-            id: row.id, type: row.record?.displayType ?? "",
-            title: row.record.map(RecordContent.title(of:)) ?? row.title)
-        }
-        problem = problem ?? page.problem
-      } while page.cursor != nil
-      referrers = found
-      referrersProblem = problem
-      redraw()
+      try await readReferrers(of: id)
       // An account that is out of reach says when it is back.
-      guard problem != nil, !isOutOfReach else { return }
+      guard referrersProblem != nil, !isOutOfReach else { return }
       await clock.sleep(for: Self.retryDelay)
     }
   }
@@ -194,6 +211,8 @@ package final class RecordModel {
         fresh.isGone = shown.isGone
       }
       fresh.references = shown.references
+      fresh.people = shown.people
+      fresh.typeFields = shown.typeFields
     }
     if let old = reply?.record, let new = fresh.record, old.changeTag != new.changeTag {
       earlier = isOwn(fresh.item.recordKey, new.changeTag) ? nil : earlier ?? old
@@ -207,14 +226,8 @@ package final class RecordModel {
   private func redraw() {
     guard let reply else { return }
     let old = content?.files ?? []
-    if let step = trail.last {
-      content = RecordContent(
-        step.reply, title: step.reply.record.map(RecordContent.title(of:)), following: step.path,
-        isEditable: false)
-    } else {
-      content = RecordContent(reply, title: title, isEditable: !reply.isGone, since: earlier)
-      content?.warnings.insert(contentsOf: warnings(about: reply), at: 0)
-    }
+    content = RecordContent(reply, title: title, isAway: isAway, since: earlier)
+    content?.warnings.insert(contentsOf: warnings(about: reply), at: 0)
     for file in content?.files ?? [] {
       if old.contains(where: {
         $0.address == file.address && $0.asset.checksum != file.asset.checksum
@@ -250,30 +263,31 @@ package final class RecordModel {
   // MARK: Other records
 
   package func follow(_ field: String) {
-    guard let start = trail.last?.id ?? id else { return }
-    go(to: start, path: (trail.last?.path ?? []) + [field])
-  }
-
-  package func show(referrer: Referrer) { go(to: referrer.id, path: []) }
-
-  private func go(to id: String, path: [String]) {
+    guard let id else { return }
     following?.cancel()
     following = spawn { [self] in
       do {
-        let away = try await agent.record(id, following: path, .fields)
+        let away = try await agent.record(id, following: [field], .fields)
         try Task.checkCancellation()
-        trail.append(Step(id: id, path: path, reply: away))
-        redraw()
+        go(to: away.id ?? id, titled: away.record.map(RecordContent.title(of:)))
       } catch {
         if !Task.isCancelled { onFailure(error) }
       }
     }
   }
 
+  package func show(referrer: Referrer) { go(to: referrer.id, titled: referrer.title) }
+
+  private func go(to other: String, titled otherTitle: String?) {
+    guard let id else { return }
+    trail.append(Step(id: id, title: title))
+    show(other, titled: otherTitle, after: .zero)
+  }
+
   /// Returns whether there was a record to come back from.
   func goBack() -> Bool {
-    guard trail.popLast() != nil else { return false }
-    redraw()
+    guard let step = trail.popLast() else { return false }
+    show(step.id, titled: step.title, after: .zero)
     return true
   }
 

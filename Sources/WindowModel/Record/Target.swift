@@ -19,7 +19,9 @@ package struct Target: Sendable, Equatable {
   var recordKey: String { members.map(\.recordKey).sorted().joined(separator: " ") }
 
   package func draft(_ purpose: Drafts.Key.Purpose) -> Drafts.Key {
-    Drafts.Key(account: account, recordKey: recordKey, purpose: purpose)
+    Drafts.Key(
+      account: account, recordKey: recordKey, purpose: purpose,
+      itemID: members.count == 1 ? members[0].id : nil)
   }
 }
 
@@ -38,4 +40,10 @@ package struct Batch: Sendable, Equatable {
   package let label: String
   package let total: Int
   package internal(set) var outcomes: [Outcome] = []
+  package internal(set) var isRunning: Bool = true
+
+  /// Of a long one, only the first failures.
+  package var shownOutcomes: [Outcome] {
+    total <= 20 ? outcomes : Array(outcomes.lazy.filter { $0.failure != nil }.prefix(20))
+  }
 }

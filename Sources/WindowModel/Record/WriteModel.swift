@@ -14,14 +14,26 @@ package final class WriteModel {
     let target: Target
     /// By id, for those that went well.
     var receipts: [String: WriteReceipt] = [:]
-    var failures: [(member: Target.Member, error: AgentError)] = []
+    var failures: [Failure] = []
+    /// Those whose turn had not come when the user stopped it.
+    var skipped: [Target.Member] = []
+    var reply: (purpose: Drafts.Key.Purpose, text: String)?
+
+    var remaining: [Target.Member] { failures.map(\.member) + skipped }
   }
+
+  typealias Failure = (member: Target.Member, error: AgentError)
+
+  /// So many writes are handed to the agent at once, which sends them together.
+  private static let batchSize = 50
 
   /// A second press within this time is the other half of a double click.
   private static let doubleClick = Duration.milliseconds(500)
 
   var onChange: () -> Void = {}
   var onReport: (Report) -> Void = { _ in }
+  /// A draft has come or gone.
+  var onDraftsChange: () -> Void = {}
 
   package let drafts: Drafts
   /// Why a draft is still here.
@@ -37,7 +49,9 @@ package final class WriteModel {
   private var successors: [String: String] = [:]
   private var lastWrite: Task<Void, Never>?
   private var failureCount = 0
-  private var busyRecords: [String] = []
+  /// By record: how many writes to it are under way.
+  private var busyRecords: [String: Int] = [:]
+  private var isStopping = false
 
   init(agent: any AgentLink, clock: any Timekeeper, drafts: Drafts) {
     self.agent = agent
@@ -46,17 +60,23 @@ package final class WriteModel {
   }
 
   func isOwn(recordKey: String, changeTag: String?) -> Bool {
-    busyRecords.contains(recordKey) || ownTags.contains(Self.version(recordKey, changeTag))
+    busyRecords[recordKey] != nil || ownTags.contains(Self.version(recordKey, changeTag))
   }
 
   /// Whether a write to one of these records is under way, for which another would wait.
   package func isBusy(_ target: Target) -> Bool {
-    target.members.contains { busyRecords.contains($0.recordKey) }
+    target.members.contains { busyRecords[$0.recordKey] != nil }
   }
+
+  /// Lets the writes of a batch that are under way end, and starts no more.
+  package func stop() { isStopping = true }
 
   package func type(_ text: String, into key: Drafts.Key) {
     let isEmptyReply = if case .action = key.purpose { text.isEmpty } else { false }
+    let isNew = drafts[key] == nil
     drafts[key] = isEmptyReply ? nil : text
+    if isNew, !isEmptyReply, let id = key.itemID { drafts.note(itemID: id, for: key) }
+    if isNew || isEmptyReply { onDraftsChange() }
     onChange()
   }
 
@@ -64,6 +84,7 @@ package final class WriteModel {
     drafts[key] = nil
     failures[key] = nil
     drafts[baseOf: key] = nil
+    onDraftsChange()
     onChange()
   }
 
@@ -159,8 +180,34 @@ package final class WriteModel {
     return failureCount == before
   }
 
-  func noteOwn(_ receipt: WriteReceipt, recordKey: String) {
-    ownTags.insert(Self.version(recordKey, receipt.changeTag))
+  /// Each edit is based on the version that this window has left, so a later change by anybody else stops it.
+  func takeBack(_ write: UndoStack.Write) async -> [Failure] {
+    let receipts = Dictionary(write.records.map { ($0.member.id, $0.receipt) }) { first, _ in first
+    }
+    let members = write.records.map { member, receipt in
+      Target.Member(
+        id: member.id, recordKey: member.recordKey, title: member.title,
+        changeTag: receipt.changeTag)
+    }
+    var report = Report(
+      label: localized("Undo"), target: Target(account: write.account, members: members, offers: [])
+    )
+    // The draft comes first, so that no kill can fall between the two.
+    let key = write.reply.map { report.target.draft($0.purpose) }
+    let typed = key.flatMap { drafts[$0] }
+    let restored = write.reply.map {
+      ([$0.text] + [typed].compactMap(\.self)).joined(separator: "\n\n")
+    }
+    if let key, let restored { type(restored, into: key) }
+    await carryOut(&report) { [agent] in
+      try await agent.edit(
+        $0.id, fields: receipts[$0.id]?.undo ?? [], ActOptions(changeTag: $0.changeTag))
+    }
+    batch = nil
+    let isUnchanged =
+      report.receipts.isEmpty && report.failures.allSatisfy { $0.error == .conflict }
+    if let key, isUnchanged, drafts[key] == restored { type(typed ?? "", into: key) }
+    return report.failures
   }
 
   private func isRepeat(_ key: Drafts.Key) -> Bool {
@@ -183,33 +230,53 @@ package final class WriteModel {
     if case .action = key.purpose, running.contains(key) { return nil }
     let earlier = isBusy(target) ? lastWrite : nil
     running.append(key)
-    busyRecords += target.members.map(\.recordKey)
+    for member in target.members { busyRecords[member.recordKey, default: 0] += 1 }
     failures[key] = nil
     batch = target.members.count > 1 ? Batch(label: label, total: target.members.count) : nil
     onChange()
     lastWrite = spawn { [self] in
       await earlier?.value
       var report = Report(label: label, target: target)
-      for member in target.members {
-        do {
-          let current = afterOwnWrites(member)
-          let receipt = try await body(current)
-          successors[Self.version(member.recordKey, current.changeTag)] = receipt.changeTag
-          report.receipts[member.id] = receipt
-          noteOwn(receipt, recordKey: member.recordKey)
-        } catch {
-          report.failures.append((member, AgentError(error)))
-        }
-        let failure = report.failures.last.flatMap { $0.member == member ? $0.error.sentence : nil }
-        if target.members.count > 1 {
-          batch?.outcomes.append(Batch.Outcome(title: member.title, failure: failure))
-        }
-        onChange()
-      }
+      if case .action = key.purpose { report.reply = text.map { (key.purpose, $0) } }
+      await carryOut(&report, body)
       finish(report, key: key, sent: text)
       onReport(report)
     }
     return lastWrite
+  }
+
+  private func carryOut(
+    _ report: inout Report, _ body: @escaping @MainLoop (Target.Member) async throws -> WriteReceipt
+  ) async {
+    let isBatch = report.target.members.count > 1
+    if isBatch {
+      isStopping = false
+      batch = Batch(label: report.label, total: report.target.members.count)
+    }
+    for members in report.target.members.batches(of: Self.batchSize) {
+      guard !isBatch || !isStopping else {
+        report.skipped += members
+        continue
+      }
+      let attempts = members.map(afterOwnWrites).map { member in
+        (member.changeTag, spawn { await Result(awaiting: { try await body(member) }) })
+      }
+      for (member, (changeTag, attempt)) in zip(members, attempts) {
+        var failure: String?
+        switch await attempt.value.mapError(AgentError.init) {
+        case .success(let receipt):
+          successors[Self.version(member.recordKey, changeTag)] = receipt.changeTag
+          ownTags.insert(Self.version(member.recordKey, receipt.changeTag))
+          report.receipts[member.id] = receipt
+        case .failure(let error):
+          report.failures.append((member, error))
+          failure = error.sentence
+        }
+        if isBatch { batch?.outcomes.append(Batch.Outcome(title: member.title, failure: failure)) }
+      }
+      onChange()
+    }
+    if isBatch { batch?.isRunning = false }
   }
 
   /// The member at the version that this window's own writes have led to.
@@ -231,15 +298,19 @@ package final class WriteModel {
   private func finish(_ report: Report, key: Drafts.Key, sent text: String?) {
     running.removeFirst(of: key)
     failureCount += report.failures.count
-    for member in report.target.members { busyRecords.removeFirst(of: member.recordKey) }
+    for member in report.target.members {
+      busyRecords[member.recordKey] = busyRecords[member.recordKey].flatMap {
+        $0 > 1 ? $0 - 1 : nil
+      }
+    }
     if let text {
       // The text stays with the records that still need it, which are the ones that stay selected.
       let left = Target(
-        account: report.target.account, members: report.failures.map(\.member), offers: []
+        account: report.target.account, members: report.remaining, offers: []
       ).draft(key.purpose)
-      let isMoved = left != key && !report.failures.isEmpty && drafts[left] == nil
-      if isMoved { drafts[left] = text }
-      if report.failures.isEmpty || isMoved {
+      let isMoved = left != key && !report.remaining.isEmpty && drafts[left] == nil
+      if isMoved { type(text, into: left) }
+      if report.remaining.isEmpty || isMoved {
         // What has been typed meanwhile goes on from what was written.
         if drafts[key] == text { drafts[key] = nil }
         drafts[baseOf: key] = drafts[key] == nil ? nil : text
@@ -247,6 +318,7 @@ package final class WriteModel {
       if let failure = report.failures.first {
         failures[isMoved ? left : key] = failure.error.sentence
       }
+      onDraftsChange()
     }
     onChange()
   }

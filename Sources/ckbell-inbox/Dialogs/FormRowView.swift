@@ -16,6 +16,7 @@ final class FormRowView {
   private let toggle: Widget
   private let suggestions = Menu()
   private var suggestionButton: Widget?
+  private var lines: (view: Widget, buffer: Widget)?
 
   init(_ row: FormRow) {
     self.row = row
@@ -35,12 +36,28 @@ final class FormRowView {
       widget.on("notify::selected") { [weak self] in
         self.map { $0.onChange(values[max($0.widget.number("selected"), 0)]) }
       }
-    case .text, .secret, .suggestions:
+    case .lines:
+      let buffer = Widget(gtk_text_buffer_get_type())
+      let view = Widget.textView(buffer).named(row.title).set("height-request", 48).styled("lines")
+      widget = Widget.field(row.title, view).inListRow().set("activatable", false).set(
+        "focusable", false)
+      lines = (view, buffer)
+      buffer.on("changed") { [weak self] in self.map { $0.onChange($0.lines?.buffer.text() ?? "") }
+      }
+    case .text, .secret, .suggestions, .file:
       widget = .preferencesRow(
         row.control == .secret ? adw_password_entry_row_get_type() : adw_entry_row_get_type(),
         row.title)
       widget.on("changed") { [weak self] in self.map { $0.onChange($0.widget.text()) } }
       widget.on("entry-activated") { [weak self] in self?.onSubmit() }
+    }
+    if row.control == .file {
+      let choose = Widget.button(
+        icon: "document-open-symbolic", localized("Choose {field}", ["field": row.title])
+      ) { [weak self] in
+        spawn { if let path = await Toolkit.frontWindow.choosePath() { self?.onChange(path) } }
+      }
+      adw_entry_row_add_suffix(widget.cast(), choose.styled("flat").cast())
     }
     guard row.control == .suggestions else { return }
     let button = Widget.menuButton(icon: "pan-down-symbolic", localized("Suggestions"), suggestions)
@@ -60,9 +77,12 @@ final class FormRowView {
     switch row.control {
     case .toggle: toggle.set("active", !value.isEmpty)
     case .choice(let values, _): widget.set("selected", values.firstIndex(of: value) ?? 0)
-    case .text, .secret, .suggestions: widget.set("text", verbatim: value)
+    case .lines: lines?.buffer.set("text", verbatim: value)
+    case .text, .secret, .suggestions, .file: widget.set("text", verbatim: value)
     }
   }
+
+  func focus() { (lines?.view ?? widget).focus() }
 
   /// Empty text takes the mark away.
   func mark(_ text: String) {

@@ -9,6 +9,8 @@ import WindowModel
 final class FormView {
   /// Called once the typing has paused.
   var onEdit: @MainLoop () async -> Void = {}
+  /// Called at each change.
+  var onDraw: @MainLoop () -> Void = {}
 
   let window: Widget
   private let form: any Form
@@ -33,7 +35,8 @@ final class FormView {
       Widget.boxedList(
         rows.filter { $0.row.isAdvanced == isAdvanced }.flatMap { [$0.widget, $0.messageRow] })
     }
-    advanced.set("child", object: list(true).set("margin-top", 6))
+    advanced.set("child", object: list(true).set("margin-top", 6)).shown(
+      rows.contains(where: \.row.isAdvanced))
     let title = Widget.paragraph(form.title).set("justify", GTK_JUSTIFY_CENTER).styled("title")
     title.set("wrap-mode", PANGO_WRAP_WORD).set("natural-wrap-mode", GTK_NATURAL_WRAP_NONE)
     let header = Widget.header(start: [cancel], title: title, end: [spinner, accept]).set(
@@ -62,13 +65,15 @@ final class FormView {
     rows.first {
       $0.row.control != .toggle && !$0.row.isAdvanced && form.isShown($0.row.key)
         && form[$0.row.key].isEmpty
-    }?.widget.focus()
+    }?.focus()
   }
 
   func set(_ key: String, to value: String) {
     form.values[key] = value
     edited()
   }
+
+  func value(of key: String) -> String { form.values[key] ?? "" }
 
   func suggest(_ values: [String], for key: String) {
     rows.first { $0.row.key == key }?.suggest(values)
@@ -81,6 +86,7 @@ final class FormView {
         view.draw(form.values[view.row.key] ?? "", isShown: form.isShown(view.row.key))
       }
     }
+    onDraw()
     accept.set("sensitive", problem == nil && saving == nil)
     if problem == nil { show(nil) }
     following?.cancel()

@@ -86,6 +86,14 @@ final class PreferencesView {
       [weak self, accounts] in
       self?.attempt { try await accounts.remove(name) }
     }
+    let edit = Widget.button(
+      icon: "document-edit-symbolic", localized("Edit {field}", ["field": name])
+    ) { [weak self, accounts] in
+      self?.attempt {
+        FormView(try AccountEditForm(account: name, commands: accounts.commands)).present(
+          over: Toolkit.frontWindow)
+      }
+    }
     let words = Widget.row(
       spacing: 12,
       [
@@ -95,7 +103,7 @@ final class PreferencesView {
     // An ntfy account works without a sign-in too, so its state does not tell whether it has one.
     let buttons = [
       signIn.shown(isSignedOut || state.isTopics),
-      signOut.named(localized("Sign Out of {name}", values)).shown(!isSignedOut), remove,
+      signOut.named(localized("Sign Out of {name}", values)).shown(!isSignedOut), edit, remove,
     ]
     return Widget.column(
       spacing: 6, [words, Widget.row(spacing: 6, buttons).set("halign", GTK_ALIGN_END)]

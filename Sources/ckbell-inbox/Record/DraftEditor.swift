@@ -7,47 +7,58 @@ import WindowModel
 @MainLoop
 final class DraftEditor: View {
   let widget: Widget
+
   private let key: Drafts.Key
   private let model: InboxModel
-  private let hasLines: Bool
+  private let entry: FieldEntry
   private let acceptLabel: String
   private let failure = Widget.paragraph().styled("error").set(
     "accessible-role", GTK_ACCESSIBLE_ROLE_ALERT)
+  private let placeholder: Widget
   private let input: Widget
   /// Whatever has the property `text`.
   private let content: Widget
   private let accept: Widget
   private let discard: Widget
+  private let buttons: Widget
 
   init(
-    _ key: Drafts.Key, name: String, hasLines: Bool, acceptLabel: String, model: InboxModel,
+    _ key: Drafts.Key, name: String, entry: FieldEntry, acceptLabel: String, model: InboxModel,
     onAccept: @escaping @MainLoop () -> Void
   ) {
     self.key = key
     self.model = model
-    self.hasLines = hasLines
+    self.entry = entry
     self.acceptLabel = acceptLabel
+    placeholder = Widget.line(name).styled("dim-label placeholder").set("can-target", false).set(
+      "valign", GTK_ALIGN_START
+    )
+    .set("accessible-role", GTK_ACCESSIBLE_ROLE_PRESENTATION)
     let frame: Widget
-    if hasLines {
+    if entry.hasLines {
       content = Widget(gtk_text_buffer_get_type())
-      input = Widget(gtk_text_view_get_type()).set("buffer", object: content).set(
-        "accepts-tab", false
+      input = .textView(content)
+      // A scroll bar's least height would be more than a line.
+      let scroller = Widget.scroller(input).set("vscrollbar-policy", GTK_POLICY_EXTERNAL).set(
+        "max-content-height", 180
       )
-      frame = Widget.scroller(input).set("min-content-height", 56).set("max-content-height", 180)
-        .set("propagate-natural-height", true)
-      frame.styled("editor")
+      .set("propagate-natural-height", true)
+      frame = Widget.overlay(scroller.styled("editor")).float(placeholder)
     } else {
-      input = Widget(gtk_entry_get_type()).on("activate", onAccept)
+      input = Widget(gtk_entry_get_type()).on("activate", onAccept).widening()
       content = input
-      frame = input
+      let pickers = (entry == .date ? [key] : []).map { key in
+        Widget.dayPicker {
+          model.writes.type(
+            FieldEntry.replacingDay(in: model.writes.drafts[key] ?? "", with: $0), into: key)
+        }
+      }
+      frame = .row(spacing: 6, [input] + pickers)
     }
     accept = Widget.button(acceptLabel, onAccept).styled("suggested-action")
     discard = .button(localized("Discard")) { model.writes.discard(key) }
-    let isReply = if case .action = key.purpose { true } else { false }
-    let buttons = Widget.row(spacing: 6, [discard, accept]).set("halign", GTK_ALIGN_END)
-    widget = .column(
-      spacing: 6,
-      [Widget.paragraph(name).styled("caption dim-label").shown(isReply), failure, frame, buttons])
+    buttons = Widget.row(spacing: 6, [discard, accept]).set("halign", GTK_ALIGN_END)
+    widget = .column(spacing: 6, [failure, frame, buttons])
     input.named(name).onKey("<Control>Return|<Control>KP_Enter", isFirst: true, onAccept)
     content.on("changed") { [weak self] in
       self.map { model.writes.type($0.content.text(), into: key) }
@@ -58,8 +69,9 @@ final class DraftEditor: View {
     let draft = model.writes.drafts[key]
     let reason = model.writes.failures[key]
     let isBusy = model.writes.running.contains(key)
-    if hasLines { input.wrapping(draft ?? "") }
+    if entry.hasLines { input.wrapping(draft ?? "") }
     content.set("text", verbatim: draft ?? "")
+    placeholder.shown(draft == nil)
     if failure.text("label") != reason ?? "", widget.holdsFocus { widget.scrollIntoView() }
     failure.show(reason ?? "")
     accept.set("label", reason == nil ? acceptLabel : localized("Try Again"))
@@ -68,6 +80,7 @@ final class DraftEditor: View {
       if button.holdsFocus, draft == nil || isBusy { focus() }
       button.set("sensitive", draft != nil && !isBusy)
     }
+    buttons.shown(draft != nil)
   }
 
   func focus() {

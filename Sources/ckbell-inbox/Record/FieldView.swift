@@ -6,30 +6,53 @@ import WindowModel
 /// One field: its name, its value, and its editor while it has a draft.
 @MainLoop
 final class FieldView: View {
+  enum Style {
+    /// The pane's heading is its value, so it has only the pencil and the editor.
+    case title
+    /// The value stands under the name.
+    case text
+    /// The value stands beside the name.
+    case short
+  }
+
   struct Key: Hashable {
     let record: String?
     let field: String
   }
 
   let widget: Widget
+  let edit: Widget
+
+  private let style: Style
+  private let label = Widget.paragraph().styled("dim-label")
   private let model: InboxModel
   private let value = KeyedViews<RecordContent.Field, Widget>(in: .column())
   private let editor = KeyedViews<Drafts.Key, DraftEditor>()
-  private let edit: Widget
   private let flag: Widget
 
-  init(_ name: String, model: InboxModel) {
+  init(_ name: String, _ style: Style, model: InboxModel) {
     self.model = model
+    self.style = style
     edit = Widget.button(icon: "document-edit-symbolic", localized("Edit {field}", ["field": name]))
-    { model.edit(name) }.styled("flat")
+    { model.edit(name) }.styled("flat pencil").set("valign", GTK_ALIGN_START)
     flag = .toggle(name)
-    let words = Widget.heightForWidth(
-      .column(spacing: 2, [Widget.paragraph(name).styled("caption dim-label"), value.widget])
-    ).widening()
-    widget = Widget.column(
-      spacing: 6,
-      [.row(spacing: 6, [words, flag, edit.set("valign", GTK_ALIGN_START)]), editor.widget]
-    ).styled("field")
+    label.set("tooltip-text", name)
+    switch style {
+    case .title: widget = editor.widget
+    case .text:
+      let words = Widget.heightForWidth(
+        .column(spacing: 2, [label.styled("caption"), value.widget.styled("record-text")]))
+      widget = Widget.column(
+        spacing: 6, [.row(spacing: 6, [words.widening(), edit]), editor.widget]
+      ).styled("editable")
+    case .short:
+      label.centered().set("width-chars", 11).set("max-width-chars", 11)
+      let words = Widget.heightForWidth(
+        .row(spacing: 12, [label, value.widget.widening().centered()]))
+      widget = Widget.column(
+        spacing: 6, [.row(spacing: 6, [words.widening(), flag, edit]), editor.widget]
+      ).styled("field short editable")
+    }
     flag.on("notify::active") { [weak self] in
       self.map { model.setFlag(name, to: $0.flag.flag("active")) }
     }
@@ -40,13 +63,14 @@ final class FieldView: View {
     let isWriting =
       model.target.map { model.writes.running.contains($0.draft(.field(field.name))) } == true
     widget.styled("changed", field.isChanged)
-    value.show(isFlag || field.text.isEmpty ? [] : [field], make: makeValue)
+    label.set("label", draft == nil ? field.label : field.name)
+    value.show(isFlag || field.text.isEmpty || style == .title ? [] : [field], make: makeValue)
     flag.shown(isFlag)
     if !isWriting { flag.set("active", field.text == "1") }
     let wasEditing = editor.widget.holdsFocus
     let editors = editor.show(draft.map { [$0] } ?? []) { [model] in
       DraftEditor(
-        $0, name: field.name, hasLines: field.entry?.hasLines != false,
+        $0, name: field.name, entry: field.entry ?? .text,
         acceptLabel: localized("Save"), model: model
       ) { model.save(field.name) }
     }
@@ -64,6 +88,7 @@ final class FieldView: View {
         "halign", GTK_ALIGN_START)
     }
     let label = Widget.paragraph(Markup(RichText(plain: field.text))).set("selectable", true)
+    if style == .short { label.set("width-chars", 8) }
     label.describe(as: field.name)
     label.opensLinks(with: model)
     guard let whole = field.wholeText else { return label }

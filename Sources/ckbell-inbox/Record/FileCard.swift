@@ -37,7 +37,7 @@ final class FileCard: View {
   func draw(_ file: RecordContent.File, download: RecordModel.Download?) {
     let field = ["field": file.address.field]
     let record = model.record
-    name.show(file.address.field)
+    name.set("tooltip-text", file.address.field).show(file.address.field.fieldLabel)
     detail.show(file.label)
     progress.shown(false)
     var offered: [(icon: String, name: String, body: @MainLoop () -> Void)] = []
@@ -56,7 +56,9 @@ final class FileCard: View {
       let open: @MainLoop () -> Void = { [model] in
         model.attempt { try await Self.open(path, as: title) }
       }
-      preview.show([path]) { FilePreview(path: $0, field: file.address.field, openOutside: open) }
+      preview.show([path]) {
+        FilePreview(path: $0, field: file.address.field, isLog: file.isLog, openOutside: open)
+      }
       offered = [
         ("document-open-symbolic", localized("Open {field}", field), open),
         (

@@ -10,14 +10,15 @@ final class FilePreview: View {
   let widget: Widget = .column(spacing: 6)
   private let path: String
   private let field: String
+  private var document: Widget?
   private var loading: Task<Void, Never>?
 
-  init(path: String, field: String, openOutside: @escaping @MainLoop () -> Void) {
+  init(path: String, field: String, isLog: Bool, openOutside: @escaping @MainLoop () -> Void) {
     self.path = path
     self.field = field
     switch RecordContent.File.kind(at: path) {
     case .picture: loadPicture()
-    case .text: showText()
+    case .text: showText(fromEnd: isLog)
     case .audio:
       widget.append(
         .button(icon: "media-playback-start-symbolic", localized("Play {field}", ["field": field]))
@@ -31,9 +32,10 @@ final class FilePreview: View {
   private func loadPicture() {
     loading = spawn { [weak self, path, field] in
       do {
-        let (texture, height) = try await Pictures.load(path, fitting: 720)
+        let (texture, height) = try await Pictures.load(path, fitting: 720, height: 320)
         let picture = Widget(gtk_picture_get_type()).set("paintable", object: texture).set(
-          "height-request", min(height, 360))
+          "height-request", min(height, 320)
+        ).set("content-fit", GTK_CONTENT_FIT_SCALE_DOWN)
         let name = localized("Picture: {field}", ["field": field])
         let button = Widget(gtk_button_get_type()).set("child", object: picture.named(name)).named(
           name
@@ -63,17 +65,30 @@ final class FilePreview: View {
     window.present(over: Toolkit.frontWindow)
   }
 
-  private func showText() {
+  private func showText(fromEnd: Bool) {
     let limit = RecordContent.textLimit
-    let bytes = (try? Files.read(path, atMost: limit + 1)) ?? []
+    let bytes =
+      (try? fromEnd
+        ? Files.read(lastBytes: limit + 1, of: path) : Files.read(path, atMost: limit + 1)) ?? []
     let text = Widget.document(
-      String(decoding: bytes.prefix(limit), as: UTF8.self).withoutTerminalCodes, name: field)
+      String(decoding: fromEnd ? bytes.suffix(limit) : bytes.prefix(limit), as: UTF8.self)
+        .withoutTerminalCodes, name: field)
     widget.append(
       text.set("max-content-height", 300).set("min-content-height", 60).set(
         "propagate-natural-height", true))
+    if fromEnd {
+      text.verticalAdjustment.receive("changed") { [weak text] _ in
+        MainLoop.post { text?.verticalAdjustment.scrollToEnd() }
+      }
+      document = text
+    }
     if bytes.count > limit {
       widget.append(
-        Widget.paragraph(localized("This is only the file’s start.")).styled("dim-label"))
+        Widget.paragraph(
+          fromEnd
+            ? localized("This is only the file’s end.")
+            : localized("This is only the file’s start.")
+        ).styled("dim-label"))
     }
   }
 

@@ -8,11 +8,12 @@ import WindowModel
 /// The open record with its actions and its reply box, or what several selected rows have in common.
 @MainLoop
 final class RecordPane: View {
-  /// More fields than this wait for a click, since laying them out takes a moment.
-  private static let firstFieldCount = 100
 
   let widget: Widget
   let header: PaneHeader
+  /// Toasts lie over this, which keeps them off the reply box.
+  let toastArea: Widget = Widget(adw_toast_overlay_get_type())
+
   private let model: InboxModel
   private let title = Widget.paragraph().set("selectable", true).styled("title-2").set(
     "accessible-role", GTK_ACCESSIBLE_ROLE_HEADING)
@@ -21,29 +22,31 @@ final class RecordPane: View {
   private let time = Widget.line().styled("dim-label")
   private let warnings = KeyedViews<String, Widget>()
   private let offers = KeyedViews<ActionOffer, Widget>(
-    in: Widget.flow().named(localized("Actions")))
+    in: Widget.flow().named(localized("Actions")).set("halign", GTK_ALIGN_START))
   private let progress = Widget(gtk_progress_bar_get_type()).set("show-text", true)
+  private let stop: Widget
   private let outcomes = KeyedViews<Int, Widget>(in: .column(spacing: 6))
   private let text = Widget.paragraph(Markup(literal: "")).set("selectable", true).styled(
     "record-text")
   private let copyText: Widget
   private let changesHeading = Widget.line(localized("What Changed")).styled("heading")
   private let changes = KeyedViews<Difference, Widget>(in: .fieldCard())
-  private let fields = KeyedViews<FieldView.Key, FieldView>(in: .fieldCard())
-  private let showAll = Widget(gtk_button_get_type())
+  private let fields: FieldsView
+  private let strays = KeyedViews<Drafts.Entry, Widget>()
   private let files = KeyedViews<FileCard.Key, FileCard>()
   private let referrers: ReferrersView
-  private let facts = KeyedViews<[String], Widget>(in: .fieldCard())
+
   private let reply = KeyedViews<Drafts.Key, DraftEditor>()
   private let page: Widget
   private let empty = Widget.statusPage().set("icon-name", "mail-read-symbolic").set(
     "title", localized("No Item Selected")
   ).styled("compact dim-label")
-  /// What was drawn last: the ids, and whether another record has been reached from them.
-  private var subject: (ids: [String], isAway: Bool) = ([], false)
-  private var showsAllFields = false
+  /// What was drawn last: the open record's id, and the selected ones.
+  private var subject: [String?] = []
 
-  init(model: InboxModel, menu: Menu) {
+  init(
+    model: InboxModel, menu: Menu, onAddRelated: @escaping @MainLoop (_ sibling: Referrer) -> Void
+  ) {
     self.model = model
     let buttons = [
       Command.markUnread.button(icon: "mail-unread-symbolic"),
@@ -53,34 +56,33 @@ final class RecordPane: View {
     copyText = .button(localized("Copy the Whole Text")) {
       model.record.content?.wholeText.map { model.onEffect(.copy($0)) }
     }
-    referrers = ReferrersView(onChoose: model.record.show(referrer:))
+    referrers = ReferrersView(model: model, onAdd: onAddRelated)
+    fields = FieldsView(model: model)
+    stop = .button(localized("Stop"), model.writes.stop)
+    let heading = Widget.row(
+      spacing: 6, [Widget.heightForWidth(title).widening(), fields.titlePencil]
+    ).styled("editable")
+    let byline = Widget.row(
+      spacing: 12, [subtitle, time.set("ellipsize", false).set("valign", GTK_ALIGN_START)])
     page = .page([
-      .column(
-        spacing: 4,
-        [
-          title,
-          .row(
-            spacing: 12, [subtitle, time.set("ellipsize", false).set("valign", GTK_ALIGN_START)]),
-        ]), warnings.widget, offers.widget, progress,
-      outcomes.widget, text, copyText, changesHeading,
-      changes.widget, fields.widget, showAll, files.widget, referrers.widget, facts.widget,
+      .column(spacing: 4, [heading, fields.titleEditor, byline]), warnings.widget, strays.widget,
+      offers.widget,
+      .row(spacing: 12, [progress.widening().centered(), stop]), outcomes.widget, text, copyText,
+      changesHeading,
+      changes.widget, fields.main, files.widget, referrers.widget, fields.details,
     ])
-    widget = Widget.column([header.widget, page, reply.widget.styled("reply"), empty]).widening()
-      .set("width-request", 300)
+    toastArea.set("child", object: .column([page, empty]))
+    widget = Widget.column([header.widget, toastArea, reply.widget.styled("reply")]).widening().set(
+      "width-request", 300)
     text.opensLinks(with: model)
-    showAll.on("clicked") { [self] in
-      showsAllFields = true
-      model.onChange()
-    }
   }
 
   func draw() {
     let ids = model.selectedIDs
     let content = model.record.content
     let hadFocus = widget.holdsFocus
-    if subject != (ids, model.record.isAway) {
-      subject = (ids, model.record.isAway)
-      showsAllFields = false
+    if subject != [model.record.id] + ids {
+      subject = [model.record.id] + ids
       page.verticalAdjustment.scrollToTop()
     }
     header.draw(.record, among: model.panes.visible, leadsBack: model.record.isAway)
@@ -95,37 +97,36 @@ final class RecordPane: View {
     subtitle.show(content?.subtitle ?? "")
     time.show(content?.changedAt?.dateAndTime ?? "")
     warnings.show(content?.warnings ?? []) { Widget.paragraph($0).styled("notice") }
+    strays.show(model.strayDrafts, make: makeCard)
     drawActions()
     text.set("label", Markup(content?.text ?? RichText())).shown(content?.text != nil)
     copyText.shown(content?.wholeText != nil)
     changesHeading.shown(content?.changes.isEmpty == false)
     changes.show(content?.changes ?? []) {
-      .field($0.field, Widget.paragraph(Markup($0)).named($0.spoken))
+      .field($0.field.fieldLabel, Widget.paragraph(Markup($0)).named($0.spoken))
     }
-    drawFields(content?.fields ?? [])
+    fields.draw(content)
     let cards = files.show((content?.files ?? []).map(FileCard.Key.init)) { _ in
       FileCard(model: model)
     }
     for (file, card) in zip(content?.files ?? [], cards) {
       card.draw(file, download: model.record.downloads[file.address])
     }
-    referrers.draw(model.record.isAway ? [] : model.record.referrers)
-    facts.show((content?.facts ?? []).map { [$0.name, $0.text] }) {
-      .field($0[0], Widget.paragraph($0[1]).set("selectable", true))
-    }
+    referrers.draw()
     if hadFocus, widget.window?.focused?.isOnScreen != true || !widget.holdsFocus { focus() }
   }
 
   private func drawActions() {
     let target = model.target
-    let buttons = offers.show(target?.offers ?? []) { [model] offer in
+    let buttons = offers.show(model.buttons) { [model] offer in
       Widget.button(shortening: offer.label) { model.choose(offer) }.styled(
         "destructive-action", offer.deletes == true
       ).flowing()
     }
     for button in buttons { button.set("sensitive", target.map(model.writes.isBusy) == false) }
     let batch = model.writes.batch
-    progress.shown(batch != nil)
+    progress.parent?.shown(batch != nil)
+    stop.shown(batch?.isRunning == true)
     if let batch {
       let values = [
         "action": batch.label, "done": String(batch.outcomes.count), "all": String(batch.total),
@@ -133,7 +134,7 @@ final class RecordPane: View {
       progress.set("text", localized("{action}: {done} of {all}", values)).named(batch.label)
         .setFraction(batch.outcomes.count, of: batch.total)
     }
-    let all = batch?.outcomes ?? []
+    let all = batch?.shownOutcomes ?? []
     for (outcome, label) in zip(all, outcomes.show(Array(all.indices)) { _ in .paragraph() }) {
       label.set("label", outcome.sentence).styled("error", outcome.failure != nil)
     }
@@ -141,30 +142,23 @@ final class RecordPane: View {
     let key = question.flatMap { target?.draft(.action($0.name)) }
     let editors = reply.show(key.map { [$0] } ?? []) { [model] in
       DraftEditor(
-        $0, name: question?.question ?? "", hasLines: true, acceptLabel: localized("Send"),
+        $0, name: question?.question ?? "", entry: .text, acceptLabel: localized("Send"),
         model: model, onAccept: model.sendReply)
     }
     editors.first?.draw()
   }
 
-  private func drawFields(_ all: [RecordContent.Field]) {
-    let edited = model.editedFields
-    let added = edited.filter { name in !all.contains { $0.name == name } }.map {
-      RecordContent.Field(adding: $0)
-    }
-    let shown =
-      all.enumerated().filter {
-        showsAllFields || $0 < Self.firstFieldCount || edited.contains($1.name)
-      }.map(\.element) + added
-    let keys = shown.map { FieldView.Key(record: model.record.id, field: $0.name) }
-    for (field, view) in zip(shown, fields.show(keys) { FieldView($0.field, model: model) }) {
-      view.draw(
-        field, draft: edited.contains(field.name) ? model.target?.draft(.field(field.name)) : nil)
-    }
-    showAll.show(
-      shown.count < all.count
-        ? localized("Show All {count} Field", plural: "Show All {count} Fields", count: all.count)
-        : "")
+  private func makeCard(_ draft: Drafts.Entry) -> Widget {
+    let buttons = Widget.row(
+      spacing: 6,
+      [
+        .button(localized("Discard")) { [model] in model.discard(draft) },
+        .button(localized("Copy")) { [model] in model.onEffect(.copy(draft.text)) },
+      ])
+    let text = Widget.paragraph(draft.text.shortened(to: RecordContent.textLimit)).set(
+      "selectable", true)
+    return Widget.column(spacing: 6, [text, buttons.set("halign", GTK_ALIGN_END)]).styled(
+      "card field")
   }
 
   func focus() { if title.flag("visible") { title.focus() } else { widget.window?.clearFocus() } }
@@ -173,7 +167,7 @@ final class RecordPane: View {
     switch draft.purpose {
     case .action: reply[draft]?.focus()
     case .field(let name), .base(let name):
-      fields[FieldView.Key(record: model.record.id, field: name)]?.focusEditor(draft)
+      fields.focusEditor(of: name, draft)
     }
   }
 }

@@ -1,35 +1,73 @@
 import CAdwaita
 import CloudKitModel
 import Platform
+import Rendering
 import WindowModel
 
-/// The records that refer to the open one, folded under their types.
+/// The records that refer to the open one, as a thread for each type.
 @MainLoop
 final class ReferrersView: View {
-  let widget: Widget = .column()
-  private let groups = KeyedViews<[RecordModel.Referrer], Widget>()
-  private let onChoose: @MainLoop (RecordModel.Referrer) -> Void
+  /// So many are laid out at a time.
+  private static let step = 50
 
-  init(onChoose: @escaping @MainLoop (RecordModel.Referrer) -> Void) {
-    self.onChoose = onChoose
-    widget.append(groups.widget)
+  let widget: Widget
+
+  private let groups = KeyedViews<[Referrer], Widget>()
+  private let hint = Widget.paragraph(
+    localized("Related records show here once their type has been browsed or subscribed to.")
+  )
+  .styled("caption dim-label")
+  private let model: InboxModel
+  private let onAdd: @MainLoop (_ sibling: Referrer) -> Void
+
+  init(model: InboxModel, onAdd: @escaping @MainLoop (_ sibling: Referrer) -> Void) {
+    self.model = model
+    self.onAdd = onAdd
+    widget = .column([groups.widget, hint])
   }
 
-  func draw(_ referrers: [RecordModel.Referrer]) {
-    widget.shown(!referrers.isEmpty)
+  func draw() {
+    let referrers = model.record.referrers
+    hint.shown(model.record.mayLackReferrers)
+    widget.shown(!referrers.isEmpty || model.record.mayLackReferrers)
     // A group is made anew when any of its members changes.
     groups.show(referrers.grouped(by: \.type).map(\.members)) { records in
-      let list = Widget.fieldCard().set("margin-top", 6)
-      for record in records {
-        let button = Widget.button(wrapping: record.title) { [onChoose] in
-          onChoose(record)
-        }
-        list.append(Widget.column([button.styled("flat reference")]).styled("field"))
+      let list = Widget.fieldCard()
+      append(records[...], to: list)
+      let type = records[0].type
+      let add = Widget.button(icon: "list-add-symbolic", localized("New {type}", ["type": type])) {
+        [onAdd] in onAdd(records[0])
       }
-      let label = "\(records[0].type) (\(records.count))"
-      return Widget(gtk_expander_get_type()).set("label", label).named(label).set(
-        "child", object: list
-      ).set("expanded", records.count <= 5)
+      let heading = Widget.line("\(type.fieldLabel) (\(records.count))").styled("heading")
+        .widening()
+      return .column(spacing: 2, [.row([heading, add.styled("flat")]), list])
     }
+  }
+
+  private func append(_ records: ArraySlice<Referrer>, to list: Widget) {
+    for record in records.prefix(Self.step) {
+      let notes = [record.text, record.byline].filter { !$0.isEmpty }.map {
+        Widget.paragraph($0).styled("caption dim-label")
+      }
+      let button = Widget(gtk_button_get_type()).set(
+        "child", object: .column(spacing: 2, [.paragraph(record.title)] + notes))
+      list.append(
+        button.named(record.title).styled("flat field thread").on("clicked") { [model] in
+          model.record.show(referrer: record)
+        })
+    }
+    guard records.count > Self.step else { return }
+    let more = Widget(gtk_button_get_type()).set("label", localized("Show More")).styled(
+      "flat field")
+    more.on("clicked") { [weak self, identity = more.identity] in
+      guard let self,
+        let list = groups.widget.children.flatMap(\.children).first(where: {
+          $0.children.last?.identity == identity
+        })
+      else { return }
+      list.children.last?.shown(false)
+      append(records.dropFirst(Self.step), to: list)
+    }
+    list.append(more)
   }
 }

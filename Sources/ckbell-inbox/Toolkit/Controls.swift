@@ -1,6 +1,7 @@
 import CAdwaita
 import CloudKitModel
 import Platform
+import Rendering
 import WindowModel
 
 /// The widgets that the views are made of.
@@ -76,6 +77,47 @@ extension Widget {
     let button = Widget(gtk_menu_button_get_type()).set("icon-name", icon).set("tooltip-text", name)
     menu.attach(to: button)
     return button.named(name).centered()
+  }
+
+  static func expander(_ label: String, _ child: Widget) -> Widget {
+    Widget(gtk_expander_get_type()).set("label", label).named(label).set(
+      "child", object: child.set("margin-top", 6))
+  }
+
+  /// Lays `child` over this overlay.
+  func float(_ child: Widget) -> Widget {
+    gtk_overlay_add_overlay(cast(), child.cast())
+    return self
+  }
+
+  static func overlay(_ child: Widget) -> Widget {
+    Widget(gtk_overlay_get_type()).set("child", object: child)
+  }
+
+  /// Hands on each day that the user picks, such as `2030-01-02`.
+  static func dayPicker(onPick: @escaping @MainLoop (String) -> Void) -> Widget {
+    let calendar = Widget(gtk_calendar_get_type())
+    calendar.on("day-selected") { [identity = calendar.identity] in
+      let date = gtk_calendar_get_date(OpaquePointer(bitPattern: identity))
+      let day = g_date_time_format(date, "%F")
+      defer {
+        g_free(day)
+        g_date_time_unref(date)
+      }
+      day.map { onPick(String(cString: $0)) }
+    }
+    let name = localized("Pick a Day")
+    return Widget(gtk_menu_button_get_type()).set("icon-name", "x-office-calendar-symbolic").set(
+      "tooltip-text", name
+    )
+    .named(name).set(
+      "popover", object: Widget(gtk_popover_get_type()).set("child", object: calendar))
+  }
+
+  /// For several lines, where Tab goes on to the next control.
+  static func textView(_ buffer: Widget) -> Widget {
+    Widget(gtk_text_view_get_type()).set("buffer", object: buffer).set("accepts-tab", false)
+      .wrapping("")
   }
 
   static func toggle(_ name: String) -> Widget {

@@ -32,6 +32,10 @@ extension Widget {
   }
 
   func select(positions: [Int]) {
+    guard positions.count < itemCount else {
+      gtk_selection_model_select_all(cast())
+      return
+    }
     gtk_selection_model_unselect_all(cast())
     for position in positions { gtk_selection_model_select_item(cast(), guint(position), 0) }
   }
@@ -72,6 +76,8 @@ extension Widget {
         gtk_scrollable_get_vadjustment(viewport), top - 12, top + Double(bounds.size.height) + 12)
     }
   }
+
+  func scrollToEnd() { gtk_adjustment_set_value(cast(), gtk_adjustment_get_upper(cast())) }
 
   func scrollToTop() { gtk_adjustment_set_value(cast(), 0) }
 }

@@ -29,10 +29,11 @@ enum Pictures {
   static let worker = Worker(name: "pictures")
   private static let lock = AsyncLock()
 
-  /// A texture that fits a square of `side` pixels, and its height.
-  static func load(_ path: String, fitting side: Int) async throws -> (texture: Widget, height: Int)
-  {
-    let decoded = try await decodeInTurn(path, side: side)
+  /// A texture that fits a square of `side` pixels, and its height. A small picture is not enlarged.
+  static func load(_ path: String, fitting side: Int, height: Int = .max) async throws -> (
+    texture: Widget, height: Int
+  ) {
+    let decoded = try await decodeInTurn(path, side: side, height: height)
     defer { g_object_unref(.init(decoded.pixbuf)) }
     return (
       Widget(taking: .init(gdk_texture_new_for_pixbuf(decoded.pixbuf))),
@@ -53,14 +54,20 @@ enum Pictures {
   }
 
   /// A picture that is no longer wanted when its turn comes is skipped.
-  private static func decodeInTurn(_ path: String, side: Int) async throws -> Decoded {
+  private static func decodeInTurn(_ path: String, side: Int, height: Int = .max) async throws
+    -> Decoded
+  {
     try await lock.withLock {
       try Task.checkCancellation()
-      return try await worker.run { try decode(path, side: Int32(side)) }
+      return try await worker.run {
+        try decode(path, side: Int32(side), heightLimit: Int32(min(side, height)))
+      }
     }
   }
 
-  private nonisolated static func decode(_ path: String, side: Int32) throws -> Decoded {
+  private nonisolated static func decode(_ path: String, side: Int32, heightLimit: Int32) throws
+    -> Decoded
+  {
     var width: Int32 = 0
     var height: Int32 = 0
     guard gdk_pixbuf_get_file_info(path, &width, &height) != nil, width > 0, height > 0 else {
@@ -71,7 +78,7 @@ enum Pictures {
     }
     guard
       let scaled = gdk_pixbuf_new_from_file_at_scale(
-        path, min(width, side), min(height, side), 1, nil)
+        path, min(width, side), min(height, heightLimit), 1, nil)
     else { throw Refusal.undecodable }
     defer { g_object_unref(.init(scaled)) }
     guard let upright = gdk_pixbuf_apply_embedded_orientation(scaled) else {

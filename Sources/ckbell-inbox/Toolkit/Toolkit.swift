@@ -128,11 +128,14 @@ extension Widget {
     adw_message_dialog_set_response_appearance(cast(), id, appearance)
   }
 
-  /// Asks over this window where to save a file; `nil` if the user cancels.
-  func choosePath(suggesting name: String) async -> String? {
-    let dialog = Widget(taking: shim_save_dialog_new(raw, localized("Save File")))
+  /// Asks over this window where to save a file, or without a `name` which to open; `nil` if the user cancels.
+  func choosePath(suggesting name: String? = nil) async -> String? {
+    let dialog = Widget(
+      taking: name == nil
+        ? shim_file_dialog_new(raw, localized("Choose a File"), GTK_FILE_CHOOSER_ACTION_OPEN)
+        : shim_file_dialog_new(raw, localized("Save File"), GTK_FILE_CHOOSER_ACTION_SAVE))
     dialog.set("modal", true)
-    gtk_file_chooser_set_current_name(dialog.cast(), name)
+    if let name { gtk_file_chooser_set_current_name(dialog.cast(), name) }
     var response = 0
     let answered = Wakeup()
     dialog.receive("response") {

@@ -19,6 +19,14 @@ final class ListPane: View {
   private let search = Widget(gtk_search_entry_get_type()).named(Command.search.title).set(
     "placeholder-text", Command.search.title
   ).set("search-delay", 30)
+  private let newRecord = Command.newRecord.button(icon: "list-add-symbolic")
+  private let filter = Widget(gtk_button_get_type()).set("label", localized("Filter")).set(
+    "action-name", Command.filter.action)
+  private let sort = Command.sort.button(icon: "view-sort-descending-symbolic")
+  private let chips = ConditionChips()
+  private let matching = Widget.line().styled("caption dim-label numeric")
+  private let orders = Menu()
+  private lazy var ordersPopover: Widget = orders.makePopover(in: widget)
   private let waiting: Widget
   private let notice: NoticeView
   private let rows: RowsView
@@ -27,7 +35,7 @@ final class ListPane: View {
   init(model: InboxModel, contextMenu: Menu, onRemedy: @escaping @MainLoop () -> Void) {
     self.model = model
     let buttons = [
-      markAll, .menuButton(icon: "view-more-symbolic", localized("List Menu"), menu),
+      newRecord, markAll, .menuButton(icon: "view-more-symbolic", localized("List Menu"), menu),
     ]
     header = PaneHeader(title: title, end: buttons) { model.turn(to: .sidebar) }
     views = Widget.row([changes, records.set("group", object: changes)]).set("homogeneous", true)
@@ -38,9 +46,12 @@ final class ListPane: View {
     notice = NoticeView(onRemedy: onRemedy)
     rows = RowsView(model: model, contextMenu: contextMenu)
     // It floats, so that no row moves when it comes.
-    let overlay = Widget(gtk_overlay_get_type()).set("child", object: rows.widget)
-    gtk_overlay_add_overlay(overlay.cast(), waiting.styled("tools").cast())
-    let tools = Widget.column(spacing: 6, [views, search]).styled("tools")
+    let overlay = Widget.overlay(rows.widget).float(waiting.styled("tools"))
+    let tools = Widget.column(
+      spacing: 6,
+      [views, .row(spacing: 6, [search.widening(), filter, sort]), chips.widget, matching]
+    ).styled("tools")
+    chips.onRemove = { model.narrow(to: Filter(model.list.outlook.predicate).removing($0).text) }
     for child in [header.widget, tools, notice.bar, overlay, notice.page] {
       widget.append(child)
     }
@@ -64,15 +75,10 @@ final class ListPane: View {
     header.draw(.list, among: model.panes.visible)
     title.set("label", list.place.title)
     // Beside the window's own buttons, it would leave no room for the title.
-    markAll.shown(model.panes.visible.count > 1)
-    let own: [Command] =
-      model.offersRecords
-      ? [.editSubscription, .addAction, .unsubscribe] : [.editSubscription, .unsubscribe]
-    menu.show(
-      [[.markAll], [.muteHour, .mute, .unmute], list.place.subscription == nil ? [] : own].map {
-        $0.map(\.entry)
-      })
-    views.shown(model.offersRecords || list.mode == .records)
+    markAll.shown(model.panes.visible.count > 1 && list.mode == .changes)
+    drawMenu()
+    drawQuestion()
+    views.shown(list.place.subscription != nil && (model.offersRecords || list.mode == .records))
     (list.mode == .records ? records : changes).set("active", true)
     records.set(
       "label",
@@ -86,6 +92,54 @@ final class ListPane: View {
     waiting.show(count == 0 ? "" : localized("{count} New", plural: "{count} New", count: count))
     notice.draw(model.notice, hasRows: !list.rows.all.isEmpty)
     rows.draw()
+  }
+
+  private func drawMenu() {
+    let list = model.list
+    let ofRecords: [Command] = list.mode == .records ? [.notifyMe, .newRecord, .export] : []
+    let own: [Command] =
+      model.offersRecords
+      ? [.editSubscription, .addAction, .unsubscribe] : [.editSubscription, .unsubscribe]
+    let actions = model.actionsOfList.map {
+      Menu.Entry(
+        label: localized("Edit “{action}”…", ["action": $0.label]), action: "win.editAction",
+        target: $0.name)
+    }
+    let groups = [
+      ofRecords, [.selectAll, .markAll], [.muteHour, .mute, .unmute],
+      list.place.subscription == nil ? [] : own,
+    ]
+    menu.show(groups.map { $0.map(\.entry) } + [actions])
+  }
+
+  private func drawQuestion() {
+    let list = model.list
+    let isRecords = list.mode == .records
+    for button in [newRecord, filter, sort] { button.shown(isRecords) }
+    search.shown(list.place != .drafts)
+    let isAscending = list.outlook.sort?.hasPrefix("-") == false
+    sort.set(
+      "icon-name", isAscending ? "view-sort-ascending-symbolic" : "view-sort-descending-symbolic")
+    let conditions = isRecords ? Filter(list.outlook.predicate).conditions : []
+    chips.draw(conditions)
+    guard !conditions.isEmpty, let some = list.records?.matching, let all = list.records?.total
+    else { return matching.show("") }
+    matching.show(localized("{some} of {all}", ["some": String(some), "all": String(all)]))
+  }
+
+  /// Opens the menu of what the list can be sorted by.
+  func offerOrders(by fields: [String]) {
+    let current = model.list.outlook.sortField
+    let entry = { (field: String, label: String) in
+      Menu.Entry(
+        label: field == current ? localized("{field}, Reversed", ["field": label]) : label,
+        action: "win.sortBy", target: field)
+    }
+    orders.show([
+      [entry("", localized("Newest First")), entry("creationDate", localized("Created"))],
+      fields.map { entry($0, $0.fieldLabel) },
+    ])
+    ordersPopover.popUp(at: sort)
   }
 
   func focus() { rows.focus() }

@@ -6,7 +6,7 @@ import WindowModel
 struct PaneHeader: View {
   private static let menu = Menu(
     [
-      [Command.subscribe, .addAccount, .refresh], [.doctor, .log],
+      [Command.subscribe, .browse, .addAccount, .refresh], [.doctor, .log],
       [.preferences, .shortcuts, .about],
     ].map { $0.map(\.entry) })
 

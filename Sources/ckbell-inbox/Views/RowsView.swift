@@ -7,7 +7,11 @@ import WindowModel
 /// The list's rows. GTK recycles their widgets, and the model decides which are selected.
 @MainLoop
 final class RowsView: View {
+  /// In pixels, at the usual size of text.
+  private static let rowHeight = 62
+
   let widget: Widget
+
   private let model: InboxModel
   /// An empty string for each row, since GTK needs only their number.
   private let places = Widget(gtk_string_list_get_type())
@@ -25,6 +29,7 @@ final class RowsView: View {
   /// What GTK has been told of.
   private var rows: [ListRow] = []
   private var generation = 0
+  private var drafts: Set<String> = []
 
   init(model: InboxModel, contextMenu: Menu) {
     self.model = model
@@ -55,6 +60,7 @@ final class RowsView: View {
     }
     list.on("activate", model.enterRecord)
     list.onKey("Return|KP_Enter", isFirst: true, model.enterRecord)
+    list.onKey("<Control>a", isFirst: true, model.selectAll)
     list.onKey("Down", isFirst: true) { [model] in model.moveSelection(by: 1) }
     list.onKey("Up", isFirst: true) { [model] in model.moveSelection(by: -1) }
     list.onKey("Menu|<Shift>F10", isFirst: true) { [self] in
@@ -73,7 +79,10 @@ final class RowsView: View {
     }
     let adjustment = scroller.verticalAdjustment
     for signal in ["changed", "value-changed"] {
-      adjustment.receive(signal) { [model] _ in if adjustment.isNearEnd { model.list.loadOlder() } }
+      adjustment.receive(signal) { [model] _ in
+        model.list.room = adjustment.isAtTop ? adjustment.pageSize / Self.rowHeight - 1 : 0
+        if adjustment.isNearEnd { model.list.loadOlder() }
+      }
     }
   }
 
@@ -100,8 +109,12 @@ final class RowsView: View {
     let row = rows[position]
     let now = SystemClock.wallTime
     let day = row.day(at: now)
+    let isByTime = model.list.mode == .changes || model.list.outlook.sort == nil
+    let startsDay = position == 0 || rows[position - 1].day(at: now) != day
     view.draw(
-      row, day: position > 0 && rows[position - 1].day(at: now) == day ? "" : day,
+      row, day: isByTime && startsDay ? day : "",
+      time: isByTime ? row.changedAt?.timeOfDay ?? "" : day,
+      hasDraft: model.writes.drafts.exists(forRecord: row.recordKey),
       thumbnail: thumbnails[row.id])
   }
 
@@ -120,7 +133,8 @@ final class RowsView: View {
       places.splice(
         at: splice.position, removing: splice.removed, adding: splice.added.map { _ in "" })
     }
-    if splices != nil { redraw() }
+    if splices != nil || model.writes.drafts.stems != drafts { redraw() }
+    drafts = model.writes.drafts.stems
     // Comparing long lists leaves much of the heap free.
     if splices?.isEmpty == false, rows.count > 1000 { MainLoop.post(Host.trimMemory) }
     let positions =
@@ -135,7 +149,8 @@ final class RowsView: View {
     }
     widget.parent?.shown(!rows.isEmpty)
     // GTK ignores a new value for the scroll bar until it has laid the rows out.
-    if !rows.isEmpty, positions.isEmpty, isNewList || wasAtTop && splices != nil {
+    let staysInView = positions.last.map { $0 < model.list.room } ?? true
+    if !rows.isEmpty, staysInView, isNewList || wasAtTop && splices != nil {
       list.scroll(toPosition: 0)
     }
     if hadFocus, isNewList || !list.holdsFocus || rows.isEmpty { focus() }
@@ -168,6 +183,8 @@ private final class RowView {
   private let heading = Widget.line().styled("day caption-heading dim-label")
   private let critical = Widget.icon("dialog-warning-symbolic").styled("error").set(
     "tooltip-text", localized("Critical"))
+  private let draft = Widget.icon("document-edit-symbolic").styled("accent").set(
+    "tooltip-text", localized("Draft"))
   private let title = Widget.line().widening()
   private let time = Widget.line().set("ellipsize", false).styled("caption dim-label numeric")
   private let text = Widget.line().widening().styled("dim-label")
@@ -180,7 +197,7 @@ private final class RowView {
     let mark = Widget.row().styled("unread-mark").set("valign", GTK_ALIGN_START)
     let words = Widget.column(
       spacing: 2,
-      [.row(spacing: 6, [critical, title, time]), .row(spacing: 6, [text, subscription])])
+      [.row(spacing: 6, [critical, title, draft, time]), .row(spacing: 6, [text, subscription])])
     item = Widget.row(spacing: 8, [mark, words, thumbnail]).styled("item")
     widget = .column([heading, item])
     listItem.set("child", object: widget)
@@ -191,14 +208,18 @@ private final class RowView {
   var isFocused: Bool { widget.parent?.holdsFocus == true }
   var isOnScreen: Bool { widget.isOnScreen }
 
-  func draw(_ row: ListRow, day: String, thumbnail texture: Widget?) {
+  func draw(
+    _ row: ListRow, day: String, time when: String, hasDraft: Bool, thumbnail texture: Widget?
+  ) {
     id = row.id
-    widget.parent?.named(row.spokenName).describe(as: row.spokenDetail)
+    widget.parent?.named(row.spokenName).describe(
+      as: (hasDraft ? localized("Draft") + ", " : "") + row.spokenDetail)
     item.styled("unread", row.isUnread).styled("leaving", row.isLeaving)
     heading.show(day)
     critical.shown(row.isCritical)
     title.set("label", row.title).styled("heading", row.isUnread)
-    time.show(row.changedAt?.timeOfDay ?? "")
+    time.show(when)
+    draft.shown(hasDraft)
     text.set("label", row.text)
     subscription.show(row.subscription ?? "")
     thumbnail.set("paintable", object: texture).shown(texture != nil)

@@ -9,12 +9,20 @@ final class SidebarView: View {
   let widget: Widget
   let header: PaneHeader = PaneHeader(start: [Command.subscribe.button(icon: "list-add-symbolic")])
   private let model: InboxModel
+  private let browse = Widget(gtk_button_get_type()).set("action-name", Command.browse.action)
+    .named(Command.browse.title)
+    .set(
+      "child",
+      object: .row(spacing: 10, [.icon("system-search-symbolic"), .line(Command.browse.title)])
+    ).styled("flat browse")
   private let rows = KeyedViews<Place, EntryView>(in: Widget(gtk_list_box_get_type()))
 
   init(model: InboxModel) {
     self.model = model
     let list = rows.widget.styled("navigation-sidebar").named(localized("Places"))
-    widget = Widget.column([header.widget, Widget.scroller(list).set("vexpand", true)]).set(
+    widget = Widget.column([
+      header.widget, Widget.scroller(.column([list, browse])).set("vexpand", true),
+    ]).set(
       "width-request", 210)
     list.makeOneTabStop()
     list.receive("row-activated") { [rows] argument in
@@ -34,6 +42,7 @@ final class SidebarView: View {
     }
     // The arrow keys move the highlight, and Return chooses.
     if !rows.widget.holdsFocus { rows.widget.selectListRow(rows[model.list.place]?.widget) }
+    browse.shown(!model.browsableAccounts.isEmpty)
     header.draw(.sidebar, among: model.panes.visible)
   }
 
@@ -51,6 +60,8 @@ private struct EntryView: View {
       switch place {
       case .unread: "mail-unread-symbolic"
       case .all, .summary: "view-list-symbolic"
+      case .drafts: "document-edit-symbolic"
+      case .browse: "folder-open-symbolic"
       case .account: nil
       case .subscription: "preferences-system-notifications-symbolic"
       }

@@ -1,3 +1,4 @@
+import CAdwaita
 import CloudKitModel
 import Platform
 import Rendering
@@ -6,11 +7,21 @@ import WindowModel
 /// Shows one toast at a time: a new one replaces the last.
 @MainLoop
 final class Toasts {
-  private let overlay: Widget
+  private struct Shown {
+    let toast: Widget
+    let text: String
+    let detail: String?
+    let offersUndo: Bool
+  }
+
   private let model: InboxModel
-  private var current: (toast: Widget, offersUndo: Bool)?
+  private var overlay: Widget
+  private var current: Shown?
   private var details: Prompt?
 
+  /// - Parameters:
+  ///   - overlay: Holds every other that toasts may move to.
+  ///   - model: Is told when a forgetting can no longer be undone.
   init(overlay: Widget, model: InboxModel) {
     self.overlay = overlay
     self.model = model
@@ -20,26 +31,29 @@ final class Toasts {
     }
   }
 
-  /// - Parameter detail: What a toast has no room for.
+  /// Its `detail` is what a toast has no room for.
   func show(_ text: String, detail: String? = nil, offersUndo: Bool = false) {
-    if current?.offersUndo == true, !offersUndo { model.endUndo() }
+    if current?.offersUndo == true, !offersUndo { model.settleForgetting() }
     dismiss()
     details = detail.map { .details($0, of: text) }
     let button =
-      offersUndo
-      ? (Command.undo.title, Command.undo.action)
-      : detail.map { _ in (localized("Details"), "toast.details") }
+      detail.map { _ in (localized("Details"), "toast.details") }
+      ?? (offersUndo ? (Command.undo.title, Command.undo.action) : nil)
     let toast = overlay.addToast(text.shortened(to: 300).printableLine, button: button)
-    current = (toast, offersUndo)
+    current = Shown(toast: toast, text: text, detail: detail, offersUndo: offersUndo)
     toast.receive("dismissed") { [self, identity = toast.identity] _ in
       guard current?.toast.identity == identity else { return }
       current = nil
       // Its button's action comes after this.
-      if offersUndo { MainLoop.post { [self] in if current == nil { model.endUndo() } } }
+      if offersUndo { MainLoop.post { [self] in if current == nil { model.settleForgetting() } } }
     }
   }
 
-  func keepClear(ofReplyBox isShown: Bool) { overlay.styled("above-reply", isShown) }
+  func move(to other: Widget) {
+    guard other.identity != overlay.identity else { return }
+    overlay = other
+    if let current { show(current.text, detail: current.detail, offersUndo: current.offersUndo) }
+  }
 
   func dismiss() {
     let toast = current?.toast

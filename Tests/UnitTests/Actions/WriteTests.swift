@@ -142,9 +142,7 @@ struct WriteTests {
       await desk.world.clock.advance(by: .seconds(5))
       let lookups = desk.world.count(of: "records/lookup")
       await desk.world.clock.advance(by: .seconds(600))
-      #expect(
-        desk.world.count(of: "records/lookup") == lookups,
-        "\(desk.world.requests.map { "\($0.0) \($0.1.url.path.suffix(14))" })")
+      #expect(desk.world.count(of: "records/lookup") == lookups + 1, "one last look")
       try await desk.world.save(.note("b"))
       #expect(try desk.world.events() == ["created a", "created b"])
       await desk.world.check()

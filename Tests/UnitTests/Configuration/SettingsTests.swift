@@ -53,8 +53,8 @@ struct SettingsTests {
     ("[Account TEST]", "also on line 1"), ("[subscripton s]", "Did you mean subscription?"),
     ("hunter2", "config.ini:6: This line is neither"),
     (
-      "[subscription s]\nrecord-type = N\npredicate = a == 1 OR a == 2",
-      ":8: [subscription s] predicate: at position 8: CloudKit has no OR. Write a IN {1, 2}."
+      "[subscription s]\nrecord-type = N\npredicate = a == 1 OR",
+      ":8: [subscription s] predicate: at position"
     ),
     ("[subscription s]", "record-type: This key is required"),
     ("poll-interval = 60", "such as 30s"),

@@ -47,7 +47,7 @@ struct CatchUpTests {
     }
   }
 
-  @Test func editingThePredicateSetsANewBaselineAndEditingTextDoesNot() async throws {
+  @Test func editingThePredicateOrTextKeepsThePlace() async throws {
     try await World.run { world in
       try await world.start(notes)
       await world.kill()
@@ -56,7 +56,7 @@ struct CatchUpTests {
       await world.kill()
       try await world.save(.note("b"))
       try await world.start(notes + "predicate = title != ''")
-      #expect(try world.events() == ["created a"])
+      #expect(try world.events() == ["created a", "created b"])
     }
   }
 

@@ -69,9 +69,10 @@ final class World {
       transport: DirectTransport(to: cloud), clock: clock)
   }
 
-  /// Starts the agent's feed, with these lines after the account's or else with the last ones.
   /// Whether edits of the configuration are noted in the store, as the agent does.
   var followsSections = false
+
+  /// Starts the agent's feed, with these lines after the account's or else with the last ones.
 
   func start(_ rest: String? = nil, as user: String? = "owner") async throws {
     await kill()
@@ -130,7 +131,7 @@ final class World {
 
   /// Edits the subscriptions under the running feed.
   func edit(_ rest: String) async throws {
-    configuration = account + rest
+    configuration = rest.hasPrefix("[account") ? rest : account + rest
     if followsSections { try inbox.sections.follow(settings(configuration)) }
     feed?.update(subscriptions: try settings(configuration).subscriptions)
     await clock.advance(by: .milliseconds(5))

@@ -69,13 +69,13 @@ struct SchemaTests {
 
   @Test(arguments: [
     ("record-type = Shopp", "Shop?"),
-    ("predicate = name CONTAINS 'Shop'", "name BEGINSWITH 'Shop'"),
+    ("predicate = name == 'a' OR nmae == 'b'", "name?"),
     ("predicate = owner == 'u1'", "owner == REFERENCE('u1')"),
     ("predicate = due > '2026-01-01'", "due is of type TIMESTAMP. Write due > DATE("),
     ("predicate = tags == 'a'", "tags CONTAINS 'a'"),
     ("predicate = nmae == 'a'", "name?"), ("title = {nmae}", "name?"), ("image = phota", "photo?"),
     ("image = name", "not an asset"), ("predicate = tags != 'a'", "NOT tags CONTAINS 'a'"),
-    ("predicate = NOT name CONTAINS 'Shop'", "NOT name BEGINSWITH 'Shop'"),
+
     ("desired-keys = nmae", "name?"), ("title = {name.text}", "not a reference"),
   ])
   func whatCanNeverBeTrueIsNamedWithItsRemedy(line: String, remedy: String) throws {

@@ -28,7 +28,7 @@ struct ValueWordingTests {
   @Test(
     arguments: [
       ("%m/%d/%Y", "%I:%M:%S %p", "%b %-d, %Y", "%-I:%M %p"),
-      ("%d.%m.%Y", nil, "%-d %b %Y", "%H:%M"),
+      ("%d.%m.%Y", nil, "%-d. %b %Y", "%H:%M"),
       ("%Y年%m月%d日", nil, "%Y年%-m月%-d日", "%H:%M"), ("%Y-%m-%d", "%p %I:%M", "%Y-%m-%d", "%p %-I:%M"),
     ] as [(String, String?, String, String)])
   func aDateFollowsItsLocale(date: String, clock: String?, day: String, time: String) {

@@ -19,6 +19,8 @@ final class FakeAgent: AgentLink {
   private(set) var records: [String: Record] = [:]
   /// Every text that has been written, and to which record.
   private(set) var written: [(recordKey: String, text: String)] = []
+  /// The replies that an edit has replaced.
+  private(set) var withdrawn: [String] = []
   private(set) var markedRead: [String] = []
   private(set) var lookups = 0
   private let clock: ManualClock
@@ -43,6 +45,15 @@ final class FakeAgent: AgentLink {
       signal(.itemsChanged(ids: earlier.map { items[$0].id }, to: .superseded))
     }
     signal(.item(item))
+  }
+
+  /// The record is deleted, and the agent no longer knows its items.
+  func vanish(_ key: String) {
+    let ids = items.filter { $0.recordKey == key }.map(\.id)
+    records[key] = nil
+    items.removeAll { $0.recordKey == key }
+    signal(.itemsChanged(ids: ids, to: .removed))
+    signal(.recordsChanged(subscription: "notes"))
   }
 
   private func save(_ key: String, _ fields: [String: FieldValue]) {
@@ -91,7 +102,12 @@ final class FakeAgent: AgentLink {
       page.rows = referrers
       await clock.sleep(for: latency())
       return AgentReply(page)
-    case .records: return AgentReply(openRecords)
+    case .records(let query, let limit):
+      var page = openRecords
+      let start = query.after.flatMap { Int($0) } ?? 0
+      page.cursor = start + limit < page.rows.count ? String(start + limit) : nil
+      page.rows = Array(page.rows.dropFirst(start).prefix(limit))
+      return AgentReply(page)
     case .record(let id, _, let depth):
       if depth != .stored { lookups += 1 }
       var reply = RecordReply(item: try item(id), record: records[try item(id).recordKey])
@@ -116,7 +132,7 @@ final class FakeAgent: AgentLink {
         let value = FieldValue(json: try JSON(parsing: json.after(prefix: "json=") ?? ""))
           as FieldValue?
       else { throw AgentError.invalid(fields[0]) }
-      return try write([name: value], to: id, options)
+      return try write([name: value], to: id, options, isUndo: true)
     default: break
     }
     return .empty
@@ -150,7 +166,9 @@ final class FakeAgent: AgentLink {
 
   func item(_ id: String) throws -> ItemReport {
     if let item = items.first(where: { $0.id == id }) { return item }
-    guard let key = id.after(prefix: "r-") else { throw AgentError.unknownItem }
+    guard let key = id.after(prefix: "r-"), records[key] != nil else {
+      throw AgentError.unknownItem
+    }
     var item = ItemReport(id: id, title: key)
     item.account = "test"
     item.subscription = "notes"
@@ -159,9 +177,9 @@ final class FakeAgent: AgentLink {
     return item
   }
 
-  private func write(_ fields: [String: FieldValue], to id: String, _ options: ActOptions) throws
-    -> AgentReply
-  {
+  private func write(
+    _ fields: [String: FieldValue], to id: String, _ options: ActOptions, isUndo: Bool = false
+  ) throws -> AgentReply {
     let key = try item(id).recordKey
     guard !refuses(key) else { throw AgentError.failed("the server refused") }
     let isCurrent =
@@ -169,10 +187,13 @@ final class FakeAgent: AgentLink {
     guard isCurrent else {
       throw AgentError.conflict
     }
-    let undo = fields.keys.compactMap { name in
-      records[key]?[name].map { "\(name):json=" + $0.json.serialized }
+    let undo = fields.keys.map {
+      "\($0):json=" + (records[key]?[$0] ?? .string("")).json.serialized
     }
     written += fields.values.compactMap(\.string).map { (key, $0) }
+    if isUndo, let text = records[key]?["reply"]?.string, fields["reply"] != nil {
+      withdrawn.append(text)
+    }
     save(key, fields)
     return AgentReply(WriteReceipt(changeTag: records[key]?.changeTag, undo: undo))
   }

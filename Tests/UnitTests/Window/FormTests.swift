@@ -30,6 +30,7 @@ struct FormTests {
   @Test func aMistakeInTheFileGetsTheWordsThatTheAgentHasForIt() async throws {
     try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
       let form = ActionForm(subscription: "s", commands: commands)
+      form.values["effect"] = "set"
       form.values["label"] = "Done"
       form.values["set"] = "status=done"
       try Files.write(
@@ -50,7 +51,7 @@ struct FormTests {
   }
 
   @Test(arguments: [
-    ("predicate", "a == 1 OR b == 2"), ("quiet-hours", "at night"), ("keep", "long"), ("name", "S"),
+    ("predicate", "a == 1 OR"), ("quiet-hours", "at night"), ("keep", "long"), ("name", "S"),
   ])
   func aMistakeMarksItsRowWithoutNamingTheFile(key: String, value: String) async throws {
     try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
@@ -81,6 +82,7 @@ struct FormTests {
   @Test func anActionIsMadeFromItsLabel() async throws {
     try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
       let form = ActionForm(subscription: "s", commands: commands)
+      form.values["effect"] = "set"
       form.values["label"] = "Mark Fixed"
       form.values["set"] = "status=fixed"
       try await form.save()

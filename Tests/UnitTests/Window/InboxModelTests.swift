@@ -203,7 +203,7 @@ struct InboxModelTests {
       await w.rest()
       #expect(w.model.list.rows.all.count == 4)
       if isUndone { w.model.takeBack() }
-      w.model.endUndo()
+      w.model.settleForgetting()
       await w.rest()
       #expect(w.agent.items.count == (isUndone ? 5 : 4))
       #expect(w.model.list.rows.all.count == w.agent.items.count)

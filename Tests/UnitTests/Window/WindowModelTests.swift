@@ -138,14 +138,14 @@ struct WindowModelTests {
     #expect(SidebarEntry.all(in: status(.connected), isCurrent: false).compactMap(\.health) == [])
   }
 
-  @Test func theSubjectLeadsAndALongReplyKeepsItsNameAndPlace() {
+  @Test func theSubjectLeadsAndTextsComeBeforeShortValues() {
     let fields: [String: FieldValue] = [
       "appVersion": .string("2.9"), "message": .string("It closes."), "subject": .string("Crash"),
     ]
     let replied = fields.merging(["reply": .string(String(repeating: "Thanks. ", count: 50))]) {
       $1
     }
-    #expect(content(replied).fields.map(\.name) == ["subject", "message", "appVersion", "reply"])
+    #expect(content(replied).fields.map(\.name) == ["subject", "message", "reply", "appVersion"])
   }
 
   @Test func appendedWordsAreMarkedInTheirContext() throws {
@@ -156,9 +156,14 @@ struct WindowModelTests {
     #expect(change.before.count < 50)
   }
 
-  @Test func aReplacedWordIsMarkedWithoutAnArrowWhateverItsDirection() {
+  @Test func twoNumbersCannotBeReadAsOne() {
+    #expect(Markup(Difference(field: "stars", from: "3", to: "1")).source == "<s>3</s> › <b>1</b>")
+    #expect(Markup(Difference(field: "isDone", from: "0", to: "1")).source == "<s>0</s> › <b>1</b>")
+  }
+
+  @Test func aReplacedWordIsMarkedWithASignThatTurnsWithItsDirection() {
     let change = Difference(field: "text", from: "الباب مفتوح الآن", to: "الباب مغلق الآن")
-    #expect(Markup(change).source == "الباب <s>مفتوح</s> <b>مغلق</b> الآن")
+    #expect(Markup(change).source == "الباب <s>مفتوح</s> › <b>مغلق</b> الآن")
   }
 
   @Test func anEditWithoutAnOldVersionSaysSo() {
@@ -203,19 +208,6 @@ struct WindowModelTests {
   @Test func textThatLooksLikeANumberStaysText() throws {
     let input = try FieldEntry.argument("007", for: "f", holding: .string("x"))
     #expect(input == "f:json=" + FieldValue.string("007").json.serialized)
-  }
-
-  @Test(arguments: ["STRING", "LIST<STRING>"])
-  func tickedValuesSurviveTheirPredicate(type: String) throws {
-    let field = try #require(
-      SchemaField(line: ["recordType": "T", "field": "genre", "type": type]))
-    var checklist = Checklist(field: field)
-    checklist.ticked = ["Rock 'n' roll", "a\\", "'} AND x == {'"]
-    #expect(Checklist(predicate: checklist.predicate) == checklist)
-  }
-
-  @Test func aPredicateThatSaysMoreIsNoChecklist() {
-    #expect(Checklist(predicate: "genre == 'Jazz' AND stars > 1") == nil)
   }
 
   @Test func markdownIsDrawnAndMarkupIsNot() {

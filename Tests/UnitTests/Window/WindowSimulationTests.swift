@@ -27,6 +27,8 @@ private final class WindowSimulation {
   private var typed: [Drafts.Key: String] = [:]
   /// The items that have been drawn, or that the user has marked.
   private var mayBeRead: Set<String> = []
+  /// What stood in a box when the user discarded it, or typed over it.
+  private var replaced: [String] = []
   private var firstKey: Drafts.Key?
 
   init(_ bench: WindowBench, seed: UInt64, sabotage: Sabotage?) {
@@ -62,7 +64,9 @@ private final class WindowSimulation {
   private func act(_ step: Int) {
     let model = w.model
     let ids = w.model.list.rows.ids
-    switch Int.random(in: 0..<20, using: &random) {
+    switch Int.random(in: 0..<23, using: &random) {
+    case 20, 21: model.takeBack()
+    case 22: model.go(to: .drafts)
     case 0...3:
       if sabotage == .movingOnDiscards { w.replyKey.map(model.writes.discard) }
       model.moveSelection(by: random.pick([1, 1, -1]))
@@ -74,8 +78,10 @@ private final class WindowSimulation {
     case 12: model.target?.offers.last.map(model.choose)
     case 13:
       w.replyKey.map { key in
+        let draft = model.writes.drafts[key]
         model.writes.discard(key)
         typed[key] = nil
+        replaced.append(draft ?? "")
       }
     case 14: model.go(to: random.pick([.unread, .all, .subscription("notes")]), mode: .changes)
     case 15: model.go(to: .subscription("notes"), mode: .records)
@@ -99,19 +105,24 @@ private final class WindowSimulation {
     firstKey = firstKey ?? key
     addressees[text] = Set(w.model.selectedIDs.compactMap { try? w.agent.item($0).recordKey })
     typed[key] = text
+    replaced.append(w.model.writes.drafts[key] ?? "")
     w.model.writes.type(text, into: key)
   }
 
   /// Only the end of an action on several rows may change the selection, to the rows that failed.
   private func letTimePass(_ span: Duration) async {
     let selection = w.model.list.rows.selection
-    let hasBatch = w.model.writes.batch != nil
+    let mayShrink = w.model.writes.batch != nil || w.model.list.place == .drafts
     switch Int.random(in: 0..<12, using: &random) {
     case 0...3:
       w.agent.change(
         "n\(Int.random(in: 0..<12, using: &random))",
         ["stars": .int64(.random(in: 0..<99, using: &random))])
       if sabotage == .arrivalSelects { w.model.moveSelection(by: -1) }
+    case 10 where w.agent.isRunning && random.pick([true, false, false]):
+      // The selection ends with its row, so it is not checked across this.
+      w.agent.vanish("n\(Int.random(in: 0..<12, using: &random))")
+      return await w.clock.advance(by: .seconds(5))
     case 4 where w.agent.isRunning:
       w.agent.isRunning = false
       w.model.agentLeft()
@@ -122,7 +133,7 @@ private final class WindowSimulation {
     }
     await w.clock.advance(by: span)
     let now = w.model.list.rows.selection
-    if now != selection, !(hasBatch && now.isSubset(of: selection)) {
+    if now != selection, !(mayShrink && now.isSubset(of: selection)) {
       violations.append("selection moved from \(selection) to \(now)")
     }
     if !w.agent.isRunning, w.model.sidebar.contains(where: { $0.health != nil }) {
@@ -135,11 +146,26 @@ private final class WindowSimulation {
       violations.append("misdirected \(text) to \(key)")
     }
     let folder = w.locations.drafts(of: "test")
-    let kept = Files.names(in: folder).compactMap { try? Files.read(folder + "/" + $0) }.map {
+    let kept = Files.names(in: folder).filter { !$0.hasSuffix(".item") }.compactMap {
+      try? Files.read(folder + "/" + $0)
+    }.map {
       String(decoding: $0, as: UTF8.self)
     }
-    for (key, text) in typed where !kept.contains(text) {
-      let reached = Set(w.agent.written.filter { $0.text == text }.map(\.recordKey))
+    func isAmong(_ texts: [String], _ text: String) -> Bool {
+      texts.contains { $0.split(separator: "\n").contains(text[...]) }
+    }
+    for text in w.agent.withdrawn.flatMap({ $0.split(separator: "\n").map(String.init) })
+    where !isAmong(kept + replaced, text)
+      && w.agent.written.count(where: { isAmong([$0.text], text) }) < 2
+    {
+      violations.append("lost \(text) by undoing")
+    }
+    let listed = w.model.writes.drafts.all.map(\.text)
+    for text in typed.values where isAmong(kept, text) && !isAmong(listed, text) {
+      violations.append("out of reach \(text)")
+    }
+    for (key, text) in typed where !isAmong(kept, text) {
+      let reached = Set(w.agent.written.filter { isAmong([$0.text], text) }.map(\.recordKey))
       // The text of several rows moves on to those that failed, where the user may replace it.
       let isSettled = addressees[text]?.count == 1 ? reached == addressees[text] : !reached.isEmpty
       if !isSettled { violations.append("lost \(text) of \(key.recordKey)") }
@@ -170,7 +196,9 @@ struct WindowSimulationTests {
     async throws
   {
     var found: [String] = []
-    for seed: UInt64 in 0..<20 { found += try await violations(seed: seed, sabotage: sabotage) }
+    for seed: UInt64 in 0..<200 where !found.contains(where: { $0.hasPrefix(sabotage.rawValue) }) {
+      found += try await violations(seed: seed, sabotage: sabotage)
+    }
     #expect(found.contains { $0.hasPrefix(sabotage.rawValue) })
   }
 }

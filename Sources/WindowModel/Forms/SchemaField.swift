@@ -1,0 +1,67 @@
+import CloudKitModel
+import Configuration
+import Platform
+import Rendering
+
+/// A field of a record type, with the values that have been seen in it.
+package struct SchemaField: Sendable, Equatable {
+  package let recordType: String
+  package let name: String
+  /// As a schema file spells it, such as `LIST<STRING>`.
+  package let type: String
+  package let values: [String]
+
+  /// From a line of `ckbell schema --json`; `nil` for what CloudKit or the app's library keeps for itself.
+  package init?(line: JSON, beside names: [String] = []) {
+    guard let field = line["field"].string, let type = line["type"].string, !field.hasPrefix("___"),
+      case let recordType = line["recordType"].string ?? "",
+      !Dialect.isBookkeeping(type: recordType)
+    else { return nil }
+    guard !Dialect(ofType: recordType, fields: names).isBookkeeping(field, beside: names) else {
+      return nil
+    }
+    self.recordType = CoreData.plain(recordType)
+    name = CoreData.plain(field)
+    self.type = type
+    values = line["values"].elements.compactMap(\.string)
+  }
+
+  package var isList: Bool { type.contains("LIST") }
+  package var isNumber: Bool { type.contains("INT64") || type.contains("DOUBLE") }
+  package var isDate: Bool { type.contains("TIMESTAMP") }
+  package var isFile: Bool { type.contains("ASSET") }
+  package var isComparable: Bool { type.contains("STRING") || isNumber || isDate }
+
+  package static func types(of fields: [SchemaField]) -> [String] {
+    Set(fields.map(\.recordType)).sorted()
+  }
+}
+
+extension CommandRunner {
+  /// The known fields of the type that a subscription's `keys` name, or of every type if they name none.
+  ///
+  /// If that fails there is nothing to offer, and whatever is typed instead meets the reason.
+  package func fields(of keys: [String: String]) async -> [SchemaField] {
+    let options = keys.filter {
+      ["account", "database", "zone"].contains($0.key) && !$0.value.isEmpty
+    }
+    let lines =
+      (try? await run("schema", keys["record-type"]?.nonEmpty, flags: ["json"], options: options))?
+      .objects ?? []
+    return lines.grouped(by: { $0["recordType"].string }).flatMap { _, lines in
+      let names = lines.compactMap { $0["field"].string }
+      return lines.compactMap { SchemaField(line: $0, beside: names) }
+    }
+  }
+}
+
+extension Place {
+  /// Those of its subscription, or those that a subscription to it would have.
+  @MainLoop
+  package func keys(in commands: CommandRunner) throws -> [String: String] {
+    guard let name = subscription else { return source?.keys ?? [:] }
+    let settings = try Settings(contentsOf: commands.configuration).subscription(named: name)
+    let source = ["account": settings.account, "database": settings.source.database.rawValue]
+    return try commands.keys(ofSection: .subscription, name).merging(source) { $1 }
+  }
+}

@@ -1,0 +1,111 @@
+import AgentAPI
+import CAdwaita
+import CloudKitModel
+import Platform
+import Rendering
+import WindowModel
+
+/// The dialogs by which records are browsed, narrowed, exported and made.
+extension MainWindow {
+  private func fieldsOfList() async throws -> [SchemaField] {
+    await accounts.commands.fields(of: try model.list.place.keys(in: accounts.commands))
+  }
+
+  func browse() {
+    model.attempt { [self] in
+      let form = try BrowseForm(model: model, commands: accounts.commands)
+      let view = FormView(form)
+      var known: [String: String]?
+      view.onEdit = { [commands = accounts.commands, weak view] in
+        let keys = form.source.keys.filter { $0.key != "record-type" }
+        guard keys != known else { return }
+        let fields = await commands.fields(of: keys)
+        guard !Task.isCancelled else { return }
+        known = keys
+        view?.suggest(SchemaField.types(of: fields), for: "record-type")
+      }
+      view.present(over: window)
+    }
+  }
+
+  func filter() {
+    let control = FilterView()
+    let view = FormView(FilterForm(model: model), extras: [control.widget])
+    control.connect(to: view)
+    view.present(over: window)
+    model.attempt { [self] in control.offer(try await fieldsOfList()) }
+  }
+
+  func chooseOrder() {
+    model.attempt { [self] in
+      list.offerOrders(by: try await fieldsOfList().filter(\.isComparable).map(\.name).distinct)
+    }
+  }
+
+  func export() {
+    model.attempt { [self] in
+      guard
+        let path = await window.choosePath(
+          suggesting: Files.name(of: model.list.place.title) + ".csv")
+      else { return }
+      try await model.export(to: path, commands: accounts.commands)
+    }
+  }
+
+  func subscribeToList() {
+    model.attempt { [self] in
+      let form = try SubscriptionForm(editing: nil, commands: accounts.commands) { [model] in
+        model.showSaved(subscription: $0)
+      }
+      try form.start(from: model.list.place, where: model.list.outlook.predicate)
+      form.present(over: window)
+    }
+  }
+
+  /// One of the list's type, or one that refers to the open record as `sibling` does.
+  func addRecord(beside sibling: Referrer?) {
+    let commands = accounts.commands
+    let parent = model.record.reply
+    model.attempt { [self] in
+      guard
+        var source = sibling == nil
+          ? try await model.sourceOfNewRecord(commands: commands) : parent?.source
+      else {
+        return toasts.show(
+          localized("This list has no record type. Browse one, and add the record there."))
+      }
+      var values: [String: String] = [:]
+      if let sibling {
+        source.recordType = sibling.type
+        if let field = sibling.field { values[field] = parent?.record?.name }
+      }
+      let form = RecordForm(
+        in: source, fields: await commands.fields(of: source.keys), values: values,
+        commands: commands,
+        onCreated: model.showCreatedRecord)
+      FormView(form).present(over: window)
+    }
+  }
+
+  /// With no name, a new one for the list's subscription.
+  func edit(action name: String?) {
+    let commands = accounts.commands
+    model.attempt { [self] in
+      let form =
+        try name.map { try ActionForm(editing: $0, commands: commands) }
+        ?? ActionForm(subscription: model.list.place.title, commands: commands)
+      let remove = Widget(gtk_button_get_type()).set("label", localized("Remove")).styled(
+        "destructive-action"
+      )
+      .set("halign", GTK_ALIGN_START).shown(name != nil)
+      let view = FormView(form, extras: [remove])
+      remove.on("clicked") { [model, weak view] in
+        view?.window.close()
+        model.attempt { try form.remove() }
+      }
+      view.present(over: window)
+      view.suggest(
+        try await fieldsOfList().filter { $0.type == "STRING" }.map(\.name).distinct, for: "field")
+    }
+  }
+}

@@ -1,0 +1,195 @@
+import AgentAPI
+import CloudKitModel
+import Harness
+import Platform
+import Rendering
+import Testing
+import WindowModel
+
+/// Drafts, the stack of Undo, and acting on a whole list.
+struct WordsTests {
+  @MainLoop private func resolve(_ keys: String..., in w: WindowBench) async {
+    for key in keys {
+      await w.select(key)
+      w.model.target?.offers.last.map(w.model.choose)
+      await w.rest()
+    }
+  }
+
+  @MainLoop private func undo(in w: WindowBench) async {
+    w.model.takeBack()
+    await w.rest()
+  }
+
+  @MainLoop private func resolved(in w: WindowBench) -> [String] {
+    w.agent.records.filter { $0.value["status"] == .string("done") }.keys.sorted()
+  }
+
+  @Test(arguments: [nil, "And another thing"])
+  func aReplyThatIsUndoneIsADraftAgain(typedSince: String?) async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.type("Thanks")
+      w.model.sendReply()
+      await w.rest()
+      typedSince.map(w.type)
+      await undo(in: w)
+      #expect(w.agent.records["n1"]?["reply"] == .string(""))
+      #expect(
+        w.model.writes.drafts.all.map(\.text) == [
+          ["Thanks", typedSince].compactMap(\.self).joined(separator: "\n\n")
+        ])
+    }
+  }
+
+  @Test func undoGoesBackThroughSeveralRecordsAndSeveralWritesToOne() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.type("Thanks")
+      w.model.sendReply()
+      await w.rest()
+      await resolve("n1", "n2", in: w)
+      #expect(resolved(in: w) == ["n1", "n2"])
+      for _ in 0..<3 { w.model.takeBack() }
+      await w.rest()
+      #expect(resolved(in: w) == [])
+      #expect(w.agent.records["n1"]?["reply"] == .string(""))
+    }
+  }
+
+  @Test func aRefusedUndoSaysSoAndLeavesTheEarlierSteps() async throws {
+    try await WindowBench.run { w in
+      var effects: [InboxModel.Effect] = []
+      await resolve("n1", "n2", in: w)
+      w.agent.change("n2", ["stars": .int64(1)])
+      w.model.onEffect = { effects.append($0) }
+      await undo(in: w)
+      #expect(
+        effects == [
+          .toast("Could not undo", detail: "n2: Nothing was written, since the record has changed.")
+        ])
+      await undo(in: w)
+      #expect(resolved(in: w) == ["n2"])
+    }
+  }
+
+  @Test(arguments: [false, true])
+  func aDraftIsInReachWhateverBecameOfItsRecord(vanishes: Bool) async throws {
+    try await WindowBench.run { w in
+      w.model.go(to: .subscription("notes"), mode: .records)
+      await w.rest()
+      await w.select("n1")
+      w.type("Half a reply")
+      if vanishes { w.agent.vanish("n1") } else { await resolve("n1", in: w) }
+      await w.rest()
+      #expect(w.model.sidebar.first { $0.place == .drafts }?.unread == 1)
+      w.model.go(to: .drafts)
+      await w.rest()
+      w.model.moveSelection(by: 1)
+      await w.rest()
+      let shown =
+        w.model.strayDrafts.map(\.text)
+        + [w.replyKey].compactMap { $0.flatMap { w.model.writes.drafts[$0] } }
+      #expect(shown == ["Half a reply"])
+      w.replyKey.map(w.model.writes.discard)
+      w.model.strayDrafts.forEach(w.model.discard)
+      await w.rest()
+      #expect(Files.names(in: w.locations.drafts(of: "test")) == [])
+      #expect(!w.model.sidebar.contains { $0.place == .drafts })
+    }
+  }
+
+  @Test(arguments: [ListMode.changes, .records])
+  func selectAllMeansTheRowsThatAreNotLoadedToo(mode: ListMode) async throws {
+    try await WindowBench.run(records: 60) { w in
+      w.model.go(to: .subscription("notes"), mode: mode)
+      await w.rest()
+      w.model.selectAll()
+      await w.rest()
+      w.model.target?.offers.last.map(w.model.choose)
+      await w.rest()
+      #expect(resolved(in: w).count == 60)
+    }
+  }
+
+  @Test func aBatchThatIsStoppedLeavesTheRestSelected() async throws {
+    try await WindowBench.run(records: 120) { w in
+      w.model.selectAll()
+      await w.rest()
+      w.model.target?.offers.last.map(w.model.choose)
+      await w.clock.advance(by: .milliseconds(100))
+      w.model.writes.stop()
+      await w.rest()
+      #expect(resolved(in: w).count == 50)
+      #expect(w.model.list.rows.selection.count == 70)
+    }
+  }
+
+  @Test func eachListRemembersItsViewFilterAndOrderAlsoThroughARestart() async throws {
+    try await WindowBench.run { w in
+      w.model.go(to: .subscription("notes"), mode: .records)
+      w.model.narrow(to: "stars > 1")
+      for _ in 0..<2 { w.model.sort(by: "stars") }
+      w.model.go(to: .all)
+      #expect(w.model.list.outlook == Outlook())
+      w.model.go(to: .subscription("notes"))
+      let outlook = w.model.list.outlook
+      #expect(
+        outlook.mode == .records && outlook.predicate == "stars > 1" && outlook.sort == "-stars")
+      var memory = WindowMemory(locations: w.locations)
+      memory.outlooks = w.model.outlooks
+      try memory.save(in: w.locations)
+      #expect(WindowMemory(locations: w.locations).outlooks[.subscription("notes")] == outlook)
+    }
+  }
+
+  @Test(arguments: [(room: 10, waiting: 0), (room: 2, waiting: 1)])
+  func aNewRowWaitsOnlyIfItWouldMoveTheSelectedOneOutOfView(room: Int, waiting: Int) async throws {
+    try await WindowBench.run { w in
+      w.model.list.room = room
+      await w.select("n3")
+      w.agent.change("new")
+      await w.rest()
+      #expect(w.model.list.rows.waiting.count == waiting)
+    }
+  }
+
+  @Test func aDeletionSaysHowManyRecordsGoWithIt() async throws {
+    try await WindowBench.run { w in
+      w.agent.referrers = [Reference.Action.deleteSelf, .deleteSelf, .none].enumerated().map {
+        number, action in
+        var row = RecordRow(id: "c\(number)", title: "")
+        row.record = Record(
+          name: row.id, type: "Comment",
+          fields: ["note": .reference(Reference(recordName: "n1", action: action))])
+        return row
+      }
+      var asked = ""
+      w.model.confirm = {
+        asked = $0.body
+        return false
+      }
+      await w.select("n1")
+      w.model.deleteRecords()
+      await w.rest()
+      #expect(asked.hasSuffix("2 related records go with it."))
+    }
+  }
+
+  @Test func thePaneNamesThePersonAndTheButtonsThatAreLeftOut() {
+    var record = Record.note("a", ["appVersion": .string("2.9"), "apiKey": .string("k1")])
+    record.modified =
+      Record(json: [
+        "recordName": "a", "modified": ["timestamp": 1, "userRecordName": "_9f3"] as JSON,
+      ])?.modified
+    var reply = RecordReply(item: ItemReport(id: "1", title: "a"), record: record)
+    reply.people = ["_9f3": "Tom"]
+    reply.typeFields = ["title", "reply"]
+    reply.withheldButtons = ["Open the door"]
+    let content = RecordContent(reply)
+    #expect(content.subtitle.hasPrefix("Tom"))
+    #expect(content.values.map(\.label) == ["App Version"])
+    #expect(content.details.map(\.name) == ["apiKey"] && content.emptyFields == ["reply"])
+    #expect(content.warnings.contains { $0.hasSuffix("Open the door") })
+  }
+}
