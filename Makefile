@@ -26,6 +26,7 @@ VERSION := $(shell sed -n 's/.*let version: String = "\(.*\)"/\1/p' Sources/Pack
 SOURCES := Package.swift $(shell find Sources packaging po -type f -not -path 'packaging/debian/*')
 DEB = .build/ckbell_$(VERSION)_$(shell dpkg --print-architecture).deb
 WINDOW_DEB = $(subst ckbell_,ckbell-inbox_,$(DEB))
+ARCHIVE = .build/ckbell-$(VERSION)-$(shell uname -m)
 SHARE = $(DESTDIR)$(PREFIX)/share
 
 SWIFT_BUILD := swift build -Xswiftc -warnings-as-errors
@@ -38,7 +39,7 @@ SUITES := scripts/run-suites
 # The unit tests that push whole days or the largest inputs through the product.
 VOLUME := Simulation|aDayOf|aListingThatPassesItsLimit|aSteadyStream|aBurstThatOverflows|aBusyRecordIsCalm
 
-.PHONY: build demo test test-unit soak test-window test-glib test-desktops wayland-root test-wayland test-ntfy test-packaging build-sanitized test-sanitized fuzz bench lint format pot install install-window uninstall deb clean
+.PHONY: build demo test test-unit soak test-window test-newest test-desktops wayland-root test-wayland test-ntfy test-packaging build-sanitized test-sanitized fuzz bench lint format pot install install-window uninstall dist deb clean
 
 build: $(PROGRAMS)
 
@@ -84,21 +85,19 @@ test-window:
 	$(BUILD_TESTS)
 	$(SUITES) $(CORES) '^WindowTests\.'
 
-# Compiles the one module that imports GLib against its newest headers. The other libraries stay the system's.
-test-glib:
+# Compiles the window, and with it the one module that imports GLib, against the newest GLib, GTK and libadwaita.
+test-newest:
 	$(call need,build)
-	rm -rf .build/glib-pkgconfig && mkdir -p .build/glib-pkgconfig
-	prefix="$$(scripts/from-conda glib)" && cp "$$prefix"/lib/pkgconfig/g{lib,io,object,module}-*.pc .build/glib-pkgconfig
-	sed -i -E 's/ (-pthread|-Wl,--export-dynamic)//g' .build/glib-pkgconfig/*
-	export PKG_CONFIG_PATH="$(CURDIR)/.build/glib-pkgconfig:$$PKG_CONFIG_PATH" && echo "GLib $$(pkg-config --modversion glib-2.0)" && \
-		$(SWIFT_BUILD) --disable-index-store --scratch-path .build/glib -debug-info-format none --target Platform
+	scripts/newest-pkgconfig .build/newest-pkgconfig
+	PKG_CONFIG_PATH="$(CURDIR)/.build/newest-pkgconfig:$$PKG_CONFIG_PATH" \
+		$(SWIFT_BUILD) --disable-index-store --scratch-path .build/newest -debug-info-format none --target ckbell-inbox
 
 # Needs root. The first run builds a Debian 13 root of 2.3 GB.
 wayland-root:
 	@scripts/need wayland
 	scripts/make-root "$(WAYLAND_ROOT)"
 
-test-wayland: deb wayland-root
+test-wayland: deb dist wayland-root
 	$(BUILD_TESTS)
 	WINDOW_PACKAGE=$(WINDOW_DEB) scripts/test-in-wayland "$(WAYLAND_ROOT)" $(DEB) $(DESKTOPS)
 
@@ -112,7 +111,7 @@ test-ntfy:
 	$(BUILD_TESTS)
 	NTFY="$$(scripts/find-ntfy)" && export NTFY && $(SUITES) $(JOBS) '^NtfyTests\.'
 
-test-packaging: deb
+test-packaging: deb dist
 	@scripts/need screen test validators
 	$(BUILD_TESTS)
 	$(SUITES) $(CORES) '^PackagingTests\.'
@@ -192,6 +191,13 @@ uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)"/bin/ckbell{,-inbox} "$(SHARE)"/man/man[15]/ckbell.[15]
 	rm -rf "$(SHARE)/doc/ckbell" "$(SHARE)"/locale/*/LC_MESSAGES/ckbell.mo "$(SHARE)/metainfo/$(ID).metainfo.xml"
 	$(call each_file,remove)
+
+dist: $(BINARY) $(WINDOW_BINARY)
+	$(call need,dist)
+	rm -rf $(ARCHIVE)
+	$(MAKE) --silent install DESTDIR="$(CURDIR)/$(ARCHIVE)" PREFIX=
+	scripts/make-archive $(ARCHIVE)
+	@echo $(ARCHIVE).tar.xz
 
 deb: $(BINARY) $(WINDOW_BINARY)
 	$(call need,build window deb)

@@ -71,7 +71,8 @@ package struct AccountWizard {
     }
     // Like `ckbell install`, the flag alone starts nothing.
     let starts = isInstalling && installs == nil
-    if !starts { nextSteps.append("install --now") }
+    if !starts { nextSteps.append(isInstalling ? "start" : "install --now") }
+    if installs == true { nextSteps = Array(nextSteps.prefix(1)) }
     let command = otherPath.map { "ckbell --config \"\($0)\"" } ?? "ckbell"
     if !nextSteps.isEmpty {
       console.print("Next:" + nextSteps.map { "\n  \(command) \($0)" }.joined())

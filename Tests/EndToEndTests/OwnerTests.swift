@@ -34,7 +34,7 @@ struct StoredThingTests {
         try await s.ckbell("history", "--all", "--search", Self.mark, "--json").objects.count == 1)
       #expect(try await !filesWithMark(s).isEmpty)
       if ending == "remove" {
-        try s.write(Self.mark, to: s.state + "/drafts/test/0.action.0")
+        try s.write(Self.mark, to: s.state + "/drafts/\(fingerprint("test"))/0.action.0")
         try s.write(Self.mark, to: s.state + "/inbox.sqlite.damaged-1")
         try await s.ckbell("remove", "test", "--yes")
       } else {
@@ -64,7 +64,7 @@ struct StoredThingTests {
       let agent = try await s.setUp(notes + "on-change = \(command)")
       try await s.save((1...5).map { "n\($0)" })
       try await s.history(count: 5)
-      try s.write("Half a reply", to: s.state + "/drafts/test/0.action.0")
+      try s.write("Half a reply", to: s.state + "/drafts/\(fingerprint("test"))/0.action.0")
       if !agentRuns { try await agent.stop() }
       let renamed = try text(at: s.configurationPath).replacing(
         "[subscription notes]", with: "[subscription memos]"
@@ -81,7 +81,7 @@ struct StoredThingTests {
         try await s.ckbell("retry")
         return textSoFar(at: s.root + "/ran").count == 5
       }
-      #expect(try text(at: s.state + "/drafts/mine/0.action.0") == "Half a reply")
+      #expect(try text(at: s.state + "/drafts/\(fingerprint("mine"))/0.action.0") == "Half a reply")
     }
   }
 

@@ -83,9 +83,10 @@ extension Sandbox {
   }
 
   /// For the check boxes and combo boxes, which GTK gives no action.
-  package func click(_ name: String) async throws {
+  package func click(_ name: String, last: Bool = false) async throws {
     let control = try await eventually("the control \(name)") {
-      try await controls().first { $0["name"].string == name && $0["x"].present != nil }
+      let all = try await controls().filter { $0["name"].string == name && $0["x"].present != nil }
+      return last ? all.last : all.first
     }
     try await execute(
       ["xdotool", "getactivewindow", "mousemove", "--window", "%1"]

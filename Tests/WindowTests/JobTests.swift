@@ -45,13 +45,12 @@ struct JobTests {
     try await s.waitForFocus(on: "ckbell")
   }
 
-  @MainLoop private func pick(_ entry: String, steps: Int, in row: String, of s: Sandbox)
+  @MainLoop private func pick(_ entry: String, by key: String, in row: String, of s: Sandbox)
     async throws
   {
     try await s.click(row)
     try await s.see(entry)
-    for _ in 0..<steps { try await s.keys("Down") }
-    try await s.keys("Return")
+    try await s.keys(key, "Return")
   }
 
   @MainLoop private func keep(_ name: String, in s: Sandbox) async throws {
@@ -78,7 +77,7 @@ struct JobTests {
         try await s.type(type)
         try await s.keys("shift+Tab", "Return")
         try await s.see("Public")
-        try await s.keys("Down", "Return", "ctrl+Return")
+        try await s.keys("Up", "Return", "ctrl+Return")
         try await s.waitForFocus(on: "ckbell")
       }
       try await s.see("Browse…")
@@ -154,7 +153,7 @@ struct JobTests {
       try await addAccount(in: s)
       try await s.keys("ctrl+n")
       try await s.waitForFocus(on: "Notify Me About")
-      try await pick("Public", steps: 1, in: "Database", of: s)
+      try await pick("Public", by: "Up", in: "Database", of: s)
       try await s.fill("Record Type", with: "Report")
       try await s.fill("Predicate", with: "status == 'open'")
       try await s.press("Save")
@@ -167,7 +166,7 @@ struct JobTests {
         if isReply {
           try await s.fill("Field for the Reply", with: "reply")
         } else {
-          try await pick("Set Fields", steps: 1, in: "What It Does", of: s)
+          try await pick("Set Fields", by: "Down", in: "What It Does", of: s)
           try await s.fill("Button Text", with: "Resolve")
           try await s.fill("Fields, Such as status=done", with: "status=fixed")
         }
@@ -239,7 +238,7 @@ struct JobTests {
       try await addAccount(in: s)
       try await s.keys("ctrl+n")
       try await s.waitForFocus(on: "Notify Me About")
-      try await pick("Shared", steps: 2, in: "Database", of: s)
+      try await pick("Shared", by: "Down", in: "Database", of: s)
       try await s.press("Save")
       let rows = try await s.see("Records 4", "Milk", "✓ Done")[each: "name"]
       #expect(!rows.contains { $0.contains(list) || $0.contains("zoneshare") })

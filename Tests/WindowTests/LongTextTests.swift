@@ -38,10 +38,14 @@ struct LongTextTests {
       }
       let window = try await s.openWindow()
       try await s.see("Unread: one word")
-      for (index, (name, _)) in shapes.enumerated() {
+      for (name, _) in shapes {
         let before = try window.processorTime
         try await s.keys("j")
-        try await s.see("record\(index)")
+        try await until("the fields of \(name)") {
+          let names = try await s.controls()[each: "name"]
+          // One is the row, and one the heading.
+          return names.count(where: { $0 == name }) >= 2 && names.contains("Details")
+        }
         let seconds = try window.processorTime - before
         #expect(seconds < Self.stall, "\(name)")
       }

@@ -42,6 +42,7 @@ struct WindowNoticeTests {
       try bus.export(
         introspection: """
           <node><interface name="org.ckbell.Agent">
+          <method name="Revision"><arg type="u" direction="out"/></method>
           <method name="Status"><arg type="a{sv}" direction="out"/></method></interface></node>
           """, at: "/org/ckbell/Agent"
       ) { _ in throw BusError(name: "org.ckbell.Error.Failed", "the store is damaged") }

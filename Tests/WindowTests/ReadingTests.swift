@@ -89,7 +89,8 @@ struct ReadingTests {
       try await s.makeWindowNarrow()
       try await s.keys("Return")
       try await s.press("Resolve")
-      try await s.press("Details")
+      try await s.see("Resolve failed for “a”")
+      try await s.click("Details", last: true)
       try await until("the reason") {
         try await s.controls()[each: "name"].contains { $0.hasPrefix("a: ") && $0.contains(reason) }
       }

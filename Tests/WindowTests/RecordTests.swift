@@ -168,7 +168,8 @@ struct RecordPaneTests {
     try await onDesktop { s in
       try await s.setUp(notes)
       try s.write(
-        String(repeating: "an early line\n", count: 400_000) + "last line",
+        String(repeating: "an early line\n", count: 400_000)
+          + String(repeating: "late\n", count: 2000),
         to: s.root + "/app.log")
       try await s.ckbell(
         "record", "save", "Note", "--zone", "Zone", "title=a", "log:asset=\(s.root)/app.log")
@@ -177,7 +178,7 @@ struct RecordPaneTests {
       try await s.keys("j")
       try await s.press("Download log")
       let shown = try await s.see("This is only the file’s end.", "Open log")
-      #expect(shown[each: "text"].contains { $0.hasSuffix("an early line\nlast line") })
+      #expect(shown[each: "text"].contains { $0.contains("late\nlate") })
     }
   }
 

@@ -33,7 +33,12 @@ struct PredicateToken {
 
   /// The tokens of `text`, ending in ``Kind/end``.
   static func scan(_ text: String) throws(PredicateError) -> [PredicateToken] {
-    var rest = Array(text)[...]
+    // An accent or a prefix would fuse with a quote or a backslash beside it, and hide that.
+    let characters = text.flatMap { character -> [Character] in
+      let scalars = character.unicodeScalars.map(Character.init)
+      return scalars.contains { $0 == "\\" || closingQuotes[$0] != nil } ? scalars : [character]
+    }
+    var rest = characters[...]
     var tokens: [PredicateToken] = []
     while true {
       rest = rest.drop(while: \.isWhitespace)

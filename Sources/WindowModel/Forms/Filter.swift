@@ -37,19 +37,17 @@ package struct Filter: Sendable, Equatable {
 
   package private(set) var conditions: [String]
 
-  /// A predicate that has alternatives, or does not parse, is one condition.
+  /// A predicate that has alternatives is one condition.
   package init(_ predicate: String) {
-    let whole = predicate.trimmed
-    let parts = Self.split(whole)
-    let isSound =
-      (try? Condition(parsing: whole))?.conjuncts
-      == parts.flatMap { (try? Condition(parsing: $0))?.conjuncts ?? [] }
-    conditions = whole.isEmpty ? [] : isSound ? parts : [whole]
+    let parts =
+      Self.hasAlternatives(predicate)
+      ? [predicate.trimmed] : Self.split(predicate, at: ["AND", "&&"])
+    conditions = parts.filter { !$0.isEmpty }
   }
 
   package var text: String {
     guard conditions.count > 1 else { return conditions.first ?? "" }
-    return conditions.map { Self.split($0, at: ["OR", "||"]).count > 1 ? "(\($0))" : $0 }.joined(
+    return conditions.map { Self.hasAlternatives($0) ? "(\($0))" : $0 }.joined(
       separator: " AND ")
   }
 
@@ -132,8 +130,12 @@ package struct Filter: Sendable, Equatable {
     return field.isDate ? "DATE(\(quoted))" : quoted
   }
 
+  private static func hasAlternatives(_ text: String) -> Bool {
+    split(text, at: ["OR", "||"]).count > 1
+  }
+
   /// Cuts at each of the words that stands outside quotes and brackets.
-  private static func split(_ text: String, at words: Set<String> = ["AND", "&&"]) -> [String] {
+  private static func split(_ text: String, at words: Set<String>) -> [String] {
     let pieces = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[(){}]|&&|\|\||\w+/.dotMatchesNewlines()
       .matchingSemantics(.unicodeScalar)
     var parts: [String] = []

@@ -40,9 +40,9 @@ final class DraftEditor: View {
       input = .textView(content)
       // A scroll bar's least height would be more than a line.
       let scroller = Widget.scroller(input).set("vscrollbar-policy", GTK_POLICY_EXTERNAL).set(
-        "max-content-height", 180
-      )
-      .set("propagate-natural-height", true)
+        "min-content-height", 36
+      ).set("max-content-height", 180)
+        .set("propagate-natural-height", true)
       frame = Widget.overlay(scroller.styled("editor")).float(placeholder)
     } else {
       input = Widget(gtk_entry_get_type()).on("activate", onAccept).widening()

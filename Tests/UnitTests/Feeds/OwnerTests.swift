@@ -35,7 +35,7 @@ struct OwnerTests {
     }
   }
 
-  @Test(arguments: ["initial = deliver\n", ""])
+  @Test(arguments: ["initial = deliver\non-change = true\n", ""])
   func anEditedPredicateDeliversNothingAgain(initial: String) async throws {
     try await World.run { world in
       world.followsSections = true
@@ -59,7 +59,7 @@ struct OwnerTests {
       try await world.save((0..<20).map { "n\($0)" })
       try await world.inbox.history.markRead(ItemFilter(includesRead: false))
       let first = try world.items()[0].id
-      try world.inbox.store.database.run("UPDATE items SET state = 'unread' WHERE id = \(first)")
+      try world.inbox.history.markUnread([world.items()[0]])
       var pruning = world.inbox.pruning
       pruning.capacity = 5
       #expect(try await pruning.prune(keeping: .seconds(86_400), commanded: []) == 0)

@@ -11,7 +11,7 @@ struct FilterTests {
   @Test(arguments: ["STRING", "LIST<STRING>"])
   func tickedValuesSurviveTheirPredicate(type: String) throws {
     let genre = try field("genre", type)
-    let values: Set = ["Rock 'n' roll", "a\\", "'} AND x == {'", "\u{301} AND y"]
+    let values: Set = ["Rock 'n' roll", "a\\", "'} AND x == {'", "\u{301} AND y", "z\u{600}"]
     #expect(Filter(Filter("").ticking(values, in: genre).text).ticked(in: genre) == values)
   }
 

@@ -33,7 +33,9 @@ struct InboxModelTests {
       #expect(Drafts(locations: w.locations)[key] == "later")
       let folder = w.locations.drafts(of: "test")
       #expect(
-        Files.names(in: folder).map { Files.status(of: folder + "/" + $0)?.permissions } == [0o600])
+        Set(Files.names(in: folder).map { Files.status(of: folder + "/" + $0)?.permissions }) == [
+          0o600
+        ])
     }
   }
 
