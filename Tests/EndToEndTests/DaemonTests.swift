@@ -5,6 +5,22 @@ import Platform
 import Testing
 
 struct DaemonTests {
+  @Test func aCriticalItemIsShownAgainAfterTheDaemonRestartsAndNoOtherIs() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      try await s.setUp(
+        notes
+          + "[subscription alarms]\nzone = Zone\nrecord-type = Alarm\ntitle = Fire\nurgency = critical"
+      )
+      try await s.save(["a"])
+      try await s.banner("a")
+      try await s.save(Record(name: "b", type: "Alarm"))
+      try await s.banner("Fire")
+      try await s.killDaemon()
+      try s.start(["dunst"])
+      try await until("the second banner") { s.banners.count { $0.title == "Fire" } == 2 }
+      #expect(try await s.titlesUpToMarker() == ["a", "Fire", "Fire"])
+    }
+  }
   @Test func itemsWaitOnDiskForALateDaemon() async throws {
     try await Sandbox.run(on: "dunst") { s in
       try await s.killDaemon()

@@ -129,6 +129,23 @@ struct StoredThingTests {
     }
   }
 
+  @Test func theJournalGetsNeitherAValueNorARecordsName() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      let agent = try await s.setUp(
+        notes + "[action count]\nsubscriptions = notes\nset = n:int={title}")
+      try await s.save(.note("name-" + Self.mark, title: "title-" + Self.mark))
+      let id = try await s.history(count: 1)[each: "id"][0]
+      let key = "do-" + "count".utf8.hexadecimal
+      try await s.bus().call(
+        BusObject("org.ckbell.Agent", interface: "org.freedesktop.Application"), "ActivateAction",
+        [.string(key), .array(type: "v", [.boxed(.string(id))]), .dictionary([:])])
+      try await until("the refusal") { s.banners.count == 2 }
+      try await s.ckbell("edit", id, "title=New")
+      try await agent.stop()
+      #expect(!agent.errors.contains(Self.mark))
+    }
+  }
+
   @Test func aStartOnAFullDiskGivesANoticeAndGoesOnOnceThereIsRoom() async throws {
     try await Sandbox.run(on: "dunst") { s in
       try await s.setUp(notes).stop()

@@ -53,9 +53,11 @@ def controls(only_in_front):
 
 def describe(node, states):
     line = {"role": node.get_role_name(), "name": node.get_name()}
+    if line["role"] == "list item":
+        line["description"] = node.get_description()
     if node.get_text_iface():
         line["text"] = Atspi.Text.get_text(node, 0, min(Atspi.Text.get_character_count(node), 500))
-    if line["role"] in ("check box", "combo box", "list item", "label"):
+    if line["role"] in ("check box", "combo box", "list item", "label", "text"):
         box = node.get_extents(Atspi.CoordType.WINDOW)
         line["x"], line["y"] = box.x + box.width // 2, box.y + box.height // 2
     line["focused"] = states.contains(State.FOCUSED) or any(

@@ -45,12 +45,16 @@ struct JobTests {
     try await s.waitForFocus(on: "ckbell")
   }
 
-  @MainLoop private func pick(_ entry: String, by key: String, in row: String, of s: Sandbox)
+  @MainLoop private func pick(_ entry: String, by keys: String..., in row: String, of s: Sandbox)
     async throws
   {
     try await s.click(row)
     try await s.see(entry)
-    try await s.keys(key, "Return")
+    for key in keys + ["Return"] { try await s.keys(key) }
+  }
+
+  @MainLoop private func secondLines(in s: Sandbox) async throws -> [String] {
+    try await s.controls()[each: "description"].filter { !$0.isEmpty }
   }
 
   @MainLoop private func keep(_ name: String, in s: Sandbox) async throws {
@@ -92,7 +96,10 @@ struct JobTests {
       try await s.see("20 of 300")
       try await s.waitForFocus(on: "ckbell")
       try await s.choose("Stars", fromMenu: "ctrl+shift+s")
-      try await s.see("Stars 1 · Status open · App Version 2.9 · " + Self.subjects[0].1)
+      try await until("the worst first") {
+        try await secondLines(in: s).first?.hasPrefix(
+          "Stars 1 · Status open · App Version 2.9 · It closes") == true
+      }
       try await s.keys("j")
       try await s.see("Edit message")
       try await keep("job-question", in: s)
@@ -183,7 +190,7 @@ struct JobTests {
         }
         try await s.see("Reply: done")
         let places = try await [
-          s.verticalPosition(of: "Undo"), s.verticalPosition(of: "Your reply"),
+          s.verticalPosition(of: "Reply: done"), s.verticalPosition(of: "Your reply"),
         ].compactMap(\.self)
         #expect(
           places.count == 2 && places[0] + 40 < places[1], "the toast is clear of the reply box")
@@ -192,7 +199,11 @@ struct JobTests {
       try await keep("job-feedback", in: s)
       try await s.keys("ctrl+z", "ctrl+z")
       try await s.click("Drafts, 2")
-      try await s.see("Thanks 2", "Thanks 3")
+      try await until("the two drafts") {
+        try await secondLines(in: s).map { $0.prefix(15) }.sorted() == [
+          "Draft, Thanks 2", "Draft, Thanks 3",
+        ]
+      }
       #expect(try await reports().compactMap { $0["reply"]["value"].string } == ["Thanks 1"])
       try await s.keys("j")
       try await s.see("Send")
@@ -238,9 +249,10 @@ struct JobTests {
       try await addAccount(in: s)
       try await s.keys("ctrl+n")
       try await s.waitForFocus(on: "Notify Me About")
-      try await pick("Shared", by: "Down", in: "Database", of: s)
+      try await pick("Shared", by: "Down", "Down", in: "Database", of: s)
       try await s.press("Save")
-      let rows = try await s.see("Records 4", "Milk", "✓ Done")[each: "name"]
+      let rows = try await s.see("Records 4", "Milk")[each: "name"] + secondLines(in: s)
+      #expect(rows.contains { $0.hasPrefix("✓ Done") })
       #expect(!rows.contains { $0.contains(list) || $0.contains("zoneshare") })
       try await s.click("Groceries")
       try await s.see("Item (3)")

@@ -63,7 +63,8 @@ final class FieldView: View {
     let isWriting =
       model.target.map { model.writes.running.contains($0.draft(.field(field.name))) } == true
     widget.styled("changed", field.isChanged)
-    label.set("label", draft == nil ? field.label : field.name)
+    label.set(
+      "label", draft == nil ? field.label.shortened(to: style == .short ? 48 : 120) : field.name)
     value.show(isFlag || field.text.isEmpty || style == .title ? [] : [field], make: makeValue)
     flag.shown(isFlag)
     if !isWriting { flag.set("active", field.text == "1") }

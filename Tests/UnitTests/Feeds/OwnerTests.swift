@@ -52,6 +52,50 @@ struct OwnerTests {
     }
   }
 
+  @Test func aForgottenMessageLeavesNoTextAndItsDeletionDoesNotBringItBack() async throws {
+    try await World.run { world in
+      try await world.start(FakeNtfy.account + "[subscription alerts]\ntopic = alerts")
+      world.ntfy.publish("Confidential", ["sequence_id": .string("door")])
+      await world.clock.advance(by: .seconds(1))
+      try world.inbox.pruning.forget(world.items())
+      #expect(try world.rowCount(of: "copies") == 0)
+      world.ntfy.publish("", ["event": .string("message_delete"), "sequence_id": .string("door")])
+      await world.clock.advance(by: .seconds(1))
+      #expect(try !world.items().contains { ($0.title + $0.body).contains("Confidential") })
+    }
+  }
+
+  @Test(arguments: [10, 60])
+  func aScheduledMessageThatComesAfterItsStampIsNoStepOfTheClock(delay: Int64) async throws {
+    try await World.run { world in
+      try await world.start(FakeNtfy.account + "[subscription alerts]\ntopic = alerts")
+      await world.clock.advance(by: .seconds(100))
+      world.ntfy.publish("now")
+      let requests = world.ntfy.topicCounts.count
+      world.ntfy.publish("scheduled", ["time": .integer(world.ntfy.seconds - delay)])
+      await world.clock.advance(by: .seconds(30))
+      #expect(try world.items().map(\.body) == ["now", "scheduled"])
+      #expect(world.ntfy.topicCounts.count == requests)
+    }
+  }
+
+  @Test func aListThatIsNotLookedAtForAWeekEnds() async throws {
+    try await World.run { world in
+      let section = publicNotes + "fires-on = create"
+      try await world.savePublic(["a", "b"])
+      await world.clock.advance(by: .seconds(60))
+      try await world.start(section)
+      try world.askForRecords(of: settings(account + section).subscriptions[0])
+      await world.clock.advance(by: .seconds(5))
+      #expect(try world.rowCount(of: "copies") == 2)
+      await world.kill()
+      await world.clock.advance(by: .seconds(8 * 86_400))
+      try await world.start()
+      _ = try await world.inbox.pruning.prune(keeping: .seconds(86_400), commanded: [])
+      #expect(try world.rowCount(of: "copies") == 0)
+    }
+  }
+
   @Test func aFullHistoryGivesUpReadItemsFirst() async throws {
     try await World.run { world in
       try await world.start(notes)
