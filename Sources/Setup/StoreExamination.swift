@@ -42,7 +42,7 @@ struct StoreExamination {
     guard !repair.damagedTables.isEmpty else {
       return .ok(
         .store,
-        "a damaged index was rebuilt at \(time), and all \(repair.savedItems) items were saved")
+        "it was rebuilt at \(time), and nothing was lost")
     }
     return .warning(
       .store,

@@ -71,7 +71,11 @@ struct StoredThingTests {
       )
       .replacing("[account test]", with: "[account mine]")
       try s.write(renamed, to: s.configurationPath)
-      if !agentRuns { try await s.startAgent() }
+      if !agentRuns {
+        #expect(try await s.history().count == 5)
+        try await s.ckbell("record", "get", "n1", "--zone", "Zone")
+        try await s.startAgent()
+      }
       try await until("the new name") {
         try await s.history()[each: "subscription"] == Array(repeating: "memos", count: 5)
       }

@@ -64,6 +64,19 @@ struct QuestionTests {
     }
   }
 
+  @Test func aTypeWithNoRecordsIsNoSilentEmptyList() async throws {
+    try await Self.run { s in
+      #expect(try await s.browse([]).objects[each: "zoneName"].distinct == ["_defaultZone"])
+      for (source, advice) in [
+        (["Ntoe", "--database", "public"], "Note?"), (["Note"], "--database public"),
+        (["Note", "--zone", "Nope"], "no record"),
+      ] {
+        let errors = try await s.attempt([s.binary, "list", "--record-type"] + source).errors
+        #expect(errors.contains(advice), "\(source)")
+      }
+    }
+  }
+
   @Test func offlineTheLastWholeListIsGivenWithItsTime() async throws {
     try await Self.run { s in
       try await s.browse([])

@@ -5,6 +5,16 @@ import Platform
 import Testing
 
 struct RecordSaveTests {
+  @Test func aFileMayGiveAReferenceAsItsRecordsName() async throws {
+    try await Sandbox.run(on: "none") { s in
+      try await s.setUp(notes)
+      let record =
+        #"{"recordType":"Note","recordName":"a","fields":{"parent":{"type":"REFERENCE","value":"p"}}}"#
+      try await s.ckbell("record", "save", "--file", "-", "--zone", "Zone", input: record)
+      #expect(try await s.stored("a")?["parent"]?.reference?.recordName == "p")
+    }
+  }
+
   @Test(arguments: [
     ["Task", "--name", "new", "name=2.10", "note=Soon"], ["--file", "-"],
   ])

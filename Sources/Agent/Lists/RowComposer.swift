@@ -22,6 +22,7 @@ struct RowComposer {
     row.changeTag = record.changeTag
     row.changedAt = record.modified?.time
     if query.includesFields || !query.columns.isEmpty { row.record = record }
+    row.record?.zone = address.zone
     if !query.columns.isEmpty {
       let wanted = Set(query.columns.map(CoreData.plain))
       row.record?.fields = record.fields.filter {

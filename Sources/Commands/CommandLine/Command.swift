@@ -55,11 +55,12 @@ struct Command {
 
   /// An agent of an older release stops every command but those that replace it, report it or never meet it.
   var needsCurrentAgent: Bool {
-    let others = [
-      "quit", "start", "run", "doctor", "install", "uninstall", "demo", "decode", "serve", "schema",
-      "preview", "record",
-    ]
-    return !others.contains(name)
+    usesAccounts && !["doctor", "schema", "preview", "record"].contains(name)
+  }
+
+  /// Whether it may read an account's sign-in or history, in its own process.
+  var usesAccounts: Bool {
+    !["quit", "start", "run", "install", "uninstall", "demo", "decode", "serve"].contains(name)
   }
 
   var help: String {

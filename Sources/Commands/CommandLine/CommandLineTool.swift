@@ -47,6 +47,9 @@ package struct CommandLineTool {
       }
       let call = try Invocation(of: command, arguments: rest, in: environment)
       if command.needsCurrentAgent { try await call.refuseOlderAgent() }
+      if command.usesAccounts {
+        await call.followRenamedAccounts()
+      }
       do {
         try await call.observing { try await command.action(call) }
       } catch let error as DatabaseError where error.isDamage {

@@ -1,6 +1,8 @@
 import Agent
 import AgentAPI
 import CloudKitModel
+import Configuration
+import Inbox
 import Platform
 import Vocabulary
 
@@ -26,6 +28,20 @@ extension Invocation {
   func handlers() async -> any AgentLink {
     if let agent = await runningAgent() { return agent }
     return LocalHandlers(locations: locations, openInbox: makeInbox, settings: settings)
+  }
+
+  /// Follows an account that was renamed while no agent ran, so that its sign-in and history are found.
+  ///
+  /// Whatever fails here, the command meets again where it needs the file or the store.
+  func followRenamedAccounts() async {
+    let launch = Launch(locations: locations)
+    guard !launch.isStateInUse, launch.asLastRun.locations.configuration == locations.configuration,
+      (try? Inbox.isOutdated(at: locations.store)) == false,
+      let names = try? Settings(contentsOf: locations.configuration).accounts.map(\.name),
+      let known = try? inbox()?.profiles.accounts(), !Set(known).isSubset(of: names),
+      !Set(names).isSubset(of: known)
+    else { return }
+    try? await handlers().send(.apply)
   }
 
   /// Tells of a change that has been saved, so a failure here is only a remark.

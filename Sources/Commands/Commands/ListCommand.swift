@@ -53,6 +53,9 @@ extension Command {
     }
     try output.finish()
     let gap = gap(in: head)
+    if let source = query.source, head.total == 0, gap == nil, !head.isOffline {
+      call.warn([await call.doubt(aboutEmpty: source)])
+    }
     call.warn([staleness(of: head), gap].compactMap(\.self))
     if gap != nil { throw Exit(status: 1) }
   }
@@ -124,5 +127,27 @@ extension Command {
     case .seenSoFar:
       "the server allows no listing, so these are the records seen so far. In Apple's console, add a queryable index on ___recordID (recordName)"
     }
+  }
+}
+
+extension Invocation {
+  /// A type with no record at all is more often a slip than an answer.
+  fileprivate func doubt(aboutEmpty source: ListSource) async -> String {
+    let type = source.recordType
+    // This is only advice, which a slow or failing server leaves out.
+    let advice = try? await SystemClock().withDeadline(.seconds(3)) { [self] () -> String? in
+      let settings = try settings()
+      let sampler = try sampler(for: account(in: settings), in: settings)
+      for scope in DatabaseScope.allCases {
+        let records = await sampler.survey([scope], zone: nil, types: [type]).records
+        guard let found = records.first(where: { $0.isOfType(type) }) else { continue }
+        return "Some are at: --database \(scope.rawValue)"
+          + (found.zone.map { " --zone \($0.name)" } ?? "")
+      }
+      let samples = await sampler.survey(DatabaseScope.allCases, zone: nil, types: []).records
+      return SchemaCheck(sampler.schema(adding: samples)).problem(withType: type)
+    }
+    return "there is no record of type \(type) here. "
+      + (advice ?? "Check its name, --database and --zone.")
   }
 }

@@ -56,7 +56,8 @@ struct ListOutput {
       fields[name] = value?.json ?? .null
     }
     return [
-      "id": row.id, "recordName": row.recordName, "recordType": row.recordType, "title": row.title,
+      "id": row.id, "recordName": row.recordName, "recordType": row.recordType,
+      "zoneName": row.record?.zone?.name, "title": row.title,
       "changedAt": row.changedAt?.iso8601, "unread": row.isUnread, "fields": fields,
     ]
   }

@@ -185,6 +185,9 @@ package struct ValueReader {
       if type == .timestamp, let text = json.string, json.integer == nil {
         return .timestamp(try Self.date(text, of: name, in: zone, isNamed: true))
       }
+      if type == .reference, let text = json.string?.nonEmpty {
+        return try single(.typed(text), as: .reference)
+      }
       let value = FieldValue(json: ["value": json, "type": type.rawValue])
       // Apps store dates beyond any calendar, which a copy keeps.
       guard value.type == type || type == .timestamp && json.integer != nil else {

@@ -24,7 +24,7 @@ final class FieldsView {
   private let values = Part(in: .fieldCard())
   private let others = Part(in: .fieldCard())
   private let facts = KeyedViews<[String], Widget>(in: .fieldCard())
-  private let empty = KeyedViews<String, Widget>(in: Widget.flow().set("halign", GTK_ALIGN_START))
+  private let empty = KeyedViews<String, Widget>(in: .flow())
   private let showAll = Widget(gtk_button_get_type())
   private var showsAll = false
   private var record: String?

@@ -22,7 +22,7 @@ final class RecordPane: View {
   private let time = Widget.line().styled("dim-label")
   private let warnings = KeyedViews<String, Widget>()
   private let offers = KeyedViews<ActionOffer, Widget>(
-    in: Widget.flow().named(localized("Actions")).set("halign", GTK_ALIGN_START))
+    in: Widget.flow().named(localized("Actions")))
   private let progress = Widget(gtk_progress_bar_get_type()).set("show-text", true)
   private let stop: Widget
   private let outcomes = KeyedViews<Int, Widget>(in: .column(spacing: 6))

@@ -76,7 +76,8 @@ extension Widget {
   }
 
   func flowing() -> Widget {
-    Widget(gtk_flow_box_child_get_type()).set("child", object: self).set("focusable", false)
+    Widget(gtk_flow_box_child_get_type()).set("child", object: set("halign", GTK_ALIGN_START)).set(
+      "focusable", false)
   }
 
   func inListRow() -> Widget { Widget(gtk_list_box_row_get_type()).set("child", object: self) }

@@ -10,7 +10,7 @@ final class ConditionChips: View {
   var onRemove: @MainLoop (_ condition: String) -> Void = { _ in }
   var widget: Widget { chips.widget }
 
-  private let chips = KeyedViews<String, Widget>(in: Widget.flow().set("halign", GTK_ALIGN_START))
+  private let chips = KeyedViews<String, Widget>(in: .flow())
 
   func draw(_ conditions: [String]) {
     chips.show(conditions) { condition in
