@@ -41,7 +41,7 @@ extension InboxModel {
 
   /// In the list of drafts: those of the selected row for which the pane has no editor.
   package var strayDrafts: [Drafts.Entry] {
-    guard list.place == .drafts else { return [] }
+    guard list.place == .drafts, !record.isAway else { return [] }
     let stems = Set(list.rows.selected.compactMap(\.draftStem))
     let purposes =
       editedFields.map(Drafts.Key.Purpose.field)

@@ -75,7 +75,10 @@ extension MainWindow {
 
   private func press(_ command: Command) {
     // A text with nothing left to undo lets the key pass.
-    let isForText = [.undo, .selectAll].contains(command) && window.focused?.takesText == true
+    let hasJustWritten = focusedPane == .record && !model.writes.hasTypedSinceWriting
+    let isForText =
+      window.focused?.takesText == true
+      && (command == .selectAll || command == .undo && !hasJustWritten)
     if isEnabled(command), !isForText { perform(command) }
   }
 

@@ -130,13 +130,7 @@ final class MainWindow {
   ///
   /// - Parameter mayReturn: Otherwise the session is ending.
   func quit(mayReturn: Bool = true) {
-    memory.width = window.number("default-width")
-    memory.height = window.number("default-height")
-    memory.isMaximized = window.flag("maximized")
-    memory.place = model.list.place
-    memory.outlooks = model.outlooks
-    // Losing the window's size is not worth keeping it open for.
-    try? memory.save(in: locations)
+    remember()
     isQuitting = true
     window.shown(false)
     spawn { [self] in
@@ -148,6 +142,16 @@ final class MainWindow {
       await agent.bus.flush()
       Host.exit(0)
     }
+  }
+
+  private func remember() {
+    memory.width = window.number("default-width")
+    memory.height = window.number("default-height")
+    memory.isMaximized = window.flag("maximized")
+    memory.place = model.list.place
+    memory.outlooks = model.outlooks
+    // Losing this is not worth a message, or keeping the window open for.
+    try? memory.save(in: locations)
   }
 
   /// The agent is in the foreground while the window or one of its dialogs has the focus.
@@ -167,6 +171,11 @@ final class MainWindow {
   private func draw() {
     guard needsDrawing else { return }
     needsDrawing = false
+    if memory.outlooks[model.list.place] ?? Outlook() != model.outlooks[model.list.place]
+      ?? Outlook()
+    {
+      remember()
+    }
     Widget.drawing {
       let isWelcome = model.agentNotice != nil && !accounts.commands.isSetUp
       let visible = model.panes.visible

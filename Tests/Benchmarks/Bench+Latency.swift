@@ -40,7 +40,7 @@ extension Bench {
     return [
       Figure(
         name: "ntfy publish to `Notify`, median", ours: live.ours.time, peer: live.peer.time,
-        target: "1/2 of ntfy's", isMet: live.ours <= live.peer / 2),
+        target: "1/3 of ntfy's", isMet: live.ours <= live.peer / 3),
       Figure(
         name: "1,000 cached ntfy messages, stored and announced", ours: ours.time,
         peer: theirs.time,

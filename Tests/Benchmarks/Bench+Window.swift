@@ -36,7 +36,7 @@ extension Bench {
     for _ in 0..<5 {
       try await s.keys("ctrl+2")
       // The fields begin here, below the title that the row gives.
-      selections.append(try await timeOfDrawing(in: "580 130 300 60") { try await s.keys("j") })
+      selections.append(try await timeOfDrawing(in: "580 135 300 60") { try await s.keys("j") })
     }
     try await s.fault("latency=0")
     try await scrollThroughTenThousandRows(by: "List")
@@ -70,7 +70,7 @@ extension Bench {
         isMet: clicks.median <= 0.1),
       Figure(
         name: "Window: a key to the record's fields, at 200 ms a reply",
-        ours: selections.median.time, target: "100 ms", isMet: selections.median <= 0.1),
+        ours: selections.median.time, target: "50 ms", isMet: selections.median <= 0.05),
       Figure(name: "Window: CPU in 5 idle seconds", ours: idle.time, target: "0", isMet: idle == 0),
     ]
   }
@@ -115,8 +115,11 @@ extension Bench {
       "sh", "-c", #"cc -O2 "$1" -o "$2" $(pkg-config --cflags --libs libadwaita-1) && sync"#, "sh",
       repository + "/Tests/Fixtures/empty-window.c", s.root + "/empty",
     ])
-    // It would load GTK's media module, which the inbox does not.
-    let command = ["env", "GSK_RENDERER=cairo", "GTK_EXE_PREFIX=/nonexistent", s.root + "/empty"]
+    // Like the inbox, it loads neither GTK's media module nor an OpenGL driver.
+    let command = [
+      "env", "GSK_RENDERER=cairo", "GDK_DEBUG=gl-disable", "GTK_EXE_PREFIX=/nonexistent",
+      s.root + "/empty",
+    ]
     let empty = try await timeStarts(of: command, "change")
     try await empty.program.stop()
     return (empty.time, empty.memory)

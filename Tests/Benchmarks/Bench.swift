@@ -118,15 +118,15 @@ struct Bench {
   }
 
   /// `ntfy subscribe`, running `notify-send` for each message.
-  func startPeer(_ arguments: String...) throws -> Program {
-    let topic = try s.address().origin + "/peer"
+  func startPeer(_ arguments: String..., at origin: String? = nil) throws -> Program {
+    let topic = try (origin ?? s.address().origin) + "/peer"
     return try s.start(
       [try s.ntfyBinary(), "subscribe"] + arguments + [topic, #"notify-send "$m""#])
   }
 
   /// Starts the peer, and returns once it has shown a message.
-  func startListeningPeer() async throws -> Program {
-    let peer = try startPeer()
+  func startListeningPeer(at origin: String? = nil) async throws -> Program {
+    let peer = try startPeer(at: origin)
     let before = times(of: "Notify").count
     try await until("ntfy's client to listen") {
       try await s.publish("peer", "Hello")

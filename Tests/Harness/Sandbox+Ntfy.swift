@@ -11,17 +11,23 @@ extension Sandbox {
 
   /// Starts the real `ntfy serve` on loopback, on the same port and data as last time.
   ///
-  /// - Parameter isUnlimited: Lifts the default rate limits, for a test that publishes more than they allow.
+  /// `isUnlimited` lifts the default rate limits, for a test that publishes more than they allow. A `tlsPort` takes
+  /// the sandbox's certificates.
   @discardableResult
   package func serveNtfy(
-    isPrivate: Bool = false, isUnlimited: Bool = false, keepalive: String = "45s"
+    isPrivate: Bool = false, isUnlimited: Bool = false, keepalive: String = "45s",
+    tlsPort: Int? = nil
   ) async throws -> Program {
     server = try server ?? WebAddress("http://127.0.0.1:\(freePort())")
     let address = try address()
+    let tls = tlsPort.map {
+      "listen-https: 127.0.0.1:\($0)\nkey-file: \(root)/server.key\ncert-file: \(root)/server.pem"
+    }
     try write(
       """
       listen-http: "127.0.0.1:\(address.port)"
       base-url: "\(address.origin)"
+      \(tls ?? "")
       cache-file: "\(root)/ntfy-cache.db"
       cache-startup-queries: "pragma journal_mode = WAL; pragma synchronous = normal;"
       attachment-cache-dir: "\(root)/ntfy-files"

@@ -238,6 +238,54 @@ struct DialogTests {
       try await s.click("a")
       try await s.choose("Resolve", fromMenu: "Menu")
       try await s.see("Resolve: done")
+      try await s.tab(to: "List Menu")
+      try await s.choose("Edit “Resolve”…", fromMenu: "Return")
+      try await s.see("status=done")
+      try await s.press("Remove")
+      try await until("the action to go") {
+        try await s.ckbell("action", "list", "--json").objects.isEmpty
+      }
+    }
+  }
+
+  @Test func anAccountIsEditedInAForm() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.openWindow()
+      try await s.keys("ctrl+comma")
+      try await s.press("Edit test")
+      try await s.fill("API Token", with: "another-token")
+      try await s.press("Save")
+      try await until("the new token") {
+        try text(at: s.configurationPath).contains("api-token = another-token")
+      }
+    }
+  }
+
+  @Test func aConditionIsBuiltBesideATypedPredicateAndASlipIsNamed() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      for stars in 1...3 { try await s.save(.note("n\(stars)", ["stars": .int64(Int64(stars))])) }
+      try await s.openWindow()
+      try await s.click("notes, 3 unread")
+      try await s.keys("ctrl+l")
+      try await s.press("Filter")
+      try await s.fill("Predicate", with: "strs > 1")
+      try await s.press("Apply")
+      try await until("the suggestion") {
+        try await s.controls()[each: "name"].contains { $0.contains("stars?") }
+      }
+      try await s.fill("Predicate", with: "title != 'n1'")
+      try await s.click("Only Where")
+      try await s.see("Stars")
+      try await s.keys("Down", "Return")
+      try await s.fill("Value", with: "2")
+      try await s.see("title != 'n1' AND stars == 2")
+      try await s.press("Apply")
+      try await s.see("1 of 3")
+      try await s.keepWindowScreenshot("window-filtered")
+      try await s.press("Remove Stars is 2")
+      try await s.see("2 of 3")
     }
   }
 }

@@ -37,6 +37,48 @@ struct RecordPaneTests {
     }
   }
 
+  @Test func undoInTheReplyBoxTakesBackWhatWasJustSent() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes + actions)
+      try await s.save(["a"])
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.see("Your reply")
+      try await s.keys("1")
+      try await s.type("Too soon")
+      try await s.keys("ctrl+Return")
+      try await s.see("Reply: done")
+      try await s.keys("ctrl+z")
+      try await s.see("Drafts, 1", "Too soon", "Undone. The text is a draft again.")
+      #expect(try await s.stored("a")?["reply"] == nil)
+    }
+  }
+
+  @Test func aDateIsPickedAndKeepsItsTimeOfDay() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save(.note("a", ["due": .timestamp(Timestamp(milliseconds: 1_600_000_020_000))]))
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.press("Edit due")
+      try await s.waitForKeyboard(on: "due")
+      try await s.keys("Tab", "Return")
+      try await s.see("17")
+      try await s.keepWindowScreenshot("window-date")
+      try await s.keys("Right", "space", "Escape")
+      try await s.press("Save")
+      try await s.see("Edit due: done")
+      guard case .timestamp(let due) = try await s.stored("a")?["due"] else {
+        throw HarnessError("no date")
+      }
+      #expect(
+        due.milliseconds != 1_600_000_020_000
+          && (due.milliseconds - 1_600_000_020_000) % 86_400_000 == 0)
+    }
+  }
+
   @Test func aBannersButtonThatAsksBringsTheQuestionUp() async throws {
     try await onDesktop { s in
       try await s.setUp(notes + actions)

@@ -90,7 +90,9 @@ package final class Drafts {
   package var all: [Entry] {
     if let listing, listing.accounts == accounts { return listing.entries }
     let entries = accounts.map(locations.drafts(of:)).flatMap { folder in
-      Files.names(in: folder).filter(Self.holdsText).map { entry(at: folder + "/" + $0) }
+      Files.names(in: folder).filter(Self.holdsText).map { entry(at: folder + "/" + $0) }.filter {
+        !isUntouched($0)
+      }
     }.sorted {
       ($0.changedAt?.milliseconds ?? 0, $0.path) > ($1.changedAt?.milliseconds ?? 0, $1.path)
     }
@@ -126,6 +128,14 @@ package final class Drafts {
       path: path, stem: Files.name(of: Self.start(of: path)),
       itemID: text(at: Self.start(of: path) + ".item"),
       changedAt: Files.status(of: path)?.modified, text: text(at: path) ?? "")
+  }
+
+  /// An editor that has been opened, and still holds what its field did.
+  private func isUntouched(_ entry: Entry) -> Bool {
+    let start = Self.start(of: entry.path)
+    return entry.path.after(prefix: start + ".field.").map {
+      text(at: start + ".base." + $0) == entry.text
+    } ?? false
   }
 
   private func text(at path: String) -> String? {

@@ -40,6 +40,8 @@ package final class WriteModel {
   package private(set) var failures: [Drafts.Key: String] = [:]
   package private(set) var running: [Drafts.Key] = []
   package var batch: Batch?
+  /// Until the user types again, Undo in an editor means the last write and not its text.
+  package private(set) var hasTypedSinceWriting: Bool = true
 
   private let agent: any AgentLink
   private let clock: any Timekeeper
@@ -72,6 +74,11 @@ package final class WriteModel {
   package func stop() { isStopping = true }
 
   package func type(_ text: String, into key: Drafts.Key) {
+    hasTypedSinceWriting = true
+    keep(text, as: key)
+  }
+
+  private func keep(_ text: String, as key: Drafts.Key) {
     let isEmptyReply = if case .action = key.purpose { text.isEmpty } else { false }
     let isNew = drafts[key] == nil
     drafts[key] = isEmptyReply ? nil : text
@@ -198,7 +205,7 @@ package final class WriteModel {
     let restored = write.reply.map {
       ([$0.text] + [typed].compactMap(\.self)).joined(separator: "\n\n")
     }
-    if let key, let restored { type(restored, into: key) }
+    if let key, let restored { keep(restored, as: key) }
     await carryOut(&report) { [agent] in
       try await agent.edit(
         $0.id, fields: receipts[$0.id]?.undo ?? [], ActOptions(changeTag: $0.changeTag))
@@ -206,7 +213,7 @@ package final class WriteModel {
     batch = nil
     let isUnchanged =
       report.receipts.isEmpty && report.failures.allSatisfy { $0.error == .conflict }
-    if let key, isUnchanged, drafts[key] == restored { type(typed ?? "", into: key) }
+    if let key, isUnchanged, drafts[key] == restored { keep(typed ?? "", as: key) }
     return report.failures
   }
 
@@ -230,6 +237,7 @@ package final class WriteModel {
     if case .action = key.purpose, running.contains(key) { return nil }
     let earlier = isBusy(target) ? lastWrite : nil
     running.append(key)
+    hasTypedSinceWriting = false
     for member in target.members { busyRecords[member.recordKey, default: 0] += 1 }
     failures[key] = nil
     batch = target.members.count > 1 ? Batch(label: label, total: target.members.count) : nil
@@ -309,7 +317,7 @@ package final class WriteModel {
         account: report.target.account, members: report.remaining, offers: []
       ).draft(key.purpose)
       let isMoved = left != key && !report.remaining.isEmpty && drafts[left] == nil
-      if isMoved { type(text, into: left) }
+      if isMoved { keep(text, as: left) }
       if report.remaining.isEmpty || isMoved {
         // What has been typed meanwhile goes on from what was written.
         if drafts[key] == text { drafts[key] = nil }

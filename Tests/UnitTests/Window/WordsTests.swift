@@ -112,6 +112,31 @@ struct WordsTests {
     }
   }
 
+  @Test func aRelatedRecordDoesNotShowTheDraftOfTheOneThatLedToIt() async throws {
+    try await WindowBench.run { w in
+      w.agent.referrers = [RecordRow(id: "r-n2", title: "n2")]
+      await w.select("n1")
+      w.type("For n1")
+      w.model.go(to: .drafts)
+      await w.rest()
+      w.model.moveSelection(by: 1)
+      await w.rest()
+      w.model.record.show(referrer: try #require(w.model.record.referrers.first))
+      await w.rest()
+      #expect(w.model.record.reply?.item.recordKey == "n2" && w.model.strayDrafts == [])
+    }
+  }
+
+  @Test func anEditorIsADraftOnlyOnceItHasBeenTypedIn() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.model.edit("status")
+      #expect(w.model.writes.drafts.all == [])
+      w.model.writes.type("closed", into: try #require(w.model.target).draft(.field("status")))
+      #expect(w.model.writes.drafts.all.map(\.text) == ["closed"])
+    }
+  }
+
   @Test func aBatchThatIsStoppedLeavesTheRestSelected() async throws {
     try await WindowBench.run(records: 120) { w in
       w.model.selectAll()
