@@ -126,16 +126,18 @@ struct OwnerSimulationTests {
         let source = random.pick(Self.sources)
         let isTopic = source.hasPrefix("topic")
         var name = "s"
+        var owner = "test"
         var least = 1
         var sent: [String] = []
         var section: String {
-          (isTopic ? FakeNtfy.account : account)
+          (isTopic ? FakeNtfy.account : account).replacing(
+            "[account test]", with: "[account \(owner)]")
             + "[subscription \(name)]\n\(source)\npredicate = priority >= \(least)\n"
         }
         world.followsSections = true
         try await world.start(section)
         for step in 0..<20 {
-          switch random.pick([0, 0, 0, 1, 1, 2, 3, 4, 5]) {
+          switch random.pick([0, 0, 0, 1, 1, 2, 3, 4, 5, 6]) {
           case 0:
             sent.append("m\(step)")
             if isTopic {
@@ -154,6 +156,9 @@ struct OwnerSimulationTests {
             if world.feed != nil { try await world.edit(section) }
           case 3:
             if world.feed == nil { try await world.start(section) } else { await world.kill() }
+          case 6:
+            owner = "a\(step)"
+            try await world.start(section)
           case 4:
             let isDown = random.pick([true, false])
             world.ntfy.isReachable = !isDown
@@ -169,7 +174,7 @@ struct OwnerSimulationTests {
         #expect(
           items.map { isTopic ? $0.body : $0.address?.name ?? "" }.sorted() == sent.sorted(),
           "seed \(seed)")
-        #expect(items.allSatisfy { $0.subscription == name }, "seed \(seed)")
+        #expect(items.allSatisfy { $0.subscription == name && $0.account == owner }, "seed \(seed)")
       }
     }
   }

@@ -88,7 +88,7 @@ final class World {
       return try outcome.get()
     }
     try inbox.ledger.journal.adoptLeftovers()
-    if followsSections { try inbox.sections.follow(settings) }
+    if followsSections { try follow(settings) }
     let carrier: any HTTPTransport =
       switch settings.accounts[0].service {
       case .cloudKit:
@@ -114,6 +114,15 @@ final class World {
     status = AccountStatus(.starting)
     task = spawn { await feed.run() }
     await clock.advance(by: .seconds(1))
+  }
+
+  private func follow(_ settings: Settings) throws {
+    let account = settings.accounts[0]
+    try inbox.sections.follow(settings)
+    try inbox.profiles.retain([account])
+    if let former = try inbox.profiles.formerName(of: account, with: settings.subscriptions) {
+      try inbox.profiles.rename(former, to: account)
+    }
   }
 
   private func respond(to request: HTTPRequest) async throws -> HTTPResponse {
