@@ -102,7 +102,7 @@ if Context.environment["WINDOW"] != "no" {
   ]
 }
 
-// libFuzzer brings the `main`, so this links only under `make build-sanitized`.
+// It needs libFuzzer, so this links only under `make build-sanitized`.
 if Context.environment["CKBELL_FUZZ"] != nil {
   package.targets.append(
     .executableTarget(

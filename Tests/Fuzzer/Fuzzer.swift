@@ -9,6 +9,23 @@ import Rendering
 import WindowModel
 
 /// libFuzzer's entry point. Each input goes to every parser of our own, and on to what the window shows.
+private typealias Arguments = UnsafeMutablePointer<UnsafeMutablePointer<CChar>?>
+
+@_silgen_name("LLVMFuzzerRunDriver")
+private func runDriver(
+  _ count: UnsafeMutablePointer<Int32>, _ arguments: UnsafeMutablePointer<Arguments>,
+  _ test: @convention(c) (UnsafeRawPointer, Int) -> Int32
+) -> Int32
+
+@main
+enum Fuzzer {
+  static func main() {
+    var count = CommandLine.argc
+    var arguments = CommandLine.unsafeArgv
+    _ = runDriver(&count, &arguments, testOneInput)
+  }
+}
+
 @_cdecl("LLVMFuzzerTestOneInput")
 public func testOneInput(_ start: UnsafeRawPointer, _ count: Int) -> Int32 {
   let bytes = Array(UnsafeRawBufferPointer(start: start, count: count))

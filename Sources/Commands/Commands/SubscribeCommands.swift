@@ -56,6 +56,9 @@ extension Command {
       await SystemClock().sleep(for: nextSecond - SystemClock().now)
     }
     await call.warn(about: subscription, in: settings)
+    if call.isForPerson, await call.runningAgent() == nil {
+      call.console.printError("Banners come once the agent runs. Start it with: ckbell start")
+    }
   }
 
   static let unsubscribe = Command(
