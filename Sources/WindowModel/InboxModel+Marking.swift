@@ -11,6 +11,7 @@ extension InboxModel {
   }
 
   package func markAllRead() {
+    guard list.place.hasItems else { return }
     var filter = list.filter
     filter.includesRead = false
     attempt { [self, filter] in
@@ -37,7 +38,7 @@ extension InboxModel {
 
   package func forgetSelection() {
     let rows = list.rows.selected
-    guard list.mode == .changes, list.place != .drafts, !rows.isEmpty else { return }
+    guard list.mode == .changes, list.place.hasItems, !rows.isEmpty else { return }
     let ids = rows.flatMap { [$0.id] + $0.twins }
     remember(.forgotten(ids: ids, from: list.rows, generation: list.generation))
     list.hidden.formUnion(ids)

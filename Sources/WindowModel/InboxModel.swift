@@ -103,6 +103,7 @@ package final class InboxModel {
 
   /// Whether the list has an unread item, loaded or not.
   package var hasUnread: Bool {
+    guard list.place.hasItems else { return false }
     let counts = sidebar.filter { $0.place == list.place || list.place == .all }.map(\.unread)
     return counts.contains { $0 > 0 }
       || (list.rows.waiting + list.rows.all).contains(where: \.isUnread)

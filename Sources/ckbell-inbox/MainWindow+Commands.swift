@@ -53,11 +53,11 @@ extension MainWindow {
     return switch command {
     case .markRead: isRunning && list.rows.selected.contains(where: \.isUnread)
     case .markUnread:
-      isRunning && list.mode == .changes && !model.selectedIDs.isEmpty
+      isRunning && list.mode == .changes && list.place.hasItems && !model.selectedIDs.isEmpty
         && list.rows.selected.filter(\.isUnread).count < model.selectedIDs.count
     case .markAll: isRunning && model.hasUnread
     case .forget:
-      isRunning && list.mode == .changes && list.place != .drafts && !list.rows.selection.isEmpty
+      isRunning && list.mode == .changes && list.place.hasItems && !list.rows.selection.isEmpty
     case .undo: model.canUndo
     case .openHandler: model.record.reply?.hasHandler == true
     case .addField: model.canWrite && model.record.id != nil

@@ -273,6 +273,7 @@ struct JobTests {
       try await s.keepWindowScreenshot("job-family-item")
       let saved = try await theirs.query(RecordQuery(recordType: "CD_Item"), in: zone).records
       #expect(saved.first { $0.name == "BREAD" }?["CD_isDone"] == .int64(1))
+      #expect(try await s.history().isEmpty, "what was done here is no news")
       let eggs = try #require(saved.first { $0["CD_name"] == .string("Eggs") })
       #expect(eggs["CD_list"] == .string(list) && eggs["CD_entityName"] == .string("Item"))
       try await s.ckbell("quit")

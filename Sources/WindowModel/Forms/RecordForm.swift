@@ -97,7 +97,8 @@ package final class RecordForm: Form {
 
   package func save() async throws {
     try await commands.run(
-      "record", operands: ["save", source.recordType] + arguments, flags: ["lines"],
+      "record", operands: ["save", source.recordType] + arguments,
+      flags: ["lines", "as-this-device"],
       options: source.keys.filter { ["account", "database", "zone"].contains($0.key) })
     onCreated()
   }

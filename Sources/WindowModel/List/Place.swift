@@ -30,6 +30,9 @@ package enum Place: Sendable, Hashable {
 
   package var source: ListSource? { if case .browse(let source) = self { source } else { nil } }
 
+  /// Drafts and a browsed type are no part of the history.
+  package var hasItems: Bool { self != .drafts && source == nil }
+
   /// The one account whose items this lists, if there is one.
   package func account(in status: AgentStatus?) -> String? {
     if case .account(let name) = self { return name }

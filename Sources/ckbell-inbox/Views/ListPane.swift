@@ -75,7 +75,7 @@ final class ListPane: View {
     header.draw(.list, among: model.panes.visible)
     title.set("label", list.place.title)
     // Beside the window's own buttons, it would leave no room for the title.
-    markAll.shown(model.panes.visible.count > 1 && list.mode == .changes)
+    markAll.shown(model.panes.visible.count > 1 && list.mode == .changes && list.place.hasItems)
     drawMenu()
     drawQuestion()
     views.shown(list.place.subscription != nil && (model.offersRecords || list.mode == .records))

@@ -4,6 +4,7 @@ import Harness
 import Platform
 import Rendering
 import Testing
+import Vocabulary
 import WindowModel
 
 /// Drafts, the stack of Undo, and acting on a whole list.
@@ -134,6 +135,20 @@ struct WordsTests {
       #expect(w.model.writes.drafts.all == [])
       w.model.writes.type("closed", into: try #require(w.model.target).draft(.field("status")))
       #expect(w.model.writes.drafts.all.map(\.text) == ["closed"])
+    }
+  }
+
+  @Test(arguments: [
+    Place.drafts,
+    .browse(ListSource(account: "test", database: nil, zone: nil, recordType: "Note")),
+  ])
+  func markingAllInAListWithoutItemsMarksNone(place: Place) async throws {
+    try await WindowBench.run { w in
+      w.model.go(to: place)
+      await w.rest()
+      w.model.markAllRead()
+      await w.rest()
+      #expect(w.agent.markedRead == [] && !w.model.hasUnread)
     }
   }
 
