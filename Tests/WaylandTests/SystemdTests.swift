@@ -65,7 +65,7 @@ struct SystemdTests {
       defer { try? Files.remove(entry) }
       try await s.execute(["gio", "launch", entry])
       try await s.waitForState("connected")
-      #expect(try await s.findings("autostart")[each: "remedy"] == ["Run: ckbell install"])
+      #expect(try await s.findings("autostart")[each: "result"] == ["ok"])
     }
   }
 }

@@ -1,11 +1,11 @@
 /// A predicate as ckbell itself evaluates it: CloudKit's forms, and also `OR`, `CONTAINS` on text and encrypted fields.
-package indirect enum Condition: Sendable, Hashable {
+package enum Condition: Sendable, Hashable {
   case filter(QueryFilter)
   case all([Condition])
   case any([Condition])
 
-  package static let always: Condition = .all([])
-  package static let never: Condition = .any([])
+  package static var always: Condition { .all([]) }
+  package static var never: Condition { .any([]) }
 
   package init(parsing text: String, for dialect: PredicateDialect = .local) throws(PredicateError)
   {
