@@ -111,3 +111,18 @@ if Context.environment["CKBELL_FUZZ"] != nil {
       swiftSettings: settings + [.unsafeFlags(["-parse-as-library"])],
       linkerSettings: [.unsafeFlags(["-sanitize=fuzzer"])]))
 }
+
+// SwiftPM compiles a module again only when one that it names has changed. It would link stale code
+// against those further down, so each is given all that it can reach.
+@MainActor func modules(below target: Target) -> Set<String> {
+  var names: Set<String> = []
+  for case .byNameItem(let name, _) in target.dependencies {
+    names.insert(name)
+    guard let other = package.targets.first(where: { $0.name == name }) else { continue }
+    names.formUnion(modules(below: other))
+  }
+  return names
+}
+for target in package.targets {
+  target.dependencies = modules(below: target).sorted().map { .byName(name: $0) }
+}
