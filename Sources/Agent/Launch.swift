@@ -177,7 +177,7 @@ package struct Launch: Sendable {
       [Host.executable, "run", "--autostart", "--config", locations.configuration]
         + (click.map { ["--open=" + $0.reference] } ?? []),
       environment: click?.activationToken.map { [Self.tokenVariable: $0] } ?? [:],
-      output: "/dev/null", errors: log)
+      output: log, errors: log)
     while process.isRunning, await bus.owner(of: locations.busName) == nil {
       await SystemClock().sleep(for: .milliseconds(5))
     }

@@ -95,7 +95,9 @@ package final class RunningAgent {
     preferences = Preferences(settings: settings, flags: flags)
     self.observer = observer
     launcher = Launcher(cache: cache, clock: clock)
-    inbox.observe { [weak self] in self?.handle($0) }
+    inbox.observe(
+      beforeNews: { [weak self] in self?.screen.expectBanner() },
+      { [weak self] in self?.handle($0) })
     if let repair { notices.tell(of: repair, in: locations.store) }
     failures.attempt("rewriting the store", inbox.pruning.rewriteIfDue)
     failures.attempt("starting", inbox.announcements.adoptLeftovers)
@@ -155,6 +157,7 @@ package final class RunningAgent {
       await SystemClock().sleep(for: .milliseconds(50))
     }
     for task in tasks { task.cancel() }
+    signals?.flush()
     await bus.flush()
   }
 
@@ -210,9 +213,11 @@ package final class RunningAgent {
       for account in accounts.all { account.feed?.networkChanged() }
       accountNotices.review()
     }
-    // Quiet hours are by the clock on the wall. Without that file the time zone cannot change.
-    timeZoneWatch = try? Files.watch(
-      "/etc/localtime", clock.debounced(by: .milliseconds(200), presenter.wake))
+    // Quiet hours are by the clock on the wall.
+    failures.attempt("watching the time zone") {
+      timeZoneWatch = try Files.watch(
+        "/etc/localtime", clock.debounced(by: .milliseconds(200), presenter.wake))
+    }
     Connectivity.watch { $0 == .resumed ? resumed() : rerouted() }
   }
 

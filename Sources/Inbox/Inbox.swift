@@ -23,7 +23,13 @@ package final class Inbox {
   package var pruning: Pruning { Pruning(store: store) }
 
   /// Has `observer` called after each commit that changed something, in place of any other.
-  package func observe(_ observer: @escaping ([InboxEvent]) -> Void) { store.observer = observer }
+  ///
+  /// - Parameter beforeNews: Called while an unread item is about to be committed, and the disk has yet to be waited for.
+  package func observe(
+    beforeNews: @escaping () -> Void = {}, _ observer: @escaping ([InboxEvent]) -> Void
+  ) {
+    store.observer = InboxObserver(willCommitNews: beforeNews, didCommit: observer)
+  }
 
   /// Whether opening the store at `path` would migrate it.
   package static func isOutdated(at path: String) throws -> Bool {

@@ -2,9 +2,11 @@ import CloudKitModel
 
 extension Record {
   package static let zoneShareName: String = "cloudkit.zoneshare"
-  /// The name of the record that lists who shares this one: its own share, or else its zone's.
-  package var shareName: String {
-    otherMembers["share"]?["recordName"].string ?? Self.zoneShareName
+  /// The record that lists who shares this one: its own share, or else its zone's.
+  package func share(beside address: RecordAddress) -> RecordAddress {
+    RecordAddress(
+      database: address.database, zone: address.zone,
+      name: otherMembers["share"]?["recordName"].string ?? Self.zoneShareName)
   }
 
   /// For a share: what the participant with this user record name is called.

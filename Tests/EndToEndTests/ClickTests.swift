@@ -21,6 +21,7 @@ struct ClickTests {
       #expect(call.field("price").integer == 90)
       #expect(try Files.read(call.field("photo")["path"].string ?? "") == Files.read(photo))
       #expect(call.arguments == ["--", call.environment["CKBELL_RECORD_FILE"], "90"])
+      #expect(call.environment["GLIBC_TUNABLES"] == nil)
       let names = ["RECORD_NAME", "RECORD_TYPE", "SUBSCRIPTION", "REASON", "APP_STATE", "STALE"]
       #expect(
         names.map { call.environment["CKBELL_" + $0] } == [

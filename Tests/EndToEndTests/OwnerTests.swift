@@ -89,6 +89,55 @@ struct StoredThingTests {
     }
   }
 
+  @Test func twoSectionsThatSwapTheirNamesKeepTheirItems() async throws {
+    try await Sandbox.run(on: "none") { s in
+      func sections(_ names: String...) -> String {
+        zip(names, ["Note", "Task"]).map {
+          "[subscription \($0)]\nzone = Zone\nrecord-type = \($1)\n"
+        }.joined()
+      }
+      try await s.setUp(sections("first", "second"))
+      try await s.save(["a"])
+      try await s.save(Record(name: "b", type: "Task", fields: ["title": .string("b")]))
+      #expect(try await s.history(count: 2)[each: "subscription"] == ["first", "second"])
+      try s.configure(sections("second", "first"))
+      try await until("the swap") {
+        try await s.history()[each: "subscription"] == ["second", "first"]
+      }
+      try await s.save(["c"])
+      let items = try await s.history(count: 3)
+      #expect(items[each: "recordName"] == ["a", "b", "c"])
+      #expect(items[each: "subscription"] == ["second", "first", "second"])
+    }
+  }
+
+  /// - Parameter leftover: The file that a repair has left, if it is killed while it builds the new store or just after.
+  @Test(arguments: [".repairing", ".repaired"])
+  func afterAKilledRepairAnEditedSubscriptionGoesOn(leftover: String) async throws {
+    try await Sandbox.run(on: "none") { s in
+      let agent = try await s.setUp(notes)
+      try await s.save(["a"])
+      try await s.history(count: 1)
+      try await agent.stop()
+      let path = s.state + "/inbox.sqlite"
+      let index = try Database(path: path).first(
+        "SELECT rootpage FROM sqlite_schema WHERE name = 'items_open'"
+      ) { Int($0.integer()) }
+      var bytes = try Files.read(path)
+      let size = Int(bytes[16]) << 8
+      try Files.write(
+        leftover == ".repaired" ? bytes : Array(bytes.prefix(size)), to: path + leftover)
+      let start = (try #require(index) - 1) * size
+      bytes.replaceSubrange(start..<start + size, with: [UInt8](repeating: 0x5A, count: size))
+      try Files.write(bytes, to: path)
+      try s.configure(notes + "predicate = title != 'c'")
+      try await s.save(["b", "c", "d"])
+      try await s.startAgent()
+      #expect(try await s.history(count: 3)[each: "title"].sorted() == ["a", "b", "d"])
+      #expect(!Files.exists(path + leftover))
+    }
+  }
+
   @Test(arguments: [["unsubscribe", "notes"], ["forget", "--subscription", "notes"]])
   func endingQueuedRunsSaysHowMany(command: [String]) async throws {
     try await Sandbox.run(on: "none") { s in

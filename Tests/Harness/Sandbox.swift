@@ -67,7 +67,7 @@ package final class Sandbox {
       }
       try Files.remove(sandbox.root)
       if let failure {
-        let lastLogs = logs.suffix(6).map { $0.suffix(1500) }.joined(separator: "\n")
+        let lastLogs = logs.distinct.suffix(6).map { $0.suffix(1500) }.joined(separator: "\n")
         throw HarnessError("\(failure)\n--- the last banners: \(titles)\n\(lastLogs)")
       }
       if let complaint = complaints.first { throw HarnessError(complaint.shortened(to: 6000)) }

@@ -143,8 +143,7 @@ struct RecordService {
     guard let address = subject.address, !address.zone.isDefault, !others.isEmpty else {
       return [:]
     }
-    let share = RecordAddress(
-      database: address.database, zone: address.zone, name: record.shareName)
+    let share = record.share(beside: address)
     let answer = await lookups.answers(
       about: [share], beside: subject, within: Self.readersPatience)[share]
     var names: [String: String] = [:]

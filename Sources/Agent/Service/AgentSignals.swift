@@ -7,6 +7,9 @@ import Vocabulary
 /// Tells the bus of every change, so that a client can stay in step without asking.
 @MainLoop
 final class AgentSignals {
+  /// Telling of a new item waits this long, so that its banner goes first.
+  private static let headStart = Duration.milliseconds(5)
+
   /// Also called when a mute runs out, of which the inbox has no event.
   private let onMutesChanged: () -> Void
 
@@ -14,6 +17,7 @@ final class AgentSignals {
   private let object: BusObject
   private let report: StatusReport
   private let clock: any Timekeeper
+  private var newItems: [Item] = []
   private var counts: AgentSignal?
   private var mutes: [Mute] = []
   private var muteTimer: Registration?
@@ -36,7 +40,7 @@ final class AgentSignals {
   func publish(_ events: [InboxEvent]) {
     for event in events {
       switch event {
-      case .added(let item): emit(.item(item.report))
+      case .added(let item): hold(item)
       case .closed(let ids, let closure): itemsChanged(ids, to: closure)
       case .reopened(let ids): itemsChanged(ids, to: .unread)
       case .pruned(let ids): itemsChanged(ids, to: .removed)
@@ -93,7 +97,25 @@ final class AgentSignals {
     if !ids.isEmpty { emit(.itemsChanged(ids: ids, to: state)) }
   }
 
+  private func hold(_ item: Item) {
+    if newItems.isEmpty {
+      _ = clock.schedule(after: Self.headStart) { [weak self] in self?.flush() }
+    }
+    newItems.append(item)
+  }
+
+  /// Tells of the new items now.
+  func flush() {
+    for item in newItems { send(.item(item.report)) }
+    newItems = []
+  }
+
   func emit(_ signal: AgentSignal) {
+    flush()
+    send(signal)
+  }
+
+  private func send(_ signal: AgentSignal) {
     let (name, arguments) = signal.message
     bus.emit(name, from: object, arguments)
   }

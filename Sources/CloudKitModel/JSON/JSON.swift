@@ -119,11 +119,12 @@ extension Double: JSONRepresentable {
 }
 
 extension Array: JSONRepresentable where Element: JSONRepresentable {
-  public var json: JSON { .array(map(\.json)) }
+  public var json: JSON { .array(map { $0.json }) }
 }
 
 extension Dictionary: JSONRepresentable where Key == String, Value: JSONRepresentable {
-  public var json: JSON { .object(mapValues(\.json)) }
+  // In generic code a key path is built anew at each call.
+  public var json: JSON { .object(mapValues { $0.json }) }
 }
 
 extension JSONRepresentable where Self: RawRepresentable<String> {

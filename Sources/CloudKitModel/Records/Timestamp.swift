@@ -5,6 +5,8 @@ public struct Timestamp: Sendable, Hashable, Comparable, JSONRepresentable {
   /// From `Date.distantPast` to the year 9999. Within them no arithmetic overflows and every calendar works.
   private static let range: ClosedRange<Int64> = -62_135_769_600_000...253_402_300_799_999
 
+  private static let style = Date.ISO8601FormatStyle()
+
   public let milliseconds: Int64
 
   /// Clamps `milliseconds` to the years 1 to 9999.
@@ -28,7 +30,7 @@ public struct Timestamp: Sendable, Hashable, Comparable, JSONRepresentable {
   public var date: Date { Date(timeIntervalSince1970: Double(milliseconds) / 1000) }
 
   /// In UTC and whole seconds, such as `2030-01-02T03:04:05Z`.
-  public var iso8601: String { Date.ISO8601FormatStyle().format(date) }
+  public var iso8601: String { Self.style.format(date) }
 
   /// The same with its milliseconds, if it has any.
   package var exactISO8601: String {

@@ -10,7 +10,6 @@ import Vocabulary
 /// Sends the writes of `ckbell record` to one zone, and reports on each. One that fails stops no other.
 @MainLoop
 struct RecordSender {
-  private static let batchBytes = 1 << 20
 
   let call: Invocation
   let database: CloudDatabase
@@ -25,8 +24,8 @@ struct RecordSender {
     var isAllWritten = true
     var rest = operations[...]
     while !rest.isEmpty {
-      var room = Self.batchBytes
-      let batch = rest.prefix(200).prefix { operation in
+      var room = Writer.bytesInRequest
+      let batch = rest.prefix(Writer.writesInRequest).prefix { operation in
         defer { room -= operation.record.approximateSize }
         return room > 0 && isOwn(operation) == rest.first.map(isOwn)
       }

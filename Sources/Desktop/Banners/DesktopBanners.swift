@@ -31,6 +31,9 @@ package final class DesktopBanners: BannerBackend {
     }
   }
 
+  /// Asks now whether the daemon answers, so that ``connect()`` need not wait for that.
+  package func expectBanner() { freedesktop.probe() }
+
   package func connect() async throws -> ScreenAbilities? {
     guard let daemon = try await freedesktop.connect() else { return nil }
     if hasShell == nil { hasShell = await bus.owner(of: ShellNotifications.object.name) != nil }

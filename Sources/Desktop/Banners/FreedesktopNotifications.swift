@@ -10,11 +10,15 @@ import Platform
 /// again, and would overwrite a stranger's notification if it were given an old one.
 @MainLoop
 final class FreedesktopNotifications {
+  /// For how long a probe speaks for the daemon.
+  private static let probeLife = Duration.milliseconds(100)
+
   private let onEvent: (BannerEvent) -> Void
   private(set) var daemon: NotificationDaemon?
 
   private let bus: Bus
   private let locations: Locations
+  private var lastProbe: (reply: Pending<[Variant]>, sentAt: Duration)?
   private var activationToken: (number: UInt32, text: String)?
 
   init(bus: Bus, locations: Locations, onEvent: @escaping (BannerEvent) -> Void) {
@@ -24,6 +28,7 @@ final class FreedesktopNotifications {
     let object = NotificationDaemon.object
     _ = bus.watchOwner(of: object.name) { [weak self] _ in
       self?.daemon = nil
+      self?.lastProbe = nil
       self?.onEvent(.screenChanged)
     }
     _ = bus.subscribe(sender: object.name, interface: object.interface) { [weak self] in
@@ -31,13 +36,23 @@ final class FreedesktopNotifications {
     }
   }
 
+  /// Sends a harmless call, whose reply shows that the daemon has not stalled. One that has just been sent will do.
+  func probe() {
+    guard let daemon else { return }
+    let now = SystemClock().uptime
+    if let lastProbe, now - lastProbe.sentAt < Self.probeLife { return }
+    lastProbe = (bus.send(NotificationDaemon.object(at: daemon.owner), "GetServerInformation"), now)
+  }
+
   func connect() async throws -> NotificationDaemon? {
     guard let known = daemon else {
       daemon = try await NotificationDaemon(on: bus, timeout: .seconds(25))
       return daemon
     }
+    probe()
+    let reply = lastProbe.take()?.reply
     do {
-      try await bus.call(NotificationDaemon.object(at: known.owner), "GetServerInformation")
+      _ = try await reply?.value
     } catch {
       daemon = nil
       throw error

@@ -29,7 +29,7 @@ final class CaptionReferences {
     /// The name of the share's participant who last changed `record`.
     func participant(whoChanged record: Record, at address: RecordAddress) -> String? {
       guard !found.isEmpty, let user = record.modified?.user else { return nil }
-      return found[CaptionReferences.share(of: record, at: address)]?.nameOfParticipant(user)
+      return found[record.share(beside: address)]?.nameOfParticipant(user)
     }
   }
 
@@ -74,7 +74,7 @@ final class CaptionReferences {
           record.target(of: $0, from: address)
         }
         if subscription.settings.uses(.user), !address.zone.isDefault {
-          targets.append(Self.share(of: record, at: address))
+          targets.append(record.share(beside: address))
         }
       }
     }
@@ -95,9 +95,4 @@ final class CaptionReferences {
     return Found(found: answers.compactMapValues(\.recordIfFound))
   }
 
-  private nonisolated static func share(of record: Record, at address: RecordAddress)
-    -> RecordAddress
-  {
-    RecordAddress(database: address.database, zone: address.zone, name: record.shareName)
-  }
 }

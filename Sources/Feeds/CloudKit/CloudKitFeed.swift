@@ -28,6 +28,7 @@ package final class CloudKitFeed: Feed {
   private let apiTransport: any HTTPTransport
   private let assetTransport: any HTTPTransport
   private let courierTransport: any HTTPTransport
+  private let requests: SharedRequests
   private let supervisor: Supervisor
   private let wakeup = Wakeup()
   private let lists = ListCatchUps()
@@ -63,6 +64,11 @@ package final class CloudKitFeed: Feed {
       account: context.account, user: user, clientID: try context.ledger.deviceID(),
       transport: apiTransport,
       clock: context.clock)
+    requests = SharedRequests(
+      container: container,
+      writer: Writer(
+        container: container, journal: context.ledger.journal, account: context.account.name,
+        isAgent: true, clock: context.clock))
     context.secrets?.onSignInChange = { [weak self] in self?.supervisor.restart() }
   }
 
@@ -126,7 +132,7 @@ package final class CloudKitFeed: Feed {
   }
 
   package func lookUp(_ addresses: [RecordAddress]) async -> [RecordAddress: RecordAnswer] {
-    let answers = await container.lookUp(addresses)
+    let answers = await requests.lookUp(addresses)
     if let fault = answers.values.compactMap(\.fault).first { noteIfSignedOut(by: fault) }
     return answers
   }
@@ -167,10 +173,7 @@ package final class CloudKitFeed: Feed {
 
   package func write(_ write: Write) async throws -> WriteResult {
     defer { wakeup.ring() }
-    let writer = Writer(
-      container: container, journal: context.ledger.journal, account: context.account.name,
-      isAgent: true, clock: clock)
-    let result = try await writer.perform([write])[0]
+    let result = try await requests.perform(write)
     result.failure.map(noteIfSignedOut)
     return result
   }

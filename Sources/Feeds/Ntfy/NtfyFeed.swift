@@ -19,6 +19,8 @@ final class NtfyFeed: Feed {
   private static let replayPause = Duration.milliseconds(100)
   /// A server with the default limits grants one more request after this long.
   private static let refill = Duration.seconds(5)
+  /// The status, which says when the server was last heard, lets the banner go first.
+  private static let reportDelay = Duration.milliseconds(50)
   /// A long replay is stored in parts of this many messages.
   private static let replayBatch = 5000
 
@@ -30,6 +32,7 @@ final class NtfyFeed: Feed {
   /// The topics whose cached messages were sent while nobody listened.
   private var missedTopics: Set<String>
   private var isConnected = false
+  private var reporting: Registration?
 
   private var ledger: Ledger { context.ledger }
   private var clock: any Timekeeper { context.clock }
@@ -98,16 +101,7 @@ final class NtfyFeed: Feed {
   func catchUp(list subscription: String) {}
 
   func messages(in topic: String) async throws -> [Record] {
-    var latest: [RecordAddress: (place: Int, record: Record)] = [:]
-    var count = 0
-    try await client(secret: context.secrets?.read()).poll([topic], since: NtfyClient.since(nil)) {
-      messages in
-      for message in messages where message.isChange && message.event != .clear {
-        count += 1
-        latest[message.address] = message.event == .message ? (count, message.record) : nil
-      }
-    }
-    return latest.values.sorted { $0.place < $1.place }.map(\.record)
+    try await client(secret: context.secrets?.read()).messages(in: topic)
   }
 
   func storingFiles(of edit: RecordEdit.Prepared, at address: RecordAddress) throws -> Record {
@@ -119,23 +113,12 @@ final class NtfyFeed: Feed {
   /// A message that has left the server's cache is as it was last seen.
   func fetch(_ address: RecordAddress, lastCopy: Record?) async -> RecordAnswer {
     do {
-      return try await latestState(at: address, lastCopy: lastCopy).map(RecordAnswer.found) ?? .gone
+      return try await client(secret: context.secrets?.read()).latestState(
+        at: address, lastCopy: lastCopy
+      ).map(RecordAnswer.found) ?? .gone
     } catch {
       return .unknown(error)
     }
-  }
-
-  private func latestState(at address: RecordAddress, lastCopy: Record?) async throws -> Record? {
-    var latest = lastCopy
-    try await client(secret: context.secrets?.read()).poll(
-      [address.zone.name], since: NtfyClient.since(lastCopy?.modified?.time)
-    ) { messages in
-      for message in messages where message.address == address && message.event != .clear {
-        latest = message.event == .message ? message.record : nil
-      }
-    }
-    // The copy may have the long text that the server only attaches.
-    return latest?.version == lastCopy?.version ? lastCopy : latest
   }
 
   func download(_ asset: Asset, to path: String, progress: @escaping (Int) -> Void) async throws {
@@ -264,8 +247,9 @@ final class NtfyFeed: Feed {
       supervisor.endCatchUp(shortfalls: shortfalls)
       let connectedAt = clock.uptime
       var isLive = false
+      report()
+      defer { reporting.take()?.cancel() }
       while true {
-        report()
         let silentSince = clock.uptime
         let events = try await next(of: stream, within: context.account.idleTimeout)
         // After a pause nothing is part of the replay, so an early stamp shows the server's clock.
@@ -286,6 +270,12 @@ final class NtfyFeed: Feed {
         }
         // What came before the step was noticed has been passed over as old, and a new stream replays it.
         if hasGoneBack { return }
+        reporting =
+          reporting
+          ?? clock.schedule(after: Self.reportDelay) { [self] in
+            reporting = nil
+            report()
+          }
         if clock.uptime - connectedAt > Self.secondLookDelay { supervisor.noteProgress() }
       }
     } catch let error as NtfyStream.ErrorLine {
@@ -385,36 +375,12 @@ final class NtfyFeed: Feed {
   }
 
   private func status(catchingUp: Bool) -> AccountStatus {
-    guard !context.subscriptions.isEmpty else {
-      return AccountStatus(
-        .blocked, "there is no topic to follow. Run: ckbell subscribe NAME --topic TOPIC",
-        cause: .noTopic)
-    }
-    let started = Set(watches.map(\.settings.name))
-    let statuses = context.subscriptions.map { settings in
-      let topic = settings.source.topic
-      if let reason = refused.reasons[topic] {
-        return SubscriptionStatus(
-          name: settings.name, .blocked, "the topic \(topic) is refused: \(reason)")
-      }
-      var status = SubscriptionStatus(
-        name: settings.name, started.contains(settings.name) && !catchingUp ? .connected : .starting
-      )
-      status.isCatchingUp = catchingUp
-      return status
-    }
-    let problems = statuses.filter { $0.state == .blocked }.prefix(4).map {
-      "\($0.name): \($0.detail)"
-    }
-    guard statuses.contains(where: { $0.state != .blocked }) else {
-      return AccountStatus(
-        refused.wantsSignIn ? .signedOut : .blocked, problems.joined(separator: "; "))
-    }
-    let notes = ["last heard from at \(clock.now.local("%T"))", context.proxyNote].compactMap(
-      \.self)
-    return AccountStatus(
-      catchingUp ? .starting : .connected, (notes + problems).joined(separator: "; "),
-      subscriptions: statuses)
+    NtfyStatus(
+      subscriptions: context.subscriptions, started: Set(watches.map(\.settings.name)),
+      refused: refused, isCatchingUp: catchingUp
+    )
+    .ofAccount(
+      noting: ["last heard from at \(clock.now.local("%T"))", context.proxyNote].compactMap(\.self))
   }
 
   private func recover(from error: any Error) -> Retry {

@@ -16,6 +16,17 @@ package enum InboxEvent: Sendable {
   case recordsChanged(subscription: String)
   case mutesChanged
   case commandsQueued
+
+  /// Whether a banner may come of it.
+  fileprivate var isNews: Bool {
+    if case .added(let item) = self { !item.isRead } else { false }
+  }
+}
+
+/// Who follows the inbox's commits.
+struct InboxObserver {
+  let willCommitNews: () -> Void
+  let didCommit: ([InboxEvent]) -> Void
 }
 
 /// The file behind the inbox's parts: its commits, its events and its sense of time.
@@ -29,7 +40,7 @@ final class Store {
   private(set) var database: Database
   let clock: any Timekeeper
   /// A command has none.
-  var observer: (([InboxEvent]) -> Void)?
+  var observer: InboxObserver?
   private var events: [InboxEvent] = []
   private var decisions: (logged: [Event], leftOut: Int) = ([], 0)
   /// The versions that an item or a ledger entry has stopped using in this commit.
@@ -86,6 +97,7 @@ final class Store {
       try database.transaction {
         let value = try body()
         for version in released { try deleteIfUnused(version: version) }
+        if events.contains(where: \.isNews) { observer?.willCommitNews() }
         return value
       }
     }
@@ -100,7 +112,7 @@ final class Store {
       EventLog.current.record(Event(.state, text, account: last.account, at: last.time))
     }
     decisions = ([], 0)
-    if !committed.isEmpty { observer?(committed) }
+    if !committed.isEmpty { observer?.didCommit(committed) }
     return value
   }
 

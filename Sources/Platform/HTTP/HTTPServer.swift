@@ -10,8 +10,14 @@ package final class HTTPServer {
   private static let bodyLimit = 64 << 20
 
   private let server: Object
+  private let socket: Object
   /// Where the server listens.
   package let address: WebAddress
+
+  /// The port is taken, or not allowed.
+  package struct BindError: Error, CustomStringConvertible {
+    package let description: String
+  }
 
   /// - Parameter port: 0 takes any free one.
   package init(
@@ -30,6 +36,7 @@ package final class HTTPServer {
       g_object_unref(certificate)
     }
     let (socket, boundPort) = try Self.listen(on: port)
+    self.socket = socket
     let options = SoupServerListenOptions(
       rawValue: tls == nil ? 0 : SOUP_SERVER_LISTEN_HTTPS.rawValue)
     try checked { soup_server_listen_socket(server.cast(), socket.cast(), options, $0) }
@@ -40,7 +47,11 @@ package final class HTTPServer {
     soup_server_add_handler(server.cast(), nil, acceptRequest, box(handler), releaseBox)
   }
 
-  package func stop() { soup_server_disconnect(server.cast()) }
+  package func stop() {
+    // libsoup ends the connections first, so a client that came straight back would be let in and cut off.
+    g_socket_close(socket.cast(), nil)
+    soup_server_disconnect(server.cast())
+  }
 
   /// libsoup's own listener queues only ten connections.
   private static func listen(on port: Int) throws -> (Object, port: UInt16) {
@@ -51,7 +62,9 @@ package final class HTTPServer {
     let socket = Object(taking: created)
     let wanted = Object(taking: g_inet_socket_address_new_from_string("127.0.0.1", guint(port)))
     g_socket_set_listen_backlog(socket.cast(), 1024)
-    try checked { g_socket_bind(socket.cast(), wanted.cast(), 1, $0) }
+    do { try checked { g_socket_bind(socket.cast(), wanted.cast(), 1, $0) } } catch {
+      throw BindError(description: "\(error)")
+    }
     try checked { g_socket_listen(socket.cast(), $0) }
     let bound = Object(taking: g_socket_get_local_address(socket.cast(), nil))
     return (socket, g_inet_socket_address_get_port(bound.cast()))

@@ -66,7 +66,7 @@ final class Object: @unchecked Sendable {
     -> Registration
   {
     let id = g_signal_connect_data(
-      raw, signal, callback, data, { data, _ in releaseBox(data) }, shim_connect_swapped)
+      raw, signal, callback, data, releaseHandler, shim_connect_swapped)
     return Registration { g_signal_handler_disconnect(self.raw, id) }
   }
 }
@@ -90,6 +90,9 @@ func unbox<Value>(_ data: UnsafeMutableRawPointer?, as type: Value.Type) -> Valu
 let releaseBox: @convention(c) (UnsafeMutableRawPointer?) -> Void = { data in
   data.map { Unmanaged<AnyObject>.fromOpaque($0).release() }
 }
+
+/// GLib calls this on whichever thread lets go of the object last, as the bus's own may.
+private let releaseHandler: GClosureNotify = { data, _ in releaseBox(data) }
 
 private let callBoxed: @convention(c) (UnsafeMutableRawPointer?) -> Void = { data in
   MainLoop.enter(unbox(data, as: (@MainLoop () -> Void).self))

@@ -88,7 +88,7 @@ package enum Host {
   }
 
   /// Returns freed memory to the system.
-  package static func trimMemory() { shim_trim_heap() }
+  package static func trimMemory() { malloc_trim(0) }
 
   package static func exit(_ status: Int32) -> Never { Glibc.exit(status) }
 

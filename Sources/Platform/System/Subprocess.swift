@@ -35,7 +35,9 @@ package final class Subprocess {
     _ arguments: [String], environment: [String: String] = [:], input: String = "/dev/null",
     output: String? = nil, errors: String? = nil
   ) throws {
-    let launcher = Object(taking: g_subprocess_launcher_new(.init(rawValue: 0)))
+    let isMerged = output != nil && output == errors
+    let launcher = Object(
+      taking: g_subprocess_launcher_new(isMerged ? shim_merge_errors : .init(rawValue: 0)))
     shim_detach_children(launcher.opaque)
     for name in Self.privateVariables { g_subprocess_launcher_unsetenv(launcher.opaque, name) }
     for (name, value) in environment {
@@ -43,7 +45,7 @@ package final class Subprocess {
     }
     g_subprocess_launcher_set_stdin_file_path(launcher.opaque, input)
     if let output { g_subprocess_launcher_set_stdout_file_path(launcher.opaque, output) }
-    if let errors { g_subprocess_launcher_set_stderr_file_path(launcher.opaque, errors) }
+    if let errors, !isMerged { g_subprocess_launcher_set_stderr_file_path(launcher.opaque, errors) }
     let vector = makeVector(arguments)
     defer { g_strfreev(vector) }
     let child = try checked { g_subprocess_launcher_spawnv(launcher.opaque, constant(vector), $0) }

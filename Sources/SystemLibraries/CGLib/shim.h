@@ -18,6 +18,7 @@
 
 // From GLib 2.88 on, Swift imports flags as option sets, without their C names.
 static const GConnectFlags shim_connect_swapped = G_CONNECT_SWAPPED;
+static const GSubprocessFlags shim_merge_errors = G_SUBPROCESS_FLAGS_STDERR_MERGE;
 static const GIOCondition shim_io_in = G_IO_IN;
 static const GDBusCallFlags shim_call_no_auto_start = G_DBUS_CALL_FLAGS_NO_AUTO_START;
 static const GDBusConnectionFlags shim_connection_to_bus =
@@ -81,18 +82,6 @@ static inline GPid shim_launch_detached(GDesktopAppInfo *entry, const char *uri,
                                             G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
                                             shim_detach_child, NULL, shim_note_launch, &process, error);
   return process;
-}
-
-// glibc keeps up to seven freed chunks of each small size out of malloc_trim's reach, and after a
-// backlog each holds a page of its own. So they are traded for chunks from holes in pages that stay.
-// The memory target needs the 0.4 MiB that this saves. With another allocator it does no harm.
-static inline void shim_trim_heap(void) {
-  for (size_t size = 24; size <= 1032; size += 16) {
-    void *volatile chunks[14];
-    for (int index = 0; index < 14; index++) chunks[index] = malloc(size);
-    for (int index = 13; index >= 0; index--) free(chunks[index]);
-  }
-  malloc_trim(0);
 }
 
 static inline void shim_raise_descriptor_limit(void) {

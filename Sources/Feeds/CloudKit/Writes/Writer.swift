@@ -7,6 +7,9 @@ import Platform
 /// Writes as this device: at most once, with a true report, and hiding nobody else's change.
 @MainLoop
 package struct Writer {
+  package static let writesInRequest: Int = 200
+  package static let bytesInRequest: Int = 1 << 20
+
   /// For the write's reply, and then again for settling it without one.
   private static let patience = Duration.seconds(15)
 
@@ -27,7 +30,7 @@ package struct Writer {
     self.clock = clock
   }
 
-  /// Takes up to 200 writes to one zone. It throws only before anything has been sent.
+  /// Takes as many writes to one zone as a request holds. It throws only before anything has been sent.
   package func perform(_ writes: [Write]) async throws -> [WriteResult] {
     guard let place = writes.first?.address else { return [] }
     let database = container.database(place.database)
