@@ -13,7 +13,7 @@ enum SignInPages {
       """
       <p class="quiet">ckbell</p><h1>Sign in to \(account)</h1>
       <div class="card" id="steps">
-      <p>A window opens at \(signIn.host). There, tick the box that keeps you signed in. Without it, a sign-in lasts 30 minutes.</p>
+      <p>A window opens at \(signIn.host). If it has a box that keeps you signed in, tick that, or a sign-in lasts 30 minutes.</p>
       <button autofocus data-url="\(signIn.text)" data-origins="\(origins.joined(separator: " "))"
         data-secret="\(secret)">Sign in</button>
       </div>

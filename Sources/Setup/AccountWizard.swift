@@ -40,22 +40,18 @@ package struct AccountWizard {
     self.console = console
   }
 
-  /// Returns whether the user has said yes to starting ckbell.
-  package mutating func run() async throws -> Bool {
+  /// - Parameter start: Starts the agent, if the user says yes to that.
+  package mutating func run(start: @MainLoop () async throws -> Void) async throws {
     let path = locations.configuration
     let old =
       Files.exists(path) ? try INIDocument(contentsOf: path) : try INIDocument("", path: path)
     if Array(values.keys) == ["api-token"], let name, old.section(.account, name) != nil {
-      try await replaceToken(of: name, in: old)
-      return false
+      return try await replaceToken(of: name, in: old)
     }
+    if let name { try requireNew(name, in: old) }
     try await (values["type"]?.lowercased() == "ntfy" ? askAboutNtfy() : askAboutCloudKit())
     let name = name ?? values["container"]?.split(separator: ".").last?.lowercased() ?? "ntfy"
-    guard old.section(.account, name) == nil else {
-      throw ConfigurationError(
-        "\(path) has an account \(name) already. Edit it there, or pick another name: ckbell init NAME. To replace its token: ckbell init \(name) --api-token -"
-      )
-    }
+    try requireNew(name, in: old)
     for key in SectionKind.account.pathKeys { values[key] = values[key].map { Files.absolute($0) } }
     let changes = namingSoleAccount(in: old) + [.init(.account, name, values)]
     let edit = try await save(changes, over: old, checking: name)
@@ -71,13 +67,24 @@ package struct AccountWizard {
     }
     // Like `ckbell install`, the flag alone starts nothing.
     let starts = isInstalling && installs == nil
-    if !starts { nextSteps.append(isInstalling ? "start" : "install --now") }
+    if starts {
+      try await start()
+    } else {
+      nextSteps.append(isInstalling ? "start" : "install --now")
+    }
     if installs == true { nextSteps = Array(nextSteps.prefix(1)) }
     let command = otherPath.map { "ckbell --config \"\($0)\"" } ?? "ckbell"
     if !nextSteps.isEmpty {
       console.print("Next:" + nextSteps.map { "\n  \(command) \($0)" }.joined())
     }
-    return starts
+
+  }
+
+  private func requireNew(_ name: String, in document: INIDocument) throws {
+    guard document.section(.account, name) != nil else { return }
+    throw ConfigurationError(
+      "\(locations.configuration) has an account \(name) already. Edit it there, or pick another name: ckbell init NAME. To replace its token: ckbell init \(name) --api-token -"
+    )
   }
 
   /// Returns the commands that are left for the user to run.

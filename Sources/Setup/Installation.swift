@@ -31,13 +31,16 @@ package enum Installation {
     Host.configDirectories.map { "\($0)/autostart/\(id).desktop" }.first(where: Files.exists)
   }
 
+  /// GLib looks for an entry's program without undoing the doubling of a percent sign.
+  static var isStartable: Bool { !Host.executable.contains("%") }
+
   /// Returns the paths written.
   ///
   /// - Parameter configuration: A file to use in place of the standard one.
   package static func install(configuration: String?) async throws -> [String] {
     let words = [Host.executable] + (configuration.map { ["--config", $0] } ?? [])
-    guard words.allSatisfy({ $0 == $0.printableLine }) else {
-      throw SetupFault.unprintablePath
+    guard isStartable, words.allSatisfy({ $0 == $0.printableLine }) else {
+      throw SetupFault.unstartablePath
     }
     for (path, file, quote) in files {
       let command = words.map { needsQuotes($0) ? quote($0) : $0 }.joined(separator: " ")

@@ -32,7 +32,8 @@ package struct Preview {
     async throws
   {
     func entry(
-      _ record: Record, at address: RecordAddress, alert: Alert?, references: [String: Record]
+      _ record: Record, at address: RecordAddress, alert: Alert?,
+      references: [String: Record] = [:], editor: String? = nil
     ) -> Entry {
       let isEdit =
         record.created != nil && record.created != record.modified
@@ -41,6 +42,7 @@ package struct Preview {
         address: address, record: record, reason: isEdit ? .updated : .created,
         subscription: subscription.name)
       values.references = references
+      values.variables[.user] = editor
       return Entry(
         caption: Caption(settings: subscription, alert: alert, values: values), record: record)
     }
@@ -49,7 +51,7 @@ package struct Preview {
       let messages = try await sampler.messages(of: subscription.source.topic)
       sampled = messages.count
       entries = messages.filter { subscription.source.matches($0.record) }.prefix(Self.limit).map {
-        entry($0.record, at: $0.address, alert: $0.alert, references: [:])
+        entry($0.record, at: $0.address, alert: $0.alert)
       }
     case .cloudKit:
       let samples = try await sampler.records(around: subscription)
@@ -59,14 +61,25 @@ package struct Preview {
       let targets = matching.flatMap { address, record in
         links.compactMap { record.target(of: $0, from: address) }
       }
+      let namesEditors = subscription.uses(.user)
+      let shares = matching.filter { namesEditors && !$0.address.zone.isDefault }.map {
+        $0.record.share(beside: $0.address)
+      }
       // As on a banner, what cannot be read stays empty.
-      let referred = try await sampler.container.lookUp(targets).compactMapValues(\.recordIfFound)
+      let user = namesEditors ? try? await sampler.container.currentUser() : nil
+      let referred = try await sampler.container.lookUp((targets + shares).distinct)
+        .compactMapValues(\.recordIfFound)
       let alert = subscription.notificationInfo.alertBody.map { Alert(title: nil, body: $0) }
       entries = matching.map { address, record in
         let references = links.compactMap { link in
           record.target(of: link, from: address).flatMap { referred[$0] }.map { (link, $0) }
         }
-        return entry(record, at: address, alert: alert, references: Dictionary(references) { $1 })
+        let editor = record.modified?.user.flatMap {
+          $0 == user ? "you" : referred[record.share(beside: address)]?.nameOfParticipant($0)
+        }
+        return entry(
+          record, at: address, alert: alert, references: Dictionary(references) { $1 },
+          editor: editor)
       }
       guard !sampler.hasKnownSchema else { return }
       warnings = SchemaCheck(sampler.schema(adding: samples.map(\.record))).problems(

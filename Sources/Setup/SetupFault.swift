@@ -8,7 +8,7 @@ enum SetupFault: Error, CustomStringConvertible {
   case secretTooLong(limit: Int)
   case unreadableInput(any Error)
   case accountGone(from: String)
-  case unprintablePath
+  case unstartablePath
 
   var description: String {
     switch self {
@@ -21,8 +21,8 @@ enum SetupFault: Error, CustomStringConvertible {
       "standard input: a secret passes the limit of \(byteCount(limit))"
     case .unreadableInput(let error): "standard input: \(error)"
     case .accountGone(let path): "the account is no longer in \(path)"
-    case .unprintablePath:
-      "a path with control characters cannot go into a desktop entry. Move ckbell to a plainer path"
+    case .unstartablePath:
+      "the desktop cannot start a program whose path has a % or a control character. Move ckbell to a plainer path"
     }
   }
 }

@@ -100,7 +100,7 @@ package struct SignIn {
     }
     console.printError(
       """
-      Sign in at this address, and tick the box that keeps you signed in. Without it, a sign-in lasts 30 minutes.
+      Sign in at this address. On Apple's page, tick the box that keeps you signed in, or a sign-in lasts 30 minutes.
 
         \(page.text)
 
@@ -109,7 +109,9 @@ package struct SignIn {
       For a browser on another machine, forward the port: ssh -L \(page.port):127.0.0.1:\(page.port) THIS-MACHINE
       If the API token's callback is a URL, you can instead sign in at
         \(signIn.url.text)
-      and paste the address at which the browser ends up:
+      and paste here the address at which the browser ends up.
+
+      Waiting for the sign-in.
       """)
     let pasting = spawn { await acceptPastes(for: signIn) }
     let opening = spawn { if opensBrowser { await openBrowser(at: page) } }

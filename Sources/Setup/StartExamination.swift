@@ -29,7 +29,9 @@ struct StartExamination {
   let locations: Locations
 
   func finding() async -> Finding {
-    let remedy = "Run: ckbell install"
+    let remedy =
+      Installation.isStartable
+      ? "Run: ckbell install" : "Move ckbell to a path without %, and run: ckbell install"
     guard let path = Installation.autostartEntry, locations.desktopEntry != nil else {
       return .warning(.autostart, "ckbell starts neither at login nor on a click", remedy: remedy)
     }

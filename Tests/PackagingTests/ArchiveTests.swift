@@ -26,8 +26,38 @@ struct ArchiveTests {
     }
   }
 
+  @Test func theLinksOfItsReadmeLeadToItsFiles() async throws {
+    try await Sandbox.run { s in
+      let folder = Files.parent(of: try await s.unpackArchive())
+      let links = try text(at: folder + "/README.md").matches(of: /\]\(([^)#]+)/).map {
+        String($0.1)
+      }
+      #expect(links.contains("docs/guide.md"))
+      #expect(links.filter { !Files.exists(folder + "/" + $0) } == [])
+    }
+  }
+
   @Test func itPlaysTheDemoWithItsWindow() async throws {
     try await Sandbox.run { s in try await PackagingTests.checkWindow(of: s.unpackArchive(), in: s)
+    }
+  }
+
+  @Test func unpackedOverARunningAgentItLosesNothing() async throws {
+    try await Sandbox.run(on: "dunst") { s in
+      s.binary = try await s.unpackArchive() + "/ckbell"
+      let agent = try await s.setUp(notes)
+      try await s.ckbell("install")
+      try await s.save(["before"])
+      try await s.history(count: 1)
+      _ = try await s.unpackArchive()
+      try await s.save(["meanwhile"])
+      try await s.banner("meanwhile")
+      try await s.ckbell("quit")
+      #expect(try await agent.finish() == 0)
+      try await s.save(["between"])
+      try await s.ckbell("start")
+      #expect(try await s.history(count: 3)[each: "title"] == ["before", "meanwhile", "between"])
+      try await s.ckbell("quit")
     }
   }
 

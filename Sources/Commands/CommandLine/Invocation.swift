@@ -40,8 +40,14 @@ struct Invocation {
       throw ValueError("\(problem)." + (suggestion ?? " " + usage))
     }
     guard command.operandCounts.contains(parsed.operands.count) else {
+      let stray = zip(arguments, arguments.dropFirst()).first {
+        [flags = parsed.flags] option, next in
+        option.after(prefix: "--").map(flags.contains) == true
+          && ["true", "false"].contains(next)
+      }
+      let remedy = stray.map { "Write \($0)=\($1)." } ?? usage
       throw ValueError(
-        "\(command.name) takes \(command.operands.nonEmpty ?? "no operands"). \(usage)")
+        "\(command.name) takes \(command.operands.nonEmpty ?? "no operands"). \(remedy)")
     }
     var locations = environment.locations
     locations.configuration =

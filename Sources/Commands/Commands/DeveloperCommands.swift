@@ -50,8 +50,12 @@ extension Command {
       throw ValueError("--tls-key needs --tls-certificate.")
     }
     let tls = call["tls-certificate"].map { (certificate: $0, key: call["tls-key"] ?? $0) }
-    let server = try HTTPServer(port: try call["port"].map(parsePort) ?? 8470, tls: tls) {
-      await cloud.respond(to: $0)
+    let port = try call["port"].map(parsePort) ?? 8470
+    let server: HTTPServer
+    do {
+      server = try HTTPServer(port: port, tls: tls) { await cloud.respond(to: $0) }
+    } catch let error as HTTPServer.BindError {
+      throw PlatformError("\(error). Choose another with --port")
     }
     let stop = Wakeup()
     Host.onTermination(stop.ring)

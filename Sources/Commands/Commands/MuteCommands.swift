@@ -19,7 +19,7 @@ extension Command {
       throw ValueError("Give either a duration or --until, not both.")
     }
     let end =
-      try duration.map { now + $0 }
+      try duration.map { (now + $0 + .milliseconds(999)).wholeSecond }
       ?? call["until"].map { text in
         guard let time = Timestamp(typed: text, now: now, isPast: false), time > now else {
           throw ValueError(

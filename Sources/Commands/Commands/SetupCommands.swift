@@ -23,12 +23,12 @@ extension Command {
     wizard.readsToken = call.has("token-stdin")
     wizard.followsCoreData = call.has("core-data") ? true : nil
     wizard.installs = call.has("install") ? true : nil
-    if try await wizard.run(), await call.runningAgent() == nil {
+    try await wizard.run {
+      guard await call.runningAgent() == nil else { return }
       try await Launch(locations: call.locations).startDetached()
       call.console.print("The agent is running.")
-    } else {
-      await call.announce(.apply)
     }
+    await call.announce(.apply)
   }
 
   static let login = Command(
