@@ -54,7 +54,23 @@ extension InboxModel {
     attempt { [self] in
       try writes.drafts.discard(draft)
       list.reload(holdsStill: false)
+      offerToRestore { [writes] in try writes.drafts.restore(draft) }
     }
+  }
+
+  package func discard(_ key: Drafts.Key) {
+    let text = writes.drafts[key]
+    let base = writes.drafts[baseOf: key]
+    writes.discard(key)
+    guard let text, text != base else { return }
+    offerToRestore { [writes] in
+      writes.restore(WriteModel.Typed(purpose: key.purpose, text: text, base: base), as: key)
+    }
+  }
+
+  private func offerToRestore(by restore: @escaping () throws -> Void) {
+    undo.push(.discarded(restore: restore))
+    onEffect(.toast(localized("Discarded"), offersUndo: true))
   }
 
   /// The action that the reply box is for: the chosen one, else one with a draft, else the first that asks.
@@ -133,6 +149,8 @@ extension InboxModel {
     {
       target.members[0].id = twin.id
     }
+    // The progress, and the button that stops it, are in the record's pane.
+    if target.members.count > 1, !panes.visible.contains(.record) { turn(to: .record) }
     guard offer.deletes == true else {
       _ = writes.run(offer, on: target, activationToken: makeActivationToken())
       return
@@ -186,9 +204,12 @@ extension InboxModel {
       report.receipts[member.id].flatMap { $0.undo.isEmpty ? nil : (member, $0) }
     }
     if !written.isEmpty {
-      remember(
+      undo.push(
         .written(
-          UndoStack.Write(account: report.target.account, records: written, reply: report.reply)))
+          WriteModel.Written(account: report.target.account, records: written, typed: report.typed))
+      )
+    } else if !report.receipts.isEmpty {
+      undo.push(.irreversible(label: report.label))
     }
     let values = [
       "action": report.label, "title": report.failures.first?.member.title.shortened(to: 40) ?? "",
@@ -203,7 +224,8 @@ extension InboxModel {
           localized("{action}: stopped after {done} of {all}", counts), offersUndo: !written.isEmpty
         ))
     } else if report.failures.isEmpty {
-      onEffect(.toast(localized("{action}: done", values), offersUndo: !written.isEmpty))
+      let text = report.isEdit ? localized("Saved") : localized("{action}: done", values)
+      onEffect(.toast(text, offersUndo: !written.isEmpty))
     } else {
       let text = localized(
         "{action} failed for {count} record", plural: "{action} failed for {count} records",

@@ -36,6 +36,15 @@ extension InboxModel {
     }
   }
 
+  /// One who is typing may not see the record change above the box.
+  func warnReply(ofChangeTo fields: [String]) {
+    guard let key = question.flatMap({ target?.draft(.action($0.name)) }), writes.drafts[key] != nil
+    else { return }
+    let names = fields.prefix(3).map(\.fieldLabel).joined(separator: ", ")
+    writes.warn(
+      localized("Changed by somebody else meanwhile: {fields}", ["fields": names]), at: key)
+  }
+
   func noteConflicts() {
     guard let target else { return }
     for field in editedFields {

@@ -27,7 +27,7 @@ extension InboxModel {
       if !list.filter.includesRead { select([]) }
       list.reload()
       guard !marked.isEmpty else { return }
-      remember(.markedRead(ids: marked))
+      undo.push(.markedRead(ids: marked))
       onEffect(
         .toast(
           localized(
@@ -40,7 +40,7 @@ extension InboxModel {
     let rows = list.rows.selected
     guard list.mode == .changes, list.place.hasItems, !rows.isEmpty else { return }
     let ids = rows.flatMap { [$0.id] + $0.twins }
-    remember(.forgotten(ids: ids, from: list.rows, generation: list.generation))
+    undo.push(.forgotten(ids: ids, from: list.rows, generation: list.generation))
     list.hidden.formUnion(ids)
     list.edit { $0.remove(Set(ids)) }
     select([])

@@ -42,7 +42,7 @@ extension InboxModel {
       await list.loadAll().value
       guard list.generation == generation, list.isWhole else { return }
       select(Set(list.rows.ids))
-      onEffect(.focus(.list))
+      if panes.visible.contains(.record) { onEffect(.focus(.list)) } else { turn(to: .record) }
     }
   }
 

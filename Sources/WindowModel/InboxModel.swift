@@ -15,6 +15,11 @@ package final class InboxModel {
     case focus(Pane)
     case focusDraft(Drafts.Key)
     case copy(String)
+
+    static func toast(about error: any Error) -> Effect {
+      let sentence = AgentError(error).sentence
+      return .toast(sentence, detail: sentence.count > 30 ? sentence : nil)
+    }
   }
 
   package var onChange: () -> Void = {}
@@ -26,6 +31,9 @@ package final class InboxModel {
   package let list: ListModel
   package let record: RecordModel
   package let writes: WriteModel
+  package private(set) lazy var undo: UndoStack = UndoStack(
+    agent: agent, list: list, record: record, writes: writes,
+    onEffect: { [weak self] in self?.onEffect($0) })
   package internal(set) var panes: Panes = Panes()
   /// The last that the agent gave, which holds only while ``agentNotice`` is `nil`.
   package private(set) var status: AgentStatus = AgentStatus()
@@ -36,8 +44,6 @@ package final class InboxModel {
 
   var selection: Selection = Selection()
   var offers: Offers = Offers()
-  var undo: UndoStack = UndoStack()
-  var undoing: Task<Void, Never>?
 
   let agent: any AgentLink
   let clock: any Timekeeper
@@ -68,6 +74,7 @@ package final class InboxModel {
     writes.onDraftsChange = { [unowned self] in
       if list.place == .drafts { list.reload() }
     }
+    record.onOthersText = { [unowned self] in warnReply(ofChangeTo: $0) }
     record.isOwn = writes.isOwn
     writes.onReport = { [unowned self] in finish($0) }
   }
@@ -221,8 +228,6 @@ package final class InboxModel {
   }
 
   func tell(of error: any Error) {
-    guard !(error is CancellationError) else { return }
-    let sentence = AgentError(error).sentence
-    onEffect(.toast(sentence, detail: sentence.count > 30 ? sentence : nil))
+    if !(error is CancellationError) { onEffect(.toast(about: error)) }
   }
 }

@@ -35,6 +35,18 @@ package struct Prompt: Sendable, Equatable {
       body: localized("Its subscriptions, sign-in and history go with it."), isDestructive: true)
   }
 
+  package static func remove(action label: String) -> Prompt {
+    Prompt(
+      heading: localized("Remove {name}?", ["name": label]), acceptLabel: localized("Remove"),
+      isDestructive: true)
+  }
+
+  package static var discardForm: Prompt {
+    Prompt(
+      heading: localized("Discard What You Typed?"), acceptLabel: localized("Discard"),
+      isDestructive: true)
+  }
+
   package static var addField: Prompt {
     Prompt(
       heading: localized("Add Field"), acceptLabel: localized("Add"), entryName: localized("Name"))

@@ -58,7 +58,7 @@ extension MainWindow {
     case .markAll: isRunning && model.hasUnread
     case .forget:
       isRunning && list.mode == .changes && list.place.hasItems && !list.rows.selection.isEmpty
-    case .undo: model.canUndo
+    case .undo: !model.undo.isEmpty
     case .openHandler: model.record.reply?.hasHandler == true
     case .addField: model.canWrite && model.record.id != nil
     case .deleteRecord: model.canWrite
@@ -106,7 +106,7 @@ extension MainWindow {
     case .markAll: model.markAllRead()
     case .forget: model.forgetSelection()
     case .undo:
-      model.takeBack()
+      model.undo.takeBack()
       toasts.dismiss()
     case .openHandler: model.runHandler()
     case .addField: spawn { [self] in await model.addField { await $0.ask(over: window)?.text } }

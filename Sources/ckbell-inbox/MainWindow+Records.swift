@@ -100,12 +100,17 @@ extension MainWindow {
       .set("halign", GTK_ALIGN_START).shown(name != nil)
       let view = FormView(form, extras: [remove])
       remove.on("clicked") { [model, weak view] in
-        view?.window.close()
-        model.attempt { try form.remove() }
+        guard let dialog = view?.window else { return }
+        model.attempt {
+          guard await Prompt.remove(action: form["label"]).ask(over: dialog) != nil else { return }
+          try form.remove()
+          dialog.close()
+        }
       }
       view.present(over: window)
-      view.suggest(
-        try await fieldsOfList().filter { $0.type == "STRING" }.map(\.name).distinct, for: "field")
+      let fields = try await fieldsOfList()
+      form.knownFields = fields.map(\.name)
+      view.suggest(fields.filter { $0.type == "STRING" }.map(\.name).distinct, for: "field")
     }
   }
 }

@@ -137,7 +137,7 @@ final class MainWindow {
       // A write that fails brings the window back, to say so.
       guard await model.writes.finishAll() || !mayReturn else { return window.present() }
       guard isQuitting || !mayReturn else { return }
-      await model.settleForgetting()?.value
+      await model.undo.settleForgetting()?.value
       await CommandRunner.endAll()
       await agent.bus.flush()
       Host.exit(0)

@@ -217,6 +217,32 @@ struct DialogTests {
     }
   }
 
+  @Test func aNewRecordKeepsItsWordsThroughARefusalAndEscape() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save(.note("a", ["stars": .int64(3)]))
+      try await s.openWindow()
+      try await s.click("notes, 1 unread")
+      try await s.keys("ctrl+shift+n")
+      try await s.fill("Title", with: "Half a thought")
+      try await s.fill("Stars", with: "many")
+      try await s.press("Create")
+      try await until("the marked row") {
+        try await s.controls()[each: "name"].contains {
+          $0.hasPrefix("'many' is not") && !$0.contains("stars:string")
+        }
+      }
+      for answer in ["Cancel", "Discard"] {
+        try await s.waitForFocus(on: "New Note")
+        try await s.see("Half a thought")
+        try await s.keys("Escape")
+        try await s.see("Discard What You Typed?")
+        if answer == "Discard" { try await s.press(answer) } else { try await s.keys("Escape") }
+      }
+      try await s.waitForFocus(on: "ckbell")
+    }
+  }
+
   @Test func anActionIsMadeInAFormAndAppearsAtOnce() async throws {
     try await onDesktop { s in
       try await s.setUp(notes)
@@ -242,6 +268,8 @@ struct DialogTests {
       try await s.choose("Edit “Resolve”…", fromMenu: "Return")
       try await s.see("status=done")
       try await s.press("Remove")
+      try await s.see("Remove Resolve?")
+      try await s.keys("Tab", "Return")
       try await until("the action to go") {
         try await s.ckbell("action", "list", "--json").objects.isEmpty
       }

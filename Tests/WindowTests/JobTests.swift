@@ -269,7 +269,7 @@ struct JobTests {
       try await s.press("Bread")
       try await s.see("Edit isDone")
       try await s.click("isDone")
-      try await s.see("Edit isDone: done")
+      try await s.see("Saved")
       try await s.keepWindowScreenshot("job-family-item")
       let saved = try await theirs.query(RecordQuery(recordType: "CD_Item"), in: zone).records
       #expect(saved.first { $0.name == "BREAD" }?["CD_isDone"] == .int64(1))

@@ -1,4 +1,5 @@
 import CloudKitModel
+import Glibc
 import Harness
 import Platform
 import Testing
@@ -50,7 +51,7 @@ struct RecordPaneTests {
       try await s.keys("ctrl+Return")
       try await s.see("Reply: done")
       try await s.keys("ctrl+z")
-      try await s.see("Drafts, 1", "Too soon", "Undone. The text is a draft again.")
+      try await s.see("Drafts, 1", "Too soon", "Undone for “a”. The text is a draft again.")
       #expect(try await s.stored("a")?["reply"] == nil)
     }
   }
@@ -69,13 +70,12 @@ struct RecordPaneTests {
       try await s.keepWindowScreenshot("window-date")
       try await s.keys("Right", "space", "Escape")
       try await s.press("Save")
-      try await s.see("Edit due: done")
+      try await s.see("Saved")
       guard case .timestamp(let due) = try await s.stored("a")?["due"] else {
         throw HarnessError("no date")
       }
-      #expect(
-        due.milliseconds != 1_600_000_020_000
-          && (due.milliseconds - 1_600_000_020_000) % 86_400_000 == 0)
+      // It opens on 13 September 2020, and the keys start at that page's first cell, 30 August.
+      #expect(due.milliseconds == 1_600_000_020_000 - 14 * 86_400_000)
     }
   }
 
@@ -162,6 +162,73 @@ struct RecordPaneTests {
     }
   }
 
+  @Test func aRecordWithNoFieldsAndACycleOfReferencesAreShown() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      for (name, other) in [("hen", "egg"), ("egg", "hen")] {
+        try await s.save(
+          .note(name, ["cause": .reference(Reference(recordName: other, zone: .test))]))
+      }
+      try await s.save(Record(name: "bare", type: "Note"))
+      try await s.history(count: 3)
+      try await s.openWindow()
+      try await s.see("Unread: hen")
+      try await s.keys("j")
+      try await s.see("Edit cause", "Details")
+      try await s.keys("j")
+      for next in ["hen", "egg", "hen"] { try await s.press("cause: " + next) }
+      try await s.see("cause: egg", "Note (1)")
+    }
+  }
+
+  @Test func aDraftOutlivesAKillOfTheAgentAndTheWindow() async throws {
+    try await onDesktop { s in
+      let agent = try await s.setUp(notes + actions)
+      try await s.save(["a"])
+      let window = try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.fill("Your reply", with: "Half a thought")
+      try await s.see("Drafts, 1")
+      for program in [agent, window] { try await program.stop(SIGKILL) }
+      try await s.startAgent()
+      try await s.openWindow()
+      try await s.click("Drafts, 1")
+      try await s.see("a")
+      try await s.keys("j")
+      try await s.press("Send")
+      try await s.see("Reply: done")
+      #expect(try await s.stored("a")?["reply"] == .string("Half a thought"))
+    }
+  }
+
+  @Test func anActionOnManyShowsItsProgressAndStopsAfterItsBatch() async throws {
+    try await onDesktop { s in
+      let release = Wakeup()
+      let released = spawn { await release.wait() }
+      try s.serveHere { request, _ in
+        let isOfAction = String(decoding: request.body, as: UTF8.self).contains("done")
+        if isOfAction { await released.value }
+        return nil
+      }
+      try await s.setUp(
+        notes + "[action resolve]\nsubscriptions = notes\nlabel = Resolve\nset = state=done\n")
+      try await s.save((0..<120).map { "n\($0)" })
+      try await s.history(count: 120)
+      try await s.openWindow()
+      try await s.see("Unread: n119")
+      try await s.keys("ctrl+a")
+      try await s.see("120 Items Selected")
+
+      try await s.press("Resolve")
+      try await s.press("Stop")
+      #expect(try await s.controls().contains { $0["role"].string == "progress bar" })
+
+      release.ring()
+      try await s.see("Resolve: stopped after 50 of 120", "70 Items Selected")
+    }
+  }
+
   @Test func aRefusedReplyWaitsWithItsOwnRecordThroughARestart() async throws {
     try await onDesktop { s in
       try await s.setUp(notes + actions)
@@ -198,10 +265,10 @@ struct RecordPaneTests {
       try await s.see("This field holds a whole number, such as 12.")
       try await s.keepWindowScreenshot("window-editing")
       try await s.keys("ctrl+a", "4", "Return")
-      try await s.see("Edit stars: done")
+      try await s.see("Saved")
       #expect(try await s.stored("a")?["stars"] == .int64(4))
       try await s.press("Undo")
-      try await s.see("Undone")
+      try await s.see("Undone for “a”. The text is a draft again.", "Drafts, 1")
       #expect(try await s.stored("a")?["stars"] == .int64(3))
     }
   }

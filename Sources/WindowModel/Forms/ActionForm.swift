@@ -29,6 +29,9 @@ package final class ActionForm: ConfigurationForm {
   /// Of the action, if it exists.
   package let name: String?
 
+  /// Those that the records have, as far as that is known.
+  package var knownFields: [String] = []
+
   private let commands: CommandRunner
 
   package init(subscription: String, commands: CommandRunner) {
@@ -86,7 +89,23 @@ package final class ActionForm: ConfigurationForm {
       entries["ask"] = self["question"]
     }
     let name = name ?? unusedName(stem, among: editor.document.sections(of: .action).map(\.name))
-    return try editor.applying([.init(.action, name, entries)])
+    let edit = try editor.applying([.init(.action, name, entries)])
+    if case .set(let assignments) = edit.settings.actions.first(where: { $0.name == name })?.effect
+    {
+      try refuseSlips(in: assignments.map(\.field))
+    }
+    return edit
+  }
+
+  /// Each write would refuse them.
+  private func refuseSlips(in fields: [FieldInput]) throws {
+    for field in fields where field.type == nil && !knownFields.contains(field.name) {
+      guard let meant = field.name.slip(among: knownFields) else { continue }
+      throw FormProblem(
+        key: isShown("set") ? "set" : "field",
+        text: localized(
+          "There is no field {name}. Did you mean {other}?", ["name": field.name, "other": meant]))
+    }
   }
 
   package func remove() throws {

@@ -108,6 +108,9 @@ package protocol Form: AnyObject {
   /// By key. A row that is switched off is empty.
   var values: [String: String] { get set }
 
+  /// Whether closing it unsaved would lose words that the user has written.
+  var holdsWords: Bool { get }
+
   func isShown(_ key: String) -> Bool
   /// Throws what can be seen to be wrong without asking a server.
   func check() throws
@@ -129,6 +132,7 @@ extension ConfigurationForm {
 }
 
 extension Form {
+  package var holdsWords: Bool { false }
   package subscript(key: String) -> String { isShown(key) ? values[key]?.trimmed ?? "" : "" }
 
   package var problem: FormProblem? {

@@ -16,6 +16,7 @@ package final class RecordForm: Form {
   package let rows: [FormRow]
   package var values: [String: String]
 
+  private let given: [String: String]
   private let source: ListSource
   private let commands: CommandRunner
   private let onCreated: () -> Void
@@ -34,6 +35,7 @@ package final class RecordForm: Form {
     title = localized("New {type}", ["type": source.recordType])
     self.source = source
     self.values = values
+    given = values
     self.commands = commands
     self.onCreated = onCreated
     let extra = [
@@ -58,6 +60,10 @@ package final class RecordForm: Form {
   /// What names a record comes first, as in its pane.
   private static func rank(of row: FormRow) -> Int {
     RecordLayout.isTitle(row.key) ? 0 : row.control == .lines ? 1 : row.control == .file ? 3 : 2
+  }
+
+  package var holdsWords: Bool {
+    rows.contains { $0.control != .toggle && self[$0.key] != given[$0.key, default: ""] }
   }
 
   package func isShown(_ key: String) -> Bool { true }
@@ -96,10 +102,22 @@ package final class RecordForm: Form {
   }
 
   package func save() async throws {
-    try await commands.run(
-      "record", operands: ["save", source.recordType] + arguments,
-      flags: ["lines", "as-this-device"],
-      options: source.keys.filter { ["account", "database", "zone"].contains($0.key) })
+    do {
+      try await commands.run(
+        "record", operands: ["save", source.recordType] + arguments,
+        flags: ["lines", "as-this-device"],
+        options: source.keys.filter { ["account", "database", "zone"].contains($0.key) })
+    } catch {
+      throw problem(ofField: "\(error)") ?? error
+    }
     onCreated()
+  }
+
+  /// A refusal that starts with a field's name marks its row, and loses the advice that is for a command line.
+  private func problem(ofField refusal: String) -> FormProblem? {
+    guard let (name, reason) = refusal.halves(around: ":"), rows.contains(where: { $0.key == name })
+    else { return nil }
+    return FormProblem(
+      key: name, text: reason.trimmed.replacing(/, or name another type.*/, with: "."))
   }
 }

@@ -51,8 +51,9 @@ package struct ListRow: Sendable, Equatable {
     changedAt = record.changedAt
     isUnread = record.isUnread
     title = Self.line(record.title)
-    let values = zip(columns, record.values(of: columns)).compactMap { name, value in
-      value.map { "\(name.fieldLabel) \($0.readableText.shortened(to: 40))" }
+    let values = zip(columns, record.values(of: columns)).compactMap { name, value -> String? in
+      guard let text = value?.readableText, text != record.title else { return nil }
+      return "\(name.fieldLabel) \(text.shortened(to: 40))"
     }
     text = Self.line((values + [record.body]).filter { !$0.isEmpty }.joined(separator: " · "))
     changeTag = record.changeTag

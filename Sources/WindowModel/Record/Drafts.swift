@@ -123,6 +123,16 @@ package final class Drafts {
     try removeLeftovers(beside: entry.path)
   }
 
+  /// Puts back one that has been discarded, before what has been typed in its place.
+  func restore(_ entry: Entry) throws {
+    listing = nil
+    let texts = [entry.text, text(at: entry.path)].compactMap(\.self)
+    try Files.write(Array(texts.joined(separator: "\n\n").utf8), to: entry.path)
+    if let id = entry.itemID {
+      try Files.write(Array(id.utf8), to: Self.start(of: entry.path) + ".item")
+    }
+  }
+
   private func entry(at path: String) -> Entry {
     Entry(
       path: path, stem: Files.name(of: Self.start(of: path)),

@@ -22,6 +22,15 @@ package enum FieldEntry: Sendable, Hashable {
     }
   }
 
+  /// The day that the text of a date starts with.
+  package static func day(in text: String) -> (year: Int, month: Int, day: Int)? {
+    guard let match = text.trimmed.prefixMatch(of: /(\d{4})-(\d\d)-(\d\d)/),
+      Timestamp(iso8601: String(match.0)) != nil,
+      let year = Int(match.1), let month = Int(match.2), let day = Int(match.3)
+    else { return nil }
+    return (year, month, day)
+  }
+
   /// The text of a date with another day, at the same time of day.
   package static func replacingDay(in text: String, with day: String) -> String {
     day + (text.trimmed.wholeMatch(of: /\d{4}-\d\d-\d\d(.*)/)?.1 ?? "")

@@ -109,7 +109,8 @@ package struct RecordContent: Sendable, Equatable {
       ]
       .compactMap { $0?.nonEmpty }.joined(separator: " · ").shortened(to: 300).printableLine
     changedAt = record?.modified?.time ?? item.changedAt
-    guard let record, !record.fields.isEmpty else {
+    // A push names its record without a version, and may carry none of its fields.
+    guard let record, !record.fields.isEmpty || record.changeTag != nil else {
       if item.body != self.title {
         setText(RichText(plain: item.body.drawable(upTo: Self.textLimit)))
       }

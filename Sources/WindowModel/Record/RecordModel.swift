@@ -30,6 +30,8 @@ package final class RecordModel {
   var onFailure: (any Error) -> Void = { _ in }
   /// The item is no longer in the history, or is hidden by a sign-out.
   var onVanish: (_ id: String) -> Void = { _ in }
+  /// Somebody else has changed the texts of these fields, while the record was open.
+  var onOthersText: (_ fields: [String]) -> Void = { _ in }
   /// Whether a version is one that this window has written, or may be.
   var isOwn: (_ recordKey: String, _ changeTag: String?) -> Bool = { _, _ in false }
 
@@ -214,8 +216,13 @@ package final class RecordModel {
       fresh.people = shown.people
       fresh.typeFields = shown.typeFields
     }
+    // The store lets go of a record that this window has deleted.
+    if fresh.isGone, fresh.record?.changeTag == nil { fresh.record = reply?.record ?? fresh.record }
     if let old = reply?.record, let new = fresh.record, old.changeTag != new.changeTag {
       earlier = isOwn(fresh.item.recordKey, new.changeTag) ? nil : earlier ?? old
+      let texts = new.displayFields.filter { $0.value.string != nil && $0.value != old[$0.name] }
+        .map(\.name)
+      if earlier != nil, !texts.isEmpty { onOthersText(texts) }
       // A row's title may be of the version before.
       if title == RecordContent.title(of: old) { title = RecordContent.title(of: new) }
     }

@@ -8,22 +8,6 @@ import Vocabulary
 /// Runs actions and edits, and keeps what was typed for them until it has been written.
 @MainLoop
 package final class WriteModel {
-  /// What has come of a write.
-  struct Report {
-    let label: String
-    let target: Target
-    /// By id, for those that went well.
-    var receipts: [String: WriteReceipt] = [:]
-    var failures: [Failure] = []
-    /// Those whose turn had not come when the user stopped it.
-    var skipped: [Target.Member] = []
-    var reply: (purpose: Drafts.Key.Purpose, text: String)?
-
-    var remaining: [Target.Member] { failures.map(\.member) + skipped }
-  }
-
-  typealias Failure = (member: Target.Member, error: AgentError)
-
   /// So many writes are handed to the agent at once, which sends them together.
   private static let batchSize = 50
 
@@ -38,6 +22,8 @@ package final class WriteModel {
   package let drafts: Drafts
   /// Why a draft is still here.
   package private(set) var failures: [Drafts.Key: String] = [:]
+  /// The drafts whose entry in ``failures`` only warns of somebody else's edit.
+  package private(set) var overtaken: Set<Drafts.Key> = []
   package private(set) var running: [Drafts.Key] = []
   package var batch: Batch?
   /// Until the user types again, Undo in an editor means the last write and not its text.
@@ -133,15 +119,25 @@ package final class WriteModel {
   func noteConflict(in field: String, nowHolding value: FieldValue?, of target: Target) -> Bool {
     let key = target.draft(.field(field))
     let current = value.map(ValueSyntax.editor.text(of:)) ?? ""
-    guard !running.contains(key), let original = drafts[baseOf: key], original != current else {
+    let isOutdated = target.members.contains { afterOwnWrites($0) != $0 }
+    guard !running.contains(key), !isOutdated, let original = drafts[baseOf: key],
+      original != current
+    else {
       return false
     }
     drafts[baseOf: key] = current
-    failures[key] = localized(
-      "Somebody has changed this to “{value}”. Save again to replace that with yours.",
-      ["value": current.shortened(to: 300)])
-    onChange()
+    guard drafts[key] != current else { return false }
+    warn(
+      localized(
+        "Somebody has changed this to “{value}”. Saving replaces that with yours.",
+        ["value": current.shortened(to: 300)]), at: key)
     return true
+  }
+
+  func warn(_ text: String, at key: Drafts.Key) {
+    failures[key] = text
+    overtaken.insert(key)
+    onChange()
   }
 
   func save(_ field: String, holding value: FieldValue?, of target: Target) {
@@ -153,12 +149,16 @@ package final class WriteModel {
     guard text != drafts[baseOf: key] || value == nil else { return discard(key) }
     do {
       let input = try FieldEntry.argument(text, for: field, holding: value)
-      write(Self.label(ofEditing: field), to: target, key: key, sending: text) { [agent] in
+      write(
+        Self.label(ofEditing: field), to: target, key: key, sending: text,
+        hasLines: value.flatMap { FieldEntry(field: field, holding: $0) }?.hasLines ?? true
+      ) { [agent] in
         var options = ActOptions(changeTag: $0.changeTag)
         options.isFromEditor = true
         return try await agent.edit($0.id, fields: [input], options)
       }
     } catch {
+      overtaken.remove(key)
       failures[key] = (error as? WriteRefusal)?.sentence ?? "\(error)"
       onChange()
     }
@@ -175,7 +175,7 @@ package final class WriteModel {
   }
 
   private static func label(ofEditing field: String) -> String {
-    localized("Edit {field}", ["field": field])
+    localized("Edit {field}", ["field": field.fieldLabel])
   }
 
   // MARK: Writing
@@ -188,7 +188,7 @@ package final class WriteModel {
   }
 
   /// Each edit is based on the version that this window has left, so a later change by anybody else stops it.
-  func takeBack(_ write: UndoStack.Write) async -> [Failure] {
+  func takeBack(_ write: Written) async -> [Failure] {
     let receipts = Dictionary(write.records.map { ($0.member.id, $0.receipt) }) { first, _ in first
     }
     let members = write.records.map { member, receipt in
@@ -200,21 +200,36 @@ package final class WriteModel {
       label: localized("Undo"), target: Target(account: write.account, members: members, offers: [])
     )
     // The draft comes first, so that no kill can fall between the two.
-    let key = write.reply.map { report.target.draft($0.purpose) }
-    let typed = key.flatMap { drafts[$0] }
-    let restored = write.reply.map {
-      ([$0.text] + [typed].compactMap(\.self)).joined(separator: "\n\n")
-    }
-    if let key, let restored { keep(restored, as: key) }
+    let withdrawDraft = write.typed.map { restore($0, as: report.target.draft($0.purpose)) }
+    let key = write.typed.map { report.target.draft($0.purpose) }
+    if let key { running.append(key) }
     await carryOut(&report) { [agent] in
       try await agent.edit(
         $0.id, fields: receipts[$0.id]?.undo ?? [], ActOptions(changeTag: $0.changeTag))
     }
+    if let key { running.removeFirst(of: key) }
     batch = nil
     let isUnchanged =
       report.receipts.isEmpty && report.failures.allSatisfy { $0.error == .conflict }
-    if let key, isUnchanged, drafts[key] == restored { keep(typed ?? "", as: key) }
+    if isUnchanged { withdrawDraft?() }
+    onChange()
     return report.failures
+  }
+
+  /// Makes a draft of what was sent. Returns a way to put things back, unless the user has typed on.
+  @discardableResult
+  func restore(_ typed: Typed, as key: Drafts.Key) -> () -> Void {
+    let later = drafts[key]
+    let laterBase = drafts[baseOf: key]
+    let restored = typed.restored(beside: later)
+    drafts[baseOf: key] = typed.base
+    keep(restored, as: key)
+    return { [self] in
+      guard drafts[key] == restored else { return }
+      guard let later else { return discard(key) }
+      drafts[baseOf: key] = laterBase
+      keep(later, as: key)
+    }
   }
 
   private func isRepeat(_ key: Drafts.Key) -> Bool {
@@ -231,6 +246,7 @@ package final class WriteModel {
   @discardableResult
   private func write(
     _ label: String, to target: Target, key: Drafts.Key, sending text: String?,
+    hasLines: Bool = true,
     each body: @escaping @MainLoop (Target.Member) async throws -> WriteReceipt
   ) -> Task<Void, Never>? {
     // A field is saved next. An action would be pressed again only by mistake.
@@ -240,12 +256,16 @@ package final class WriteModel {
     hasTypedSinceWriting = false
     for member in target.members { busyRecords[member.recordKey, default: 0] += 1 }
     failures[key] = nil
+    overtaken.remove(key)
     batch = target.members.count > 1 ? Batch(label: label, total: target.members.count) : nil
     onChange()
     lastWrite = spawn { [self] in
       await earlier?.value
       var report = Report(label: label, target: target)
-      if case .action = key.purpose { report.reply = text.map { (key.purpose, $0) } }
+      report.typed = text?.nonEmpty.map {
+        Typed(purpose: key.purpose, text: $0, base: drafts[baseOf: key], hasLines: hasLines)
+      }
+      if case .field = key.purpose { report.isEdit = true }
       await carryOut(&report, body)
       finish(report, key: key, sent: text)
       onReport(report)
@@ -329,18 +349,6 @@ package final class WriteModel {
       onDraftsChange()
     }
     onChange()
-  }
-}
-
-extension AgentError {
-  /// For the window. The agent's own words are a command's, which start in lower case.
-  package var sentence: String {
-    switch self {
-    case .conflict: localized("Nothing was written, since the record has changed.")
-    case .notRunning, .unanswered: localized("ckbell is not running")
-    case .unknownItem: localized("This item is no longer in the history.")
-    default: description.prefix(1).uppercased() + description.dropFirst()
-    }
   }
 }
 

@@ -31,7 +31,7 @@ final class FilterView: View {
       "model", object: fieldNames)
     comparisonRow.set("model", object: comparisonNames)
     widget = Widget.column(
-      spacing: 6, [chips.widget, .boxedList([fieldRow, comparisonRow, valueRow]), ticks.widget]
+      spacing: 6, [.boxedList([fieldRow, comparisonRow, valueRow]), ticks.widget, chips.widget]
     ).shown(false)
     fieldRow.on("notify::selected") { [weak self] in self?.chooseField() }
     comparisonRow.on("notify::selected") { [weak self] in self?.takeValue() }

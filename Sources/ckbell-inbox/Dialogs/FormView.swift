@@ -50,6 +50,14 @@ final class FormView {
     }
     accept.on("clicked") { [weak self] in self?.submit() }
     window.onKey("<Control>Return", isFirst: true) { [weak self] in self?.submit() }
+    window.receive("close-request", stops: true) { [weak self] _ in self?.closeUnsaved() }
+  }
+
+  private func closeUnsaved() {
+    guard form.holdsWords else { return window.destroy() }
+    spawn { [window] in
+      if await Prompt.discardForm.ask(over: window) != nil { window.destroy() }
+    }
   }
 
   func present(over parent: Widget) {
@@ -118,7 +126,7 @@ final class FormView {
     saving = spawn { [self] in
       do {
         try await form.save()
-        window.close()
+        window.destroy()
       } catch {
         guard !Task.isCancelled else { return }
         (show(FormProblem(error))?.widget ?? remark.set("selectable", true)).focus()

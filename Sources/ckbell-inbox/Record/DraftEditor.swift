@@ -48,15 +48,17 @@ final class DraftEditor: View {
       input = Widget(gtk_entry_get_type()).on("activate", onAccept).widening()
       content = input
       let pickers = (entry == .date ? [key] : []).map { key in
-        Widget.dayPicker {
-          model.writes.type(
-            FieldEntry.replacingDay(in: model.writes.drafts[key] ?? "", with: $0), into: key)
-        }
+        Widget.dayPicker(
+          shown: { FieldEntry.day(in: model.writes.drafts[key] ?? "") },
+          onPick: {
+            model.writes.type(
+              FieldEntry.replacingDay(in: model.writes.drafts[key] ?? "", with: $0), into: key)
+          })
       }
       frame = .row(spacing: 6, [input] + pickers)
     }
     accept = Widget.button(acceptLabel, onAccept).styled("suggested-action")
-    discard = .button(localized("Discard")) { model.writes.discard(key) }
+    discard = .button(localized("Discard")) { model.discard(key) }
     buttons = Widget.row(spacing: 6, [discard, accept]).set("halign", GTK_ALIGN_END)
     widget = .column(spacing: 6, [failure, frame, buttons])
     input.named(name).onKey("<Control>Return|<Control>KP_Enter", isFirst: true, onAccept)
@@ -74,7 +76,8 @@ final class DraftEditor: View {
     placeholder.shown(draft == nil)
     if failure.text("label") != reason ?? "", widget.holdsFocus { widget.scrollIntoView() }
     failure.show(reason ?? "")
-    accept.set("label", reason == nil ? acceptLabel : localized("Try Again"))
+    let hasFailed = reason != nil && !model.writes.overtaken.contains(key)
+    accept.set("label", hasFailed ? localized("Try Again") : acceptLabel)
     for button in [accept, discard] {
       // A button that is disabled would drop the focus.
       if button.holdsFocus, draft == nil || isBusy { focus() }

@@ -95,16 +95,36 @@ extension Widget {
   }
 
   /// Hands on each day that the user picks, such as `2030-01-02`.
-  static func dayPicker(onPick: @escaping @MainLoop (String) -> Void) -> Widget {
+  ///
+  /// - Parameters:
+  ///   - shown: The day on which it opens.
+  ///   - onPick: Also called when turning to another month moves the mark.
+  static func dayPicker(
+    shown: @escaping @MainLoop () -> (year: Int, month: Int, day: Int)?,
+    onPick: @escaping @MainLoop (String) -> Void
+  ) -> Widget {
     let calendar = Widget(gtk_calendar_get_type())
-    calendar.on("day-selected") { [identity = calendar.identity] in
-      let date = gtk_calendar_get_date(OpaquePointer(bitPattern: identity))
-      let day = g_date_time_format(date, "%F")
-      defer {
-        g_free(day)
-        g_date_time_unref(date)
+    let identity = calendar.identity
+    for signal in ["day-selected", "prev-month", "next-month", "prev-year", "next-year"] {
+      calendar.on(signal) {
+        let date = gtk_calendar_get_date(OpaquePointer(bitPattern: identity))
+        let day = g_date_time_format(date, "%F")
+        defer {
+          g_free(day)
+          g_date_time_unref(date)
+        }
+        day.map { onPick(String(cString: $0)) }
       }
-      day.map { onPick(String(cString: $0)) }
+    }
+    calendar.receive("map") { _ in
+      guard let date = shown(), let pointer = UnsafeMutableRawPointer(bitPattern: identity) else {
+        return
+      }
+      // Each step on the way must be a day that exists.
+      drawing {
+        Widget(retaining: pointer).set("day", 1).set("year", date.year)
+          .set("month", date.month - 1).set("day", date.day)
+      }
     }
     let name = localized("Pick a Day")
     return Widget(gtk_menu_button_get_type()).set("icon-name", "x-office-calendar-symbolic").set(

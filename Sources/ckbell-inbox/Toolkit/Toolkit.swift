@@ -91,6 +91,9 @@ extension Widget {
 
   func close() { gtk_window_close(cast()) }
 
+  /// Closes it without asking it first.
+  func destroy() { gtk_window_destroy(cast()) }
+
   func copy(_ text: String) { gdk_clipboard_set_text(gtk_widget_get_clipboard(cast()), text) }
 
   /// Lets the program that a button starts take the focus. X11 needs none.

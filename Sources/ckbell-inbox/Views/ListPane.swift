@@ -74,8 +74,10 @@ final class ListPane: View {
     let list = model.list
     header.draw(.list, among: model.panes.visible)
     title.set("label", list.place.title)
-    // Beside the window's own buttons, it would leave no room for the title.
-    markAll.shown(model.panes.visible.count > 1 && list.mode == .changes && list.place.hasItems)
+    // Beside the window's own buttons, these would leave no room for the title. The menu has both.
+    let hasRoom = model.panes.visible.count > 1
+    markAll.shown(hasRoom && list.mode == .changes && list.place.hasItems)
+    newRecord.shown(hasRoom && list.mode == .records)
     drawMenu()
     drawQuestion()
     views.shown(list.place.subscription != nil && (model.offersRecords || list.mode == .records))
@@ -115,7 +117,7 @@ final class ListPane: View {
   private func drawQuestion() {
     let list = model.list
     let isRecords = list.mode == .records
-    for button in [newRecord, filter, sort] { button.shown(isRecords) }
+    for button in [filter, sort] { button.shown(isRecords) }
     search.shown(list.place != .drafts)
     let isAscending = list.outlook.sort?.hasPrefix("-") == false
     sort.set(

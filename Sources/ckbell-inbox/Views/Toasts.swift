@@ -33,7 +33,7 @@ final class Toasts {
 
   /// Its `detail` is what a toast has no room for.
   func show(_ text: String, detail: String? = nil, offersUndo: Bool = false) {
-    if current?.offersUndo == true, !offersUndo { model.settleForgetting() }
+    if current?.offersUndo == true, !offersUndo { model.undo.settleForgetting() }
     dismiss()
     details = detail.map { .details($0, of: text) }
     let button =
@@ -45,7 +45,9 @@ final class Toasts {
       guard current?.toast.identity == identity else { return }
       current = nil
       // Its button's action comes after this.
-      if offersUndo { MainLoop.post { [self] in if current == nil { model.settleForgetting() } } }
+      if offersUndo {
+        MainLoop.post { [self] in if current == nil { model.undo.settleForgetting() } }
+      }
     }
   }
 

@@ -19,12 +19,13 @@ final class FakeAgent: AgentLink {
   private(set) var records: [String: Record] = [:]
   /// Every text that has been written, and to which record.
   private(set) var written: [(recordKey: String, text: String)] = []
-  /// The replies that an edit has replaced.
+  /// The typed texts that an Undo has replaced.
   private(set) var withdrawn: [String] = []
   private(set) var markedRead: [String] = []
   private(set) var lookups = 0
   private let clock: ManualClock
   private var versions = 0
+  private var itemCount = 0
 
   init(clock: ManualClock) { self.clock = clock }
 
@@ -34,7 +35,8 @@ final class FakeAgent: AgentLink {
     save(key, fields)
     let earlier = items.indices.filter { items[$0].recordKey == key && items[$0].state == .unread }
     for index in earlier { items[index].state = .superseded }
-    var item = ItemReport(id: "i\(items.count)", title: key)
+    var item = ItemReport(id: "i\(itemCount)", title: key)
+    itemCount += 1
     item.account = "test"
     item.subscription = "notes"
     item.recordKey = key
@@ -132,7 +134,7 @@ final class FakeAgent: AgentLink {
         let value = FieldValue(json: try JSON(parsing: json.after(prefix: "json=") ?? ""))
           as FieldValue?
       else { throw AgentError.invalid(fields[0]) }
-      return try write([name: value], to: id, options, isUndo: true)
+      return try write([name: value], to: id, options, isUndo: !options.isFromEditor)
     default: break
     }
     return .empty
@@ -191,8 +193,8 @@ final class FakeAgent: AgentLink {
       "\($0):json=" + (records[key]?[$0] ?? .string("")).json.serialized
     }
     written += fields.values.compactMap(\.string).map { (key, $0) }
-    if isUndo, let text = records[key]?["reply"]?.string, fields["reply"] != nil {
-      withdrawn.append(text)
+    if isUndo {
+      withdrawn += fields.keys.filter { $0 != "status" }.compactMap { records[key]?[$0]?.string }
     }
     save(key, fields)
     return AgentReply(WriteReceipt(changeTag: records[key]?.changeTag, undo: undo))

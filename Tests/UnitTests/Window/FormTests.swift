@@ -79,6 +79,18 @@ struct FormTests {
     }
   }
 
+  @Test(arguments: [("stauts=done", true), ("stauts:string=done", false), ("owner=me", false)])
+  func anActionWithASlipOfAFieldIsRefused(set: String, isRefused: Bool) async throws {
+    try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
+      let form = ActionForm(subscription: "s", commands: commands)
+      form.knownFields = ["status"]
+      form.values["effect"] = "set"
+      form.values["set"] = set
+      #expect(
+        form.problem?.text == (isRefused ? "There is no field stauts. Did you mean status?" : nil))
+    }
+  }
+
   @Test func anActionIsMadeFromItsLabel() async throws {
     try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
       let form = ActionForm(subscription: "s", commands: commands)

@@ -191,7 +191,7 @@ struct InboxModelTests {
       w.model.choose(try #require(w.model.target?.offers.last))
       await w.rest()
       if changesAgain { w.agent.change("n1", ["stars": .int64(5)]) }
-      w.model.takeBack()
+      w.model.undo.takeBack()
       await w.rest()
       #expect(w.agent.records["n1"]?["status"] == .string(changesAgain ? "done" : "open"))
     }
@@ -204,8 +204,8 @@ struct InboxModelTests {
       w.model.forgetSelection()
       await w.rest()
       #expect(w.model.list.rows.all.count == 4)
-      if isUndone { w.model.takeBack() }
-      w.model.settleForgetting()
+      if isUndone { w.model.undo.takeBack() }
+      w.model.undo.settleForgetting()
       await w.rest()
       #expect(w.agent.items.count == (isUndone ? 5 : 4))
       #expect(w.model.list.rows.all.count == w.agent.items.count)
@@ -219,7 +219,7 @@ struct InboxModelTests {
       w.model.markAllRead()
       await w.rest()
       #expect(w.model.list.rows.all.isEmpty)
-      w.model.takeBack()
+      w.model.undo.takeBack()
       await w.rest()
       #expect(w.model.list.rows.all.count == 13)
     }
@@ -269,7 +269,7 @@ struct InboxModelTests {
       await w.rest()
       for key in ["n4", "n3", "n2"] { await w.select(key) }
       w.model.forgetSelection()
-      w.model.takeBack()
+      w.model.undo.takeBack()
       await w.rest()
       #expect(w.model.list.rows.all.map(\.title) == ["n4", "n3", "n2", "n1", "n0"])
     }

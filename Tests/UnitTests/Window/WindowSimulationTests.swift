@@ -64,8 +64,10 @@ private final class WindowSimulation {
   private func act(_ step: Int) {
     let model = w.model
     let ids = w.model.list.rows.ids
-    switch Int.random(in: 0..<23, using: &random) {
-    case 20, 21: model.takeBack()
+    switch Int.random(in: 0..<27, using: &random) {
+    case 23, 24: edit("title \(step)")
+    case 25, 26: model.save("title")
+    case 20, 21: model.undo.takeBack()
     case 22: model.go(to: .drafts)
     case 0...3:
       if sabotage == .movingOnDiscards { w.replyKey.map(model.writes.discard) }
@@ -103,16 +105,29 @@ private final class WindowSimulation {
     guard var key = w.replyKey else { return }
     if sabotage == .sharedReplyBox { key = firstKey ?? key }
     firstKey = firstKey ?? key
+    type(text, into: key)
+  }
+
+  private func edit(_ text: String) {
+    guard w.model.record.reply != nil, let key = w.model.target?.draft(.field("title")) else {
+      return
+    }
+    w.model.edit("title")
+    type(text, into: key)
+  }
+
+  private func type(_ text: String, into key: Drafts.Key) {
     addressees[text] = Set(w.model.selectedIDs.compactMap { try? w.agent.item($0).recordKey })
     typed[key] = text
     replaced.append(w.model.writes.drafts[key] ?? "")
     w.model.writes.type(text, into: key)
   }
 
-  /// Only the end of an action on several rows may change the selection, to the rows that failed.
+  /// A row leaves the selection only with its record, or at the end of an action on several rows.
   private func letTimePass(_ span: Duration) async {
     let selection = w.model.list.rows.selection
     let mayShrink = w.model.writes.batch != nil || w.model.list.place == .drafts
+    let goneBefore = selection.filter(isGone)
     switch Int.random(in: 0..<12, using: &random) {
     case 0...3:
       w.agent.change(
@@ -120,9 +135,8 @@ private final class WindowSimulation {
         ["stars": .int64(.random(in: 0..<99, using: &random))])
       if sabotage == .arrivalSelects { w.model.moveSelection(by: -1) }
     case 10 where w.agent.isRunning && random.pick([true, false, false]):
-      // The selection ends with its row, so it is not checked across this.
       w.agent.vanish("n\(Int.random(in: 0..<12, using: &random))")
-      return await w.clock.advance(by: .seconds(5))
+
     case 4 where w.agent.isRunning:
       w.agent.isRunning = false
       w.model.agentLeft()
@@ -133,7 +147,8 @@ private final class WindowSimulation {
     }
     await w.clock.advance(by: span)
     let now = w.model.list.rows.selection
-    if now != selection, !(mayShrink && now.isSubset(of: selection)) {
+    let mustStay = mayShrink ? [] : selection.subtracting(goneBefore).filter { !isGone($0) }
+    if !now.isSubset(of: selection) || !now.isSuperset(of: mustStay) {
       violations.append("selection moved from \(selection) to \(now)")
     }
     if !w.agent.isRunning, w.model.sidebar.contains(where: { $0.health != nil }) {
@@ -141,16 +156,19 @@ private final class WindowSimulation {
     }
   }
 
+  private func isGone(_ id: String) -> Bool { (try? w.agent.item(id)) == nil }
+
   private func check() {
     for (key, text) in w.agent.written where addressees[text]?.contains(key) == false {
       violations.append("misdirected \(text) to \(key)")
     }
     let folder = w.locations.drafts(of: "test")
-    let kept = Files.names(in: folder).filter { !$0.hasSuffix(".item") }.compactMap {
-      try? Files.read(folder + "/" + $0)
-    }.map {
-      String(decoding: $0, as: UTF8.self)
-    }
+    let kept = Files.names(in: folder).filter { $0.contains(".action.") || $0.contains(".field.") }
+      .compactMap {
+        try? Files.read(folder + "/" + $0)
+      }.map {
+        String(decoding: $0, as: UTF8.self)
+      }
     func isAmong(_ texts: [String], _ text: String) -> Bool {
       texts.contains { $0.split(separator: "\n").contains(text[...]) }
     }
@@ -161,7 +179,9 @@ private final class WindowSimulation {
       violations.append("lost \(text) by undoing")
     }
     let listed = w.model.writes.drafts.all.map(\.text)
-    for text in typed.values where isAmong(kept, text) && !isAmong(listed, text) {
+    // An editor that holds just what its field does is no draft.
+    let titles = w.agent.records.values.compactMap { $0["title"]?.string }
+    for text in typed.values where isAmong(kept, text) && !isAmong(listed + titles, text) {
       violations.append("out of reach \(text)")
     }
     for (key, text) in typed where !isAmong(kept, text) {
@@ -188,7 +208,10 @@ struct WindowSimulationTests {
   }
 
   @Test func seededSchedulesLoseNoTextReadNothingUnseenAndKeepTheSelection() async throws {
-    for seed in scheduleSeeds { #expect(try await violations(seed: seed) == [], "seed \(seed)") }
+    for seed in scheduleSeeds {
+      let found = try await violations(seed: seed)
+      #expect(found == [], "seed \(seed)")
+    }
   }
 
   @Test(arguments: WindowSimulation.Sabotage.allCases)

@@ -18,7 +18,7 @@ struct WordsTests {
   }
 
   @MainLoop private func undo(in w: WindowBench) async {
-    w.model.takeBack()
+    w.model.undo.takeBack()
     await w.rest()
   }
 
@@ -43,6 +43,112 @@ struct WordsTests {
     }
   }
 
+  @Test(arguments: [false, true])
+  func anEditThatIsUndoneIsADraftAgainUnlessItStays(changesAgain: Bool) async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.model.edit("title")
+      let key = try #require(w.model.target?.draft(.field("title")))
+      w.model.writes.type("A better title", into: key)
+      w.model.save("title")
+      await w.rest()
+      if changesAgain { w.agent.change("n1", ["stars": .int64(1)]) }
+      await undo(in: w)
+      #expect(w.agent.records["n1"]?["title"] == .string(changesAgain ? "A better title" : "n1"))
+      #expect(w.model.writes.drafts.all.map(\.text) == (changesAgain ? [] : ["A better title"]))
+      #expect(w.model.writes.failures[key] == nil)
+    }
+  }
+
+  @Test(arguments: [("Second", "First\n\nSecond"), ("First, and more", "First, and more")])
+  func anUndoneEditJoinsWhatHasBeenTypedSince(since: String, draft: String) async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      let key = try #require(w.model.target?.draft(.field("title")))
+      w.model.edit("title")
+      w.model.writes.type("First", into: key)
+      w.model.save("title")
+      await w.rest()
+      w.model.edit("title")
+      w.model.writes.type(since, into: key)
+      await undo(in: w)
+      #expect(w.model.writes.drafts[key] == draft)
+    }
+  }
+
+  @Test(arguments: [false, true])
+  func aDiscardedDraftComesBack(fromTheList: Bool) async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.type("Thanks")
+      if fromTheList {
+        w.model.discard(w.model.writes.drafts.all[0])
+      } else {
+        w.model.discard(try #require(w.replyKey))
+      }
+      await w.rest()
+      #expect(w.model.writes.drafts.all == [])
+      await undo(in: w)
+      #expect(w.model.writes.drafts.all.map(\.text) == ["Thanks"])
+    }
+  }
+
+  @Test func undoAfterADeletionSaysSoAndLeavesTheStepBefore() async throws {
+    try await WindowBench.run { w in
+      var effects: [InboxModel.Effect] = []
+      await resolve("n1", in: w)
+      await w.select("n2")
+      w.model.confirm = { _ in true }
+      w.model.deleteRecords()
+      await w.rest()
+      w.model.onEffect = { effects.append($0) }
+      await undo(in: w)
+      #expect(resolved(in: w) == ["n1"])
+      await undo(in: w)
+      #expect(effects == [.toast("“Delete” cannot be undone"), .toast("Undone for “n1”")])
+    }
+  }
+
+  @Test func anUndoThatWorksForSomeSaysForHowMany() async throws {
+    try await WindowBench.run { w in
+      var effects: [InboxModel.Effect] = []
+      await w.select("n1", "n2", "n3")
+      w.model.choose(try #require(w.model.target?.offers.last))
+      await w.rest()
+      w.agent.change("n2", ["stars": .int64(1)])
+      w.model.onEffect = { effects.append($0) }
+      await undo(in: w)
+      #expect(
+        effects == [
+          .toast(
+            "Undone for 2 of 3", detail: "n2: Nothing was written, since the record has changed.")
+        ])
+    }
+  }
+
+  @Test func aColleaguesReplyIsAnnouncedAtTheBox() async throws {
+    try await WindowBench.run { w in
+      await w.select("n1")
+      w.type("Thanks")
+      let key = try #require(w.replyKey)
+      w.agent.change("n1", ["stars": .int64(1)])
+      await w.rest()
+      #expect(w.model.writes.failures[key] == nil)
+      w.agent.change("n1", ["reply": .string("Fixed")])
+      await w.rest()
+      #expect(w.model.writes.failures[key] == "Changed by somebody else meanwhile: Reply")
+    }
+  }
+
+  @Test func inANarrowWindowSelectAllLeadsToTheActions() async throws {
+    try await WindowBench.run { w in
+      w.model.resize(to: 360)
+      w.model.selectAll()
+      await w.rest()
+      #expect(w.model.panes.visible == [.record])
+    }
+  }
+
   @Test func undoGoesBackThroughSeveralRecordsAndSeveralWritesToOne() async throws {
     try await WindowBench.run { w in
       await w.select("n1")
@@ -51,7 +157,7 @@ struct WordsTests {
       await w.rest()
       await resolve("n1", "n2", in: w)
       #expect(resolved(in: w) == ["n1", "n2"])
-      for _ in 0..<3 { w.model.takeBack() }
+      for _ in 0..<3 { w.model.undo.takeBack() }
       await w.rest()
       #expect(resolved(in: w) == [])
       #expect(w.agent.records["n1"]?["reply"] == .string(""))

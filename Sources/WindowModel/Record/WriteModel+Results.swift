@@ -1,0 +1,47 @@
+import AgentAPI
+import Vocabulary
+
+/// What a write leaves for the window to tell of, and to take back.
+extension WriteModel {
+  /// What has come of a write.
+  struct Report {
+    let label: String
+    let target: Target
+    /// By id, for those that went well.
+    var receipts: [String: WriteReceipt] = [:]
+    var failures: [Failure] = []
+    /// Those whose turn had not come when the user stopped it.
+    var skipped: [Target.Member] = []
+    var typed: Typed?
+    /// Of a field, where it is not an action's.
+    var isEdit: Bool = false
+
+    var remaining: [Target.Member] { failures.map(\.member) + skipped }
+  }
+
+  /// A draft that has been sent or discarded.
+  struct Typed {
+    let purpose: Drafts.Key.Purpose
+    let text: String
+    /// What its field held before.
+    let base: String?
+    var hasLines: Bool = true
+
+    /// The draft that has this text again, and what has been typed since.
+    func restored(beside later: String?) -> String {
+      guard let later else { return text }
+      return later.contains(text) ? later : text + (hasLines ? "\n\n" : " ") + later
+    }
+  }
+
+  /// An action or an edit, on the records for which it went well.
+  struct Written {
+    let account: String
+    var records: [(member: Target.Member, receipt: WriteReceipt)]
+    let typed: Typed?
+    /// Taking it back has failed once, for a reason that may pass.
+    var hasFailed: Bool = false
+  }
+
+  typealias Failure = (member: Target.Member, error: AgentError)
+}
