@@ -6,14 +6,14 @@ import Rendering
 extension Bench {
   private static let unfolded = "secrets = file\nburst = 0"
 
-  /// Both clients against one real ntfy server.
+  /// Both clients against one real ntfy server. They take turns, so that a slow spell of the machine falls on both.
   func ntfy() async throws -> [Figure] {
     try await s.serveNtfy(isUnlimited: true)
     try s.configureNtfy(agent: "burst = 0", "[subscription alerts]\ntopic = ours")
     let agent = try await s.startAgent()
     let peer = try await startListeningPeer()
-    func latency(_ topic: String) async throws -> Double {
-      try await median(of: 101) { index in
+    func latency(_ topic: String, _ index: Int) async throws -> Double {
+      try await median(of: 1) { _ in
         var start = 0.0
         return try await timeOfBanner {
           start = now
@@ -21,7 +21,12 @@ extension Bench {
         } - start
       }
     }
-    let live = (ours: try await latency("ours"), peer: try await latency("peer"))
+    var samples: (ours: [Double], peer: [Double]) = ([], [])
+    for index in 0..<101 {
+      samples.ours.append(try await latency("ours", index))
+      samples.peer.append(try await latency("peer", index))
+    }
+    let live = (ours: samples.ours.median, peer: samples.peer.median)
     try await s.ckbell("read")
     for program in [agent, peer] { try await program.stop() }
 

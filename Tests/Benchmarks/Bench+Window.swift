@@ -81,14 +81,8 @@ extension Bench {
     try await s.app().database(.private).createZone(.test)
     try await save(0..<20_000)
     try await s.setUp(notes)
-    _ = try await s.execute([s.binary, "list", "notes", "--limit", "1"], within: .seconds(300))
-    try s.write(#"{"subscription": "notes", "mode": "records"}"#, to: s.state + "/window.json")
     let empty = try await measureEmptyWindow()
-    let window = try s.start([s.windowBinary])
-    try await s.execute([
-      "xdotool", "search", "--sync", "--onlyvisible", "--name", "^ckbell$", "windowfocus",
-    ])
-    await pause(.seconds(2))
+    let window = try await openWindowOnRecords()
     let memory = try window.privateDirty
     try await s.keys("j")
     try await scrollThroughTenThousandRows(by: "Records")
@@ -100,6 +94,48 @@ extension Bench {
         target: "2 times",
         isMet: max(memory, scrolled) <= empty.memory * 2)
     ]
+  }
+
+  /// From the action's key until the server has the last write, with 50 ms for each reply.
+  func actionOnThousand() async throws -> [Figure] {
+    var requests = 0
+    var writes = 0
+    try s.serveHere { request, _ in
+      guard request.url.segments.last == "modify" else { return nil }
+      requests += 1
+      writes += (try? JSON(parsing: request.body))?["operations"].elements.count ?? 0
+      await pause(.milliseconds(50))
+      return nil
+    }
+    try await s.app().database(.private).createZone(.test)
+    try await save(0..<1000)
+    try await s.setUp(notes + "[action resolve]\nsubscriptions = notes\nset = state=done\n")
+    try await openWindowOnRecords()
+    try await s.keys("ctrl+a")
+    await pause(.seconds(2))
+    requests = 0
+    writes = 0
+    let start = now
+    try await s.keys("1")
+    try await until("1,000 writes", within: .seconds(300)) { writes >= 1000 }
+    return [
+      Figure(
+        name: "Window: an action on 1,000 selected records, at 50 ms a write",
+        ours: "\((now - start).time), \(requests) requests",
+        target: "in batches: 50 requests", isMet: requests <= 50)
+    ]
+  }
+
+  @discardableResult
+  private func openWindowOnRecords() async throws -> Program {
+    _ = try await s.execute([s.binary, "list", "notes", "--limit", "1"], within: .seconds(300))
+    try s.write(#"{"subscription": "notes", "mode": "records"}"#, to: s.state + "/window.json")
+    let window = try s.start([s.windowBinary])
+    try await s.execute([
+      "xdotool", "search", "--sync", "--onlyvisible", "--name", "^ckbell$", "windowfocus",
+    ])
+    await pause(.seconds(2))
+    return window
   }
 
   private func scrollThroughTenThousandRows(by method: String) async throws {

@@ -27,6 +27,7 @@ let benchmarks: [(name: String, measure: @MainLoop (Bench) async throws -> [Figu
   ("topics", { try await $0.topics() }),
   ("window", { try await $0.window() }),
   ("window-records", { try await $0.windowOnRecords() }),
+  ("window-action", { try await $0.actionOnThousand() }),
   ("german", { try await $0.idleInGerman() }),
   ("serve", { try await $0.heldPolls() }),
 ]
