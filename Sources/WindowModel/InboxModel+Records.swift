@@ -25,7 +25,7 @@ extension InboxModel {
   }
 
   package func showCreatedRecord() {
-    onEffect(.toast(localized("Created")))
+    views.onEffect(.toast(localized("Created")))
     list.keepChecking(after: .zero)
     record.refresh(after: .zero)
   }
@@ -40,6 +40,6 @@ extension InboxModel {
     let output = try await commands.run(
       "list", query.subscription.nonEmpty, flags: ["csv"], options: options, savingTo: path)
     let saved = localized("Saved {file}", ["file": Files.name(of: path)])
-    onEffect(.toast(saved, detail: output.warnings.joined(separator: "\n\n").nonEmpty))
+    views.onEffect(.toast(saved, detail: output.warnings.joined(separator: "\n\n").nonEmpty))
   }
 }

@@ -5,88 +5,81 @@ import Platform
 import Rendering
 import Vocabulary
 
-/// All that the window knows. Its views draw this, and tell it what the user does.
+/// All that the window knows, in parts that each keep their own state. Views draw it, and tell it what the user does.
 @MainLoop
 package final class InboxModel {
-  /// What only a view can do.
-  package enum Effect: Sendable, Equatable {
-    /// `detail` is too long for a toast, and waits behind its button.
-    case toast(String, detail: String? = nil, offersUndo: Bool = false)
-    case focus(Pane)
-    case focusDraft(Drafts.Key)
-    case copy(String)
-
-    static func toast(about error: any Error) -> Effect {
-      let sentence = AgentError(error).sentence
-      return .toast(sentence, detail: sentence.count > 30 ? sentence : nil)
-    }
-  }
-
-  package var onChange: () -> Void = {}
-  package var onEffect: (Effect) -> Void = { _ in }
-  package var confirm: @MainLoop (Prompt) async -> Bool = { _ in false }
-  /// Lets a program that an action starts take the focus.
-  package var makeActivationToken: () -> String? = { nil }
-
+  package let views: ViewLink = ViewLink()
   package let list: ListModel
   package let record: RecordModel
   package let writes: WriteModel
-  package private(set) lazy var undo: UndoStack = UndoStack(
-    agent: agent, list: list, record: record, writes: writes,
-    onEffect: { [weak self] in self?.onEffect($0) })
-  package internal(set) var panes: Panes = Panes()
-  /// The last that the agent gave, which holds only while ``agentNotice`` is `nil`.
-  package private(set) var status: AgentStatus = AgentStatus()
-  /// Says why there is no current status.
-  package private(set) var agentNotice: Notice? = .connecting
-  /// By list, for those that have been looked at.
-  package var outlooks: [Place: Outlook] = [:]
-
-  var selection: Selection = Selection()
-  var offers: Offers = Offers()
+  package let undo: UndoStack
+  package let offers: Offers
+  package let selection: Selection
+  package let navigator: Navigator
+  package let actions: ActionModel
+  package let editors: Editors
+  package let tidying: Tidying
 
   let agent: any AgentLink
-  let clock: any Timekeeper
-  private var statusFetch: Task<Void, Never>?
-  private var isStatusOutdated = false
+  private let statusModel: StatusModel
   /// As the configuration has them; `nil` until they are asked for.
   private var knownActions: [ActionSettings]?
 
   package init(agent: any AgentLink, drafts: Drafts, clock: any Timekeeper) {
     self.agent = agent
-    self.clock = clock
-    list = ListModel(agent: agent, drafts: drafts, clock: clock)
-    record = RecordModel(agent: agent, clock: clock)
-    writes = WriteModel(agent: agent, clock: clock, drafts: drafts)
-    list.onChange = { [unowned self] in onChange() }
-    writes.onChange = list.onChange
+    statusModel = StatusModel(agent: agent, clock: clock)
+    list = ListModel(agent: agent, drafts: drafts, clock: clock, views: views)
+    record = RecordModel(agent: agent, clock: clock, views: views)
+    writes = WriteModel(agent: agent, clock: clock, drafts: drafts, views: views)
+    undo = UndoStack(agent: agent, list: list, record: record, writes: writes, views: views)
+    offers = Offers(
+      agent: agent, status: statusModel, list: list, record: record, drafts: drafts, views: views)
+    selection = Selection(
+      agent: agent, list: list, record: record, writes: writes, offers: offers, views: views)
+    navigator = Navigator(
+      agent: agent, clock: clock, status: statusModel, list: list, record: record,
+      selection: selection, views: views)
+    actions = ActionModel(
+      agent: agent, list: list, record: record, writes: writes, offers: offers,
+      selection: selection, navigator: navigator, undo: undo, views: views)
+    editors = Editors(
+      list: list, record: record, writes: writes, offers: offers, undo: undo, views: views)
+    tidying = Tidying(agent: agent, list: list, selection: selection, undo: undo, views: views)
+    connectParts()
+  }
+
+  /// The ways back, from each part to those that are built on it.
+  private func connectParts() {
+    statusModel.onChange = { [unowned self] in followStatus() }
     record.onChange = { [unowned self] in
-      markReadIfShown()
-      noteConflicts()
-      onChange()
+      navigator.markReadIfShown()
+      editors.noteConflicts()
+      views.onChange()
     }
-    list.onFailure = { [unowned self] in tell(of: $0) }
-    record.onFailure = list.onFailure
-    record.onVanish = { [unowned self] id in
+    record.onVanish = { [list] id in
       list.edit { $0.remove([id]) }
-      if list.place == .drafts { list.reload() }
+      list.reloadDrafts()
     }
-    writes.onDraftsChange = { [unowned self] in
-      if list.place == .drafts { list.reload() }
-    }
-    record.onOthersText = { [unowned self] in warnReply(ofChangeTo: $0) }
+    record.onOthersText = { [unowned self] in editors.warnReply(ofChangeTo: $0) }
     record.isOwn = writes.isOwn
-    writes.onReport = { [unowned self] in finish($0) }
+    writes.onDraftsChange = list.reloadDrafts
+    writes.onReport = { [unowned self] in actions.finish($0) }
   }
 
   // MARK: What to draw
+
+  /// The last that the agent gave, which holds only while ``agentNotice`` is `nil`.
+  package var status: AgentStatus { statusModel.last }
+  /// Says why there is no current status.
+  package var agentNotice: Notice? { statusModel.notice }
 
   package var sidebar: [SidebarEntry] {
     SidebarEntry.all(
       in: status, isCurrent: agentNotice == nil, drafts: writes.drafts.stems.count,
       browsed: list.place.source)
   }
-  private var actions: [ActionSettings] {
+
+  private var configuredActions: [ActionSettings] {
     if knownActions == nil, list.place.subscription != nil, let path = status.configuration {
       // A file that has a mistake gets a notice of its own.
       knownActions = (try? Settings(contentsOf: path))?.actions ?? []
@@ -96,7 +89,7 @@ package final class InboxModel {
 
   /// Those that the list's subscription has.
   package var actionsOfList: [ActionSettings] {
-    actions.filter { $0.subscriptions.contains { $0 == list.place.subscription } }
+    configuredActions.filter { $0.subscriptions.contains { $0 == list.place.subscription } }
   }
 
   package var offersRecords: Bool { status.hasRecords(list.place) }
@@ -138,68 +131,35 @@ package final class InboxModel {
     if case .configurationChanged = signal { knownActions = nil }
     switch signal {
     case .countsChanged, .mutesChanged, .accountChanged, .configurationChanged, .itemsReset:
-      readStatus()
+      statusModel.fetchSoon()
     case .item, .itemsChanged, .recordsChanged, .downloadProgress: break
     }
   }
 
   package func agentAppeared() {
     agentIsStarting()
-    readStatus()
+    statusModel.fetchSoon()
     list.reload()
     record.refresh(after: .zero)
   }
 
-  package func agentIsStarting() {
-    agentNotice = .connecting
-    onChange()
-  }
+  package func agentIsStarting() { statusModel.agentIsStarting() }
 
-  package func agentLeft(because reason: String? = nil) {
-    statusFetch?.cancel()
-    statusFetch = nil
-    agentNotice = .noAgent(reason: reason)
-    onChange()
-  }
+  package func agentLeft(because reason: String? = nil) { statusModel.agentLeft(because: reason) }
 
-  /// A burst of signals costs at most ten calls a second.
-  package func readStatus() {
-    isStatusOutdated = true
-    guard statusFetch == nil else { return }
-    statusFetch = spawn { [self] in
-      while isStatusOutdated {
-        isStatusOutdated = false
-        await fetchStatus()
-        await clock.sleep(for: .milliseconds(100))
-        guard !Task.isCancelled else { return }
-      }
-      statusFetch = nil
-    }
-  }
+  package func fetchStatus() async { await statusModel.fetch() }
 
-  package func fetchStatus() async {
-    let outcome = await Result(awaiting: {
-      try await agent.checkRevision()
-      return try await agent.status()
-    })
-    guard !Task.isCancelled else { return }
-    switch outcome.mapError(AgentError.init) {
-    case .success(let fresh):
-      status = fresh
-      writes.drafts.accounts = fresh.accounts.map(\.name)
-      writes.drafts.lookAgain()
-      agentNotice = nil
-    case .failure(let error):
-      agentNotice =
-        error.meansNoAgent ? .noAgent(reason: nil) : .attention(for: "ckbell", error.sentence)
-    }
+  private func followStatus() {
+    defer { views.onChange() }
+    guard agentNotice == nil else { return }
+    writes.drafts.accounts = status.accounts.map(\.name)
+    writes.drafts.lookAgain()
     let isGone =
       switch list.place {
       case .summary, .drafts: false
       default: !sidebar.contains { $0.place == list.place }
       }
-    if isGone, agentNotice == nil { go(to: .unread) }
-    onChange()
+    if isGone { navigator.go(to: .unread) }
   }
 
   /// Catches up by every route, as `ckbell refresh` does.
@@ -207,27 +167,24 @@ package final class InboxModel {
     attempt { [self] in
       try await agent.send(.refresh(account: list.place.account(in: status)))
       record.refresh(after: .zero)
-      onEffect(.toast(localized("Up to date")))
+      views.onEffect(.toast(localized("Up to date")))
     }
   }
 
-  /// Records that come into view are checked, unless their account has just been.
-  package func checkRecords() {
-    let account = status.accounts.first { $0.name == list.place.account(in: status) }
-    let age = account?.lastCheck.map { clock.now - $0 } ?? .zero
-    list.keepChecking(
-      after: list.place.source == nil ? max(list.timeBetweenChecks - age, .zero) : .zero)
+  /// A new subscription has no changes yet, so its records are what there is to see.
+  package func showSaved(subscription name: String) {
+    attempt { [self] in
+      try await agent.send(.apply)
+      await fetchStatus()
+      guard list.place != .subscription(name) else { return }
+      navigator.go(
+        to: .subscription(name), mode: status.hasRecords(.subscription(name)) ? .records : .changes)
+    }
   }
 
   /// Starts `body`, and tells the user if it fails.
   @discardableResult
   package func attempt(_ body: @escaping @MainLoop () async throws -> Void) -> Task<Void, Never> {
-    spawn { [self] in
-      do { try await body() } catch { tell(of: error) }
-    }
-  }
-
-  func tell(of error: any Error) {
-    if !(error is CancellationError) { onEffect(.toast(about: error)) }
+    views.attempt(body)
   }
 }

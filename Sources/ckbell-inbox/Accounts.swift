@@ -28,7 +28,7 @@ final class Accounts {
     spawn { [self] in
       do {
         try await commands.run("start")
-        model.readStatus()
+        await model.fetchStatus()
       } catch {
         model.agentLeft(because: "\(error)")
       }
@@ -47,14 +47,14 @@ final class Accounts {
   }
 
   func signOut(of name: String) async throws {
-    guard await model.confirm(.signOut(of: name)) else { return }
+    guard await model.views.confirm(.signOut(of: name)) else { return }
     try await commands.run("logout", name)
   }
 
   func remove(_ name: String) async throws {
-    guard await model.confirm(.remove(account: name)) else { return }
+    guard await model.views.confirm(.remove(account: name)) else { return }
     try await commands.run("remove", name, flags: ["yes"])
-    model.onChange()
+    model.views.onChange()
   }
 
   func signIn(to name: String) {
@@ -65,11 +65,11 @@ final class Accounts {
       await earlier?.value
       switch try Settings(contentsOf: commands.configuration).account(named: name).service {
       case .cloudKit:
-        model.onEffect(.toast(localized("Sign in to {name} in your browser", ["name": name])))
+        model.views.onEffect(.toast(localized("Sign in to {name} in your browser", ["name": name])))
         try await commands.run("login", name)
       case .ntfy: try await signInToNtfy(account: name)
       }
-      model.onEffect(.toast(localized("Signed in to {name}", ["name": name])))
+      model.views.onEffect(.toast(localized("Signed in to {name}", ["name": name])))
     }
   }
 

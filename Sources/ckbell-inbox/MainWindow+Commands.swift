@@ -18,26 +18,28 @@ extension MainWindow {
       }
     }
     actions.add("choose", takesText: true) { [model] name in
-      model.target?.offers.first { $0.name == name }.map(model.choose)
+      model.offers.target?.offers.first { $0.name == name }.map(model.actions.choose)
     }
-    actions.add("sortBy", takesText: true) { [model] in model.sort(by: $0.nonEmpty) }
+    actions.add("sortBy", takesText: true) { [model] in model.navigator.sort(by: $0.nonEmpty) }
     actions.add("editAction", takesText: true) { [self] in edit(action: $0) }
     for number in 1...9 {
       window.onKey("\(number)|KP_\(number)") { [model] in
-        model.target?.offers.dropFirst(number - 1).first.map(model.choose)
+        model.offers.target?.offers.dropFirst(number - 1).first.map(model.actions.choose)
       }
     }
     // These come here when no control has a use for them, as while a new list has no focused row.
     for (key, step) in [("Down", 1), ("Up", -1)] {
       window.onKey(key) { [self] in
-        if focusedPane != .record || model.selectedIDs.isEmpty { model.moveSelection(by: step) }
+        if focusedPane != .record || model.selection.ids.isEmpty {
+          model.navigator.moveSelection(by: step)
+        }
       }
     }
   }
 
   func drawCommands(in menu: Menu) {
     for command in Command.allCases { actions.enable(command.rawValue, isEnabled(command)) }
-    let offers = (model.target?.offers ?? []).map {
+    let offers = (model.offers.target?.offers ?? []).map {
       Menu.Entry(label: $0.label, action: "win.choose", target: $0.name)
     }
     let groups: [[Command]] = [
@@ -53,15 +55,15 @@ extension MainWindow {
     return switch command {
     case .markRead: isRunning && list.rows.selected.contains(where: \.isUnread)
     case .markUnread:
-      isRunning && list.mode == .changes && list.place.hasItems && !model.selectedIDs.isEmpty
-        && list.rows.selected.filter(\.isUnread).count < model.selectedIDs.count
+      isRunning && list.mode == .changes && list.place.hasItems && !model.selection.ids.isEmpty
+        && list.rows.selected.filter(\.isUnread).count < model.selection.ids.count
     case .markAll: isRunning && model.hasUnread
     case .forget:
       isRunning && list.mode == .changes && list.place.hasItems && !list.rows.selection.isEmpty
     case .undo: !model.undo.isEmpty
     case .openHandler: model.record.reply?.hasHandler == true
-    case .addField: model.canWrite && model.record.id != nil
-    case .deleteRecord: model.canWrite
+    case .addField: model.offers.canWrite && model.record.id != nil
+    case .deleteRecord: model.offers.canWrite
     case .switchView, .addAction: model.offersRecords && list.place.subscription != nil
     case .browse: isRunning && !model.browsableAccounts.isEmpty
     case .filter, .sort, .export, .notifyMe: isRunning && list.mode == .records
@@ -85,33 +87,35 @@ extension MainWindow {
   private func perform(_ command: Command) {
     let place = model.list.place
     let commands = accounts.commands
-    let pane = focusedPane ?? model.panes.current
+    let pane = focusedPane ?? model.navigator.panes.current
     switch command {
-    case .next: model.moveSelection(by: 1)
-    case .previous: model.moveSelection(by: -1)
-    case .back: model.goBack(from: pane)
-    case .nextPane: model.goRound(from: pane, by: 1)
-    case .previousPane: model.goRound(from: pane, by: -1)
+    case .next: model.navigator.moveSelection(by: 1)
+    case .previous: model.navigator.moveSelection(by: -1)
+    case .back: model.navigator.goBack(from: pane)
+    case .nextPane: model.navigator.goRound(from: pane, by: 1)
+    case .previousPane: model.navigator.goRound(from: pane, by: -1)
     case .mainMenu: openMainMenu()
-    case .unread: model.go(to: .unread)
-    case .all: model.go(to: .all)
-    case .switchView: model.go(to: place, mode: model.list.mode == .changes ? .records : .changes)
+    case .unread: model.navigator.go(to: .unread)
+    case .all: model.navigator.go(to: .all)
+    case .switchView:
+      model.navigator.go(to: place, mode: model.list.mode == .changes ? .records : .changes)
     case .search:
-      model.turn(to: .list)
+      model.navigator.turn(to: .list)
       list.focusSearch()
-      model.prepareSearch()
+      model.navigator.prepareSearch()
     case .refresh: model.refresh()
-    case .markRead: model.mark(asRead: true)
-    case .markUnread: model.mark(asRead: false)
-    case .markAll: model.markAllRead()
-    case .forget: model.forgetSelection()
+    case .markRead: model.selection.mark(asRead: true)
+    case .markUnread: model.selection.mark(asRead: false)
+    case .markAll: model.tidying.markAllRead()
+    case .forget: model.tidying.forgetSelection()
     case .undo:
       model.undo.takeBack()
       toasts.dismiss()
-    case .openHandler: model.runHandler()
-    case .addField: spawn { [self] in await model.addField { await $0.ask(over: window)?.text } }
-    case .deleteRecord: model.deleteRecords()
-    case .selectAll: model.selectAll()
+    case .openHandler: model.actions.runHandler()
+    case .addField:
+      spawn { [self] in await model.editors.addField { await $0.ask(over: window)?.text } }
+    case .deleteRecord: model.actions.deleteRecords()
+    case .selectAll: model.navigator.selectAll()
     case .browse: browse()
     case .filter: filter()
     case .sort: chooseOrder()
@@ -124,7 +128,7 @@ extension MainWindow {
       edit(action: nil)
     case .unsubscribe:
       model.attempt { [model] in
-        if await model.confirm(.unsubscribe(from: place.title)) {
+        if await model.views.confirm(.unsubscribe(from: place.title)) {
           try await commands.run("unsubscribe", place.title)
         }
       }
@@ -155,7 +159,7 @@ extension MainWindow {
     case .startAgent: accounts.startAgent()
     case .unlock:
       model.attempt { [agent] in if try await Keyring.unlock() { try await agent.send(.reload) } }
-    case .showRecords: model.go(to: model.list.place, mode: .records)
+    case .showRecords: model.navigator.go(to: model.list.place, mode: .records)
     case .subscribe(let account): subscribe(account: account)
     case .unmute(let subscription): send(.unmute(subscription: subscription))
     case .signIn(let account): accounts.signIn(to: account)

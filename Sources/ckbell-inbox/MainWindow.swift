@@ -50,7 +50,7 @@ final class MainWindow {
     actions = Actions(prefix: "win", of: window)
     toasts = Toasts(overlay: overlay, model: model)
     sidebar = SidebarView(model: model)
-    model.outlooks = memory.outlooks
+    model.navigator.outlooks = memory.outlooks
     inbox.set("vexpand", true).set("focusable", false).set(
       "child",
       object: .row([sidebar.widget, separators[0], list.widget, separators[1], record.widget]))
@@ -58,23 +58,25 @@ final class MainWindow {
     window.set("default-width", memory.width).set("default-height", memory.height).set(
       "maximized", memory.isMaximized)
     // A toast would take this key before the window does.
-    inbox.onKey("Escape") { [self] in model.goBack(from: focusedPane ?? model.panes.current) }
-    model.resize(to: memory.width)
+    inbox.onKey("Escape") { [self] in
+      model.navigator.goBack(from: focusedPane ?? model.navigator.panes.current)
+    }
+    model.navigator.resize(to: memory.width)
     connectModel()
     addCommands()
   }
 
   private func connectModel() {
-    model.onChange = { [self] in
+    model.views.onChange = { [self] in
       if !needsDrawing { MainLoop.post(draw) }
       needsDrawing = true
     }
-    model.onEffect = { [self] in carryOut($0) }
-    model.confirm = { await $0.ask(over: Toolkit.frontWindow) != nil }
-    model.makeActivationToken = { [window] in window.makeActivationToken() }
+    model.views.onEffect = { [self] in carryOut($0) }
+    model.views.confirm = { await $0.ask(over: Toolkit.frontWindow) != nil }
+    model.views.makeActivationToken = { [window] in window.makeActivationToken() }
     let room = inbox.horizontalAdjustment
     room.receive("changed") { [model] _ in
-      MainLoop.post { if room.pageSize > 0 { model.resize(to: room.pageSize) } }
+      MainLoop.post { if room.pageSize > 0 { model.navigator.resize(to: room.pageSize) } }
     }
     window.receive("close-request", stops: true) { [self] _ in quit() }
     Toolkit.onActivityChange { [self] in
@@ -102,7 +104,7 @@ final class MainWindow {
       let isKnown =
         !isRunning || memory.place.source != nil
         || model.sidebar.contains { $0.place == memory.place }
-      await (isKnown ? model.go(to: memory.place) : model.go(to: .unread)).value
+      await (isKnown ? model.navigator.go(to: memory.place) : model.navigator.go(to: .unread)).value
     }
     await show(request)
     if !isRunning { accounts.startAgent() }
@@ -111,18 +113,18 @@ final class MainWindow {
   func show(_ request: WindowRequest) async {
     isQuitting = false
     if let id = request.item {
-      await model.reveal(id)
+      await model.navigator.reveal(id)
     } else if let summary = request.summary {
-      await model.go(to: .summary(summary)).value
+      await model.navigator.go(to: .summary(summary)).value
     }
     needsDrawing = true
     draw()
     window.present(activationToken: request.activationToken)
     if request.item != nil || request.summary != nil || window.focused?.takesText != true {
-      model.turn(to: model.panes.visible.contains(.list) ? .list : .record)
+      model.navigator.turn(to: model.navigator.panes.visible.contains(.list) ? .list : .record)
     }
     if let name = request.action, let id = request.item {
-      await model.choose(actionNamed: name, of: id)
+      await model.actions.choose(actionNamed: name, of: id)
     }
   }
 
@@ -149,7 +151,7 @@ final class MainWindow {
     memory.height = window.number("default-height")
     memory.isMaximized = window.flag("maximized")
     memory.place = model.list.place
-    memory.outlooks = model.outlooks
+    memory.outlooks = model.navigator.outlooks
     // Losing this is not worth a message, or keeping the window open for.
     try? memory.save(in: locations)
   }
@@ -163,7 +165,7 @@ final class MainWindow {
     guard isActive else { return }
     // A day may have passed, which changes the list's headings.
     list.redrawRows()
-    model.checkRecords()
+    model.navigator.checkRecords()
   }
 
   // MARK: Drawing
@@ -171,14 +173,14 @@ final class MainWindow {
   private func draw() {
     guard needsDrawing else { return }
     needsDrawing = false
-    if memory.outlooks[model.list.place] ?? Outlook() != model.outlooks[model.list.place]
+    if memory.outlooks[model.list.place] ?? Outlook() != model.navigator.outlooks[model.list.place]
       ?? Outlook()
     {
       remember()
     }
     Widget.drawing {
       let isWelcome = model.agentNotice != nil && !accounts.commands.isSetUp
-      let visible = model.panes.visible
+      let visible = model.navigator.panes.visible
       let focused = focusedPane
       welcome.widget.shown(isWelcome)
       inbox.shown(!isWelcome)
@@ -194,11 +196,11 @@ final class MainWindow {
       preferences?.draw()
       toasts.move(to: visible.contains(.record) && !isWelcome ? record.toastArea : overlay)
       drawCommands(in: recordMenu)
-      if let focused, !visible.contains(focused) { focus(model.panes.current) }
+      if let focused, !visible.contains(focused) { focus(model.navigator.panes.current) }
     }
   }
 
-  private func carryOut(_ effect: InboxModel.Effect) {
+  private func carryOut(_ effect: ViewLink.Effect) {
     draw()
     switch effect {
     case .toast(let text, let detail, let offersUndo):

@@ -51,7 +51,7 @@ package final class BrowseForm: Form {
     _ = try settings.browsing(source)
   }
 
-  package func save() async throws { model.go(to: .browse(source)) }
+  package func save() async throws { model.navigator.go(to: .browse(source)) }
 }
 
 extension InboxModel {

@@ -29,9 +29,9 @@ package final class FilterForm: Form {
   }
 
   package func save() async throws {
-    do { try await model.check(predicate: self["predicate"]) } catch {
+    do { try await model.navigator.check(predicate: self["predicate"]) } catch {
       throw FormProblem(key: "predicate", text: AgentError(error).sentence)
     }
-    model.narrow(to: self["predicate"])
+    model.navigator.narrow(to: self["predicate"])
   }
 }

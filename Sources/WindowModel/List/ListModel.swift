@@ -11,9 +11,6 @@ package final class ListModel {
   /// How often Records are compared with the server, for each 200 of them.
   private static let checkInterval = Duration.seconds(60)
 
-  var onChange: () -> Void = {}
-  var onFailure: (any Error) -> Void = { _ in }
-
   package private(set) var place: Place = .unread
   package private(set) var outlook: Outlook = Outlook()
   package private(set) var search: String = ""
@@ -31,6 +28,7 @@ package final class ListModel {
   private let agent: any AgentLink
   private let drafts: Drafts
   private let clock: any Timekeeper
+  private let views: ViewLink
   private let lock = AsyncLock()
   /// `nil` once the last page has come.
   private var cursor: String?
@@ -41,10 +39,11 @@ package final class ListModel {
   private var needsReload = false
   private var checking: Task<Void, Never>?
 
-  init(agent: any AgentLink, drafts: Drafts, clock: any Timekeeper) {
+  init(agent: any AgentLink, drafts: Drafts, clock: any Timekeeper, views: ViewLink) {
     self.agent = agent
     self.drafts = drafts
     self.clock = clock
+    self.views = views
   }
 
   package var mode: ListMode { outlook.mode }
@@ -67,7 +66,7 @@ package final class ListModel {
 
   func edit(_ change: (inout Rows) -> Void) {
     change(&rows)
-    onChange()
+    views.onChange()
   }
 
   /// The rows of a search stay until the next one's are in, so that the list does not flicker.
@@ -187,6 +186,8 @@ package final class ListModel {
     }
   }
 
+  func reloadDrafts() { if place == .drafts { reload() } }
+
   /// Waits a moment first, so that a burst of changes costs one fetch.
   private func refreshSoon(wholly: Bool) {
     needsReload = needsReload || wholly
@@ -273,7 +274,7 @@ package final class ListModel {
         }
       } catch {
         // The notice says that there is no agent, and the list is loaded again when it is back.
-        if !Task.isCancelled, (error as? AgentError)?.meansNoAgent != true { onFailure(error) }
+        if !Task.isCancelled, (error as? AgentError)?.meansNoAgent != true { views.tell(of: error) }
       }
       if !Task.isCancelled { edit { $0.admit(within: room) } }
     }

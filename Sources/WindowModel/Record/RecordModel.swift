@@ -27,7 +27,6 @@ package final class RecordModel {
   private static let unaskedLimit: Int64 = 4 << 20
 
   var onChange: () -> Void = {}
-  var onFailure: (any Error) -> Void = { _ in }
   /// The item is no longer in the history, or is hidden by a sign-out.
   var onVanish: (_ id: String) -> Void = { _ in }
   /// Somebody else has changed the texts of these fields, while the record was open.
@@ -46,6 +45,7 @@ package final class RecordModel {
 
   private let agent: any AgentLink
   private let clock: any Timekeeper
+  private let views: ViewLink
   private var title: String?
   private var trail: [Step] = []
   /// Why some referrers may be missing.
@@ -61,9 +61,10 @@ package final class RecordModel {
   private var following: Task<Void, Never>?
   private var transfers: [FileAddress: Task<Void, Never>] = [:]
 
-  init(agent: any AgentLink, clock: any Timekeeper) {
+  init(agent: any AgentLink, clock: any Timekeeper, views: ViewLink) {
     self.agent = agent
     self.clock = clock
+    self.views = views
   }
 
   /// Whether the pane shows another record than the item's own.
@@ -137,11 +138,11 @@ package final class RecordModel {
       do { try await body() } catch {
         guard !Task.isCancelled else { return }
         if error as? AgentError == .unknownItem {
-          if goBack() { return onFailure(error) }
+          if goBack() { return views.tell(of: error) }
           onVanish(id)
           return open(nil, row: nil)
         }
-        if !AgentError(error).meansNoAgent { onFailure(error) }
+        if !AgentError(error).meansNoAgent { views.tell(of: error) }
       }
     }
   }
@@ -278,7 +279,7 @@ package final class RecordModel {
         try Task.checkCancellation()
         go(to: away.id ?? id, titled: away.record.map(RecordContent.title(of:)))
       } catch {
-        if !Task.isCancelled { onFailure(error) }
+        if !Task.isCancelled { views.tell(of: error) }
       }
     }
   }

@@ -1,4 +1,6 @@
 import AgentAPI
+import CloudKitModel
+import Rendering
 import Vocabulary
 
 /// What a write leaves for the window to tell of, and to take back.
@@ -17,6 +19,29 @@ extension WriteModel {
     var isEdit: Bool = false
 
     var remaining: [Target.Member] { failures.map(\.member) + skipped }
+
+    func toast(offersUndo: Bool) -> ViewLink.Effect {
+      let reasons = failures.map { "\($0.member.title): \($0.error.sentence)" }
+      let detail = skipped.isEmpty ? reasons.joined(separator: "\n\n").nonEmpty : nil
+      return .toast(summary, detail: detail, offersUndo: offersUndo)
+    }
+
+    private var summary: String {
+      guard skipped.isEmpty else {
+        return localized(
+          "{action}: stopped after {done} of {all}",
+          ["action": label, "done": "\(receipts.count)", "all": "\(target.members.count)"])
+      }
+      guard let title = failures.first?.member.title.shortened(to: 40) else {
+        return isEdit ? localized("Saved") : localized("{action}: done", ["action": label])
+      }
+      guard failures.count > 1 else {
+        return localized("{action} failed for “{title}”", ["action": label, "title": title])
+      }
+      return localized(
+        "{action} failed for {count} record", plural: "{action} failed for {count} records",
+        count: failures.count, ["action": label])
+    }
   }
 
   /// A draft that has been sent or discarded.

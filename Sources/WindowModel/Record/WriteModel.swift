@@ -14,7 +14,6 @@ package final class WriteModel {
   /// A second press within this time is the other half of a double click.
   private static let doubleClick = Duration.milliseconds(500)
 
-  var onChange: () -> Void = {}
   var onReport: (Report) -> Void = { _ in }
   /// A draft has come or gone.
   var onDraftsChange: () -> Void = {}
@@ -31,6 +30,7 @@ package final class WriteModel {
 
   private let agent: any AgentLink
   private let clock: any Timekeeper
+  private let views: ViewLink
   private var lastPress: (key: Drafts.Key, time: Duration)?
   private var ownTags: Set<String> = []
   /// By version: the one that a write from here made of it.
@@ -41,10 +41,11 @@ package final class WriteModel {
   private var busyRecords: [String: Int] = [:]
   private var isStopping = false
 
-  init(agent: any AgentLink, clock: any Timekeeper, drafts: Drafts) {
+  init(agent: any AgentLink, clock: any Timekeeper, drafts: Drafts, views: ViewLink) {
     self.agent = agent
     self.clock = clock
     self.drafts = drafts
+    self.views = views
   }
 
   func isOwn(recordKey: String, changeTag: String?) -> Bool {
@@ -70,7 +71,7 @@ package final class WriteModel {
     drafts[key] = isEmptyReply ? nil : text
     if isNew, !isEmptyReply, let id = key.itemID { drafts.note(itemID: id, for: key) }
     if isNew || isEmptyReply { onDraftsChange() }
-    onChange()
+    views.onChange()
   }
 
   package func discard(_ key: Drafts.Key) {
@@ -78,7 +79,7 @@ package final class WriteModel {
     failures[key] = nil
     drafts[baseOf: key] = nil
     onDraftsChange()
-    onChange()
+    views.onChange()
   }
 
   /// An action that asks sends its draft.
@@ -137,7 +138,7 @@ package final class WriteModel {
   func warn(_ text: String, at key: Drafts.Key) {
     failures[key] = text
     overtaken.insert(key)
-    onChange()
+    views.onChange()
   }
 
   func save(_ field: String, holding value: FieldValue?, of target: Target) {
@@ -160,7 +161,7 @@ package final class WriteModel {
     } catch {
       overtaken.remove(key)
       failures[key] = (error as? WriteRefusal)?.sentence ?? "\(error)"
-      onChange()
+      views.onChange()
     }
   }
 
@@ -171,7 +172,7 @@ package final class WriteModel {
     { [agent] in
       try await agent.edit($0.id, fields: [input], ActOptions(changeTag: $0.changeTag))
     }
-    onChange()
+    views.onChange()
   }
 
   private static func label(ofEditing field: String) -> String {
@@ -212,7 +213,7 @@ package final class WriteModel {
     let isUnchanged =
       report.receipts.isEmpty && report.failures.allSatisfy { $0.error == .conflict }
     if isUnchanged { withdrawDraft?() }
-    onChange()
+    views.onChange()
     return report.failures
   }
 
@@ -258,7 +259,7 @@ package final class WriteModel {
     failures[key] = nil
     overtaken.remove(key)
     batch = target.members.count > 1 ? Batch(label: label, total: target.members.count) : nil
-    onChange()
+    views.onChange()
     lastWrite = spawn { [self] in
       await earlier?.value
       var report = Report(label: label, target: target)
@@ -302,7 +303,7 @@ package final class WriteModel {
         }
         if isBatch { batch?.outcomes.append(Batch.Outcome(title: member.title, failure: failure)) }
       }
-      onChange()
+      views.onChange()
     }
     if isBatch { batch?.isRunning = false }
   }
@@ -348,7 +349,7 @@ package final class WriteModel {
       }
       onDraftsChange()
     }
-    onChange()
+    views.onChange()
   }
 }
 

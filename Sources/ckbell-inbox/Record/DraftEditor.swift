@@ -58,7 +58,7 @@ final class DraftEditor: View {
       frame = .row(spacing: 6, [input] + pickers)
     }
     accept = Widget.button(acceptLabel, onAccept).styled("suggested-action")
-    discard = .button(localized("Discard")) { model.discard(key) }
+    discard = .button(localized("Discard")) { model.editors.discard(key) }
     buttons = Widget.row(spacing: 6, [discard, accept]).set("halign", GTK_ALIGN_END)
     widget = .column(spacing: 6, [failure, frame, buttons])
     input.named(name).onKey("<Control>Return|<Control>KP_Enter", isFirst: true, onAccept)

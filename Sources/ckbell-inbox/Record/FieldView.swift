@@ -34,7 +34,7 @@ final class FieldView: View {
     self.model = model
     self.style = style
     edit = Widget.button(icon: "document-edit-symbolic", localized("Edit {field}", ["field": name]))
-    { model.edit(name) }.styled("flat pencil").set("valign", GTK_ALIGN_START)
+    { model.editors.edit(name) }.styled("flat pencil").set("valign", GTK_ALIGN_START)
     flag = .toggle(name)
     label.set("tooltip-text", name)
     switch style {
@@ -54,14 +54,15 @@ final class FieldView: View {
       ).styled("field short editable")
     }
     flag.on("notify::active") { [weak self] in
-      self.map { model.setFlag(name, to: $0.flag.flag("active")) }
+      self.map { model.editors.setFlag(name, to: $0.flag.flag("active")) }
     }
   }
 
   func draw(_ field: RecordContent.Field, draft: Drafts.Key?) {
     let isFlag = field.entry == .flag
     let isWriting =
-      model.target.map { model.writes.running.contains($0.draft(.field(field.name))) } == true
+      model.offers.target.map { model.writes.running.contains($0.draft(.field(field.name))) }
+      == true
     widget.styled("changed", field.isChanged)
     label.set(
       "label", draft == nil ? field.label.shortened(to: style == .short ? 48 : 120) : field.name)
@@ -73,7 +74,7 @@ final class FieldView: View {
       DraftEditor(
         $0, name: field.name, entry: field.entry ?? .text,
         acceptLabel: localized("Save"), model: model
-      ) { model.save(field.name) }
+      ) { model.editors.save(field.name) }
     }
     editors.first?.draw()
     edit.shown(field.entry != nil && draft == nil)
@@ -97,7 +98,7 @@ final class FieldView: View {
       spacing: 6,
       [
         label,
-        .button(localized("Copy the Whole Text")) { [model] in model.onEffect(.copy(whole)) },
+        .button(localized("Copy the Whole Text")) { [model] in model.views.onEffect(.copy(whole)) },
       ])
   }
 }

@@ -35,15 +35,15 @@ final class FieldsView {
     details = .expander(localized("Details"), .column(spacing: 12, [others.widget, facts.widget]))
     showAll.on("clicked") { [self] in
       showsAll = true
-      model.onChange()
+      model.views.onChange()
     }
-    details.on("notify::expanded") { model.onChange() }
+    details.on("notify::expanded") { model.views.onChange() }
   }
 
   func draw(_ content: RecordContent?) {
     if record != model.record.id { showsAll = false }
     record = model.record.id
-    let edited = model.editedFields
+    let edited = model.editors.editedFields
     let all = content?.fields ?? []
     let added = edited.filter { name in !all.contains { $0.name == name } }.map {
       RecordContent.Field(adding: $0)
@@ -83,13 +83,14 @@ final class FieldsView {
     }
     for (field, view) in zip(shown, views) {
       view.draw(
-        field, draft: edited.contains(field.name) ? model.target?.draft(.field(field.name)) : nil)
+        field,
+        draft: edited.contains(field.name) ? model.offers.target?.draft(.field(field.name)) : nil)
     }
     return views
   }
 
   private func makeButton(filling name: String) -> Widget {
-    Widget.button(shortening: "+ " + name.fieldLabel) { [model] in model.edit(name) }
+    Widget.button(shortening: "+ " + name.fieldLabel) { [model] in model.editors.edit(name) }
       .named(localized("Edit {field}", ["field": name])).set("tooltip-text", name).styled(
         "flat unfilled"
       ).flowing()

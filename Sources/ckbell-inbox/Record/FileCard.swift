@@ -107,7 +107,7 @@ final class FileCard: View {
     model.attempt {
       guard let destination = await Toolkit.frontWindow.choosePath(suggesting: name) else { return }
       try await copyFile(path, to: destination)
-      model.onEffect(.toast(localized("Saved {file}", ["file": Files.name(of: destination)])))
+      model.views.onEffect(.toast(localized("Saved {file}", ["file": Files.name(of: destination)])))
     }
   }
 }

@@ -52,9 +52,9 @@ final class RecordPane: View {
       Command.markUnread.button(icon: "mail-unread-symbolic"),
       .menuButton(icon: "view-more-symbolic", localized("Record Menu"), menu),
     ]
-    header = PaneHeader(title: .row(), end: buttons) { model.goBack(from: .record) }
+    header = PaneHeader(title: .row(), end: buttons) { model.navigator.goBack(from: .record) }
     copyText = .button(localized("Copy the Whole Text")) {
-      model.record.content?.wholeText.map { model.onEffect(.copy($0)) }
+      model.record.content?.wholeText.map { model.views.onEffect(.copy($0)) }
     }
     referrers = ReferrersView(model: model, onAdd: onAddRelated)
     fields = FieldsView(model: model)
@@ -78,14 +78,14 @@ final class RecordPane: View {
   }
 
   func draw() {
-    let ids = model.selectedIDs
+    let ids = model.selection.ids
     let content = model.record.content
     let hadFocus = widget.holdsFocus
     if subject != [model.record.id] + ids {
       subject = [model.record.id] + ids
       page.verticalAdjustment.scrollToTop()
     }
-    header.draw(.record, among: model.panes.visible, leadsBack: model.record.isAway)
+    header.draw(.record, among: model.navigator.panes.visible, leadsBack: model.record.isAway)
     let hasSubject = !ids.isEmpty || model.writes.batch != nil
     page.shown(hasSubject)
     empty.shown(!hasSubject)
@@ -97,7 +97,7 @@ final class RecordPane: View {
     subtitle.show(content?.subtitle ?? "")
     time.show(content?.changedAt?.dateAndTime ?? "")
     warnings.show(content?.warnings ?? []) { Widget.paragraph($0).styled("notice") }
-    strays.show(model.strayDrafts, make: makeCard)
+    strays.show(model.editors.strayDrafts, make: makeCard)
     drawActions()
     text.set("label", Markup(content?.text ?? RichText())).shown(content?.text != nil)
     copyText.shown(content?.wholeText != nil)
@@ -117,9 +117,9 @@ final class RecordPane: View {
   }
 
   private func drawActions() {
-    let target = model.target
-    let buttons = offers.show(model.buttons) { [model] offer in
-      Widget.button(shortening: offer.label) { model.choose(offer) }.styled(
+    let target = model.offers.target
+    let buttons = offers.show(model.offers.buttons) { [model] offer in
+      Widget.button(shortening: offer.label) { model.actions.choose(offer) }.styled(
         "destructive-action", offer.deletes == true
       ).flowing()
     }
@@ -138,12 +138,12 @@ final class RecordPane: View {
     for (outcome, label) in zip(all, outcomes.show(Array(all.indices)) { _ in .paragraph() }) {
       label.set("label", outcome.sentence).styled("error", outcome.failure != nil)
     }
-    let question = model.question
+    let question = model.offers.question
     let key = question.flatMap { target?.draft(.action($0.name)) }
     let editors = reply.show(key.map { [$0] } ?? []) { [model] in
       DraftEditor(
         $0, name: question?.question ?? "", entry: .text, acceptLabel: localized("Send"),
-        model: model, onAccept: model.sendReply)
+        model: model, onAccept: model.actions.sendReply)
     }
     editors.first?.draw()
   }
@@ -152,8 +152,8 @@ final class RecordPane: View {
     let buttons = Widget.row(
       spacing: 6,
       [
-        .button(localized("Discard")) { [model] in model.discard(draft) },
-        .button(localized("Copy")) { [model] in model.onEffect(.copy(draft.text)) },
+        .button(localized("Discard")) { [model] in model.editors.discard(draft) },
+        .button(localized("Copy")) { [model] in model.views.onEffect(.copy(draft.text)) },
       ])
     let text = Widget.paragraph(draft.text.shortened(to: RecordContent.textLimit)).set(
       "selectable", true)

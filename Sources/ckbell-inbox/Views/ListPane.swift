@@ -37,10 +37,10 @@ final class ListPane: View {
     let buttons = [
       newRecord, markAll, .menuButton(icon: "view-more-symbolic", localized("List Menu"), menu),
     ]
-    header = PaneHeader(title: title, end: buttons) { model.turn(to: .sidebar) }
+    header = PaneHeader(title: title, end: buttons) { model.navigator.turn(to: .sidebar) }
     views = Widget.row([changes, records.set("group", object: changes)]).set("homogeneous", true)
       .styled("linked")
-    waiting = Widget.button("", model.showWaitingRows).styled("suggested-action").set(
+    waiting = Widget.button("", model.navigator.showWaitingRows).styled("suggested-action").set(
       "halign", GTK_ALIGN_CENTER
     ).set("valign", GTK_ALIGN_START)
     notice = NoticeView(onRemedy: onRemedy)
@@ -51,31 +51,33 @@ final class ListPane: View {
       spacing: 6,
       [views, .row(spacing: 6, [search.widening(), filter, sort]), chips.widget, matching]
     ).styled("tools")
-    chips.onRemove = { model.narrow(to: Filter(model.list.outlook.predicate).removing($0).text) }
+    chips.onRemove = {
+      model.navigator.narrow(to: Filter(model.list.outlook.predicate).removing($0).text)
+    }
     for child in [header.widget, tools, notice.bar, overlay, notice.page] {
       widget.append(child)
     }
 
     for (button, mode) in [(changes, ListMode.changes), (records, .records)] {
       button.on("toggled") {
-        if button.flag("active") { model.go(to: model.list.place, mode: mode) }
+        if button.flag("active") { model.navigator.go(to: model.list.place, mode: mode) }
       }
     }
-    search.on("search-changed") { [search] in model.search(for: search.text()) }
-    search.onKey("Return|Down", isFirst: true) { model.moveSelection(by: 1) }
+    search.on("search-changed") { [search] in model.navigator.search(for: search.text()) }
+    search.onKey("Return|Down", isFirst: true) { model.navigator.moveSelection(by: 1) }
     search.onKey("Escape", isFirst: true) { [self] in
       search.set("text", "")
-      model.search(for: "")
-      model.turn(to: .list)
+      model.navigator.search(for: "")
+      model.navigator.turn(to: .list)
     }
   }
 
   func draw() {
     let list = model.list
-    header.draw(.list, among: model.panes.visible)
+    header.draw(.list, among: model.navigator.panes.visible)
     title.set("label", list.place.title)
     // Beside the window's own buttons, these would leave no room for the title. The menu has both.
-    let hasRoom = model.panes.visible.count > 1
+    let hasRoom = model.navigator.panes.visible.count > 1
     markAll.shown(hasRoom && list.mode == .changes && list.place.hasItems)
     newRecord.shown(hasRoom && list.mode == .records)
     drawMenu()

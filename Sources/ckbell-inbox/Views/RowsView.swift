@@ -56,15 +56,15 @@ final class RowsView: View {
 
   private func followUser() {
     selection.on("selection-changed") { [self] in
-      model.select(Set(selection.selectedPositions.map { rows[$0].id }))
+      model.selection.select(Set(selection.selectedPositions.map { rows[$0].id }))
     }
-    list.on("activate", model.enterRecord)
-    list.onKey("Return|KP_Enter", isFirst: true, model.enterRecord)
-    list.onKey("<Control>a", isFirst: true, model.selectAll)
-    list.onKey("Down", isFirst: true) { [model] in model.moveSelection(by: 1) }
-    list.onKey("Up", isFirst: true) { [model] in model.moveSelection(by: -1) }
+    list.on("activate", model.navigator.enterRecord)
+    list.onKey("Return|KP_Enter", isFirst: true, model.navigator.enterRecord)
+    list.onKey("<Control>a", isFirst: true, model.navigator.selectAll)
+    list.onKey("Down", isFirst: true) { [model] in model.navigator.moveSelection(by: 1) }
+    list.onKey("Up", isFirst: true) { [model] in model.navigator.moveSelection(by: -1) }
     list.onKey("Menu|<Shift>F10", isFirst: true) { [self] in
-      view(of: model.selectedIDs.first).map { popover.popUp(at: $0.item) }
+      view(of: model.selection.ids.first).map { popover.popUp(at: $0.item) }
     }
     list.makeOneTabStop()
     list.onFocusEntering { [self] in
@@ -92,14 +92,14 @@ final class RowsView: View {
     view.item.onClick(button: 1) { [model] in
       // GTK selects the row only after this handler has returned.
       MainLoop.post {
-        if model.list.rows.selection.count == 1, !model.panes.visible.contains(.record) {
-          model.enterRecord()
+        if model.list.rows.selection.count == 1, !model.navigator.panes.visible.contains(.record) {
+          model.navigator.enterRecord()
         }
       }
     }
     view.item.onClick(button: 3) { [self, unowned view] in
       guard let id = view.id else { return }
-      if !model.list.rows.selection.contains(id) { model.select([id]) }
+      if !model.list.rows.selection.contains(id) { model.selection.select([id]) }
       popover.popUp(at: view.item)
     }
   }
@@ -160,7 +160,7 @@ final class RowsView: View {
 
   /// With nothing selected the window itself takes the keys, and Down starts at the first row.
   func focus() {
-    guard let id = model.selectedIDs.first, let position = model.list.rows.position(of: id) else {
+    guard let id = model.selection.ids.first, let position = model.list.rows.position(of: id) else {
       return widget.window?.clearFocus() ?? ()
     }
     list.scroll(toPosition: position)

@@ -31,7 +31,7 @@ final class SidebarView: View {
           rows[$0.place]?.widget.identity == argument.object?.identity
         })
       else { return }
-      model.go(to: entry.place)
+      model.navigator.go(to: entry.place)
     }
   }
 
@@ -43,7 +43,7 @@ final class SidebarView: View {
     // The arrow keys move the highlight, and Return chooses.
     if !rows.widget.holdsFocus { rows.widget.selectListRow(rows[model.list.place]?.widget) }
     browse.shown(!model.browsableAccounts.isEmpty)
-    header.draw(.sidebar, among: model.panes.visible)
+    header.draw(.sidebar, among: model.navigator.panes.visible)
   }
 
   func focus() { (rows[model.list.place] ?? rows[.unread])?.widget.focus() }

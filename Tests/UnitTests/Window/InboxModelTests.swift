@@ -10,11 +10,11 @@ struct InboxModelTests {
   @Test func aRefusedReplyStaysWithItsRecordAndIsNamedByIt() async throws {
     try await WindowBench.run { w in
       var toasts: [String] = []
-      w.model.onEffect = { if case .toast(let text, _, _) = $0 { toasts.append(text) } }
+      w.model.views.onEffect = { if case .toast(let text, _, _) = $0 { toasts.append(text) } }
       w.agent.refuses = { _ in true }
       await w.select("n1")
       w.type("for n1")
-      w.model.sendReply()
+      w.model.actions.sendReply()
       await w.select("n2")
       #expect(w.replyKey.map { w.model.writes.drafts[$0] } == .some(nil))
       #expect(toasts == ["Reply failed for “n1”"])
@@ -46,7 +46,7 @@ struct InboxModelTests {
       await w.rest()
       #expect(w.model.record.content?.fields.filter(\.isChanged).map(\.text) == ["escalated"])
       w.type("seen")
-      w.model.sendReply()
+      w.model.actions.sendReply()
       await w.rest()
       #expect(w.agent.written.map(\.text) == ["seen"])
     }
@@ -55,7 +55,7 @@ struct InboxModelTests {
   @Test func referrersComeAlthoughAnotherListChangesWhileTheRecordLoads() async throws {
     try await WindowBench.run { w in
       w.agent.referrers = [RecordRow(id: "x1", title: "A comment")]
-      w.model.moveSelection(by: 1)
+      w.model.navigator.moveSelection(by: 1)
       for _ in 0..<20 {
         await w.clock.advance(by: .milliseconds(100))
         w.model.handle(.recordsChanged(subscription: "other"))
@@ -69,9 +69,9 @@ struct InboxModelTests {
     try await WindowBench.run { w in
       await w.select("n1")
       for (field, text) in [("status", "fixed"), ("stars", "5")] {
-        w.model.edit(field)
-        w.model.writes.type(text, into: try #require(w.model.target).draft(.field(field)))
-        w.model.save(field)
+        w.model.editors.edit(field)
+        w.model.writes.type(text, into: try #require(w.model.offers.target).draft(.field(field)))
+        w.model.editors.save(field)
       }
       await w.rest()
       #expect(w.agent.records["n1"]?["status"] == .string("fixed"))
@@ -85,7 +85,7 @@ struct InboxModelTests {
       w.agent.change("n2", ["reply": .string("theirs")])
       await w.rest()
       w.type("mine")
-      w.model.sendReply()
+      w.model.actions.sendReply()
       await w.rest()
       #expect(w.agent.written.map(\.recordKey) == ["n1"])
     }
@@ -106,7 +106,7 @@ struct InboxModelTests {
   @Test func movingThroughFiftyRowsLooksUpOnlyTheLast() async throws {
     try await WindowBench.run(records: 60) { w in
       for _ in 0..<50 {
-        w.model.moveSelection(by: 1)
+        w.model.navigator.moveSelection(by: 1)
         await w.clock.advance(by: .milliseconds(40))
       }
       await w.rest()
@@ -117,10 +117,10 @@ struct InboxModelTests {
 
   @Test func inANarrowWindowAnItemIsReadOnlyOnceItIsShown() async throws {
     try await WindowBench.run { w in
-      w.model.resize(to: 360)
+      w.model.navigator.resize(to: 360)
       for key in ["n4", "n3", "n2"] { await w.select(key) }
       #expect(w.agent.markedRead == [])
-      w.model.enterRecord()
+      w.model.navigator.enterRecord()
       await w.rest()
       #expect(w.agent.markedRead == ["i2"])
     }
@@ -131,7 +131,7 @@ struct InboxModelTests {
       await w.select("n1")
       w.agent.latency = { .milliseconds(10) }
       for _ in 0..<2 {
-        w.model.choose(try #require(w.model.target?.offers.last))
+        w.model.actions.choose(try #require(w.model.offers.target?.offers.last))
         await w.clock.advance(by: .milliseconds(150))
       }
       #expect(w.agent.written.count == 1)
@@ -140,11 +140,11 @@ struct InboxModelTests {
 
   @Test func aFailureAmongSeveralRowsStopsNoOtherAndStaysSelected() async throws {
     try await WindowBench.run { w in
-      w.model.go(to: .subscription("notes"), mode: .records)
+      w.model.navigator.go(to: .subscription("notes"), mode: .records)
       await w.rest()
       await w.select("n1", "n2", "n3")
       w.agent.refuses = { $0 == "n2" }
-      w.model.choose(try #require(w.model.target?.offers.last))
+      w.model.actions.choose(try #require(w.model.offers.target?.offers.last))
       await w.rest()
       #expect(w.agent.written.map(\.recordKey) == ["n3", "n1"])
       #expect(w.model.list.rows.selected.map(\.title) == ["n2"])
@@ -158,10 +158,10 @@ struct InboxModelTests {
   @Test func aWrongValueIsRefusedBeforeAnyRequest() async throws {
     try await WindowBench.run { w in
       await w.select("n1")
-      w.model.edit("stars")
-      let key = try #require(w.model.target?.draft(.field("stars")))
+      w.model.editors.edit("stars")
+      let key = try #require(w.model.offers.target?.draft(.field("stars")))
       w.model.writes.type("four", into: key)
-      w.model.save("stars")
+      w.model.editors.save("stars")
       #expect(w.model.writes.failures[key] == "This field holds a whole number, such as 12.")
       #expect(w.model.writes.running.isEmpty)
     }
@@ -170,15 +170,15 @@ struct InboxModelTests {
   @Test func aConflictShowsTheOtherValueAndKeepsWhatWasTyped() async throws {
     try await WindowBench.run { w in
       await w.select("n1")
-      w.model.edit("status")
-      let key = try #require(w.model.target?.draft(.field("status")))
+      w.model.editors.edit("status")
+      let key = try #require(w.model.offers.target?.draft(.field("status")))
       w.model.writes.type("mine", into: key)
-      w.model.save("status")
+      w.model.editors.save("status")
       w.agent.change("n1", ["status": .string("theirs")])
       await w.rest()
       #expect(w.model.writes.failures[key]?.contains("“theirs”") == true)
       #expect(w.model.writes.drafts[key] == "mine")
-      w.model.save("status")
+      w.model.editors.save("status")
       await w.rest()
       #expect(w.agent.records["n1"]?["status"] == .string("mine"))
     }
@@ -188,7 +188,7 @@ struct InboxModelTests {
   func aWriteIsUndoneUnlessTheRecordHasChangedAgain(changesAgain: Bool) async throws {
     try await WindowBench.run { w in
       await w.select("n1")
-      w.model.choose(try #require(w.model.target?.offers.last))
+      w.model.actions.choose(try #require(w.model.offers.target?.offers.last))
       await w.rest()
       if changesAgain { w.agent.change("n1", ["stars": .int64(5)]) }
       w.model.undo.takeBack()
@@ -201,7 +201,7 @@ struct InboxModelTests {
   func anItemIsForgottenOnlyOnceThatCannotBeUndone(isUndone: Bool) async throws {
     try await WindowBench.run { w in
       await w.select("n1")
-      w.model.forgetSelection()
+      w.model.tidying.forgetSelection()
       await w.rest()
       #expect(w.model.list.rows.all.count == 4)
       if isUndone { w.model.undo.takeBack() }
@@ -214,9 +214,9 @@ struct InboxModelTests {
 
   @Test func undoingMarkAllBringsTheRowsBack() async throws {
     try await WindowBench.run(records: 13) { w in
-      w.model.go(to: .unread)
+      w.model.navigator.go(to: .unread)
       await w.rest()
-      w.model.markAllRead()
+      w.model.tidying.markAllRead()
       await w.rest()
       #expect(w.model.list.rows.all.isEmpty)
       w.model.undo.takeBack()
@@ -229,22 +229,22 @@ struct InboxModelTests {
     try await WindowBench.run { w in
       await w.select("n1")
       w.agent.refuses = { _ in true }
-      w.model.setFlag("isUrgent", to: true)
+      w.model.editors.setFlag("isUrgent", to: true)
       await w.rest()
-      #expect(w.model.editedFields == [])
+      #expect(w.model.editors.editedFields == [])
     }
   }
 
   @Test func aFieldsDraftKnowsOfAConflictInTheNextWindowToo() async throws {
     try await WindowBench.run { w in
       await w.select("n1")
-      w.model.edit("status")
-      let key = try #require(w.model.target?.draft(.field("status")))
+      w.model.editors.edit("status")
+      let key = try #require(w.model.offers.target?.draft(.field("status")))
       w.model.writes.type("mine", into: key)
       w.agent.onSignal = { _ in }
       w.agent.change("n1", ["status": .string("theirs")])
       let next = InboxModel(agent: w.agent, drafts: Drafts(locations: w.locations), clock: w.clock)
-      spawn { await next.reveal("i5") }
+      spawn { await next.navigator.reveal("i5") }
       await w.rest()
       #expect(next.writes.failures[key]?.contains("“theirs”") == true)
     }
@@ -254,7 +254,7 @@ struct InboxModelTests {
     try await WindowBench.run { w in
       await w.select("n1", "n2", "n3")
       w.agent.refuses = { $0 == "n2" }
-      w.model.choose(try #require(w.model.target?.offers.last))
+      w.model.actions.choose(try #require(w.model.offers.target?.offers.last))
       let closing = spawn { (await w.model.writes.finishAll(), w.agent.written.count) }
       await w.rest()
       let (wentWell, written) = await closing.value
@@ -265,10 +265,10 @@ struct InboxModelTests {
 
   @Test func undoingForgetPutsAReadRowBackInItsPlace() async throws {
     try await WindowBench.run { w in
-      w.model.go(to: .unread)
+      w.model.navigator.go(to: .unread)
       await w.rest()
       for key in ["n4", "n3", "n2"] { await w.select(key) }
-      w.model.forgetSelection()
+      w.model.tidying.forgetSelection()
       w.model.undo.takeBack()
       await w.rest()
       #expect(w.model.list.rows.all.map(\.title) == ["n4", "n3", "n2", "n1", "n0"])
@@ -277,7 +277,7 @@ struct InboxModelTests {
 
   @Test func aRecordThatStopsMatchingMovesNoSelectedRow() async throws {
     try await WindowBench.run { w in
-      w.model.go(to: .subscription("notes"), mode: .records)
+      w.model.navigator.go(to: .subscription("notes"), mode: .records)
       await w.rest()
       await w.select("n2")
       w.agent.change("n4", ["status": .string("done")])
@@ -291,8 +291,8 @@ struct InboxModelTests {
     try await WindowBench.run { w in
       await w.select("n1")
       var answers = ["a=b", "zip code", "", "zip_code"]
-      await w.model.addField { _ in answers.removeFirst() }
-      #expect(w.model.editedFields == ["zip_code"])
+      await w.model.editors.addField { _ in answers.removeFirst() }
+      #expect(w.model.editors.editedFields == ["zip_code"])
     }
   }
 }

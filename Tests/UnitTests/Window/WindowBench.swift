@@ -30,7 +30,7 @@ struct WindowBench {
         model: InboxModel(agent: agent, drafts: Drafts(locations: locations), clock: clock))
       agent.onSignal = bench.model.handle
       bench.model.agentAppeared()
-      bench.model.go(to: .subscription("notes"))
+      bench.model.navigator.go(to: .subscription("notes"))
       await bench.rest()
       try await body(bench)
       await bench.rest()
@@ -41,10 +41,13 @@ struct WindowBench {
   func rest() async { await clock.advance(by: .seconds(60)) }
 
   /// The draft that the reply box shows.
-  var replyKey: Drafts.Key? { model.question.flatMap { model.target?.draft(.action($0.name)) } }
+  var replyKey: Drafts.Key? {
+    model.offers.question.flatMap { model.offers.target?.draft(.action($0.name)) }
+  }
 
   func select(_ keys: String...) async {
-    model.select(Set(keys.compactMap { key in model.list.rows.all.first { $0.title == key }?.id }))
+    model.selection.select(
+      Set(keys.compactMap { key in model.list.rows.all.first { $0.title == key }?.id }))
     await rest()
   }
 

@@ -40,9 +40,9 @@ private final class WindowSimulation {
   func run() async -> [String] {
     w.agent.latency = { [self] in .milliseconds(random.pick([5, 200, 200, 3000])) }
     w.agent.refuses = { [self] _ in random.pick([true, false, false]) }
-    w.model.onChange = { [self] in
+    w.model.views.onChange = { [self] in
       if let id = w.model.record.id, w.model.record.reply != nil,
-        w.model.panes.visible.contains(.record)
+        w.model.navigator.panes.visible.contains(.record)
       {
         mayBeRead.insert(id)
       }
@@ -57,7 +57,7 @@ private final class WindowSimulation {
     check()
     w.agent.latency = { .zero }
     w.agent.refuses = { _ in false }
-    w.model.onChange = {}
+    w.model.views.onChange = {}
     return violations
   }
 
@@ -66,18 +66,18 @@ private final class WindowSimulation {
     let ids = w.model.list.rows.ids
     switch Int.random(in: 0..<27, using: &random) {
     case 23, 24: edit("title \(step)")
-    case 25, 26: model.save("title")
+    case 25, 26: model.editors.save("title")
     case 20, 21: model.undo.takeBack()
-    case 22: model.go(to: .drafts)
+    case 22: model.navigator.go(to: .drafts)
     case 0...3:
       if sabotage == .movingOnDiscards { w.replyKey.map(model.writes.discard) }
-      model.moveSelection(by: random.pick([1, 1, -1]))
-      if sabotage == .selectingReads { model.mark(asRead: true) }
+      model.navigator.moveSelection(by: random.pick([1, 1, -1]))
+      if sabotage == .selectingReads { model.selection.mark(asRead: true) }
     case 4 where !ids.isEmpty:
-      model.select(Set((0..<random.pick([1, 1, 3])).map { _ in random.pick(ids) }))
+      model.selection.select(Set((0..<random.pick([1, 1, 3])).map { _ in random.pick(ids) }))
     case 5...8: type("text \(step)")
-    case 9...11: model.sendReply()
-    case 12: model.target?.offers.last.map(model.choose)
+    case 9...11: model.actions.sendReply()
+    case 12: model.offers.target?.offers.last.map(model.actions.choose)
     case 13:
       w.replyKey.map { key in
         let draft = model.writes.drafts[key]
@@ -85,19 +85,20 @@ private final class WindowSimulation {
         typed[key] = nil
         replaced.append(draft ?? "")
       }
-    case 14: model.go(to: random.pick([.unread, .all, .subscription("notes")]), mode: .changes)
-    case 15: model.go(to: .subscription("notes"), mode: .records)
-    case 16: model.resize(to: random.pick([360, 800, 1200]))
+    case 14:
+      model.navigator.go(to: random.pick([.unread, .all, .subscription("notes")]), mode: .changes)
+    case 15: model.navigator.go(to: .subscription("notes"), mode: .records)
+    case 16: model.navigator.resize(to: random.pick([360, 800, 1200]))
     case 17:
       if Bool.random(using: &random) {
-        model.enterRecord()
+        model.navigator.enterRecord()
       } else {
-        model.goBack(from: model.panes.current)
+        model.navigator.goBack(from: model.navigator.panes.current)
       }
     case 18:
-      mayBeRead.formUnion(model.selectedIDs)
-      model.mark(asRead: Bool.random(using: &random))
-    default: model.showWaitingRows()
+      mayBeRead.formUnion(model.selection.ids)
+      model.selection.mark(asRead: Bool.random(using: &random))
+    default: model.navigator.showWaitingRows()
     }
   }
 
@@ -109,15 +110,16 @@ private final class WindowSimulation {
   }
 
   private func edit(_ text: String) {
-    guard w.model.record.reply != nil, let key = w.model.target?.draft(.field("title")) else {
+    guard w.model.record.reply != nil, let key = w.model.offers.target?.draft(.field("title"))
+    else {
       return
     }
-    w.model.edit("title")
+    w.model.editors.edit("title")
     type(text, into: key)
   }
 
   private func type(_ text: String, into key: Drafts.Key) {
-    addressees[text] = Set(w.model.selectedIDs.compactMap { try? w.agent.item($0).recordKey })
+    addressees[text] = Set(w.model.selection.ids.compactMap { try? w.agent.item($0).recordKey })
     typed[key] = text
     replaced.append(w.model.writes.drafts[key] ?? "")
     w.model.writes.type(text, into: key)
@@ -133,7 +135,7 @@ private final class WindowSimulation {
       w.agent.change(
         "n\(Int.random(in: 0..<12, using: &random))",
         ["stars": .int64(.random(in: 0..<99, using: &random))])
-      if sabotage == .arrivalSelects { w.model.moveSelection(by: -1) }
+      if sabotage == .arrivalSelects { w.model.navigator.moveSelection(by: -1) }
     case 10 where w.agent.isRunning && random.pick([true, false, false]):
       w.agent.vanish("n\(Int.random(in: 0..<12, using: &random))")
 

@@ -12,7 +12,7 @@ struct WordsTests {
   @MainLoop private func resolve(_ keys: String..., in w: WindowBench) async {
     for key in keys {
       await w.select(key)
-      w.model.target?.offers.last.map(w.model.choose)
+      w.model.offers.target?.offers.last.map(w.model.actions.choose)
       await w.rest()
     }
   }
@@ -31,7 +31,7 @@ struct WordsTests {
     try await WindowBench.run { w in
       await w.select("n1")
       w.type("Thanks")
-      w.model.sendReply()
+      w.model.actions.sendReply()
       await w.rest()
       typedSince.map(w.type)
       await undo(in: w)
@@ -47,10 +47,10 @@ struct WordsTests {
   func anEditThatIsUndoneIsADraftAgainUnlessItStays(changesAgain: Bool) async throws {
     try await WindowBench.run { w in
       await w.select("n1")
-      w.model.edit("title")
-      let key = try #require(w.model.target?.draft(.field("title")))
+      w.model.editors.edit("title")
+      let key = try #require(w.model.offers.target?.draft(.field("title")))
       w.model.writes.type("A better title", into: key)
-      w.model.save("title")
+      w.model.editors.save("title")
       await w.rest()
       if changesAgain { w.agent.change("n1", ["stars": .int64(1)]) }
       await undo(in: w)
@@ -64,12 +64,12 @@ struct WordsTests {
   func anUndoneEditJoinsWhatHasBeenTypedSince(since: String, draft: String) async throws {
     try await WindowBench.run { w in
       await w.select("n1")
-      let key = try #require(w.model.target?.draft(.field("title")))
-      w.model.edit("title")
+      let key = try #require(w.model.offers.target?.draft(.field("title")))
+      w.model.editors.edit("title")
       w.model.writes.type("First", into: key)
-      w.model.save("title")
+      w.model.editors.save("title")
       await w.rest()
-      w.model.edit("title")
+      w.model.editors.edit("title")
       w.model.writes.type(since, into: key)
       await undo(in: w)
       #expect(w.model.writes.drafts[key] == draft)
@@ -82,9 +82,9 @@ struct WordsTests {
       await w.select("n1")
       w.type("Thanks")
       if fromTheList {
-        w.model.discard(w.model.writes.drafts.all[0])
+        w.model.editors.discard(w.model.writes.drafts.all[0])
       } else {
-        w.model.discard(try #require(w.replyKey))
+        w.model.editors.discard(try #require(w.replyKey))
       }
       await w.rest()
       #expect(w.model.writes.drafts.all == [])
@@ -95,13 +95,13 @@ struct WordsTests {
 
   @Test func undoAfterADeletionSaysSoAndLeavesTheStepBefore() async throws {
     try await WindowBench.run { w in
-      var effects: [InboxModel.Effect] = []
+      var effects: [ViewLink.Effect] = []
       await resolve("n1", in: w)
       await w.select("n2")
-      w.model.confirm = { _ in true }
-      w.model.deleteRecords()
+      w.model.views.confirm = { _ in true }
+      w.model.actions.deleteRecords()
       await w.rest()
-      w.model.onEffect = { effects.append($0) }
+      w.model.views.onEffect = { effects.append($0) }
       await undo(in: w)
       #expect(resolved(in: w) == ["n1"])
       await undo(in: w)
@@ -111,12 +111,12 @@ struct WordsTests {
 
   @Test func anUndoThatWorksForSomeSaysForHowMany() async throws {
     try await WindowBench.run { w in
-      var effects: [InboxModel.Effect] = []
+      var effects: [ViewLink.Effect] = []
       await w.select("n1", "n2", "n3")
-      w.model.choose(try #require(w.model.target?.offers.last))
+      w.model.actions.choose(try #require(w.model.offers.target?.offers.last))
       await w.rest()
       w.agent.change("n2", ["stars": .int64(1)])
-      w.model.onEffect = { effects.append($0) }
+      w.model.views.onEffect = { effects.append($0) }
       await undo(in: w)
       #expect(
         effects == [
@@ -142,10 +142,10 @@ struct WordsTests {
 
   @Test func inANarrowWindowSelectAllLeadsToTheActions() async throws {
     try await WindowBench.run { w in
-      w.model.resize(to: 360)
-      w.model.selectAll()
+      w.model.navigator.resize(to: 360)
+      w.model.navigator.selectAll()
       await w.rest()
-      #expect(w.model.panes.visible == [.record])
+      #expect(w.model.navigator.panes.visible == [.record])
     }
   }
 
@@ -153,7 +153,7 @@ struct WordsTests {
     try await WindowBench.run { w in
       await w.select("n1")
       w.type("Thanks")
-      w.model.sendReply()
+      w.model.actions.sendReply()
       await w.rest()
       await resolve("n1", "n2", in: w)
       #expect(resolved(in: w) == ["n1", "n2"])
@@ -166,10 +166,10 @@ struct WordsTests {
 
   @Test func aRefusedUndoSaysSoAndLeavesTheEarlierSteps() async throws {
     try await WindowBench.run { w in
-      var effects: [InboxModel.Effect] = []
+      var effects: [ViewLink.Effect] = []
       await resolve("n1", "n2", in: w)
       w.agent.change("n2", ["stars": .int64(1)])
-      w.model.onEffect = { effects.append($0) }
+      w.model.views.onEffect = { effects.append($0) }
       await undo(in: w)
       #expect(
         effects == [
@@ -183,23 +183,23 @@ struct WordsTests {
   @Test(arguments: [false, true])
   func aDraftIsInReachWhateverBecameOfItsRecord(vanishes: Bool) async throws {
     try await WindowBench.run { w in
-      w.model.go(to: .subscription("notes"), mode: .records)
+      w.model.navigator.go(to: .subscription("notes"), mode: .records)
       await w.rest()
       await w.select("n1")
       w.type("Half a reply")
       if vanishes { w.agent.vanish("n1") } else { await resolve("n1", in: w) }
       await w.rest()
       #expect(w.model.sidebar.first { $0.place == .drafts }?.unread == 1)
-      w.model.go(to: .drafts)
+      w.model.navigator.go(to: .drafts)
       await w.rest()
-      w.model.moveSelection(by: 1)
+      w.model.navigator.moveSelection(by: 1)
       await w.rest()
       let shown =
-        w.model.strayDrafts.map(\.text)
+        w.model.editors.strayDrafts.map(\.text)
         + [w.replyKey].compactMap { $0.flatMap { w.model.writes.drafts[$0] } }
       #expect(shown == ["Half a reply"])
       w.replyKey.map(w.model.writes.discard)
-      w.model.strayDrafts.forEach(w.model.discard)
+      w.model.editors.strayDrafts.forEach(w.model.editors.discard)
       await w.rest()
       #expect(Files.names(in: w.locations.drafts(of: "test")) == [])
       #expect(!w.model.sidebar.contains { $0.place == .drafts })
@@ -209,11 +209,11 @@ struct WordsTests {
   @Test(arguments: [ListMode.changes, .records])
   func selectAllMeansTheRowsThatAreNotLoadedToo(mode: ListMode) async throws {
     try await WindowBench.run(records: 60) { w in
-      w.model.go(to: .subscription("notes"), mode: mode)
+      w.model.navigator.go(to: .subscription("notes"), mode: mode)
       await w.rest()
-      w.model.selectAll()
+      w.model.navigator.selectAll()
       await w.rest()
-      w.model.target?.offers.last.map(w.model.choose)
+      w.model.offers.target?.offers.last.map(w.model.actions.choose)
       await w.rest()
       #expect(resolved(in: w).count == 60)
     }
@@ -224,22 +224,23 @@ struct WordsTests {
       w.agent.referrers = [RecordRow(id: "r-n2", title: "n2")]
       await w.select("n1")
       w.type("For n1")
-      w.model.go(to: .drafts)
+      w.model.navigator.go(to: .drafts)
       await w.rest()
-      w.model.moveSelection(by: 1)
+      w.model.navigator.moveSelection(by: 1)
       await w.rest()
       w.model.record.show(referrer: try #require(w.model.record.referrers.first))
       await w.rest()
-      #expect(w.model.record.reply?.item.recordKey == "n2" && w.model.strayDrafts == [])
+      #expect(w.model.record.reply?.item.recordKey == "n2" && w.model.editors.strayDrafts == [])
     }
   }
 
   @Test func anEditorIsADraftOnlyOnceItHasBeenTypedIn() async throws {
     try await WindowBench.run { w in
       await w.select("n1")
-      w.model.edit("status")
+      w.model.editors.edit("status")
       #expect(w.model.writes.drafts.all == [])
-      w.model.writes.type("closed", into: try #require(w.model.target).draft(.field("status")))
+      w.model.writes.type(
+        "closed", into: try #require(w.model.offers.target).draft(.field("status")))
       #expect(w.model.writes.drafts.all.map(\.text) == ["closed"])
     }
   }
@@ -250,9 +251,9 @@ struct WordsTests {
   ])
   func markingAllInAListWithoutItemsMarksNone(place: Place) async throws {
     try await WindowBench.run { w in
-      w.model.go(to: place)
+      w.model.navigator.go(to: place)
       await w.rest()
-      w.model.markAllRead()
+      w.model.tidying.markAllRead()
       await w.rest()
       #expect(w.agent.markedRead == [] && !w.model.hasUnread)
     }
@@ -260,9 +261,9 @@ struct WordsTests {
 
   @Test func aBatchThatIsStoppedLeavesTheRestSelected() async throws {
     try await WindowBench.run(records: 120) { w in
-      w.model.selectAll()
+      w.model.navigator.selectAll()
       await w.rest()
-      w.model.target?.offers.last.map(w.model.choose)
+      w.model.offers.target?.offers.last.map(w.model.actions.choose)
       await w.clock.advance(by: .milliseconds(100))
       w.model.writes.stop()
       await w.rest()
@@ -273,17 +274,17 @@ struct WordsTests {
 
   @Test func eachListRemembersItsViewFilterAndOrderAlsoThroughARestart() async throws {
     try await WindowBench.run { w in
-      w.model.go(to: .subscription("notes"), mode: .records)
-      w.model.narrow(to: "stars > 1")
-      for _ in 0..<2 { w.model.sort(by: "stars") }
-      w.model.go(to: .all)
+      w.model.navigator.go(to: .subscription("notes"), mode: .records)
+      w.model.navigator.narrow(to: "stars > 1")
+      for _ in 0..<2 { w.model.navigator.sort(by: "stars") }
+      w.model.navigator.go(to: .all)
       #expect(w.model.list.outlook == Outlook())
-      w.model.go(to: .subscription("notes"))
+      w.model.navigator.go(to: .subscription("notes"))
       let outlook = w.model.list.outlook
       #expect(
         outlook.mode == .records && outlook.predicate == "stars > 1" && outlook.sort == "-stars")
       var memory = WindowMemory(locations: w.locations)
-      memory.outlooks = w.model.outlooks
+      memory.outlooks = w.model.navigator.outlooks
       try memory.save(in: w.locations)
       #expect(WindowMemory(locations: w.locations).outlooks[.subscription("notes")] == outlook)
     }
@@ -311,12 +312,12 @@ struct WordsTests {
         return row
       }
       var asked = ""
-      w.model.confirm = {
+      w.model.views.confirm = {
         asked = $0.body
         return false
       }
       await w.select("n1")
-      w.model.deleteRecords()
+      w.model.actions.deleteRecords()
       await w.rest()
       #expect(asked.hasSuffix("2 related records go with it."))
     }

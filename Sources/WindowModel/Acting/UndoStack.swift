@@ -22,19 +22,19 @@ package final class UndoStack {
   private let list: ListModel
   private let record: RecordModel
   private let writes: WriteModel
-  private let onEffect: (InboxModel.Effect) -> Void
+  private let views: ViewLink
   private var steps: [Step] = []
   private var undoing: Task<Void, Never>?
 
   init(
     agent: any AgentLink, list: ListModel, record: RecordModel, writes: WriteModel,
-    onEffect: @escaping (InboxModel.Effect) -> Void
+    views: ViewLink
   ) {
     self.agent = agent
     self.list = list
     self.record = record
     self.writes = writes
-    self.onEffect = onEffect
+    self.views = views
   }
 
   package var isEmpty: Bool { steps.isEmpty }
@@ -51,7 +51,7 @@ package final class UndoStack {
     steps.removeLast()
     return spawn { [self] in
       do { try await agent.send(.forget(ids: ids, subscription: nil)) } catch {
-        onEffect(.toast(about: error))
+        views.tell(of: error)
       }
       list.hidden.subtract(ids)
     }
@@ -64,7 +64,7 @@ package final class UndoStack {
       await earlier?.value
       _ = await writes.finishAll()
       guard let step = latest ?? steps.popLast() else { return }
-      do { try await takeBack(step) } catch { onEffect(.toast(about: error)) }
+      do { try await takeBack(step) } catch { views.tell(of: error) }
     }
   }
 
@@ -76,7 +76,7 @@ package final class UndoStack {
       if generation == list.generation { return list.edit { $0.restore(Set(ids), from: rows) } }
     case .written(let write): await takeBack(write)
     case .irreversible(let label):
-      return onEffect(.toast(localized("“{action}” cannot be undone", ["action": label])))
+      return views.onEffect(.toast(localized("“{action}” cannot be undone", ["action": label])))
     case .discarded(let restore): try restore()
     }
     list.reload()
@@ -94,7 +94,7 @@ package final class UndoStack {
       push(.written(again))
       reasons.insert(localized("Undo again to try these once more."), at: 0)
     }
-    onEffect(
+    views.onEffect(
       .toast(
         Self.summary(ofUndoing: write, failures: failures.count),
         detail: reasons.joined(separator: "\n\n").nonEmpty))

@@ -3,18 +3,30 @@ import CloudKitModel
 import Platform
 import Rendering
 
-/// Marking items as read, and forgetting them.
-extension InboxModel {
-  package func mark(asRead isRead: Bool) {
-    selection.settledID = record.id
-    attempt { [agent, ids = selectedIDs] in try await agent.mark(ids, asRead: isRead) }
+/// Clears items away, in ways that can be undone.
+@MainLoop
+package struct Tidying {
+  private let agent: any AgentLink
+  private let list: ListModel
+  private let selection: Selection
+  private let undo: UndoStack
+  private let views: ViewLink
+
+  init(
+    agent: any AgentLink, list: ListModel, selection: Selection, undo: UndoStack, views: ViewLink
+  ) {
+    self.agent = agent
+    self.list = list
+    self.selection = selection
+    self.undo = undo
+    self.views = views
   }
 
   package func markAllRead() {
     guard list.place.hasItems else { return }
     var filter = list.filter
     filter.includesRead = false
-    attempt { [self, filter] in
+    views.attempt { [filter] in
       var marked: [String] = []
       var cursor: String = ""
       while case let page = try await agent.list(filter, after: cursor, limit: AgentReply.pageLimit),
@@ -24,11 +36,11 @@ extension InboxModel {
         marked = marked + page.items.map(\.id)
         cursor = page.cursor
       }
-      if !list.filter.includesRead { select([]) }
+      if !list.filter.includesRead { selection.select([]) }
       list.reload()
       guard !marked.isEmpty else { return }
       undo.push(.markedRead(ids: marked))
-      onEffect(
+      views.onEffect(
         .toast(
           localized(
             "Marked {count} item as read", plural: "Marked {count} items as read",
@@ -43,11 +55,11 @@ extension InboxModel {
     undo.push(.forgotten(ids: ids, from: list.rows, generation: list.generation))
     list.hidden.formUnion(ids)
     list.edit { $0.remove(Set(ids)) }
-    select([])
-    onEffect(
+    selection.select([])
+    views.onEffect(
       .toast(
         localized("Forgot {count} item", plural: "Forgot {count} items", count: rows.count),
         offersUndo: true))
-    onEffect(.focus(.list))
+    views.onEffect(.focus(.list))
   }
 }

@@ -3,8 +3,34 @@ import CloudKitModel
 import Platform
 import Vocabulary
 
-/// Moving between lists, rows and panes.
-extension InboxModel {
+/// Moves between lists, rows and panes.
+@MainLoop
+package final class Navigator {
+  package private(set) var panes: Panes = Panes()
+  /// By list, for those that have been looked at.
+  package var outlooks: [Place: Outlook] = [:]
+
+  private let agent: any AgentLink
+  private let clock: any Timekeeper
+  private let status: StatusModel
+  private let list: ListModel
+  private let record: RecordModel
+  private let selection: Selection
+  private let views: ViewLink
+
+  init(
+    agent: any AgentLink, clock: any Timekeeper, status: StatusModel, list: ListModel,
+    record: RecordModel, selection: Selection, views: ViewLink
+  ) {
+    self.agent = agent
+    self.clock = clock
+    self.status = status
+    self.list = list
+    self.record = record
+    self.selection = selection
+    self.views = views
+  }
+
   /// With no `mode`, the list is shown as it was last.
   @discardableResult
   package func go(to place: Place, mode: ListMode? = nil) -> Task<Void, Never> {
@@ -37,22 +63,25 @@ extension InboxModel {
 
   /// Every row of the list as it is filtered, loaded or not. Nothing is selected until all have come.
   package func selectAll() {
-    select([])
+    selection.select([])
     spawn { [self, generation = list.generation] in
       await list.loadAll().value
       guard list.generation == generation, list.isWhole else { return }
-      select(Set(list.rows.ids))
-      if panes.visible.contains(.record) { onEffect(.focus(.list)) } else { turn(to: .record) }
+      selection.select(Set(list.rows.ids))
+      if panes.visible.contains(.record) {
+        views.onEffect(.focus(.list))
+      } else {
+        turn(to: .record)
+      }
     }
   }
 
   @discardableResult
   private func go(to place: Place, _ outlook: Outlook) -> Task<Void, Never> {
     outlooks[place] = outlook
-    select([])
-    selection.anchor = 0
+    selection.reset()
     panes.current = .list
-    defer { onEffect(.focus(.list)) }
+    defer { views.onEffect(.focus(.list)) }
     let loading = list.load(place, outlook, search: place == list.place ? list.search : "")
     return spawn { [self] in
       await loading.value
@@ -62,8 +91,7 @@ extension InboxModel {
 
   package func search(for text: String) {
     guard text.trimmed != list.search else { return }
-    select([])
-    selection.anchor = 0
+    selection.reset()
     list.load(list.place, list.outlook, search: text.trimmed)
   }
 
@@ -74,77 +102,40 @@ extension InboxModel {
     spawn { [agent, filter] in _ = try? await agent.list(filter, limit: 1) }
   }
 
-  /// A new subscription has no changes yet, so its records are what there is to see.
-  package func showSaved(subscription name: String) {
-    attempt { [self] in
-      try await agent.send(.apply)
-      await fetchStatus()
-      guard list.place != .subscription(name) else { return }
-      go(
-        to: .subscription(name), mode: status.hasRecords(.subscription(name)) ? .records : .changes)
-    }
-  }
-
   /// Opens an item that a banner has named, and selects its row if the list has it, or All does.
   package func reveal(_ id: String) async {
     if list.rows.position(of: id) == nil { await list.load(.all, Outlook(), search: "").value }
     panes.current = .record
     if let position = list.rows.position(of: id) {
-      select([list.rows.all[position].id])
+      selection.select([list.rows.all[position].id])
     } else {
-      select([])
+      selection.select([])
       record.open(id, row: nil)
     }
-    onChange()
-  }
-
-  package func select(_ ids: Set<String>) {
-    let old = list.rows.selection
-    list.edit { $0.select(ids) }
-    let rows = list.rows.selected
-    selection.take(rows)
-    if let first = rows.first { selection.anchor = list.rows.position(of: first.id) ?? 0 }
-    let single = rows.count == 1 && rows[0].hasRecord ? rows[0] : nil
-    guard list.rows.selection != old || single?.id != record.startID else { return }
-    offers = Offers()
-    selection.settledID = nil
-    if writes.running.isEmpty { writes.batch = nil }
-    record.open(single?.id, row: single)
-    if let single, !single.twins.isEmpty {
-      attempt { [self] in try await findOffers(ofTwinsOf: single) }
-    }
-    if rows.count > 1 { attempt { [self] in try await findOffers(of: rows) } }
+    views.onChange()
   }
 
   package func moveSelection(by step: Int) {
-    let positions = list.rows.all.indices.filter {
-      list.rows.selection.contains(list.rows.all[$0].id)
-    }
-    var position =
-      (step > 0 ? positions.last : positions.first).map { $0 + step }
-      ?? min(selection.anchor, list.rows.all.count - 1)
-    if position < 0, !list.rows.waiting.isEmpty {
-      position = list.rows.waiting.count - 1
-      list.edit { $0.release() }
-    }
-    guard list.rows.all.indices.contains(position) else { return }
-    select([list.rows.all[position].id])
-    if position > list.rows.all.count - 10 { list.loadOlder() }
-    onEffect(.focus(panes.visible.contains(.list) ? .list : .record))
+    guard selection.move(by: step) else { return }
+    views.onEffect(.focus(panes.visible.contains(.list) ? .list : .record))
   }
 
   package func showWaitingRows() {
     list.edit { $0.release() }
-    select([])
-    selection.anchor = 0
-    onEffect(.focus(.list))
+    selection.reset()
+    views.onEffect(.focus(.list))
   }
 
   package func turn(to pane: Pane) {
+    show(pane)
+    views.onEffect(.focus(pane))
+  }
+
+  /// Leaves the focus where it is.
+  func show(_ pane: Pane) {
     panes.current = pane
     markReadIfShown()
-    onChange()
-    onEffect(.focus(pane))
+    views.onChange()
   }
 
   package func enterRecord() {
@@ -154,7 +145,7 @@ extension InboxModel {
 
   /// - Parameter pane: The one that has the focus.
   package func goBack(from pane: Pane) {
-    if record.goBack() { return onEffect(.focus(.record)) }
+    if record.goBack() { return views.onEffect(.focus(.record)) }
     turn(to: pane == .list && !panes.visible.contains(.sidebar) ? .sidebar : .list)
   }
 
@@ -171,19 +162,19 @@ extension InboxModel {
     panes.width = width
     guard panes.visible != old else { return }
     markReadIfShown()
-    onChange()
+    views.onChange()
   }
 
-  /// An item is read once its record has been drawn where the user can see it.
+  /// Records that come into view are checked, unless their account has just been.
+  package func checkRecords() {
+    let name = list.place.account(in: status.last)
+    let lastCheck = status.last.accounts.first { $0.name == name }?.lastCheck
+    let age = lastCheck.map { clock.now - $0 } ?? .zero
+    list.keepChecking(
+      after: list.place.source == nil ? max(list.timeBetweenChecks - age, .zero) : .zero)
+  }
+
   func markReadIfShown() {
-    guard let id = record.id, !record.isAway, id != selection.settledID, record.reply != nil,
-      panes.visible.contains(.record)
-    else { return }
-    selection.settledID = id
-    guard
-      list.rows.position(of: id).map({ list.rows.all[$0].isUnread })
-        ?? (record.reply?.item.state == .unread)
-    else { return }
-    attempt { [agent] in try await agent.mark([id], asRead: true) }
+    if panes.visible.contains(.record) { selection.recordIsInView() }
   }
 }
