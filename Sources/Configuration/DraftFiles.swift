@@ -6,10 +6,21 @@ package struct DraftFiles {
 
   package init(_ locations: Locations) { self.locations = locations }
 
-  package func count(of account: String) -> Int {
-    names(of: account).count {
-      ["action", "field"].contains($0.split(separator: ".").dropFirst().first)
-    }
+  /// Whether a file of this name is a draft, and does not only serve one.
+  package static func holdsText(_ name: String) -> Bool {
+    ["action", "field", "record"].contains(name.split(separator: ".").dropFirst().first)
+  }
+
+  /// How the file of a record that is not on the server yet is named, after its stem.
+  package static func newRecordSuffix(for account: AccountSettings) -> String {
+    ".record." + fingerprint(account.identity)
+  }
+
+  package func count(of account: String) -> Int { names(of: account).count(where: Self.holdsText) }
+
+  /// Those of the new records that were begun for `account` under another name.
+  package func stems(ofNewRecordsFor account: AccountSettings, once former: String) -> [String] {
+    names(of: former).filter { $0.hasSuffix(Self.newRecordSuffix(for: account)) }.map(Self.stem)
   }
 
   package func stems(of account: String) -> Set<String> { Set(names(of: account).map(Self.stem)) }

@@ -24,7 +24,7 @@ extension InboxModel {
     }
   }
 
-  package func showCreatedRecord() {
+  func showCreatedRecord() {
     views.onEffect(.toast(localized("Created")))
     list.keepChecking(after: .zero)
     record.refresh(after: .zero)

@@ -62,6 +62,9 @@ package final class InboxModel {
     }
     record.onOthersText = { [unowned self] in editors.warnReply(ofChangeTo: $0) }
     record.isOwn = writes.isOwn
+    writes.drafts.onFailure { [views] in
+      views.onEffect(.toast(localized("Drafts cannot be saved"), detail: "\($0)"))
+    }
     writes.onDraftsChange = list.reloadDrafts
     writes.onReport = { [unowned self] in actions.finish($0) }
   }
@@ -172,14 +175,21 @@ package final class InboxModel {
   }
 
   /// A new subscription has no changes yet, so its records are what there is to see.
-  package func showSaved(subscription name: String) {
+  package func showSaved(subscription name: String, sortedBy sort: String? = nil) {
     attempt { [self] in
       try await agent.send(.apply)
       await fetchStatus()
       guard list.place != .subscription(name) else { return }
+      navigator.outlooks[.subscription(name), default: Outlook()].sort = sort
       navigator.go(
         to: .subscription(name), mode: status.hasRecords(.subscription(name)) ? .records : .changes)
     }
+  }
+
+  /// Tries once more to save the drafts that the disk has refused, and returns the question for a user who would lose them.
+  package func saveDraftsForClosing() -> Prompt? {
+    do { try writes.drafts.flush() } catch { return .closeUnsaved(because: error) }
+    return nil
   }
 
   /// Starts `body`, and tells the user if it fails.

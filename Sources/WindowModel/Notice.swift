@@ -156,7 +156,9 @@ package struct Notice: Sendable, Equatable {
     }
     if let records {
       return shortfall(of: records, problem: nil)
-        ?? Notice(icon: "object-select-symbolic", title: localized("No Record Matches"))
+        ?? Notice(
+          icon: "object-select-symbolic", title: localized("No Record Matches"),
+          detail: records.total == 0 ? place.source?.database?.hintOfOthers ?? "" : "")
     }
     if status.subscriptions.isEmpty {
       return Notice(
@@ -170,6 +172,17 @@ package struct Notice: Sendable, Equatable {
       title: place == .unread ? localized("Nothing Is Unread") : localized("Nothing Yet"),
       detail: mute?.detail ?? localized("New changes appear here."),
       remedy: mute?.remedy ?? (status.hasRecords(place) ? .showRecords : nil))
+  }
+}
+
+extension DatabaseScope {
+  /// An app's records are often in another database than the user expects.
+  fileprivate var hintOfOthers: String {
+    switch self {
+    case .private: localized("This is the private database. Browse… shows the others.")
+    case .public: localized("This is the public database. Browse… shows the others.")
+    case .shared: localized("This is the shared database. Browse… shows the others.")
+    }
   }
 }
 

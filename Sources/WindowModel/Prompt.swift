@@ -41,9 +41,10 @@ package struct Prompt: Sendable, Equatable {
       isDestructive: true)
   }
 
-  package static var discardForm: Prompt {
+  static func closeUnsaved(because error: any Error) -> Prompt {
     Prompt(
-      heading: localized("Discard What You Typed?"), acceptLabel: localized("Discard"),
+      heading: localized("Drafts cannot be saved"), acceptLabel: localized("Discard"),
+      body: localized("Closing the window discards them: {reason}", ["reason": "\(error)"]),
       isDestructive: true)
   }
 

@@ -54,8 +54,9 @@ extension MainWindow {
 
   func subscribeToList() {
     model.attempt { [self] in
-      let form = try SubscriptionForm(editing: nil, commands: accounts.commands) { [model] in
-        model.showSaved(subscription: $0)
+      let form = try SubscriptionForm(editing: nil, commands: accounts.commands) {
+        [model, sort = model.list.outlook.sort] in
+        model.showSaved(subscription: $0, sortedBy: sort)
       }
       try form.start(from: model.list.place, where: model.list.outlook.predicate)
       form.present(over: window)
@@ -79,12 +80,17 @@ extension MainWindow {
         source.recordType = sibling.type
         if let field = sibling.field { values[field] = parent?.record?.name }
       }
-      let form = RecordForm(
-        in: source, fields: await commands.fields(of: source.keys), values: values,
-        commands: commands,
-        onCreated: model.showCreatedRecord)
-      FormView(form).present(over: window)
+      let draft = RecordDraft(
+        in: source, fields: await commands.fields(of: source.keys), given: values)
+      FormView(try RecordForm(draft, model: model, commands: commands)).present(over: window)
     }
+  }
+
+  func continueRecord(_ draft: Drafts.Entry) {
+    guard let form = RecordForm(continuing: draft, model: model, commands: accounts.commands) else {
+      return
+    }
+    FormView(form).present(over: window)
   }
 
   /// With no name, a new one for the list's subscription.
@@ -109,7 +115,7 @@ extension MainWindow {
       }
       view.present(over: window)
       let fields = try await fieldsOfList()
-      form.knownFields = fields.map(\.name)
+      form.knownFields = fields
       view.suggest(fields.filter { $0.type == "STRING" }.map(\.name).distinct, for: "field")
     }
   }

@@ -17,9 +17,8 @@ final class MainWindow {
   ).set("height-request", 360)
   let actions: Actions
   let toasts: Toasts
-  private(set) lazy var record: RecordPane = RecordPane(model: model, menu: recordMenu) { [self] in
-    addRecord(beside: $0)
-  }
+  private(set) lazy var record: RecordPane = RecordPane(
+    model: model, menu: recordMenu, onAddRelated: addRecord(beside:), onContinue: continueRecord)
   private(set) lazy var list: ListPane = ListPane(model: model, contextMenu: recordMenu) { [self] in
     applyRemedy()
   }
@@ -139,6 +138,10 @@ final class MainWindow {
       // A write that fails brings the window back, to say so.
       guard await model.writes.finishAll() || !mayReturn else { return window.present() }
       guard isQuitting || !mayReturn else { return }
+      if let question = model.saveDraftsForClosing(), mayReturn {
+        window.present()
+        guard await question.ask(over: window) != nil else { return }
+      }
       await model.undo.settleForgetting()?.value
       await CommandRunner.endAll()
       await agent.bus.flush()

@@ -1,5 +1,6 @@
 import CloudKitClient
 import CloudKitModel
+import Configuration
 import Glibc
 import Harness
 import Platform
@@ -49,6 +50,25 @@ struct AccountLifeTests {
         try await s.history().map { "\($0["account"].string ?? "") \($0["title"].string ?? "")" }
           == ["work a", "work b"])
       #expect(try s.calls.count == 2)
+    }
+  }
+
+  @Test func aNewRecordsDraftFollowsItsAccountAndNotTheName() async throws {
+    try await Sandbox.run(on: "none") { s in
+      try await s.setUp(notes + "account = test\n").stop()
+      let account = try Settings(contentsOf: s.configurationPath).account(named: "test")
+      let draft = "/0" + DraftFiles.newRecordSuffix(for: account)
+      try s.write("{}", to: s.state + "/drafts/" + fingerprint("test") + draft)
+      let renamed = try text(at: s.configurationPath)
+        .replacing("[account test]", with: "[account work]")
+        .replacing("account = test", with: "account = work")
+      let other = try Self.spare(in: s).replacing("account spare", with: "account test")
+        .replacing("account = spare", with: "account = test")
+      try s.write(renamed + "\n" + other, to: s.configurationPath)
+      try await s.startAgent()
+      try await until("the move") {
+        Files.exists(s.state + "/drafts/" + fingerprint("work") + draft)
+      }
     }
   }
 

@@ -1,4 +1,5 @@
 import CloudKitModel
+import Glibc
 import Harness
 import Platform
 import Testing
@@ -217,11 +218,11 @@ struct DialogTests {
     }
   }
 
-  @Test func aNewRecordKeepsItsWordsThroughARefusalAndEscape() async throws {
+  @Test func aNewRecordKeepsItsWordsThroughARefusalAKillAndEscape() async throws {
     try await onDesktop { s in
       try await s.setUp(notes)
       try await s.save(.note("a", ["stars": .int64(3)]))
-      try await s.openWindow()
+      let window = try await s.openWindow()
       try await s.click("notes, 1 unread")
       try await s.keys("ctrl+shift+n")
       try await s.fill("Title", with: "Half a thought")
@@ -232,14 +233,21 @@ struct DialogTests {
           $0.hasPrefix("'many' is not") && !$0.contains("stars:string")
         }
       }
-      for answer in ["Cancel", "Discard"] {
-        try await s.waitForFocus(on: "New Note")
-        try await s.see("Half a thought")
-        try await s.keys("Escape")
-        try await s.see("Discard What You Typed?")
-        if answer == "Discard" { try await s.press(answer) } else { try await s.keys("Escape") }
-      }
-      try await s.waitForFocus(on: "ckbell")
+      try await window.stop(SIGKILL)
+      try await s.openWindow()
+      try await s.click("Drafts, 1")
+      try await s.click("New Note")
+      try await s.press("Continue")
+      try await s.waitForFocus(on: "New Note")
+      try await s.fill("Stars", with: "4")
+      try await s.keys("Escape")
+      try await s.see("Kept in Drafts")
+      try await s.keepWindowScreenshot("new-record-draft")
+      try await s.press("Continue")
+      try await s.press("Create")
+      try await s.see("No Drafts")
+      let made = try await s.ckbell("list", "notes", "--where", "stars == 4", "--json")
+      #expect(try made.objects[each: "title"] == ["Half a thought"])
     }
   }
 

@@ -115,6 +115,9 @@ struct JobTests {
       try await s.waitForFocus(on: "Notify Me About")
       try await s.keys("ctrl+Return")
       try await s.see("Records 20")
+      try await until("the same order") {
+        try await secondLines(in: s).first?.hasPrefix("Stars 1 · ") == true
+      }
       try await until("the saved subscription") {
         try await s.ckbell("subscriptions", "--json").objects[each: "state"] == ["saved"]
       }

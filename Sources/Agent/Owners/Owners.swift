@@ -36,16 +36,16 @@ struct Owners {
       from: SecretStore(
         account: former, identity: account.identity, storage: settings.agent.secrets,
         locations: locations))
-    let records = Set(
-      try inbox.profiles.recordKeys(
-        of: former, at: account.identity, named: DraftFiles(locations).stems(of: former)))
+    let drafts = DraftFiles(locations)
+    let stored = try inbox.profiles.recordKeys(
+      of: former, at: account.identity, named: drafts.stems(of: former))
+    let records = Set(stored + drafts.stems(ofNewRecordsFor: account, once: former))
     // The former name may now be another account's, whose drafts must stay.
     let isTaken = settings.accounts.contains { $0.name == former }
-    try DraftFiles(locations).move(from: former, to: account.name) {
+    try drafts.move(from: former, to: account.name) {
       !isTaken || records.contains($0)
     }
     try inbox.profiles.rename(former, to: account)
-
   }
 
   func signOut(_ account: String) throws {

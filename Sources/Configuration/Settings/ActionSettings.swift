@@ -14,7 +14,7 @@ package struct ActionSettings: Sendable, Equatable {
     }
 
     /// Throws if the value has no placeholder, and could never be written.
-    func checkFixedValue(known: ContainerSchema.Field?) throws {
+    package func checkFixedValue(known: ContainerSchema.Field?) throws {
       guard let text = template.literal else { return }
       let reader = ValueReader(field.name, known: known, holding: nil)
       if field.type == .json {

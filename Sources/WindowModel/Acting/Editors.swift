@@ -90,7 +90,7 @@ package struct Editors {
     views.attempt {
       try writes.drafts.discard(draft)
       list.reload(holdsStill: false)
-      offerToRestore { [writes] in try writes.drafts.restore(draft) }
+      offerToRestore { [writes] in writes.drafts.restore(draft) }
     }
   }
 
@@ -104,7 +104,7 @@ package struct Editors {
     }
   }
 
-  private func offerToRestore(by restore: @escaping () throws -> Void) {
+  private func offerToRestore(by restore: @escaping () -> Void) {
     undo.push(.discarded(restore: restore))
     views.onEffect(.toast(localized("Discarded"), offersUndo: true))
   }

@@ -11,7 +11,7 @@ package final class UndoStack {
     case written(WriteModel.Written)
     /// It keeps an Undo that is meant for it from taking back the step before.
     case irreversible(label: String)
-    case discarded(restore: () throws -> Void)
+    case discarded(restore: () -> Void)
     /// The agent is told only once this can no longer be undone.
     case forgotten(ids: [String], from: Rows, generation: Int)
   }
@@ -77,7 +77,7 @@ package final class UndoStack {
     case .written(let write): await takeBack(write)
     case .irreversible(let label):
       return views.onEffect(.toast(localized("“{action}” cannot be undone", ["action": label])))
-    case .discarded(let restore): try restore()
+    case .discarded(let restore): restore()
     }
     list.reload()
   }

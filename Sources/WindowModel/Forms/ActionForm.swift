@@ -30,7 +30,7 @@ package final class ActionForm: ConfigurationForm {
   package let name: String?
 
   /// Those that the records have, as far as that is known.
-  package var knownFields: [String] = []
+  package var knownFields: [SchemaField] = []
 
   private let commands: CommandRunner
 
@@ -92,19 +92,28 @@ package final class ActionForm: ConfigurationForm {
     let edit = try editor.applying([.init(.action, name, entries)])
     if case .set(let assignments) = edit.settings.actions.first(where: { $0.name == name })?.effect
     {
-      try refuseSlips(in: assignments.map(\.field))
+      try assignments.forEach(check)
     }
     return edit
   }
 
-  /// Each write would refuse them.
-  private func refuseSlips(in fields: [FieldInput]) throws {
-    for field in fields where field.type == nil && !knownFields.contains(field.name) {
-      guard let meant = field.name.slip(among: knownFields) else { continue }
+  /// Throws what each write would refuse.
+  private func check(_ assignment: ActionSettings.Assignment) throws {
+    let field = assignment.field
+    guard field.type == nil else { return }
+    let key = isShown("set") ? "set" : "field"
+    let namesakes = knownFields.filter { $0.name == field.name }
+    if namesakes.isEmpty, let meant = field.name.slip(among: knownFields.map(\.name)) {
       throw FormProblem(
-        key: isShown("set") ? "set" : "field",
+        key: key,
         text: localized(
           "There is no field {name}. Did you mean {other}?", ["name": field.name, "other": meant]))
+    }
+    guard namesakes.map(\.type).distinct.count == 1, let known = namesakes[0].typedField else {
+      return
+    }
+    do { try assignment.checkFixedValue(known: known) } catch let refusal as WriteRefusal {
+      throw FormProblem(key: key, text: "\(field.name): \(refusal.sentence)")
     }
   }
 

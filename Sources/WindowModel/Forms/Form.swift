@@ -9,6 +9,8 @@ package struct FormRow: Sendable, Equatable {
     case text, secret, toggle
     /// A text of several lines.
     case lines
+    /// A text entry with a calendar.
+    case date
     /// A path, with a chooser.
     case file
     /// A text entry with a menu of what is known.
@@ -108,14 +110,13 @@ package protocol Form: AnyObject {
   /// By key. A row that is switched off is empty.
   var values: [String: String] { get set }
 
-  /// Whether closing it unsaved would lose words that the user has written.
-  var holdsWords: Bool { get }
-
   func isShown(_ key: String) -> Bool
   /// Throws what can be seen to be wrong without asking a server.
   func check() throws
   /// Cancelling leaves nothing behind.
   func save() async throws
+  /// Its dialog is being closed unsaved.
+  func abandon()
 }
 
 /// A form that changes the configuration.
@@ -132,7 +133,8 @@ extension ConfigurationForm {
 }
 
 extension Form {
-  package var holdsWords: Bool { false }
+  package func abandon() {}
+
   package subscript(key: String) -> String { isShown(key) ? values[key]?.trimmed ?? "" : "" }
 
   package var problem: FormProblem? {

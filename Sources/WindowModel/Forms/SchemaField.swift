@@ -26,6 +26,17 @@ package struct SchemaField: Sendable, Equatable {
     values = line["values"].elements.compactMap(\.string)
   }
 
+  /// As ``init(line:beside:)`` reads it, without the values.
+  var line: JSON { ["recordType": recordType, "field": name, "type": type] }
+
+  /// For a number or a date, which not every text is. Whether a number may have a fraction is left to the write.
+  var typedField: ContainerSchema.Field? {
+    guard isNumber || isDate else { return nil }
+    return ContainerSchema.Field(
+      name: name, spelling: isNumber ? "NUMBER" : type, type: isDate ? .timestamp : nil,
+      isList: isList)
+  }
+
   package var isList: Bool { type.contains("LIST") }
   package var isNumber: Bool { type.contains("INT64") || type.contains("DOUBLE") }
   package var isDate: Bool { type.contains("TIMESTAMP") }

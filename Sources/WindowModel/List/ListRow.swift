@@ -64,7 +64,8 @@ package struct ListRow: Sendable, Equatable {
     recordKey = reply?.item.recordKey ?? draft.stem
     changedAt = draft.changedAt
     isUnread = false
-    title = Self.line(reply?.record.map(RecordContent.title(of:)) ?? localized("Draft"))
+    title = Self.line(
+      reply?.record.map(RecordContent.title(of:)) ?? draft.newRecord?.title ?? localized("Draft"))
     text = Self.line(draft.text)
     draftStem = draft.stem
     hasRecord = reply != nil

@@ -1,6 +1,7 @@
 import AgentAPI
 import CloudKitModel
 import Platform
+import Rendering
 
 /// Selects rows, opens their record, and marks them as read.
 @MainLoop
@@ -34,6 +35,14 @@ package final class Selection {
   /// The selected rows' ids, or that of an old item which a banner has opened without a row.
   package var ids: [String] {
     list.rows.selected.map(\.id).nonEmpty ?? record.startID.map { [$0] } ?? []
+  }
+
+  /// What heads the record's pane while no record is open.
+  package var title: String {
+    let rows = list.rows.selected
+    if rows.count == 1 { return rows[0].title }
+    guard !ids.isEmpty else { return "" }
+    return localized("{count} Item Selected", plural: "{count} Items Selected", count: ids.count)
   }
 
   package func select(_ ids: Set<String>) {

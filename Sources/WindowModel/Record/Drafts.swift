@@ -41,44 +41,42 @@ package final class Drafts {
 
   /// A draft as its file has it, whatever has become of its record.
   package struct Entry: Sendable, Hashable {
+    let account: String
     let path: String
     /// The same for all drafts of one record.
     let stem: String
     /// What opened the record when the draft was begun.
     let itemID: String?
     let changedAt: Timestamp?
-    package let text: String
+    fileprivate let content: String
+
+    /// If it is that of a record which is not on the server yet.
+    package var newRecord: RecordDraft? {
+      guard Files.name(of: path).hasPrefix(stem + ".record.") else { return nil }
+      return (try? JSON(parsing: content)).flatMap { RecordDraft(json: $0, account: account) }
+    }
+
+    package var text: String { newRecord?.words ?? content }
   }
 
   private let locations: Locations
+  private let storage = DraftStorage()
   /// Those of the accounts, once they have been looked for.
   private var listing: (accounts: [String], entries: [Entry])?
   /// Whose drafts ``all`` lists.
   var accounts: [String] = []
-  /// Those that could not be written, as to a full disk.
-  private var unsaved: [Key: String] = [:]
 
   package init(locations: Locations) { self.locations = locations }
 
+  /// `report` is called when the disk begins to refuse drafts.
+  func onFailure(_ report: @escaping (any Error) -> Void) { storage.onFailure = report }
+
+  /// Throws if a draft is still only in memory.
+  func flush() throws { try storage.flush() }
+
   package subscript(key: Key) -> String? {
-    get {
-      // Most keys have no file.
-      unsaved[key] ?? text(at: path(of: key))
-    }
-    set {
-      listing = nil
-      do {
-        if let newValue {
-          try Files.write(Array(newValue.utf8), to: path(of: key))
-        } else {
-          try Files.remove(path(of: key))
-          try removeLeftovers(beside: path(of: key))
-        }
-        unsaved[key] = nil
-      } catch {
-        unsaved[key] = newValue
-      }
-    }
+    get { storage[path(of: key)] }
+    set { keep(newValue, at: path(of: key)) }
   }
 
   subscript(baseOf key: Key) -> String? {
@@ -86,15 +84,18 @@ package final class Drafts {
     set { if let base = key.base, self[base] != newValue { self[base] = newValue } }
   }
 
+  /// With no text, the draft goes.
+  func keep(_ text: String?, at path: String) {
+    listing = nil
+    if let text { return storage.write(text, to: path) }
+    do { try remove(path) } catch { storage.onFailure(error) }
+  }
+
   /// Newest first.
   package var all: [Entry] {
     if let listing, listing.accounts == accounts { return listing.entries }
-    let entries = accounts.map(locations.drafts(of:)).flatMap { folder in
-      Files.names(in: folder).filter(Self.holdsText).map { entry(at: folder + "/" + $0) }.filter {
-        !isUntouched($0)
-      }
-    }.sorted {
-      ($0.changedAt?.milliseconds ?? 0, $0.path) > ($1.changedAt?.milliseconds ?? 0, $1.path)
+    let entries = accounts.flatMap(entries(of:)).filter { !isUntouched($0) }.sorted {
+      ($0.changedAt?.milliseconds ?? .max, $0.path) > ($1.changedAt?.milliseconds ?? .max, $1.path)
     }
     listing = (accounts, entries)
     return entries
@@ -112,58 +113,48 @@ package final class Drafts {
   /// Notes what opens the draft's record, by which the list of drafts leads back to it.
   func note(itemID: String, for key: Key) {
     let path = Self.start(of: path(of: key)) + ".item"
-    // Without it, the draft is listed by its text alone.
-    if text(at: path) != itemID { try? Files.write(Array(itemID.utf8), to: path) }
-    listing = nil
+    if storage[path] != itemID { keep(itemID, at: path) }
   }
 
   func discard(_ entry: Entry) throws {
     listing = nil
-    try Files.remove(entry.path)
-    try removeLeftovers(beside: entry.path)
+    try remove(entry.path)
   }
 
   /// Puts back one that has been discarded, before what has been typed in its place.
-  func restore(_ entry: Entry) throws {
-    listing = nil
-    let texts = [entry.text, text(at: entry.path)].compactMap(\.self)
-    try Files.write(Array(texts.joined(separator: "\n\n").utf8), to: entry.path)
-    if let id = entry.itemID {
-      try Files.write(Array(id.utf8), to: Self.start(of: entry.path) + ".item")
-    }
+  func restore(_ entry: Entry) {
+    let texts = [entry.content, storage[entry.path]].compactMap(\.self)
+    keep(texts.joined(separator: "\n\n"), at: entry.path)
+    if let id = entry.itemID { keep(id, at: Self.start(of: entry.path) + ".item") }
   }
 
-  private func entry(at path: String) -> Entry {
-    Entry(
-      path: path, stem: Files.name(of: Self.start(of: path)),
-      itemID: text(at: Self.start(of: path) + ".item"),
-      changedAt: Files.status(of: path)?.modified, text: text(at: path) ?? "")
+  private func entries(of account: String) -> [Entry] {
+    let folder = locations.drafts(of: account)
+    return storage.names(in: folder).filter(DraftFiles.holdsText).map { name in
+      let path = folder + "/" + name
+      return Entry(
+        account: account, path: path, stem: Files.name(of: Self.start(of: path)),
+        itemID: storage[Self.start(of: path) + ".item"],
+        changedAt: Files.status(of: path)?.modified, content: storage[path] ?? "")
+    }
   }
 
   /// An editor that has been opened, and still holds what its field did.
   private func isUntouched(_ entry: Entry) -> Bool {
     let start = Self.start(of: entry.path)
-    return entry.path.after(prefix: start + ".field.").map {
-      text(at: start + ".base." + $0) == entry.text
-    } ?? false
-  }
-
-  private func text(at path: String) -> String? {
-    (try? Files.read(path)).map { String(decoding: $0, as: UTF8.self) }
+    guard let field = entry.path.after(prefix: start + ".field.") else { return false }
+    return storage[start + ".base." + field] == entry.content
   }
 
   /// What only served a record's drafts goes with the last of them.
-  private func removeLeftovers(beside path: String) throws {
+  private func remove(_ path: String) throws {
+    try storage.remove(path)
     let folder = Files.parent(of: path)
-    let names = Files.names(in: folder).filter {
+    let names = storage.names(in: folder).filter {
       Self.start(of: folder + "/" + $0) == Self.start(of: path)
     }
-    guard !names.contains(where: Self.holdsText) else { return }
-    for name in names { try Files.remove(folder + "/" + name) }
-  }
-
-  private static func holdsText(_ name: String) -> Bool {
-    ["action", "field"].contains(name.split(separator: ".").dropFirst().first)
+    guard !names.contains(where: DraftFiles.holdsText) else { return }
+    for name in names { try storage.remove(folder + "/" + name) }
   }
 
   /// A file's path up to the end of its record's stem.
@@ -173,13 +164,15 @@ package final class Drafts {
 
   /// The names of the fields of a record that are being edited.
   func editedFields(ofRecord recordKey: String, in account: String) -> [String] {
-    let stored = Files.names(in: locations.drafts(of: account)).compactMap {
-      $0.after(prefix: fingerprint(recordKey) + ".field.")
+    storage.names(in: locations.drafts(of: account)).compactMap {
+      $0.after(prefix: fingerprint(recordKey) + ".field.").map(WebAddress.decoded)
     }
-    let held = unsaved.keys.compactMap { key -> String? in
-      if case .field(let name) = key.purpose, key.recordKey == recordKey { name } else { nil }
-    }
-    return (stored.map(WebAddress.decoded) + held).distinct
+  }
+
+  func pathForNewRecord(in account: AccountSettings) -> String {
+    let stem = [UInt8].random(count: 12).hexadecimal
+    return locations.drafts(of: account.name) + "/" + stem
+      + DraftFiles.newRecordSuffix(for: account)
   }
 
   func path(of key: Key) -> String {

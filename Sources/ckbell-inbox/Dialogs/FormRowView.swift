@@ -44,12 +44,21 @@ final class FormRowView {
       lines = (view, buffer)
       buffer.on("changed") { [weak self] in self.map { $0.onChange($0.lines?.buffer.text() ?? "") }
       }
-    case .text, .secret, .suggestions, .file:
+    case .text, .secret, .suggestions, .date, .file:
       widget = .preferencesRow(
         row.control == .secret ? adw_password_entry_row_get_type() : adw_entry_row_get_type(),
         row.title)
       widget.on("changed") { [weak self] in self.map { $0.onChange($0.widget.text()) } }
       widget.on("entry-activated") { [weak self] in self?.onSubmit() }
+    }
+    if row.control == .date {
+      let picker = Widget.dayPicker(
+        shown: { [weak self] in FieldEntry.day(in: self?.widget.text() ?? "") },
+        onPick: { [weak self] day in
+          guard let self else { return }
+          onChange(FieldEntry.replacingDay(in: widget.text(), with: day))
+        })
+      adw_entry_row_add_suffix(widget.cast(), picker.styled("flat").centered().cast())
     }
     if row.control == .file {
       let choose = Widget.button(
@@ -78,7 +87,7 @@ final class FormRowView {
     case .toggle: toggle.set("active", !value.isEmpty)
     case .choice(let values, _): widget.set("selected", values.firstIndex(of: value) ?? 0)
     case .lines: lines?.buffer.set("text", verbatim: value)
-    case .text, .secret, .suggestions, .file: widget.set("text", verbatim: value)
+    case .text, .secret, .suggestions, .date, .file: widget.set("text", verbatim: value)
     }
   }
 

@@ -50,13 +50,9 @@ final class FormView {
     }
     accept.on("clicked") { [weak self] in self?.submit() }
     window.onKey("<Control>Return", isFirst: true) { [weak self] in self?.submit() }
-    window.receive("close-request", stops: true) { [weak self] _ in self?.closeUnsaved() }
-  }
-
-  private func closeUnsaved() {
-    guard form.holdsWords else { return window.destroy() }
-    spawn { [window] in
-      if await Prompt.discardForm.ask(over: window) != nil { window.destroy() }
+    window.receive("close-request", stops: true) { [weak self] _ in
+      self?.form.abandon()
+      self?.window.destroy()
     }
   }
 

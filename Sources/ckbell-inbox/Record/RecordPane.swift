@@ -15,6 +15,7 @@ final class RecordPane: View {
   let toastArea: Widget = Widget(adw_toast_overlay_get_type())
 
   private let model: InboxModel
+  private let onContinue: @MainLoop (Drafts.Entry) -> Void
   private let title = Widget.paragraph().set("selectable", true).styled("title-2").set(
     "accessible-role", GTK_ACCESSIBLE_ROLE_HEADING)
   private let subtitle = Widget.paragraph().styled("dim-label")
@@ -45,9 +46,11 @@ final class RecordPane: View {
   private var subject: [String?] = []
 
   init(
-    model: InboxModel, menu: Menu, onAddRelated: @escaping @MainLoop (_ sibling: Referrer) -> Void
+    model: InboxModel, menu: Menu, onAddRelated: @escaping @MainLoop (_ sibling: Referrer) -> Void,
+    onContinue: @escaping @MainLoop (Drafts.Entry) -> Void
   ) {
     self.model = model
+    self.onContinue = onContinue
     let buttons = [
       Command.markUnread.button(icon: "mail-unread-symbolic"),
       .menuButton(icon: "view-more-symbolic", localized("Record Menu"), menu),
@@ -90,10 +93,7 @@ final class RecordPane: View {
     page.shown(hasSubject)
     empty.shown(!hasSubject)
     title.show(
-      content?.title
-        ?? (ids.isEmpty
-          ? ""
-          : localized("{count} Item Selected", plural: "{count} Items Selected", count: ids.count)))
+      content?.title ?? model.selection.title)
     subtitle.show(content?.subtitle ?? "")
     time.show(content?.changedAt?.dateAndTime ?? "")
     warnings.show(content?.warnings ?? []) { Widget.paragraph($0).styled("notice") }
@@ -155,6 +155,11 @@ final class RecordPane: View {
         .button(localized("Discard")) { [model] in model.editors.discard(draft) },
         .button(localized("Copy")) { [model] in model.views.onEffect(.copy(draft.text)) },
       ])
+    if draft.newRecord != nil {
+      buttons.append(
+        Widget.button(localized("Continue")) { [onContinue] in onContinue(draft) }.styled(
+          "suggested-action"))
+    }
     let text = Widget.paragraph(draft.text.shortened(to: RecordContent.textLimit)).set(
       "selectable", true)
     return Widget.column(spacing: 6, [text, buttons.set("halign", GTK_ALIGN_END)]).styled(

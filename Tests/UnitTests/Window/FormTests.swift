@@ -79,15 +79,23 @@ struct FormTests {
     }
   }
 
-  @Test(arguments: [("stauts=done", true), ("stauts:string=done", false), ("owner=me", false)])
-  func anActionWithASlipOfAFieldIsRefused(set: String, isRefused: Bool) async throws {
+  @Test(arguments: [
+    ("stauts=done", "There is no field stauts. Did you mean status?"), ("stauts:string=done", nil),
+    ("owner=me", nil), ("stars=many", "stars: This field holds a whole number, such as 12."),
+    ("stars=2.5", nil), ("stars=", nil), ("stars={votes}", nil),
+    ("due=soon", "due: This field holds a date, such as 2030-01-02 07:00."),
+    ("due=2030-01-02", nil),
+    ("due={@now}", nil),
+  ])
+  func anActionThatEachWriteWouldRefuseIsRefused(set: String, problem: String?) async throws {
     try await withFile("[subscription s]\nrecord-type = Note\n") { commands in
       let form = ActionForm(subscription: "s", commands: commands)
-      form.knownFields = ["status"]
+      form.knownFields = ["status": "STRING", "stars": "INT64", "due": "TIMESTAMP"].compactMap {
+        SchemaField(line: ["field": $0.key, "type": $0.value])
+      }
       form.values["effect"] = "set"
       form.values["set"] = set
-      #expect(
-        form.problem?.text == (isRefused ? "There is no field stauts. Did you mean status?" : nil))
+      #expect(form.problem?.text == problem)
     }
   }
 

@@ -1,5 +1,6 @@
 import AgentAPI
 import CloudKitModel
+import Configuration
 import Harness
 import Platform
 import Rendering
@@ -90,6 +91,60 @@ struct WordsTests {
       #expect(w.model.writes.drafts.all == [])
       await undo(in: w)
       #expect(w.model.writes.drafts.all.map(\.text) == ["Thanks"])
+    }
+  }
+
+  @Test func aDraftThatTheDiskRefusesIsListedAndReportedOnce() async throws {
+    try await WindowBench.run { w in
+      var toasts: [String] = []
+      w.model.views.onEffect = { if case .toast(let text, _, _) = $0 { toasts.append(text) } }
+      try Files.write([], to: Files.parent(of: w.locations.drafts(of: "test")))
+      await w.select("n1")
+      w.type("Half")
+      w.type("Half a reply")
+      #expect(w.model.writes.drafts.all.map(\.text) == ["Half a reply"])
+      #expect(toasts == ["Drafts cannot be saved"])
+      #expect(w.model.saveDraftsForClosing()?.heading == "Drafts cannot be saved")
+      try Files.remove(Files.parent(of: w.locations.drafts(of: "test")))
+      #expect(w.model.saveDraftsForClosing() == nil)
+      #expect(Drafts(locations: w.locations)[try #require(w.replyKey)] == "Half a reply")
+    }
+  }
+
+  @Test func aNewRecordIsADraftOfItsAccountWhileItHasWords() async throws {
+    try await WindowBench.run { w in
+      let file =
+        "[account test]\nserver = http://127.0.0.1:9\ncontainer = iCloud.a\nenvironment = development\napi-token = t\n"
+      try Files.write(Array(file.utf8), to: w.locations.configuration)
+      let commands = CommandRunner(configuration: w.locations.configuration)
+      let fields = [("title", "STRING"), ("list", "REFERENCE"), ("photo", "ASSET")].compactMap {
+        SchemaField(line: ["field": $0, "type": $1])
+      }
+      let source = ListSource(account: nil, database: .public, zone: nil, recordType: "Note")
+      let form = try RecordForm(
+        RecordDraft(in: source, fields: fields, given: ["list": "l1"]), model: w.model,
+        commands: commands)
+      form.values["title"] = " "
+      #expect(w.model.writes.drafts.all == [])
+      form.values["title"] = "Eggs"
+      form.values["photo"] = "/eggs.png"
+      #expect(DraftFiles(w.locations).count(of: "test") == 1)
+      w.model.editors.discard(try #require(w.model.writes.drafts.all.first))
+      await w.rest()
+      await undo(in: w)
+      let entry = try #require(w.model.writes.drafts.all.first)
+      #expect(entry.text == "Eggs\n/eggs.png")
+      let later = RecordForm(continuing: entry, model: w.model, commands: commands)
+      #expect(later?.arguments == ["title=Eggs", "list=l1", "photo:asset=/eggs.png"])
+    }
+  }
+
+  @Test func anEmptyBrowsedListNamesItsDatabase() async throws {
+    try await WindowBench.run(records: 0) { w in
+      w.model.navigator.go(
+        to: .browse(ListSource(account: "test", database: .private, zone: nil, recordType: "Note")))
+      await w.rest()
+      #expect(w.model.notice?.detail == "This is the private database. Browse… shows the others.")
     }
   }
 

@@ -1,0 +1,76 @@
+import CloudKitModel
+import Platform
+import Rendering
+import Vocabulary
+
+/// A record that has been begun, with all that its form needs, so that it opens again without a server.
+package struct RecordDraft: Sendable {
+  /// The rows for a field that the type is not known to have. No field's own name has a space.
+  static let extraName = "extra name"
+  static let extraValue = "extra value"
+
+  let source: ListSource
+  /// By row.
+  var values: [String: String]
+
+  private let fields: [SchemaField]
+  private let given: [String: String]
+
+  /// - Parameters:
+  ///   - source: Where the record goes.
+  ///   - fields: Those that its type is known to have.
+  ///   - given: What is filled in at first, by field.
+  package init(in source: ListSource, fields: [SchemaField], given: [String: String] = [:]) {
+    self.source = source
+    self.fields = fields
+    self.given = given
+    values = given
+  }
+
+  /// The account is the one among whose drafts it lies, which may have been renamed since.
+  init?(json: JSON, account: String) {
+    guard var source = ListSource(json: json["source"]) else { return nil }
+    source.account = account
+    self.init(
+      in: source, fields: json["fields"].elements.compactMap { SchemaField(line: $0) },
+      given: json["given"].object?.compactMapValues(\.string) ?? [:])
+    values = json["values"].object?.compactMapValues(\.string) ?? [:]
+  }
+
+  var json: JSON {
+    ["source": source, "fields": fields.map(\.line), "given": given, "values": values]
+  }
+
+  var title: String { localized("New {type}", ["type": source.recordType]) }
+
+  /// What the user has typed, a row on each line.
+  var words: String {
+    let typed = rows.filter { $0.control != .toggle && values[$0.key] != given[$0.key] }
+    return typed.compactMap { values[$0.key]?.trimmed.nonEmpty }.joined(separator: "\n")
+  }
+
+  var rows: [FormRow] {
+    let extra = [
+      FormRow(Self.extraName, localized("Another Field")),
+      FormRow(Self.extraValue, localized("Its Value")),
+    ]
+    let known = fields.filter { !$0.type.contains("BYTES") }.map {
+      FormRow($0.name, $0.name.fieldLabel, Self.control(for: $0))
+    }
+    return known.grouped(by: Self.rank).sorted { $0.key < $1.key }.flatMap(\.members)
+      + (known.isEmpty ? extra : extra.map(\.advanced))
+  }
+
+  private static func control(for field: SchemaField) -> FormRow.Control {
+    if field.isFile { return .file }
+    if field.isDate, !field.isList { return .date }
+    if field.type == "INT64", FieldValue.int64(1).isFlag(named: field.name) { return .toggle }
+    return field.isList || field.type == "STRING" && RecordLayout.isProse(field.name)
+      ? .lines : .text
+  }
+
+  /// What names a record comes first, as in its pane.
+  private static func rank(of row: FormRow) -> Int {
+    RecordLayout.isTitle(row.key) ? 0 : row.control == .lines ? 1 : row.control == .file ? 3 : 2
+  }
+}
