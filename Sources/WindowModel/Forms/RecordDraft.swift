@@ -46,7 +46,11 @@ package struct RecordDraft: Sendable {
   /// What the user has typed, a row on each line.
   var words: String {
     let typed = rows.filter { $0.control != .toggle && values[$0.key] != given[$0.key] }
-    return typed.compactMap { values[$0.key]?.trimmed.nonEmpty }.joined(separator: "\n")
+    return typed.compactMap { row in
+      guard let text = values[row.key]?.trimmed.nonEmpty else { return nil }
+      let speaksForItself = row.control == .lines || RecordLayout.isTitle(row.key)
+      return speaksForItself ? text : "\(row.title): \(text)"
+    }.joined(separator: "\n")
   }
 
   var rows: [FormRow] {

@@ -133,7 +133,7 @@ struct WordsTests {
       await w.rest()
       await undo(in: w)
       let entry = try #require(w.model.writes.drafts.all.first)
-      #expect(entry.text == "Eggs\n/eggs.png")
+      #expect(entry.text == "Eggs\nPhoto: /eggs.png")
       let later = RecordForm(continuing: entry, model: w.model, commands: commands)
       #expect(later?.arguments == ["title=Eggs", "list=l1", "photo:asset=/eggs.png"])
     }
