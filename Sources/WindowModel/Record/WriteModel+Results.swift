@@ -55,7 +55,11 @@ extension WriteModel {
     /// The draft that has this text again, and what has been typed since.
     func restored(beside later: String?) -> String {
       guard let later else { return text }
-      return later.contains(text) ? later : text + (hasLines ? "\n\n" : " ") + later
+      let standsInLater = later.ranges(of: text).contains { range in
+        let neighbours = [later[..<range.lowerBound].last, later[range.upperBound...].first]
+        return !neighbours.contains { $0?.isLetter == true || $0?.isNumber == true }
+      }
+      return standsInLater ? later : text + (hasLines ? "\n\n" : " ") + later
     }
   }
 

@@ -61,7 +61,10 @@ struct WordsTests {
     }
   }
 
-  @Test(arguments: [("Second", "First\n\nSecond"), ("First, and more", "First, and more")])
+  @Test(arguments: [
+    ("Second", "First\n\nSecond"), ("First, and more", "First, and more"),
+    ("Firstly", "First\n\nFirstly"), ("HeadFirst", "First\n\nHeadFirst"),
+  ])
   func anUndoneEditJoinsWhatHasBeenTypedSince(since: String, draft: String) async throws {
     try await WindowBench.run { w in
       await w.select("n1")
