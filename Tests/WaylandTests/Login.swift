@@ -31,7 +31,7 @@ enum Login {
       } catch {
         try await s.keepScreenshot(
           "wayland-\(desktop?.rawValue ?? "")-failure-\(s.server?.port ?? 0)")
-        let journal = try await s.attempt(["journalctl", "--user", "-u", "ckbell", "-n", "15"])
+        let journal = try await s.attempt(["journalctl", "--user", "-n", "40"])
         throw HarnessError("\(error)\n\(journal.output)")
       }
     }

@@ -19,7 +19,7 @@ extension Keyring {
 
     let prompt = BusObject(busName, path: path, interface: "org.freedesktop.Secret.Prompt")
     let answered = Wakeup()
-    var isUnlocked = false
+    var isUnlocked: Bool?
     let watches = [
       bus.subscribe(sender: busName, interface: prompt.interface, member: "Completed", path: path) {
         let wasDismissed = $0[0].bool == true
@@ -31,6 +31,7 @@ extension Keyring {
     defer { for watch in watches { watch.cancel() } }
     try await bus.call(prompt, "Prompt", [.string("")])
     await answered.wait()
+    guard let isUnlocked else { throw PlatformError("it left before its prompt was answered") }
     return isUnlocked
   }
 }
