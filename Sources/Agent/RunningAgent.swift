@@ -265,7 +265,7 @@ package final class RunningAgent {
     case .pushed, .checked: break
     case .storeFailed(let error): storeFailed(error)
     case .wroteLate(let write):
-      let title = write.base.flatMap(Headline.line(about:)) ?? write.address.name
+      let title = (write.base ?? write.edit).flatMap(Headline.line(about:)) ?? write.address.name
       notices.tell(
         "late " + write.address.name, localized("Your change has been written after all"),
         localized(

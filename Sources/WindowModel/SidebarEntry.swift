@@ -90,7 +90,7 @@ package struct SidebarEntry: Sendable, Equatable {
         entries.append(SidebarEntry(.browse(browsed)))
       }
     }
-    return isCurrent ? entries : entries.map { SidebarEntry($0.place) }
+    return isCurrent ? entries : entries.map { $0.place == .drafts ? $0 : SidebarEntry($0.place) }
   }
 
   private init(

@@ -33,6 +33,23 @@ struct RecordSaveTests {
     }
   }
 
+  @Test(arguments: [[], ["--as-this-device"]])
+  func onceCreatesOneRecordAndNeverChangesIt(options: [String]) async throws {
+    try await Sandbox.run(on: "none") { s in
+      try await s.setUp(notes)
+      let key = "123E4567-E89B-12D3-A456-426614174000"
+      let save = [s.binary, "record", "save", "Note", "--zone", "Zone", "--once", key] + options
+      try await s.execute(save + ["title=Eggs", "stars=2"])
+      let first = try #require(try await s.stored(key))
+      try await s.execute(save + ["title=Eggs", "stars=2"])
+      let other = try await s.attempt(save + ["title=Milk"])
+      #expect(other.status == 1)
+      #expect(other.errors.contains("has been created already"))
+      #expect(try await s.stored(key)?.changeTag == first.changeTag)
+      #expect(try await s.attempt(save + ["--name", "a"]).status == 2)
+    }
+  }
+
   @Test func anUpdateKeepsASubclasssEntity() async throws {
     try await Sandbox.run { s in
       try await s.setUpWithATask()

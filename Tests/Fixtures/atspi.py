@@ -60,6 +60,7 @@ def describe(node, states):
     if line["role"] in ("check box", "combo box", "list item", "label", "text"):
         box = node.get_extents(Atspi.CoordType.WINDOW)
         line["x"], line["y"] = box.x + box.width // 2, box.y + box.height // 2
+        line["width"], line["height"] = box.width, box.height
     line["focused"] = states.contains(State.FOCUSED) or any(
         child.get_state_set().contains(State.FOCUSED) for child in children(node) if line["role"] in ("text", "entry"))
     line["sensitive"] = states.contains(State.SENSITIVE)

@@ -1,5 +1,4 @@
 import CloudKitModel
-import Glibc
 import Harness
 import Platform
 import Testing
@@ -215,39 +214,6 @@ struct DialogTests {
       try await s.press("Remove test")
       try await s.press("Remove")
       try await s.see("Welcome to ckbell")
-    }
-  }
-
-  @Test func aNewRecordKeepsItsWordsThroughARefusalAKillAndEscape() async throws {
-    try await onDesktop { s in
-      try await s.setUp(notes)
-      try await s.save(.note("a", ["stars": .int64(3)]))
-      let window = try await s.openWindow()
-      try await s.click("notes, 1 unread")
-      try await s.keys("ctrl+shift+n")
-      try await s.fill("Title", with: "Half a thought")
-      try await s.fill("Stars", with: "many")
-      try await s.press("Create")
-      try await until("the marked row") {
-        try await s.controls()[each: "name"].contains {
-          $0.hasPrefix("'many' is not") && !$0.contains("stars:string")
-        }
-      }
-      try await window.stop(SIGKILL)
-      try await s.openWindow()
-      try await s.click("Drafts, 1")
-      try await s.click("New Note")
-      try await s.press("Continue")
-      try await s.waitForFocus(on: "New Note")
-      try await s.fill("Stars", with: "4")
-      try await s.keys("Escape")
-      try await s.see("Kept in Drafts")
-      try await s.keepWindowScreenshot("new-record-draft")
-      try await s.press("Continue")
-      try await s.press("Create")
-      try await s.see("No Drafts")
-      let made = try await s.ckbell("list", "notes", "--where", "stars == 4", "--json")
-      #expect(try made.objects[each: "title"] == ["Half a thought"])
     }
   }
 

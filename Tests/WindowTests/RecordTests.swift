@@ -56,6 +56,25 @@ struct RecordPaneTests {
     }
   }
 
+  @Test func anEditorOpensAsHighAsItsLines() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save(
+        .note("a", ["tags": .list(.string, ["x", "y"].map(FieldValue.string))]))
+      try await s.openWindow()
+      try await s.see("Unread: a")
+      try await s.keys("j")
+      try await s.press("Edit tags")
+      try await until("both lines") {
+        let editor = try await s.controls().first {
+          $0["text"].string == "x\ny" && $0["role"].string == "text"
+        }
+        return editor?["height"].integer ?? 0 >= 30
+      }
+      try await s.keepWindowScreenshot("window-list-editor")
+    }
+  }
+
   @Test func aDateIsPickedAndKeepsItsTimeOfDay() async throws {
     try await onDesktop { s in
       try await s.setUp(notes)

@@ -4,6 +4,7 @@ import Platform
 /// Why a command failed, where neither its usage nor a server's own words say so.
 enum CommandFault: Error, CustomStringConvertible {
   case noRecord(String, in: ZoneID)
+  case createdAlready(String)
   case noZone, noDaemon
   case noRecordsYet(reason: String?)
   case emptyFile(String)
@@ -18,6 +19,8 @@ enum CommandFault: Error, CustomStringConvertible {
     switch self {
     case .noRecord(let name, let zone):
       "there is no record \(name) in \(zone.name). Check its name, --zone and --database"
+    case .createdAlready(let name):
+      "the record has been created already, as \(name), and now differs from this. Edit it instead"
     case .noZone: "the zone does not exist. Check its name, or add --create-zone"
     case .noDaemon: "this session has no notification daemon. Start one, such as dunst"
     case .noRecordsYet(let reason):

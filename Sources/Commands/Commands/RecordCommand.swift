@@ -14,6 +14,7 @@ extension Command {
       Option("force", "With --file: overwrite a record that has changed since"),
       Option("lines", "A list has a member on each line, in place of commas"),
       Option("name", "NAME", "The record to save; default a new one"),
+      Option("once", "UUID", "Create a record that is named by this, unless it exists"),
       Option("file", "FILE", "Save the records in this JSON file, or - for standard input"),
       Option("sort", "FIELD", "For query: order by this field, or by -FIELD for the reverse"),
       Option("limit", "N", "For query: at most N records"),
@@ -43,6 +44,9 @@ extension Command {
       }
     if let missing {
       throw ValueError("record \(verb) needs \(missing). See: ckbell record --help")
+    }
+    guard !call.has("once") || !call.has("name") && !call.has("file") else {
+      throw ValueError("--once names the record, so it goes with neither --name nor --file.")
     }
     do {
       try await waiting("Asking the server") { try await RecordTool(call).perform(verb, arguments) }

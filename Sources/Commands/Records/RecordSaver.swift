@@ -2,6 +2,7 @@ import CloudKitClient
 import CloudKitModel
 import Configuration
 import Feeds
+import FoundationEssentials
 import Platform
 
 /// `record save`. All of the input is checked before anything is written.
@@ -20,6 +21,12 @@ struct RecordSaver {
     let type = try await destination(of: typed, in: zone, beside: base.map { [$0] } ?? [])
     var edit = RecordEdit(of: base, named: call["name"], type: type)
     edit.keepsToSchema = false
+    if let text = call["once"] {
+      guard let key = UUID(uuidString: text) else {
+        throw ValueError("--once: '\(text)' is not a UUID. Make one with: uuidgen")
+      }
+      edit.newKey = key
+    }
     for input in inputs {
       if input.type == .asset, !input.text.isEmpty {
         // The server refuses a file long before this cuts it short.
@@ -31,8 +38,15 @@ struct RecordSaver {
     }
     let prepared = try edit.prepared(at: now)
     if call.has("create-zone"), !zone.isDefault { try await database.createZone(zone) }
+    if call.has("once"),
+      let found = try await existing([prepared.record.name], in: zone).values.first
+    {
+      guard edit.isHeld(by: found) else { throw CommandFault.createdAlready(found.name) }
+      return call.report(found, "Saved \(found.name) already".printableLine)
+    }
     let record = try await database.storingFiles(of: prepared, in: zone)
-    guard try await tool.sender(to: zone).send([RecordOperation(.forceUpdate, record)]) else {
+    let operation = RecordOperation(call.has("once") ? .create : .forceUpdate, record)
+    guard try await tool.sender(to: zone).send([operation]) else {
       throw Exit(status: 1)
     }
   }

@@ -10,7 +10,6 @@ import Vocabulary
 /// Sends the writes of `ckbell record` to one zone, and reports on each. One that fails stops no other.
 @MainLoop
 struct RecordSender {
-
   let call: Invocation
   let database: CloudDatabase
   let zone: ZoneID
@@ -105,6 +104,9 @@ struct RecordSender {
       let base = found[operation.record.name]
       if operation.kind == .forceDelete, base == nil {
         return .failure(CloudKitError(.notFound, "Record not found"))
+      }
+      if operation.kind == .create, base != nil {
+        return .failure(CommandFault.createdAlready(operation.record.name))
       }
       return operation.kind == .update && base?.changeTag != operation.record.changeTag
         ? .failure(AgentError.conflict) : nil

@@ -18,6 +18,8 @@ package struct RecordEdit {
 
   /// Whether a field that the schema file lacks is refused, as opposed to left to the server.
   package var keepsToSchema: Bool = true
+  /// What a record that has been given no name is named by.
+  package var newKey: UUID = UUID()
   /// The fields as they were given, by their server's names.
   package private(set) var values: [String: FieldValue] = [:]
 
@@ -99,7 +101,7 @@ package struct RecordEdit {
 
   /// - Parameter now: By the server's clock.
   package func prepared(at now: Timestamp) throws -> Prepared {
-    var record = Record(name: name ?? UUID().uuidString, type: type.name)
+    var record = Record(name: name ?? newKey.uuidString, type: type.name)
     // What has no known type, and is not there, needs no clearing.
     record.fields = values.filter { !$0.value.isRemoval || $0.value.typeName != nil }
     var prepared = Prepared(record: record, files: files, dialect: dialect)
@@ -114,6 +116,14 @@ package struct RecordEdit {
       prepared.record.encryptedFields.insert(field)
     }
     return prepared
+  }
+
+  /// Whether `record` has all that was given. A file is taken for the same, since only the server could tell.
+  package func isHeld(by record: Record) -> Bool {
+    values.allSatisfy { field, value in
+      files[field] == nil
+        ? record.fields[field]?.plainText ?? "" == value.plainText : record.fields[field] != nil
+    }
   }
 
   /// The arguments of the edit that takes this one back.

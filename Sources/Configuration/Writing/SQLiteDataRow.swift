@@ -1,5 +1,4 @@
 import CloudKitModel
-import FoundationEssentials
 
 /// Gives a write what SQLiteData needs to take it: the row's name, its parent, and newer stamps.
 struct SQLiteDataRow {
@@ -38,7 +37,7 @@ struct SQLiteDataRow {
     if !isNamed {
       guard given != nil || !isNumber else { throw WriteRefusal(column, .keyMissing) }
       record.name = SQLiteData.recordName(
-        key: given ?? UUID().uuidString.lowercased(), table: type.name)
+        key: given ?? record.name.lowercased(), table: type.name)
     }
     guard let (key, table) = SQLiteData.parts(ofName: record.name), table == type.name,
       given == nil || given == key || record.columns(holding: key).nonEmpty != nil

@@ -1,4 +1,5 @@
 import CloudKitModel
+import FoundationEssentials
 import Platform
 import Rendering
 import Vocabulary
@@ -10,6 +11,8 @@ package struct RecordDraft: Sendable {
   static let extraValue = "extra value"
 
   let source: ListSource
+  /// It names the record, so that a creation whose outcome is unknown can be tried again.
+  private(set) var key: String = UUID().uuidString
   /// By row.
   var values: [String: String]
 
@@ -34,11 +37,12 @@ package struct RecordDraft: Sendable {
     self.init(
       in: source, fields: json["fields"].elements.compactMap { SchemaField(line: $0) },
       given: json["given"].object?.compactMapValues(\.string) ?? [:])
+    key = json["key"].string ?? key
     values = json["values"].object?.compactMapValues(\.string) ?? [:]
   }
 
   var json: JSON {
-    ["source": source, "fields": fields.map(\.line), "given": given, "values": values]
+    ["source": source, "key": key, "fields": fields.map(\.line), "given": given, "values": values]
   }
 
   var title: String { localized("New {type}", ["type": source.recordType]) }

@@ -101,11 +101,13 @@ package final class RecordForm: Form {
   }
 
   package func save() async throws {
+    var options = draft.source.keys.filter { ["account", "database", "zone"].contains($0.key) }
+    options["once"] = draft.key
     do {
       try await commands.run(
         "record", operands: ["save", draft.source.recordType] + arguments,
         flags: ["lines", "as-this-device"],
-        options: draft.source.keys.filter { ["account", "database", "zone"].contains($0.key) })
+        options: options)
     } catch {
       throw problem(ofField: "\(error)") ?? error
     }

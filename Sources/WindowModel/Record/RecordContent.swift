@@ -14,10 +14,11 @@ package struct RecordContent: Sendable, Equatable {
     /// The field to follow, if it leads to another record.
     package var link: String?
     package var entry: FieldEntry?
+    package var isFlag: Bool = false
     /// It has been edited elsewhere while the record was open.
     package var isChanged: Bool = false
 
-    package var label: String { entry == .flag ? name.flagLabel : name.fieldLabel }
+    package var label: String { isFlag ? name.flagLabel : name.fieldLabel }
   }
 
   package struct File: Sendable, Equatable {
@@ -192,7 +193,8 @@ package struct RecordContent: Sendable, Equatable {
       let isEditable = !reply.isGone && !reply.item.isMessage && fitsEditor
       return Field(
         name: name, text: start, wholeText: start == whole ? nil : whole,
-        entry: isEditable ? FieldEntry(field: name, holding: value) : nil, isChanged: isChanged)
+        entry: isEditable ? FieldEntry(field: name, holding: value) : nil,
+        isFlag: FieldEntry(field: name, holding: value) == .flag, isChanged: isChanged)
     }
   }
 

@@ -14,6 +14,7 @@ final class FormView {
 
   let window: Widget
   private let form: any Form
+  private let page: Widget
   private let accept: Widget
   private let cancel = Widget(gtk_button_get_type()).set("label", localized("Cancel")).set(
     "action-name", "window.close")
@@ -42,8 +43,8 @@ final class FormView {
     let header = Widget.header(start: [cancel], title: title, end: [spinner, accept]).set(
       "show-start-title-buttons", false
     ).set("show-end-title-buttons", false)
-    window = .dialog(
-      form.title, header: header, .page([remark, list(false)] + extras + [advanced]))
+    page = .page([remark, list(false)] + extras + [advanced])
+    window = .dialog(form.title, header: header, page)
     for view in rows {
       view.onChange = { [weak self] in self?.set(view.row.key, to: $0) }
       view.onSubmit = { [weak self] in self?.submit() }
@@ -117,19 +118,23 @@ final class FormView {
     guard saving == nil else { return }
     if let problem = form.problem { return show(problem)?.widget.focus() ?? () }
     following?.cancel()
-    accept.set("sensitive", false)
-    spinner.shown(true)
+    draw(isSaving: true)
     saving = spawn { [self] in
       do {
         try await form.save()
         window.destroy()
       } catch {
         guard !Task.isCancelled else { return }
+        saving = nil
+        draw(isSaving: false)
         (show(FormProblem(error))?.widget ?? remark.set("selectable", true)).focus()
       }
-      saving = nil
-      accept.set("sensitive", true)
-      spinner.shown(false)
     }
+  }
+
+  /// What was typed meanwhile would close with the dialog.
+  private func draw(isSaving: Bool) {
+    for control in [page, accept] { control.set("sensitive", !isSaving) }
+    spinner.shown(isSaving)
   }
 }

@@ -35,6 +35,7 @@ final class DraftEditor: View {
     )
     .set("accessible-role", GTK_ACCESSIBLE_ROLE_PRESENTATION)
     let frame: Widget
+    var adjustment: Widget?
     if entry.hasLines {
       content = Widget(gtk_text_buffer_get_type())
       input = .textView(content)
@@ -43,6 +44,7 @@ final class DraftEditor: View {
         "min-content-height", 36
       ).set("max-content-height", 180)
         .set("propagate-natural-height", true)
+      adjustment = scroller.verticalAdjustment
       frame = Widget.overlay(scroller.styled("editor")).float(placeholder)
     } else {
       input = Widget(gtk_entry_get_type()).on("activate", onAccept).widening()
@@ -61,6 +63,8 @@ final class DraftEditor: View {
     discard = .button(localized("Discard")) { model.editors.discard(key) }
     buttons = Widget.row(spacing: 6, [discard, accept]).set("halign", GTK_ALIGN_END)
     widget = .column(spacing: 6, [failure, frame, buttons])
+    // A text view learns its height only once it has been laid out, and does not ask for room then.
+    adjustment?.receive("changed") { [weak self] _ in MainLoop.post { self?.input.measureAgain() } }
     input.named(name).onKey("<Control>Return|<Control>KP_Enter", isFirst: true, onAccept)
     content.on("changed") { [weak self] in
       self.map { model.writes.type($0.content.text(), into: key) }

@@ -46,9 +46,10 @@ final class FieldView: View {
         spacing: 6, [.row(spacing: 6, [words.widening(), edit]), editor.widget]
       ).styled("editable")
     case .short:
+      editor.widget.set("margin-end", 8).set("margin-bottom", 8)
       label.centered().set("width-chars", 11).set("max-width-chars", 11)
       let words = Widget.heightForWidth(
-        .row(spacing: 12, [label, value.widget.widening().centered()]))
+        .row(spacing: 12, [label, value.widget.widening().centered()]).set("height-request", 34))
       widget = Widget.column(
         spacing: 6, [.row(spacing: 6, [words.widening(), flag, edit]), editor.widget]
       ).styled("field short editable")
@@ -59,7 +60,7 @@ final class FieldView: View {
   }
 
   func draw(_ field: RecordContent.Field, draft: Drafts.Key?) {
-    let isFlag = field.entry == .flag
+    let isFlag = field.isFlag
     let isWriting =
       model.offers.target.map { model.writes.running.contains($0.draft(.field(field.name))) }
       == true
@@ -67,7 +68,7 @@ final class FieldView: View {
     label.set(
       "label", draft == nil ? field.label.shortened(to: style == .short ? 48 : 120) : field.name)
     value.show(isFlag || field.text.isEmpty || style == .title ? [] : [field], make: makeValue)
-    flag.shown(isFlag)
+    flag.shown(isFlag).set("sensitive", field.entry != nil)
     if !isWriting { flag.set("active", field.text == "1") }
     let wasEditing = editor.widget.holdsFocus
     let editors = editor.show(draft.map { [$0] } ?? []) { [model] in

@@ -149,17 +149,12 @@ final class RecordPane: View {
   }
 
   private func makeCard(_ draft: Drafts.Entry) -> Widget {
-    let buttons = Widget.row(
-      spacing: 6,
-      [
-        .button(localized("Discard")) { [model] in model.editors.discard(draft) },
-        .button(localized("Copy")) { [model] in model.views.onEffect(.copy(draft.text)) },
-      ])
-    if draft.newRecord != nil {
-      buttons.append(
-        Widget.button(localized("Continue")) { [onContinue] in onContinue(draft) }.styled(
-          "suggested-action"))
+    let discard = Widget.button(localized("Discard")) { [model] in model.editors.discard(draft) }
+    let copy = Widget.button(localized("Copy")) { [model] in model.views.onEffect(.copy(draft.text))
     }
+    let resume = Widget.button(localized("Continue")) { [onContinue] in onContinue(draft) }
+    let buttons = Widget.row(
+      spacing: 6, [discard, draft.newRecord == nil ? copy : resume.styled("suggested-action")])
     let text = Widget.paragraph(draft.text.shortened(to: RecordContent.textLimit)).set(
       "selectable", true)
     return Widget.column(spacing: 6, [text, buttons.set("halign", GTK_ALIGN_END)]).styled(

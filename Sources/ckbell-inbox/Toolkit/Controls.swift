@@ -105,16 +105,25 @@ extension Widget {
   ) -> Widget {
     let calendar = Widget(gtk_calendar_get_type())
     let identity = calendar.identity
-    for signal in ["day-selected", "prev-month", "next-month", "prev-year", "next-year"] {
-      calendar.on(signal) {
-        let date = gtk_calendar_get_date(OpaquePointer(bitPattern: identity))
-        let day = g_date_time_format(date, "%F")
-        defer {
-          g_free(day)
-          g_date_time_unref(date)
-        }
-        day.map { onPick(String(cString: $0)) }
+    let pick: @MainLoop () -> Void = {
+      let date = gtk_calendar_get_date(OpaquePointer(bitPattern: identity))
+      let day = g_date_time_format(date, "%F")
+      defer {
+        g_free(day)
+        g_date_time_unref(date)
       }
+      day.map { onPick(String(cString: $0)) }
+    }
+    for signal in ["day-selected", "prev-month", "next-month", "prev-year", "next-year"] {
+      calendar.on(signal, pick)
+    }
+    // No signal tells of a click on the day that is marked already.
+    calendar.onClick(button: 1, pick)
+    let today = button(localized("Today")) { onPick(SystemClock.wallTime.local("%F")) }
+    let popover = Widget(gtk_popover_get_type()).set(
+      "child", object: column(spacing: 6, [calendar, today]))
+    today.on("clicked") { [identity = popover.identity] in
+      gtk_popover_popdown(UnsafeMutablePointer(bitPattern: identity))
     }
     calendar.receive("map") { _ in
       guard let date = shown(), let pointer = UnsafeMutableRawPointer(bitPattern: identity) else {
@@ -131,7 +140,7 @@ extension Widget {
       "tooltip-text", name
     )
     .named(name).set(
-      "popover", object: Widget(gtk_popover_get_type()).set("child", object: calendar))
+      "popover", object: popover)
   }
 
   /// For several lines, where Tab goes on to the next control.

@@ -77,6 +77,8 @@ extension Widget {
     }
   }
 
+  func measureAgain() { gtk_widget_queue_resize(cast()) }
+
   func scrollToEnd() { gtk_adjustment_set_value(cast(), gtk_adjustment_get_upper(cast())) }
 
   func scrollToTop() { gtk_adjustment_set_value(cast(), 0) }

@@ -138,6 +138,11 @@ struct WindowModelTests {
     #expect(SidebarEntry.all(in: status(.connected), isCurrent: false).compactMap(\.health) == [])
   }
 
+  @Test func withoutAnAgentDraftsAreStillCounted() {
+    let entries = SidebarEntry.all(in: status(.connected), isCurrent: false, drafts: 2)
+    #expect(entries.first { $0.place == .drafts }?.unread == 2)
+  }
+
   @Test func theSubjectLeadsAndTextsComeBeforeShortValues() {
     let fields: [String: FieldValue] = [
       "appVersion": .string("2.9"), "message": .string("It closes."), "subject": .string("Crash"),
