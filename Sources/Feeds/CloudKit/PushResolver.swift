@@ -37,6 +37,19 @@ final class PushResolver {
     var addressToLookUp: RecordAddress? { earlier == nil ? address : nil }
   }
 
+  /// A change that has been looked up. It holds no text, which after a burst would keep scattered pages of the heap in use.
+  private struct Resolved {
+    let digest: Int
+    let exists: Bool
+
+    static func digest(id: String, address: RecordAddress) -> Int {
+      var hasher = Hasher()
+      hasher.combine(id)
+      hasher.combine(address)
+      return hasher.finalize()
+    }
+  }
+
   /// After this long, the banner shows the push's own text.
   private static let patience = Duration.seconds(2)
   /// Beyond this many waiting pushes, a catch-up is left to find their changes.
@@ -55,9 +68,8 @@ final class PushResolver {
   private let alerts: PushedAlerts
   private var hints: [Hint] = []
   private var deferred: [(hint: Hint, due: Duration)] = []
-  /// Whether the record existed, for the latest changes that were looked up. One change sends a
-  /// push for each subscription, all with its id.
-  private var resolved: [(id: String, address: RecordAddress, exists: Bool)] = []
+  /// The latest. One change sends a push for each subscription, all with its id.
+  private var resolved: [Resolved] = []
 
   private var clock: any Timekeeper { failures.clock }
 
@@ -192,9 +204,9 @@ final class PushResolver {
   private func earlierResult(for push: PushNotification, at address: RecordAddress?) throws
     -> LookupResult?
   {
-    guard let address, !alerts.isMirrored(push),
-      let earlier = resolved.last(where: { $0.id == push.id && $0.address == address })
-    else { return nil }
+    guard let address, let id = push.id, !alerts.isMirrored(push) else { return nil }
+    let digest = Resolved.digest(id: id, address: address)
+    guard let earlier = resolved.last(where: { $0.digest == digest }) else { return nil }
     guard !earlier.exists else { return .seen }
     // The record may have been created again since that lookup.
     let entries = try writer.entries(at: address)
@@ -208,7 +220,8 @@ final class PushResolver {
     _ push: PushNotification, at address: RecordAddress?, _ found: [RecordAddress: LookupResult]
   ) {
     guard let id = push.id, let address, let result = found[address] else { return }
-    resolved.append((id, address, exists: result.record != nil))
+    resolved.append(
+      Resolved(digest: Resolved.digest(id: id, address: address), exists: result.record != nil))
     resolved.removeFirst(max(0, resolved.count - Self.resolvedLimit))
   }
 
