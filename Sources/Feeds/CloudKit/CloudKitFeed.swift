@@ -31,6 +31,7 @@ package final class CloudKitFeed: Feed {
   private let requests: SharedRequests
   private let supervisor: Supervisor
   private let wakeup = Wakeup()
+  private var lastReport = Duration.zero
   private let lists = ListCatchUps()
   private var session: Session?
   private var nextCheck = Duration.zero
@@ -195,20 +196,37 @@ package final class CloudKitFeed: Feed {
   }
 
   private func work() async throws {
-    let session = try await start()
-    var wasWokenByPush = false
-    var lastReport = Duration.zero
+    let session = try await inOwnTask(start)
+    var isWokenByPush = false
+    while true {
+      try await inOwnTask { [self, isWokenByPush] in
+        try await workUntilIdle(in: session, isWokenByPush: isWokenByPush)
+      }
+      await wakeup.wait(atMost: nextDeadline(of: session) - clock.uptime, on: clock)
+      isWokenByPush = !session.resolver.isIdle
+    }
+  }
+
+  /// A task keeps the memory of its deepest call until it ends, and the feed's own never does.
+  private func inOwnTask<Value: Sendable>(_ body: @escaping @MainLoop () async throws -> Value)
+    async throws -> Value
+  {
+    try await spawn { await Result(awaiting: body) }.valueForwardingCancellation.get()
+  }
+
+  private func workUntilIdle(in session: Session, isWokenByPush: Bool) async throws {
+    var putsOffReport = isWokenByPush
     while true {
       try Task.checkCancellation()
       try session.readers.endFinishedWork()
       if session.hasSettled { isStarting = false }
       // With many subscriptions the status takes long enough to delay a banner.
       let pause = Duration.milliseconds(session.subscriptions.all.count - Self.manySubscriptions)
-      if !wasWokenByPush, clock.uptime - lastReport >= pause {
+      if !putsOffReport, clock.uptime - lastReport >= pause {
         reportStatus(of: session)
         lastReport = clock.uptime
       }
-      wasWokenByPush = false
+      putsOffReport = false
       try await planCatchUps(of: session)
       try await session.review.step()
       let wasResolving = !session.resolver.isIdle && !readsFirst
@@ -227,9 +245,7 @@ package final class CloudKitFeed: Feed {
       if hasMoreToDo { continue }
       try lists.serve(in: session)
       if isChecking { try endCheck(of: session) }
-      reportStatus(of: session)
-      await wakeup.wait(atMost: nextDeadline(of: session) - clock.uptime, on: clock)
-      wasWokenByPush = !session.resolver.isIdle
+      return reportStatus(of: session)
     }
   }
 
