@@ -53,6 +53,28 @@ struct AccountLifeTests {
     }
   }
 
+  @Test func aRefreshOutlastsTheRestartThatAReplacedFileBrings() async throws {
+    try await Sandbox.run(on: "none") { s in
+      var isHolding = false
+      var held = 0
+      try s.serveHere { request, _ in
+        guard isHolding, request.url.path.contains("/changes/") else { return nil }
+        isHolding = false
+        held += 1
+        await Wakeup().wait()
+        return nil
+      }
+      try await s.setUp(account: "header-file = \(s.write("X-Key: a\n", to: "headers"))", notes)
+      try await s.ckbell("refresh")
+      isHolding = true
+      let refresh = try s.start([s.binary, "refresh"])
+      try await until("its request") { held == 1 }
+      try s.write("X-Key: b\n", to: "headers")
+      try await until("its end") { !refresh.isRunning }
+      #expect(refresh.errors == "")
+    }
+  }
+
   @Test func aNewRecordsDraftFollowsItsAccountAndNotTheName() async throws {
     try await Sandbox.run(on: "none") { s in
       try await s.setUp(notes + "account = test\n").stop()

@@ -98,9 +98,13 @@ final class RunningAccount {
   /// Throws, in the words of the status, if the account as a whole is out of service.
   func refresh() async throws {
     if feed == nil { restart() }
+    let asked = generation
     do {
       guard let feed, !isHeldUp else { throw RefreshFailure(reasons: []) }
       try await feed.refresh()
+    } catch  where generation != asked && task != nil && !Task.isCancelled {
+      // A file of the account was replaced meanwhile, and the new feed takes the request over.
+      try await refresh()
     } catch
       where !(error is CancellationError) && status.subscriptions.isEmpty && !status.detail.isEmpty
     {
