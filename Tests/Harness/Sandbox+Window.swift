@@ -83,7 +83,7 @@ extension Sandbox {
   }
 
   /// For the check boxes and combo boxes, which GTK gives no action.
-  package func click(_ name: String, last: Bool = false) async throws {
+  package func click(_ name: String, last: Bool = false, holding seconds: Double = 0) async throws {
     let control = try await eventually("the control \(name)") {
       let all = try await controls().filter { $0["name"].string == name && $0["x"].present != nil }
       return last ? all.last : all.first
@@ -91,7 +91,7 @@ extension Sandbox {
     try await execute(
       ["xdotool", "getactivewindow", "mousemove", "--window", "%1"]
         + ["x", "y"].compactMap { control[$0].scalarText })
-    try await execute(["xdotool", "click", "1"])
+    try await execute(["xdotool", "mousedown", "1", "sleep", "\(seconds)", "mouseup", "1"])
   }
 
   package func keys(_ keys: String...) async throws {

@@ -4,6 +4,21 @@ import Platform
 import Testing
 
 struct ListTests {
+  @Test func aSlowClickInTheSidebarCounts() async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes)
+      try await s.save(["a"])
+      try await s.openWindow()
+      try await s.click("notes, 1 unread", holding: 0.8)
+      try await s.see("Changes")
+      try await until("its highlight") {
+        try await s.controls().contains {
+          $0["name"].string == "notes, 1 unread" && $0["selected"].isTrue
+        }
+      }
+    }
+  }
+
   @Test func rowsStayWhereTheyWereScrolledToWhenItemsArrive() async throws {
     try await onDesktop { s in
       try await s.setUp(notes)

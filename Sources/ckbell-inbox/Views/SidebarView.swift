@@ -25,6 +25,8 @@ final class SidebarView: View {
     ]).set(
       "width-request", 210)
     list.makeOneTabStop()
+    // GTK's own click is dropped if the button stays down for 400 ms, so each row takes its own.
+    list.set("activate-on-single-click", false)
     list.receive("row-activated") { [rows] argument in
       guard
         let entry = model.sidebar.first(where: {
@@ -37,13 +39,21 @@ final class SidebarView: View {
 
   func draw() {
     let entries = model.sidebar
-    for (entry, view) in zip(entries, rows.show(entries.map(\.place), make: EntryView.init)) {
+    for (entry, view) in zip(entries, rows.show(entries.map(\.place), make: makeRow)) {
       view.draw(entry)
     }
     // The arrow keys move the highlight, and Return chooses.
     if !rows.widget.holdsFocus { rows.widget.selectListRow(rows[model.list.place]?.widget) }
     browse.shown(!model.browsableAccounts.isEmpty)
     header.draw(.sidebar, among: model.navigator.panes.visible)
+  }
+
+  private func makeRow(for place: Place) -> EntryView {
+    let view = EntryView(place)
+    view.widget.set("focus-on-click", false).onClick(button: 1) { [model] in
+      model.navigator.go(to: place)
+    }
+    return view
   }
 
   func focus() { (rows[model.list.place] ?? rows[.unread])?.widget.focus() }
