@@ -61,8 +61,10 @@ extension Sandbox {
       }
     } catch {
       try await keepScreenshot("window-failure-\(server?.port ?? 0)")
+      let pointer = try await attempt(["xdotool", "getmouselocation"]).output.trimmed
       throw HarnessError(
-        "\(error). It shows \(shown[each: "name"].filter { !$0.isEmpty }.prefix(90))")
+        "\(error). The pointer is at \(pointer). It shows \(shown[each: "name"].filter { !$0.isEmpty }.prefix(90))"
+      )
     }
     return shown
   }
@@ -137,11 +139,16 @@ extension Sandbox {
 
   /// Plays the browser that a sign-in has opened.
   package func signInOnThePage() async throws {
-    let page = try await execute(["curl", "-fs", eventually("the page") { viewed.first }]).output
+    let address = try await eventually("the page") { viewed.first }
+    let page = try await execute(["curl", "-fs", address]).output
     guard let link = page.split(separator: "\"").first(where: { $0.contains("/sign-in?") }) else {
       throw HarnessError("no link in \(page)")
     }
-    try await execute(["curl", "-fsL", "-d", "user=owner", String(link)])
+    let redirect = try await execute([
+      "curl", "-fs", "-w", "%{redirect_url}", "-o", "/dev/null", "-d", "user=owner", String(link),
+    ]).output
+    // It names the default port, which a test that runs beside this one may have.
+    try await execute(["curl", "-fs", address + redirect.drop { $0 != "?" }])
   }
 
   package func waitForUnread(_ count: Int64) async throws {

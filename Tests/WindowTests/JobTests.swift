@@ -257,6 +257,7 @@ struct JobTests {
       let rows = try await s.see("Records 4", "Milk")[each: "name"] + secondLines(in: s)
       #expect(rows.contains { $0.hasPrefix("✓ Done") })
       #expect(!rows.contains { $0.contains(list) || $0.contains("zoneshare") })
+      try await s.waitForFocus(on: "ckbell")
       try await s.click("Groceries")
       try await s.see("Item (3)")
       try await keep("job-family", in: s)
