@@ -171,4 +171,10 @@ extension FieldValue {
   package func isFlag(named name: String) -> Bool {
     type == .int64 && FieldRole(name: name, value: self) == .flag
   }
+
+  /// Yes or no; `nil` unless a field of this name that holds it is a flag.
+  package func answer(asFlag name: String) -> String? {
+    guard isFlag(named: name) else { return nil }
+    return self == .int64(1) ? localized("Yes") : localized("No")
+  }
 }

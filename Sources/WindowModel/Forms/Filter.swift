@@ -99,8 +99,15 @@ package struct Filter: Sendable, Equatable {
       .greaterThan: .above, .greaterThanOrEquals: .atLeast,
     ]
     guard let comparison = words[filter.comparator] else { return condition }
+    let members = filter.value.members
+    if comparison == .equals,
+      let answers = members.compactMap({ $0.answer(asFlag: name) }).nonEmpty,
+      answers.count == members.count
+    {
+      return "\(name.flagLabel): \(answers.joined(separator: ", "))"
+    }
     return
-      "\(name.fieldLabel) \(comparison.label) \(filter.value.members.map(\.readableText).joined(separator: ", "))"
+      "\(name.fieldLabel) \(comparison.label) \(members.map(\.readableText).joined(separator: ", "))"
   }
 
   private static func comparison(in condition: String) -> (field: String, filter: QueryFilter)? {

@@ -43,6 +43,12 @@ package struct SchemaField: Sendable, Equatable {
   package var isFile: Bool { type.contains("ASSET") }
   package var isComparable: Bool { type.contains("STRING") || isNumber || isDate }
 
+  /// One of its values, in words.
+  package func label(of value: String) -> String {
+    let number = type == "INT64" ? Int64(value) : nil
+    return number.flatMap { FieldValue.int64($0).answer(asFlag: name) } ?? value
+  }
+
   package static func types(of fields: [SchemaField]) -> [String] {
     Set(fields.map(\.recordType)).sorted()
   }

@@ -52,6 +52,7 @@ package struct ListRow: Sendable, Equatable {
     isUnread = record.isUnread
     title = Self.line(record.title)
     let values = zip(columns, record.values(of: columns)).compactMap { name, value -> String? in
+      if let answer = value?.answer(asFlag: name) { return "\(name.flagLabel): \(answer)" }
       guard let text = value?.readableText, text != record.title else { return nil }
       return "\(name.fieldLabel) \(text.shortened(to: 40))"
     }

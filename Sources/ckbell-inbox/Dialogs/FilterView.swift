@@ -114,16 +114,19 @@ final class FilterView: View {
       let ticked = current.ticked(in: field)
       let values = ticked.union(field.values).sorted()
       for (value, tick) in zip(
-        values, ticks.show(values.map { [field.name, $0] }) { makeTick($0[1]) })
+        values,
+        ticks.show(values.map { [field.name, $0] }) {
+          makeTick($0[1], labelled: field.label(of: $0[1]))
+        })
       {
         tick.set("active", ticked.contains(value))
       }
     }
   }
 
-  private func makeTick(_ value: String) -> Widget {
-    Widget(gtk_check_button_get_type()).set("child", object: .line(value.printableLine)).named(
-      value
+  private func makeTick(_ value: String, labelled label: String) -> Widget {
+    Widget(gtk_check_button_get_type()).set("child", object: .line(label.printableLine)).named(
+      label
     ).on("toggled") { [weak self] in
       guard let self, let field else { return }
       publish(filter.ticking(filter.ticked(in: field).symmetricDifference([value]), in: field))

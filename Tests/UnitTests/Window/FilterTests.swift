@@ -51,6 +51,15 @@ struct FilterTests {
   }
 
   @Test(arguments: [
+    ("isDone == 0", "Done: No"), ("CD_archived == 1", "Archived: Yes"),
+    ("isDone IN {0, 1}", "Done: No, Yes"), ("stars == 1", "Stars is 1"),
+    ("isDone == 2", "Is Done is 2"),
+  ])
+  func aFlagIsYesOrNo(condition: String, label: String) {
+    #expect(Filter.label(of: condition) == label)
+  }
+
+  @Test(arguments: [
     ("T", "___etag"), ("CD_T", "CD_entityName"), ("T", "sqlitedata_icloud_userModificationTime"),
   ])
   func bookkeepingIsNotOnOffer(type: String, name: String) {
