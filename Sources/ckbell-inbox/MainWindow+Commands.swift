@@ -121,7 +121,7 @@ extension MainWindow {
     case .sort: chooseOrder()
     case .export: export()
     case .notifyMe: subscribeToList()
-    case .newRecord: addRecord(beside: nil)
+    case .newRecord: addRecord()
     case .subscribe: subscribe(account: nil)
     case .editSubscription: edit(subscription: place.title)
     case .addAction:

@@ -3,6 +3,7 @@ import CAdwaita
 import CloudKitModel
 import Platform
 import Rendering
+import Vocabulary
 import WindowModel
 
 /// The dialogs by which records are browsed, narrowed, exported and made.
@@ -63,27 +64,33 @@ extension MainWindow {
     }
   }
 
-  /// One of the list's type, or one that refers to the open record as `sibling` does.
-  func addRecord(beside sibling: Referrer?) {
-    let commands = accounts.commands
-    let parent = model.record.reply
+  /// One of the list's type.
+  func addRecord() {
     model.attempt { [self] in
-      guard
-        var source = sibling == nil
-          ? try await model.sourceOfNewRecord(commands: commands) : parent?.source
-      else {
+      guard let source = try await model.sourceOfNewRecord(commands: accounts.commands) else {
         return toasts.show(
           localized("This list has no record type. Browse one, and add the record there."))
       }
-      var values: [String: String] = [:]
-      if let sibling {
-        source.recordType = sibling.type
-        if let field = sibling.field { values[field] = parent?.record?.name }
-      }
-      let draft = RecordDraft(
-        in: source, fields: await commands.fields(of: source.keys), given: values)
-      FormView(try RecordForm(draft, model: model, commands: commands)).present(over: window)
+      try await beginRecord(in: source, under: nil)
     }
+  }
+
+  /// One that refers to the open record.
+  func addRecord(by relation: Relation) {
+    guard var source = model.record.reply?.source, let title = model.record.content?.title else {
+      return
+    }
+    source.recordType = relation.recordType
+    model.attempt { [self, source] in
+      try await beginRecord(in: source, under: RecordDraft.Parent(title: title, relation: relation))
+    }
+  }
+
+  private func beginRecord(in source: ListSource, under parent: RecordDraft.Parent?) async throws {
+    let commands = accounts.commands
+    let draft = RecordDraft(
+      in: source, fields: await commands.fields(of: source.keys), parent: parent)
+    FormView(try RecordForm(draft, model: model, commands: commands)).present(over: window)
   }
 
   func continueRecord(_ draft: Drafts.Entry) {

@@ -18,7 +18,7 @@ final class MainWindow {
   let actions: Actions
   let toasts: Toasts
   private(set) lazy var record: RecordPane = RecordPane(
-    model: model, menu: recordMenu, onAddRelated: addRecord(beside:), onContinue: continueRecord)
+    model: model, menu: recordMenu, onAddRelated: addRecord(by:), onContinue: continueRecord)
   private(set) lazy var list: ListPane = ListPane(model: model, contextMenu: recordMenu) { [self] in
     applyRemedy()
   }

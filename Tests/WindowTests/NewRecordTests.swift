@@ -86,6 +86,32 @@ struct NewRecordTests {
     }
   }
 
+  @Test(arguments: ["a", "b"]) func aRelatedRecordRefersAsTheOthersDo(parent: String) async throws {
+    try await onDesktop { s in
+      try await s.setUp(notes + "[subscription comments]\nzone = Zone\nrecord-type = Comment\n")
+      try await s.save(.note("a", ["title": .string("Note a")]))
+      try await s.save(.note("b", ["title": .string("Note b")]))
+      let link = Reference(recordName: "a", action: .deleteSelf)
+      try await s.save(
+        Record(
+          name: "c", type: "Comment", fields: ["on": .reference(link), "title": .string("Old")]))
+      _ = try await s.history(count: 3)
+      try await s.openWindow()
+      try await s.click("notes, 2 unread")
+      try await s.click("Unread: Note \(parent)")
+      try await s.press("New Comment")
+      try await s.fill("Title", with: "Another")
+      try await s.keepWindowScreenshot("new-related-record")
+      try await s.press("Create")
+      try await s.see(parent == "a" ? "Comment (2)" : "Comment (1)")
+      let made = try await s.ckbell(
+        "record", "query", "Comment", "title == 'Another'", "--zone", "Zone", "--json"
+      ).objects.compactMap { Reference(json: $0["fields"]["on"]["value"]) }
+      #expect(made.map(\.recordName) == [parent])
+      #expect(made.map(\.action) == [.deleteSelf])
+    }
+  }
+
   @Test func todayCanBePicked() async throws {
     try await onDesktop { s in
       try await beginNote(in: s)

@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import Configuration
 import Feeds
@@ -10,6 +11,7 @@ import Vocabulary
 final class Referrers {
   struct Page {
     var records: [(address: RecordAddress, record: Record)] = []
+    var relations: [Relation] = []
     /// `nil` after the last page.
     var cursor: String?
     /// Why some may be missing.
@@ -94,6 +96,10 @@ final class Referrers {
     }
     if rest.isEmpty { page.cursor = nil }
     inHand = rest.isEmpty ? nil : all
+    page.relations = try Relation.all(
+      to: address.name, ofType: subject.recordType ?? "",
+      among: page.records.map(\.record) + (cursor == nil ? samples(beside: subject) : []),
+      schema: cursor == nil ? preferences.settings.schemas[subject.account] : nil)
     return page
   }
 
@@ -128,7 +134,7 @@ final class Referrers {
     }
     try await inbox.recordLists.forEachRecord(mentioning: address.name, like: subject) {
       place, record in
-      if record.refers(to: address.name) { add(record, at: place) }
+      if record.links.contains(where: { $0.target == address.name }) { add(record, at: place) }
     }
     var fault: (any Error)?
     for link in try links(to: subject, at: address) {
@@ -169,10 +175,14 @@ final class Referrers {
     } while continuation != nil
   }
 
+  private func samples(beside subject: any Subject) throws -> [Record] {
+    try inbox.history.copies(of: subject.account, limit: 200)
+  }
+
   private func links(to subject: any Subject, at address: RecordAddress) throws -> [Link] {
     let schema =
       try preferences.settings.schemas[subject.account]
-      ?? ContainerSchema(sampling: inbox.history.copies(of: subject.account, limit: 200))
+      ?? ContainerSchema(sampling: samples(beside: subject))
     refusedAt = refusedAt.filter { clock.uptime - $0.value < Self.refusalLifetime }
     let all = schema.types.flatMap { type in
       type.fields.filter {
@@ -187,15 +197,5 @@ final class Referrers {
     let typeName = (subject.recordType ?? "").lowercased()
     let likely = all.filter { $0.field.lowercased().contains(typeName) }
     return Array((likely + all).distinct.filter { refusedAt[$0] == nil }.prefix(Self.linkLimit))
-  }
-}
-
-extension Record {
-  fileprivate func refers(to name: String) -> Bool {
-    let isCoreData = Dialect(ofType: type).linksByText
-    return displayFields.flatMap(\.value.members).contains { member in
-      if case .reference(let target) = member { return target.recordName == name }
-      return isCoreData && member.string == name
-    }
   }
 }

@@ -146,6 +146,7 @@ final class AgentMethods {
     let found = try await referrers.page(
       for: subject, after: cursor, limit: limit, bytes: AgentReply.pageBytes)
     var page = ReferrersPage()
+    page.relations = found.relations
     page.cursor = found.cursor
     page.problem = found.fault.map { "\($0)" }
     page.rows = zip(

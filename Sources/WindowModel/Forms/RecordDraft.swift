@@ -1,3 +1,4 @@
+import AgentAPI
 import CloudKitModel
 import FoundationEssentials
 import Platform
@@ -6,51 +7,70 @@ import Vocabulary
 
 /// A record that has been begun, with all that its form needs, so that it opens again without a server.
 package struct RecordDraft: Sendable {
+  /// The record that the new one refers to.
+  package struct Parent: Sendable {
+    let title: String
+    let relation: Relation
+
+    package init(title: String, relation: Relation) {
+      self.title = title.shortened(to: 80).printableLine
+      self.relation = relation
+    }
+  }
+
   /// The rows for a field that the type is not known to have. No field's own name has a space.
   static let extraName = "extra name"
   static let extraValue = "extra value"
 
   let source: ListSource
+  let parent: Parent?
   /// It names the record, so that a creation whose outcome is unknown can be tried again.
   private(set) var key: String = UUID().uuidString
   /// By row.
-  var values: [String: String]
+  var values: [String: String] = [:]
 
   private let fields: [SchemaField]
-  private let given: [String: String]
 
   /// - Parameters:
   ///   - source: Where the record goes.
   ///   - fields: Those that its type is known to have.
-  ///   - given: What is filled in at first, by field.
-  package init(in source: ListSource, fields: [SchemaField], given: [String: String] = [:]) {
+  ///   - parent: Its field has no row.
+  package init(in source: ListSource, fields: [SchemaField], parent: Parent? = nil) {
     self.source = source
     self.fields = fields
-    self.given = given
-    values = given
+    self.parent = parent
   }
 
   /// The account is the one among whose drafts it lies, which may have been renamed since.
   init?(json: JSON, account: String) {
     guard var source = ListSource(json: json["source"]) else { return nil }
     source.account = account
+    let parent = Relation(json: json["relation"]).map {
+      Parent(title: json["parent"].string ?? "", relation: $0)
+    }
     self.init(
       in: source, fields: json["fields"].elements.compactMap { SchemaField(line: $0) },
-      given: json["given"].object?.compactMapValues(\.string) ?? [:])
+      parent: parent)
     key = json["key"].string ?? key
     values = json["values"].object?.compactMapValues(\.string) ?? [:]
   }
 
   var json: JSON {
-    ["source": source, "key": key, "fields": fields.map(\.line), "given": given, "values": values]
+    [
+      "source": source, "key": key, "fields": fields.map(\.line), "parent": parent?.title,
+      "relation": parent?.relation, "values": values,
+    ]
   }
 
-  var title: String { localized("New {type}", ["type": source.recordType]) }
+  var title: String {
+    [localized("New {type}", ["type": source.recordType]), parent?.title.nonEmpty].compactMap(
+      \.self
+    ).joined(separator: " · ")
+  }
 
   /// What the user has typed, a row on each line.
   var words: String {
-    let typed = rows.filter { $0.control != .toggle && values[$0.key] != given[$0.key] }
-    return typed.compactMap { row in
+    rows.filter { $0.control != .toggle }.compactMap { row in
       guard let text = values[row.key]?.trimmed.nonEmpty else { return nil }
       let speaksForItself = row.control == .lines || RecordLayout.isTitle(row.key)
       return speaksForItself ? text : "\(row.title): \(text)"
@@ -62,9 +82,10 @@ package struct RecordDraft: Sendable {
       FormRow(Self.extraName, localized("Another Field")),
       FormRow(Self.extraValue, localized("Its Value")),
     ]
-    let known = fields.filter { !$0.type.contains("BYTES") }.map {
-      FormRow($0.name, $0.name.fieldLabel, Self.control(for: $0))
-    }
+    let known = fields.filter { !$0.type.contains("BYTES") && $0.name != parent?.relation.field }
+      .map {
+        FormRow($0.name, $0.name.fieldLabel, Self.control(for: $0))
+      }
     return known.grouped(by: Self.rank).sorted { $0.key < $1.key }.flatMap(\.members)
       + (known.isEmpty ? extra : extra.map(\.advanced))
   }

@@ -88,7 +88,10 @@ package final class RecordForm: Form {
 
   /// As `record save` takes them.
   package var arguments: [String] {
-    rows.compactMap { row in
+    let link = draft.parent.map {
+      FieldInput.argument(setting: $0.relation.field, to: $0.relation.value)
+    }
+    let typed: [String] = rows.compactMap { row in
       switch (row.key, row.control) {
       case (_, .toggle): "\(row.key)=\(self[row.key].isEmpty ? 0 : 1)"
       case (RecordDraft.extraName, _): nil
@@ -98,6 +101,7 @@ package final class RecordForm: Form {
       default: "\(row.key)=\(self[row.key])"
       }
     }
+    return typed + [link].compactMap(\.self)
   }
 
   package func save() async throws {

@@ -48,6 +48,7 @@ package final class RecordModel {
   private let views: ViewLink
   private var title: String?
   private var trail: [Step] = []
+  private var relations: [Relation] = []
   /// Why some referrers may be missing.
   private var referrersProblem: String?
   /// The version that was shown before somebody else's edit.
@@ -76,6 +77,15 @@ package final class RecordModel {
       && reply?.source.map { $0.zone == nil } == true
   }
 
+  package var threads: [RecordThread] {
+    let open = reply?.isGone == false ? relations : []
+    return (referrers.map(\.type) + open.map(\.recordType)).distinct.map { type in
+      RecordThread(
+        type: type, members: referrers.filter { $0.type == type },
+        relation: open.first { $0.recordType == type })
+    }
+  }
+
   /// Of the item or the row, wherever the user has gone from there.
   var startID: String? { trail.first?.id ?? id }
 
@@ -94,6 +104,7 @@ package final class RecordModel {
     reply = nil
     earlier = nil
     referrers = []
+    relations = []
     referrersProblem = nil
     hasAskedForReferrers = false
     fetching = nil
@@ -155,16 +166,19 @@ package final class RecordModel {
 
   private func readReferrers(of id: String) async throws {
     var found: [Referrer] = []
+    var relations: [Relation] = []
     var page = ReferrersPage()
     var problem: String?
     repeat {
       page = try await agent.referrers(of: id, after: page.cursor)
       try Task.checkCancellation()
       found += page.rows.map { Referrer($0, to: reply) }
+      relations += page.relations
       problem = problem ?? page.problem
     } while page.cursor != nil
     guard self.id == id else { return }
     referrers = found.sorted { $0.createdAt?.milliseconds ?? 0 < $1.createdAt?.milliseconds ?? 0 }
+    self.relations = relations
     referrersProblem = problem
     hasAskedForReferrers = true
     redraw()

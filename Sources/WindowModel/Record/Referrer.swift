@@ -10,19 +10,13 @@ package struct Referrer: Sendable, Hashable {
   package let text: String
   /// Who wrote it and when, as far as that is known.
   package let byline: String
-  /// The field by which it refers.
-  package let field: String?
+
   let createdAt: Timestamp?
   /// The server deletes it with the open record.
   let cascades: Bool
 
   init(_ row: RecordRow, to reply: RecordReply?) {
     let record = row.record
-    let link = record?.displayFields.lazy.compactMap { name, value in
-      value.members.compactMap(\.reference).first { $0.recordName == reply?.record?.name }.map {
-        (name, $0)
-      }
-    }.first
     id = row.id
     type = record?.displayType ?? ""
     title = record.flatMap { RecordLayout($0).title }?.printableLine ?? row.title
@@ -30,9 +24,16 @@ package struct Referrer: Sendable, Hashable {
     createdAt = record?.created?.time
     byline = [reply?.name(of: record?.created?.user), createdAt?.dateAndTime].compactMap(\.self)
       .joined(separator: " · ")
-    field = link?.0 ?? record?.displayFields.first { $0.value.string == reply?.record?.name }?.name
-    cascades = link?.1.action == .deleteSelf
+    cascades = (record?.links ?? []).contains { $0.cascades && $0.target == reply?.record?.name }
   }
+}
+
+/// The records of one type that refer to the open one, which may be none yet.
+package struct RecordThread: Sendable, Hashable {
+  package let type: String
+  package let members: [Referrer]
+  /// How another would refer to it; `nil` if none can be added.
+  package let relation: Relation?
 }
 
 extension RecordReply {

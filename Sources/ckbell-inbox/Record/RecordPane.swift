@@ -46,7 +46,7 @@ final class RecordPane: View {
   private var subject: [String?] = []
 
   init(
-    model: InboxModel, menu: Menu, onAddRelated: @escaping @MainLoop (_ sibling: Referrer) -> Void,
+    model: InboxModel, menu: Menu, onAddRelated: @escaping @MainLoop (Relation) -> Void,
     onContinue: @escaping @MainLoop (Drafts.Entry) -> Void
   ) {
     self.model = model

@@ -1,3 +1,4 @@
+import AgentAPI
 import CAdwaita
 import CloudKitModel
 import Platform
@@ -12,35 +13,38 @@ final class ReferrersView: View {
 
   let widget: Widget
 
-  private let groups = KeyedViews<[Referrer], Widget>()
+  private let groups = KeyedViews<RecordThread, Widget>()
   private let hint = Widget.paragraph(
     localized("Related records show here once their type has been browsed or subscribed to.")
   )
   .styled("caption dim-label")
   private let model: InboxModel
-  private let onAdd: @MainLoop (_ sibling: Referrer) -> Void
+  private let onAdd: @MainLoop (Relation) -> Void
 
-  init(model: InboxModel, onAdd: @escaping @MainLoop (_ sibling: Referrer) -> Void) {
+  init(model: InboxModel, onAdd: @escaping @MainLoop (Relation) -> Void) {
     self.model = model
     self.onAdd = onAdd
     widget = .column([groups.widget, hint])
   }
 
   func draw() {
-    let referrers = model.record.referrers
+    let threads = model.record.threads
     hint.shown(model.record.mayLackReferrers)
-    widget.shown(!referrers.isEmpty || model.record.mayLackReferrers)
+    widget.shown(!threads.isEmpty || model.record.mayLackReferrers)
     // A group is made anew when any of its members changes.
-    groups.show(referrers.grouped(by: \.type).map(\.members)) { records in
-      let list = Widget.fieldCard()
-      append(records[...], to: list)
-      let type = records[0].type
-      let add = Widget.button(icon: "list-add-symbolic", localized("New {type}", ["type": type])) {
-        [onAdd] in onAdd(records[0])
+    groups.show(threads) { thread in
+      let list = Widget.fieldCard().shown(!thread.members.isEmpty)
+      append(thread.members[...], to: list)
+      let add = thread.relation.map { relation in
+        Widget.button(icon: "list-add-symbolic", localized("New {type}", ["type": thread.type])) {
+          [onAdd] in onAdd(relation)
+        }.styled("flat")
       }
-      let heading = Widget.line("\(type.fieldLabel) (\(records.count))").styled("heading")
-        .widening()
-      return .column(spacing: 2, [.row([heading, add.styled("flat")]), list])
+      let heading = Widget.line("\(thread.type.fieldLabel) (\(thread.members.count))").styled(
+        "heading"
+      )
+      .widening()
+      return .column(spacing: 2, [.row([heading, add].compactMap(\.self)), list])
     }
   }
 

@@ -124,8 +124,11 @@ struct WordsTests {
         SchemaField(line: ["field": $0, "type": $1])
       }
       let source = ListSource(account: nil, database: .public, zone: nil, recordType: "Note")
+      let link = FieldValue.reference(Reference(recordName: "l1", action: .deleteSelf))
+      let parent = RecordDraft.Parent(
+        title: "Groceries", relation: Relation(recordType: "Note", field: "list", value: link))
       let form = try RecordForm(
-        RecordDraft(in: source, fields: fields, given: ["list": "l1"]), model: w.model,
+        RecordDraft(in: source, fields: fields, parent: parent), model: w.model,
         commands: commands)
       form.values["title"] = " "
       #expect(w.model.writes.drafts.all == [])
@@ -138,7 +141,12 @@ struct WordsTests {
       let entry = try #require(w.model.writes.drafts.all.first)
       #expect(entry.text == "Eggs\nPhoto: /eggs.png")
       let later = RecordForm(continuing: entry, model: w.model, commands: commands)
-      #expect(later?.arguments == ["title=Eggs", "list=l1", "photo:asset=/eggs.png"])
+      #expect(later?.title == "New Note · Groceries")
+      #expect(later?.rows.contains { $0.key == "list" } == false)
+      #expect(
+        later?.arguments == [
+          "title=Eggs", "photo:asset=/eggs.png", "list:json=" + link.json.serialized,
+        ])
     }
   }
 
