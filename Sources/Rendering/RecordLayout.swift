@@ -84,9 +84,7 @@ package struct RecordLayout: Sendable {
 
   /// A flag that is set shows as a tick.
   private static func line(about fields: [Headline.Field]) -> String {
-    let ticks = fields.filter { $0.role == .flag && $0.value == .int64(1) }.map {
-      "✓ " + $0.name.flagLabel
-    }
+    let ticks = fields.filter { $0.role == .flag && $0.value == .int64(1) }.map(\.name.tickedLabel)
     let words: [String]
     if let text = fields.first, text.role <= .text {
       words = [
@@ -122,4 +120,7 @@ extension String {
 
   /// The same without the `is` of a flag.
   package var flagLabel: String { fieldLabel.after(prefix: "Is ") ?? fieldLabel }
+
+  /// That of a flag which is set.
+  package var tickedLabel: String { "✓ " + flagLabel }
 }

@@ -39,7 +39,7 @@ extension MainWindow {
 
   func chooseOrder() {
     model.attempt { [self] in
-      list.offerOrders(by: try await fieldsOfList().filter(\.isComparable).map(\.name).distinct)
+      list.offerOrders(by: try await fieldsOfList().filter(\.isComparable))
     }
   }
 
@@ -77,12 +77,15 @@ extension MainWindow {
 
   /// One that refers to the open record.
   func addRecord(by relation: Relation) {
-    guard var source = model.record.reply?.source, let title = model.record.content?.title else {
+    guard var source = model.record.reply?.source, let name = model.record.reply?.record?.name,
+      let title = model.record.content?.title
+    else {
       return
     }
     source.recordType = relation.recordType
     model.attempt { [self, source] in
-      try await beginRecord(in: source, under: RecordDraft.Parent(title: title, relation: relation))
+      let parent = RecordDraft.Parent(name: name, title: title, relation: relation)
+      try await beginRecord(in: source, under: parent)
     }
   }
 

@@ -86,21 +86,47 @@ struct NewRecordTests {
     }
   }
 
+  /// Under the note `a`, which has a comment, or `b`, which has none.
+  @MainLoop private func beginComment(under parent: String, in s: Sandbox) async throws {
+    try await s.setUp(notes + "[subscription comments]\nzone = Zone\nrecord-type = Comment\n")
+    try await s.save(.note("a", ["title": .string("Note a")]))
+    try await s.save(.note("b", ["title": .string("Note b")]))
+    let link = Reference(recordName: "a", action: .deleteSelf)
+    try await s.save(
+      Record(name: "c", type: "Comment", fields: ["on": .reference(link), "title": .string("Old")]))
+    _ = try await s.history(count: 3)
+    try await s.openWindow()
+    try await s.click("notes, 2 unread")
+    try await s.click("Unread: Note \(parent)")
+    try await s.press("New Comment")
+    try await s.fill("Title", with: "Another")
+  }
+
+  @Test func noneIsMadeUnderARecordThatHasGoneAndItsWordsGoOn() async throws {
+    try await onDesktop { s in
+      try await beginComment(under: "b", in: s)
+      try await s.ckbell("record", "delete", "b", "--zone", "Zone")
+      try await s.press("Create")
+      try await until("the refusal") {
+        try await s.controls()[each: "name"].contains { $0.hasPrefix("“Note b” could not be read") }
+      }
+      #expect(
+        try await s.ckbell("record", "query", "Comment", "--zone", "Zone", "--json").objects.count
+          == 1)
+      try await s.press("Cancel")
+      try await s.waitForFocus(on: "ckbell")
+      try await s.click("Drafts, 1")
+      try await s.click("New Comment · Note b")
+      try await s.press("Continue")
+      try await s.waitForFocus(on: "New Comment · Note b")
+      try await s.type(" thought")
+      try await s.see("Another thought")
+    }
+  }
+
   @Test(arguments: ["a", "b"]) func aRelatedRecordRefersAsTheOthersDo(parent: String) async throws {
     try await onDesktop { s in
-      try await s.setUp(notes + "[subscription comments]\nzone = Zone\nrecord-type = Comment\n")
-      try await s.save(.note("a", ["title": .string("Note a")]))
-      try await s.save(.note("b", ["title": .string("Note b")]))
-      let link = Reference(recordName: "a", action: .deleteSelf)
-      try await s.save(
-        Record(
-          name: "c", type: "Comment", fields: ["on": .reference(link), "title": .string("Old")]))
-      _ = try await s.history(count: 3)
-      try await s.openWindow()
-      try await s.click("notes, 2 unread")
-      try await s.click("Unread: Note \(parent)")
-      try await s.press("New Comment")
-      try await s.fill("Title", with: "Another")
+      try await beginComment(under: parent, in: s)
       try await s.keepWindowScreenshot("new-related-record")
       try await s.press("Create")
       try await s.see(parent == "a" ? "Comment (2)" : "Comment (1)")

@@ -88,23 +88,38 @@ package struct ActionModel {
 
   private func confirmDeleting(_ target: Target, label: String) async -> Bool {
     await record.findReferrers()
-    var prompt = Prompt.delete(titles: target.members.map(\.title), label: label)
-    if target.members.count == 1, case let count = record.referrers.count(where: \.cascades),
-      count > 0
-    {
-      prompt.body +=
-        " "
-        + localized(
-          "{count} related record goes with it.", plural: "{count} related records go with it.",
-          count: count)
-    } else if target.members.count > 1 {
-      prompt.body += " " + localized("Records that belong to them go too.")
-    }
     // If the agent does not answer, neither will it delete.
-    if (try? await agent.record(target.members[0].id, .stored))?.outlivesDeletion == true {
-      prompt.body += " " + localized("Devices that have it already will keep it.")
-    }
+    let first = try? await agent.record(target.members[0].id, .stored)
+    var prompt = Prompt.delete(titles: target.members.map(\.title), label: label)
+    prompt.body = ([prompt.body] + consequences(ofDeleting: target, like: first)).joined(
+      separator: " ")
     return await views.confirm(prompt)
+  }
+
+  /// Only the server knows of every type, and of what refers to a referrer in turn.
+  private func consequences(ofDeleting target: Target, like first: RecordReply?) -> [String] {
+    let referrers = target.members.count == 1 ? record.referrers : []
+    var sentences: [String] = []
+    if case let count = referrers.count(where: \.cascades), count > 0 {
+      sentences.append(
+        localized(
+          "At least {count} related record goes with it.",
+          plural: "At least {count} related records go with it.", count: count))
+    } else if first?.record?.dialect ?? .plain == .plain {
+      sentences.append(
+        target.members.count == 1
+          ? localized("Any records that belong to it go too.")
+          : localized("Records that belong to them go too."))
+    }
+    if case let count = referrers.count(where: \.isIndependent), count > 0 {
+      sentences.append(
+        localized(
+          "{count} related record stays.", plural: "{count} related records stay.", count: count))
+    }
+    if first?.outlivesDeletion == true {
+      sentences.append(localized("Devices that have it already will keep it."))
+    }
+    return sentences
   }
 
   package func runHandler() {

@@ -28,7 +28,7 @@ package struct Filter: Sendable, Equatable {
     }
 
     package static func all(for field: SchemaField) -> [Comparison] {
-      if field.isList { return [.equals] }
+      if field.isList || field.isFlag { return [.equals] }
       return field.isNumber || field.isDate
         ? [.equals, .differs, .below, .atMost, .above, .atLeast]
         : [.equals, .differs, .contains, .begins]

@@ -9,10 +9,12 @@ import Vocabulary
 package struct RecordDraft: Sendable {
   /// The record that the new one refers to.
   package struct Parent: Sendable {
+    let name: String
     let title: String
     let relation: Relation
 
-    package init(title: String, relation: Relation) {
+    package init(name: String, title: String, relation: Relation) {
+      self.name = name
       self.title = title.shortened(to: 80).printableLine
       self.relation = relation
     }
@@ -46,7 +48,8 @@ package struct RecordDraft: Sendable {
     guard var source = ListSource(json: json["source"]) else { return nil }
     source.account = account
     let parent = Relation(json: json["relation"]).map {
-      Parent(title: json["parent"].string ?? "", relation: $0)
+      Parent(
+        name: json["parent"].string ?? "", title: json["parentTitle"].string ?? "", relation: $0)
     }
     self.init(
       in: source, fields: json["fields"].elements.compactMap { SchemaField(line: $0) },
@@ -57,7 +60,8 @@ package struct RecordDraft: Sendable {
 
   var json: JSON {
     [
-      "source": source, "key": key, "fields": fields.map(\.line), "parent": parent?.title,
+      "source": source, "key": key, "fields": fields.map(\.line), "parent": parent?.name,
+      "parentTitle": parent?.title,
       "relation": parent?.relation, "values": values,
     ]
   }
@@ -84,7 +88,7 @@ package struct RecordDraft: Sendable {
     ]
     let known = fields.filter { !$0.type.contains("BYTES") && $0.name != parent?.relation.field }
       .map {
-        FormRow($0.name, $0.name.fieldLabel, Self.control(for: $0))
+        FormRow($0.name, $0.label, Self.control(for: $0))
       }
     return known.grouped(by: Self.rank).sorted { $0.key < $1.key }.flatMap(\.members)
       + (known.isEmpty ? extra : extra.map(\.advanced))
@@ -93,7 +97,7 @@ package struct RecordDraft: Sendable {
   private static func control(for field: SchemaField) -> FormRow.Control {
     if field.isFile { return .file }
     if field.isDate, !field.isList { return .date }
-    if field.type == "INT64", FieldValue.int64(1).isFlag(named: field.name) { return .toggle }
+    if field.isFlag { return .toggle }
     return field.isList || field.type == "STRING" && RecordLayout.isProse(field.name)
       ? .lines : .text
   }

@@ -106,6 +106,7 @@ package final class RecordForm: Form {
 
   package func save() async throws {
     var options = draft.source.keys.filter { ["account", "database", "zone"].contains($0.key) }
+    if let parent = draft.parent { try await checkExistence(of: parent, options: options) }
     options["once"] = draft.key
     do {
       try await commands.run(
@@ -117,6 +118,20 @@ package final class RecordForm: Form {
     }
     keep(nil)
     model.showCreatedRecord()
+  }
+
+  /// The server takes a reference to a record that has been deleted.
+  private func checkExistence(of parent: RecordDraft.Parent, options: [String: String]) async throws
+  {
+    do {
+      try await commands.run("record", operands: ["get", parent.name], options: options)
+    } catch {
+      let reason = "\(error)".replacing(/\. Check its name.*/, with: ".")
+      throw FormProblem(
+        key: nil,
+        text: localized(
+          "“{title}” could not be read: {reason}", ["title": parent.title, "reason": reason]))
+    }
   }
 
   /// A refusal that starts with a field's name marks its row, and loses the advice that is for a command line.

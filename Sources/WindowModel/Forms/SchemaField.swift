@@ -41,11 +41,19 @@ package struct SchemaField: Sendable, Equatable {
   package var isNumber: Bool { type.contains("INT64") || type.contains("DOUBLE") }
   package var isDate: Bool { type.contains("TIMESTAMP") }
   package var isFile: Bool { type.contains("ASSET") }
+  /// CloudKit stores a flag as a number, so its name and its values must tell.
+  package var isFlag: Bool {
+    type == "INT64" && FieldValue.int64(1).isFlag(named: name)
+      && Set(values).isSubset(of: ["0", "1"])
+  }
+  package var label: String { isFlag ? name.flagLabel : name.fieldLabel }
+  /// Those that a filter offers to tick.
+  package var choices: [String] { isFlag ? ["0", "1"] : values }
   package var isComparable: Bool { type.contains("STRING") || isNumber || isDate }
 
   /// One of its values, in words.
   package func label(of value: String) -> String {
-    let number = type == "INT64" ? Int64(value) : nil
+    let number = isFlag ? Int64(value) : nil
     return number.flatMap { FieldValue.int64($0).answer(asFlag: name) } ?? value
   }
 

@@ -52,7 +52,9 @@ package struct ListRow: Sendable, Equatable {
     isUnread = record.isUnread
     title = Self.line(record.title)
     let values = zip(columns, record.values(of: columns)).compactMap { name, value -> String? in
-      if let answer = value?.answer(asFlag: name) { return "\(name.flagLabel): \(answer)" }
+      if let answer = value?.answer(asFlag: name) {
+        return record.body.contains(name.tickedLabel) ? nil : "\(name.flagLabel): \(answer)"
+      }
       guard let text = value?.readableText, text != record.title else { return nil }
       return "\(name.fieldLabel) \(text.shortened(to: 40))"
     }
@@ -67,7 +69,7 @@ package struct ListRow: Sendable, Equatable {
     isUnread = false
     title = Self.line(
       reply?.record.map(RecordContent.title(of:)) ?? draft.newRecord?.title ?? localized("Draft"))
-    text = Self.line(draft.text)
+    text = Self.line(draft.newRecord?.words.replacing("\n", with: " · ") ?? draft.text)
     draftStem = draft.stem
     hasRecord = reply != nil
   }

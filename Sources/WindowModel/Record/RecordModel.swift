@@ -78,10 +78,12 @@ package final class RecordModel {
   }
 
   package var threads: [RecordThread] {
-    let open = reply?.isGone == false ? relations : []
-    return (referrers.map(\.type) + open.map(\.recordType)).distinct.map { type in
+    let isGone = reply?.isGone ?? true
+    let open = isGone ? [] : relations
+    let left = referrers.filter { !(isGone && $0.cascades) }
+    return (left.map(\.type) + open.map(\.recordType)).distinct.map { type in
       RecordThread(
-        type: type, members: referrers.filter { $0.type == type },
+        type: type, members: left.filter { $0.type == type },
         relation: open.first { $0.recordType == type })
     }
   }

@@ -14,6 +14,8 @@ package struct Referrer: Sendable, Hashable {
   let createdAt: Timestamp?
   /// The server deletes it with the open record.
   let cascades: Bool
+  /// The server deletes it with no record at all.
+  let isIndependent: Bool
 
   init(_ row: RecordRow, to reply: RecordReply?) {
     let record = row.record
@@ -24,7 +26,9 @@ package struct Referrer: Sendable, Hashable {
     createdAt = record?.created?.time
     byline = [reply?.name(of: record?.created?.user), createdAt?.dateAndTime].compactMap(\.self)
       .joined(separator: " · ")
-    cascades = (record?.links ?? []).contains { $0.cascades && $0.target == reply?.record?.name }
+    let owners = (record?.links ?? []).filter(\.cascades).map(\.target)
+    cascades = owners.contains { $0 == reply?.record?.name }
+    isIndependent = owners.isEmpty
   }
 }
 

@@ -51,7 +51,7 @@ final class FilterView: View {
     fields = comparable
     let ticked = fields.firstIndex { !filter.ticked(in: $0).isEmpty }
     Widget.drawing {
-      fieldNames.setStrings([localized("Choose a Field")] + fields.map(\.name.fieldLabel))
+      fieldNames.setStrings([localized("Choose a Field")] + fields.map(\.label))
       fieldRow.set("selected", ticked.map { $0 + 1 } ?? 0)
     }
     widget.shown(!fields.isEmpty)
@@ -105,14 +105,13 @@ final class FilterView: View {
     Widget.drawing {
       if base == nil { valueRow.set("text", "") }
       chips.draw(current.conditions)
-      comparisonRow.shown(field != nil)
-      valueRow.shown(field != nil)
+      for row in [comparisonRow, valueRow] { row.shown(field?.isFlag == false) }
       guard let field, comparison == .equals else {
         ticks.show([]) { _ in .row() }
         return
       }
       let ticked = current.ticked(in: field)
-      let values = ticked.union(field.values).sorted()
+      let values = ticked.union(field.choices).sorted()
       for (value, tick) in zip(
         values,
         ticks.show(values.map { [field.name, $0] }) {

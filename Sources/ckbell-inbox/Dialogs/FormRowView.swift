@@ -91,7 +91,18 @@ final class FormRowView {
     }
   }
 
-  func focus() { (lines?.view ?? widget).focus() }
+  var takesText: Bool {
+    switch row.control {
+    case .toggle, .choice: false
+    default: true
+    }
+  }
+
+  /// GTK would select an entry's text, which the first key would then replace.
+  func focus() {
+    (lines?.view ?? widget).focus()
+    if takesText, lines == nil { gtk_editable_set_position(widget.cast(), -1) }
+  }
 
   /// Empty text takes the mark away.
   func mark(_ text: String) {

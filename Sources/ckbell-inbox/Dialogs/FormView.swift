@@ -67,10 +67,10 @@ final class FormView {
     }
     edited()
     window.present(over: parent)
-    rows.first {
+    let typed = rows.filter {
       $0.row.control != .toggle && !$0.row.isAdvanced && form.isShown($0.row.key)
-        && form[$0.row.key].isEmpty
-    }?.focus()
+    }
+    (typed.first { form[$0.row.key].isEmpty } ?? typed.last(where: \.takesText))?.focus()
   }
 
   func set(_ key: String, to value: String) {

@@ -132,7 +132,7 @@ final class ListPane: View {
   }
 
   /// Opens the menu of what the list can be sorted by.
-  func offerOrders(by fields: [String]) {
+  func offerOrders(by fields: [SchemaField]) {
     let current = model.list.outlook.sortField
     let entry = { (field: String, label: String) in
       Menu.Entry(
@@ -141,7 +141,7 @@ final class ListPane: View {
     }
     orders.show([
       [entry("", localized("Newest First")), entry("creationDate", localized("Created"))],
-      fields.map { entry($0, $0.fieldLabel) },
+      fields.grouped(by: \.name).map { entry($0.key, $0.members[0].label) },
     ])
     ordersPopover.popUp(at: sort)
   }

@@ -59,6 +59,15 @@ struct FilterTests {
     #expect(Filter.label(of: condition) == label)
   }
 
+  @Test func aFlagHasTwoTicksAndNoOtherComparison() throws {
+    let flag = try field("isDone", "INT64")
+    #expect(flag.label == "Done")
+    #expect(flag.choices.map(flag.label(of:)) == ["No", "Yes"])
+    #expect(Filter.Comparison.all(for: flag) == [.equals])
+    let count = SchemaField(line: ["field": "completed", "type": "INT64", "values": ["1", "12"]])
+    #expect(count?.choices.compactMap { count?.label(of: $0) } == ["1", "12"])
+  }
+
   @Test(arguments: [
     ("T", "___etag"), ("CD_T", "CD_entityName"), ("T", "sqlitedata_icloud_userModificationTime"),
   ])

@@ -126,7 +126,8 @@ struct WordsTests {
       let source = ListSource(account: nil, database: .public, zone: nil, recordType: "Note")
       let link = FieldValue.reference(Reference(recordName: "l1", action: .deleteSelf))
       let parent = RecordDraft.Parent(
-        title: "Groceries", relation: Relation(recordType: "Note", field: "list", value: link))
+        name: "l1", title: "Groceries",
+        relation: Relation(recordType: "Note", field: "list", value: link))
       let form = try RecordForm(
         RecordDraft(in: source, fields: fields, parent: parent), model: w.model,
         commands: commands)
@@ -385,7 +386,7 @@ struct WordsTests {
       await w.select("n1")
       w.model.actions.deleteRecords()
       await w.rest()
-      #expect(asked.hasSuffix("2 related records go with it."))
+      #expect(asked.hasSuffix("At least 2 related records go with it. 1 related record stays."))
     }
   }
 
