@@ -13,7 +13,11 @@ extension Sandbox {
     try write(
       "[Settings]\ngtk-enable-animations=0\ngtk-font-name=Cantarell 11\n",
       to: home + "/.config/gtk-4.0/settings.ini")
-    try start(["openbox", "--startup", "touch \(root)/managed"])
+    // With bindings for the pointer, openbox holds each click back, and a key that follows can overtake it.
+    let bindings = try write(
+      #"<openbox_config xmlns="http://openbox.org/3.4/rc"><mouse/></openbox_config>"#,
+      to: "openbox.xml")
+    try start(["openbox", "--config-file", bindings, "--startup", "touch \(root)/managed"])
     try await until("the window manager") { Files.exists(root + "/managed") }
     guard accessible else { return }
     environment["GTK_A11Y"] = "atspi"

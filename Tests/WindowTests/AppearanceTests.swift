@@ -63,6 +63,7 @@ struct AppearanceTests {
       try await fill(s)
       try await s.openWindow()
       try await s.resizeWindow(to: 1210)
+      try await s.see("Items")
       try await s.keys("j")
       try await s.see("Edit message", "Resolve")
       try await keep("1200", panes: "Places", "Items", "Record Menu")

@@ -223,6 +223,7 @@ struct DialogTests {
       try await s.save(["a"])
       try await s.openWindow()
       try await s.click("notes, 1 unread")
+      try await s.see("Changes", "Unread: a")
       try await s.keys("j")
       try await s.see("Details")
       try await s.tab(to: "List Menu")

@@ -158,6 +158,7 @@ struct NewRecordTests {
       try await s.speak("de_DE")
       try await s.openWindow()
       try await s.click("Entwürfe, 1")
+      try await s.see("Neu: Note")
       try await s.resizeWindow(to: Sandbox.narrowWidth)
       try await s.keys("j", "Return")
       let label = try await s.see("Fortsetzen").last { $0["name"].string == "Fortsetzen" }

@@ -10,7 +10,7 @@ struct TriageTests {
       try await s.save((1...60).map { "note \($0)" })
       try await s.waitForUnread(60)
       let window = try await s.openWindow()
-      try await s.see("Unread, 60 unread", "notes, 60 unread", "test, connected")
+      try await s.see("Unread, 60 unread", "notes, 60 unread", "test, connected", "Items")
       try await s.keys("j", "j", "j")
       try await s.waitForUnread(57)
       try await s.keys("k", "u")
