@@ -89,7 +89,10 @@ extension Sandbox {
   }
 
   /// For the check boxes and combo boxes, which GTK gives no action.
-  package func click(_ name: String, last: Bool = false, holding seconds: Double = 0) async throws {
+  ///
+  /// The button stays down as long as under a hand. GTK can lose a click of no length while it lays a window out.
+  package func click(_ name: String, last: Bool = false, holding seconds: Double = 0.1) async throws
+  {
     let control = try await eventually("the control \(name)") {
       let all = try await controls().filter { $0["name"].string == name && $0["x"].present != nil }
       return last ? all.last : all.first
