@@ -124,14 +124,25 @@ package struct NtfyClient {
       guard let url = messages[index].longText else { continue }
       // Without its text the message keeps the file, which has it.
       let response = try? await clock.withDeadline(deadline - clock.uptime) {
-        try await transport.send(
-          HTTPRequest(for: .download, "GET", url, headers: headers), limit: Self.lineLimit)
+        try await newFile(at: url)
       }
       if let response, response.isSuccess {
         result[index].setText(String(decoding: response.body, as: UTF8.self))
       }
     }
     return result
+  }
+
+  /// The server sends a message before it has stored it, and until then denies that its file exists.
+  private func newFile(at url: WebAddress) async throws -> HTTPResponse {
+    let request = HTTPRequest(for: .download, "GET", url, headers: headers)
+    var response = try await transport.send(request, limit: Self.lineLimit)
+    for pause in [20, 100, 500] where response.status == 404 {
+      await clock.sleep(for: .milliseconds(pause))
+      try Task.checkCancellation()
+      response = try await transport.send(request, limit: Self.lineLimit)
+    }
+    return response
   }
 
   func download(_ url: WebAddress, to path: String, progress: (Int) -> Void) async throws {

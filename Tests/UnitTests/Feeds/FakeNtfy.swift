@@ -25,6 +25,8 @@ final class FakeNtfy: HTTPTransport {
   /// Of each request for messages.
   private(set) var topicCounts: [Int] = []
   private(set) var downloads = 0
+  /// What each download gives, once the server has stored its message.
+  var file: (text: String, storedAt: Duration)?
   private let clock: ManualClock
   private var cache: [JSON] = []
   private var listeners: [Listener] = []
@@ -59,7 +61,11 @@ final class FakeNtfy: HTTPTransport {
     guard isReachable else { throw HarnessError("no route") }
     guard request.url.segments.last == "json" else {
       if request.purpose == .download { downloads += 1 }
-      return HTTPStream(head: HTTPResponse(status: 404)) { [] }
+      guard let file, clock.uptime >= file.storedAt else {
+        return HTTPStream(head: HTTPResponse(status: 404)) { [] }
+      }
+      var rest = Array(file.text.utf8)
+      return HTTPStream(head: HTTPResponse()) { exchange(&rest, with: []) }
     }
     let topics = request.url.segments[0].split(separator: ",").map(String.init)
     topicCounts.append(topics.count)

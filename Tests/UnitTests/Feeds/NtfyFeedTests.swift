@@ -65,6 +65,19 @@ struct NtfyFeedTests {
     }
   }
 
+  @Test func aLongTextIsReadAlthoughTheServerStoresItAfterSendingItsMessage() async throws {
+    try await World.run(seed: 0) { world in
+      try await world.start(Self.alerts)
+      world.ntfy.file = ("the long text", world.clock.uptime + .milliseconds(100))
+      let attachment: JSON = [
+        "name": "attachment.txt", "type": "text/plain", "url": "http://127.0.0.1/file/id0.txt",
+      ]
+      world.ntfy.publish("You received a file: attachment.txt", ["attachment": attachment])
+      await world.clock.advance(by: .seconds(3))
+      #expect(try world.items().map(\.body) == ["the long text"])
+    }
+  }
+
   @Test(arguments: ["icon", "attachment"])
   func onChangeGetsAMessageWhoseFileIsGone(key: String) async throws {
     try await Desk.run { desk in
