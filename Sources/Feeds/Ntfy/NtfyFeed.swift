@@ -225,7 +225,7 @@ final class NtfyFeed: Feed {
         guard isReplayOver || pending.count >= Self.replayBatch else { continue }
         var replayed = pending.filter(\.isChange)
         if topics.count > 1 { replayed = await client.inSentOrder(replayed) }
-        replayed = await client.withLongTexts(replayed, since: start)
+        replayed = await client.withLongTexts(replayed, since: start ?? opened)
         cached += replayed.filter { message in fresh.contains { $0.source.topic == message.topic } }
         try await recorder.store(replayed, for: watches) {
           $0.time <= opened && missedTopics.contains($0.topic)
