@@ -123,26 +123,28 @@ package struct NtfyClient {
     for index in long.suffix(3) {
       guard let url = messages[index].longText else { continue }
       // Without its text the message keeps the file, which has it.
-      let response = try? await clock.withDeadline(deadline - clock.uptime) {
-        try await newFile(at: url)
+      let text = try? await clock.withDeadline(deadline - clock.uptime) {
+        try await newText(at: url)
       }
-      if let response, response.isSuccess {
-        result[index].setText(String(decoding: response.body, as: UTF8.self))
-      }
+      if let text { result[index].setText(text) }
     }
     return result
   }
 
   /// The server sends a message before it has stored it, and until then denies that its file exists.
-  private func newFile(at url: WebAddress) async throws -> HTTPResponse {
+  /// It cuts that refusal short, so only the head is read.
+  private func newText(at url: WebAddress) async throws -> String {
     let request = HTTPRequest(for: .download, "GET", url, headers: headers)
-    var response = try await transport.send(request, limit: Self.lineLimit)
-    for pause in [20, 100, 500] where response.status == 404 {
+    var reply = try await transport.open(request)
+    for pause in [20, 100, 500] where reply.head.status == 404 {
       await clock.sleep(for: .milliseconds(pause))
       try Task.checkCancellation()
-      response = try await transport.send(request, limit: Self.lineLimit)
+      reply = try await transport.open(request)
     }
-    return response
+    guard reply.head.isSuccess else { throw refusal(reply.head, body: []) }
+    let response = try await reply.response(
+      limit: Self.lineLimit, what: "the text", patience: .seconds(2), on: clock)
+    return String(decoding: response.body, as: UTF8.self)
   }
 
   func download(_ url: WebAddress, to path: String, progress: (Int) -> Void) async throws {

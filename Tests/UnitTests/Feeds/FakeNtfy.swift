@@ -62,7 +62,10 @@ final class FakeNtfy: HTTPTransport {
     guard request.url.segments.last == "json" else {
       if request.purpose == .download { downloads += 1 }
       guard let file, clock.uptime >= file.storedAt else {
-        return HTTPStream(head: HTTPResponse(status: 404)) { [] }
+        // The real server promises the file's length even then.
+        return HTTPStream(head: HTTPResponse(status: 404)) {
+          throw HarnessError("the reply was cut short")
+        }
       }
       var rest = Array(file.text.utf8)
       return HTTPStream(head: HTTPResponse()) { exchange(&rest, with: []) }
