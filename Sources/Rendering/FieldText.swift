@@ -39,8 +39,13 @@ extension Asset {
 
   /// ntfy keeps an attachment for a few hours only.
   package func hasExpired(at time: Timestamp) -> Bool {
-    json["expires"].integer.map { $0 > 0 && $0 <= time.milliseconds / 1000 } ?? false
+    expirySeconds.map { $0 <= time.milliseconds / 1000 } ?? false
   }
+
+  /// Whether ntfy has said that it still has the attachment then.
+  package func isKept(at time: Timestamp) -> Bool { expirySeconds != nil && !hasExpired(at: time) }
+
+  private var expirySeconds: Int64? { json["expires"].integer.flatMap { $0 > 0 ? $0 : nil } }
 }
 
 extension Timestamp {

@@ -111,46 +111,61 @@ package struct NtfyClient {
     return NtfyStream(replies, from: server, clock: clock, idleTimeout: patience)
   }
 
-  /// Puts back the text of the newest messages that the server made files of, as far as that takes
-  /// under 2 s. The others keep their files.
-  func withLongTexts(_ messages: [NtfyMessage], since: Timestamp?) async -> [NtfyMessage] {
-    guard let since else { return messages }
+  /// Puts back the text of the newest wanted messages that the server made files of, as far as that
+  /// takes under 2 s. The others keep their files.
+  func withLongTexts(_ messages: [NtfyMessage], where isWanted: (NtfyMessage) throws -> Bool)
+    async rethrows -> [NtfyMessage]
+  {
     var result = messages
     let deadline = clock.uptime + .seconds(2)
-    let long = messages.indices.filter {
-      messages[$0].time >= since && messages[$0].longText != nil
+    let long = try messages.indices.filter {
+      try messages[$0].longText != nil && isWanted(messages[$0])
     }
     for index in long.suffix(3) {
       guard let url = messages[index].longText else { continue }
       // Without its text the message keeps the file, which has it.
       let text = try? await clock.withDeadline(deadline - clock.uptime) {
-        try await newText(at: url)
+        try await onceStored { try await self.text(at: url) }
       }
       if let text { result[index].setText(text) }
     }
     return result
   }
 
-  /// The server sends a message before it has stored it, and until then denies that its file exists.
-  /// It cuts that refusal short, so only the head is read.
-  private func newText(at url: WebAddress) async throws -> String {
-    let request = HTTPRequest(for: .download, "GET", url, headers: headers)
-    var reply = try await transport.open(request)
-    for pause in [20, 100, 500] where reply.head.status == 404 {
-      await clock.sleep(for: .milliseconds(pause))
-      try Task.checkCancellation()
-      reply = try await transport.open(request)
+  /// - Parameter isPromised: The server has said that it keeps the file at this time.
+  func download(_ url: WebAddress, to path: String, isPromised: Bool, progress: (Int) -> Void)
+    async throws
+  {
+    func attempt() async throws {
+      try await transport.download(
+        url, headers: url.origin == server.origin ? headers : [:], to: path, clock: clock,
+        progress: progress)
     }
-    guard reply.head.isSuccess else { throw refusal(reply.head, body: []) }
+    if isPromised { try await onceStored(attempt) } else { try await attempt() }
+  }
+
+  private func text(at url: WebAddress) async throws -> String {
+    let reply = try await transport.open(HTTPRequest(for: .download, "GET", url, headers: headers))
+    // The server cuts a refusal short, so only its head is read.
+    guard reply.head.isSuccess else {
+      throw DownloadRefused(server: url, status: reply.head.status)
+    }
     let response = try await reply.response(
       limit: Self.lineLimit, what: "the text", patience: .seconds(2), on: clock)
     return String(decoding: response.body, as: UTF8.self)
   }
 
-  func download(_ url: WebAddress, to path: String, progress: (Int) -> Void) async throws {
-    try await transport.download(
-      url, headers: url.origin == server.origin ? headers : [:], to: path, clock: clock,
-      progress: progress)
+  /// The server sends a message before it has stored it, and until then denies that its file exists.
+  private func onceStored<Value>(_ fetch: () async throws -> Value) async throws -> Value {
+    for pause in [20, 100, 500] {
+      do {
+        return try await fetch()
+      } catch let refusal as DownloadRefused where refusal.isGone {
+        await clock.sleep(for: .milliseconds(pause))
+        try Task.checkCancellation()
+      }
+    }
+    return try await fetch()
   }
 
   private func refusal(_ head: HTTPResponse, body: [UInt8]) -> Refusal {

@@ -126,7 +126,8 @@ final class NtfyFeed: Feed {
       throw FeedFault.noAttachmentAddress
     }
     do {
-      try await client(secret: context.secrets?.read()).download(url, to: path, progress: progress)
+      try await client(secret: context.secrets?.read()).download(
+        url, to: path, isPromised: asset.isKept(at: ledger.serverNow), progress: progress)
     } catch  where asset.hasExpired(at: ledger.serverNow) {
       throw FeedFault.expiredAttachment
     }
@@ -190,7 +191,7 @@ final class NtfyFeed: Feed {
       !watches.contains { $0.settings.name == settings.name }
     }
     let start = try recorder.start(for: watches.filter { topics.contains($0.source.topic) })
-    let since = try since(start, adding: fresh)
+    let since = try recorder.since(start, adding: fresh)
     // Behind a proxy that buffers, a stream never opens, but a poll still delivers.
     var look = spawn {
       await self.lookAgain(
@@ -225,7 +226,9 @@ final class NtfyFeed: Feed {
         guard isReplayOver || pending.count >= Self.replayBatch else { continue }
         var replayed = pending.filter(\.isChange)
         if topics.count > 1 { replayed = await client.inSentOrder(replayed) }
-        replayed = await client.withLongTexts(replayed, since: start ?? opened)
+        replayed = try await client.withLongTexts(replayed) {
+          try recorder.awaits($0, for: watches, orStarting: fresh)
+        }
         cached += replayed.filter { message in fresh.contains { $0.source.topic == message.topic } }
         try await recorder.store(replayed, for: watches) {
           $0.time <= opened && missedTopics.contains($0.topic)
@@ -263,8 +266,8 @@ final class NtfyFeed: Feed {
         }
         logPushes(among: events)
         try await recorder.store(
-          client.withLongTexts(events.filter(\.isChange), since: opened), for: watches,
-          movingCursors: !hasGoneBack, areLatest: isLive
+          changes(among: events, client, recorder), for: watches, movingCursors: !hasGoneBack,
+          areLatest: isLive
         ) {
           $0.time < opened && missed.contains($0.topic)
         }
@@ -281,9 +284,19 @@ final class NtfyFeed: Feed {
     } catch let error as NtfyStream.ErrorLine {
       // What the server left out may be older than what it sent.
       try await recorder.store(
-        (pending + error.earlier).filter(\.isChange), for: watches, movingCursors: false
+        changes(among: pending + error.earlier, client, recorder), for: watches,
+        movingCursors: false
       ) { missedTopics.contains($0.topic) }
       throw error
+    }
+  }
+
+  /// What is to be stored of these events, with long texts put back.
+  private func changes(among events: [NtfyMessage], _ client: NtfyClient, _ recorder: NtfyRecorder)
+    async throws -> [NtfyMessage]
+  {
+    try await client.withLongTexts(events.filter(\.isChange)) {
+      try recorder.awaits($0, for: watches)
     }
   }
 
@@ -327,17 +340,6 @@ final class NtfyFeed: Feed {
     return try await stream.next(within: limit)
   }
 
-  /// Where a stream's replay starts. A new subscription must see the last few seconds, to know
-  /// which of their messages are older than itself.
-  private func since(_ start: Timestamp?, adding fresh: [SubscriptionSettings]) throws -> String {
-    let age = try fresh.compactMap { try ledger.sections.age(ofEditTo: $0.name) }.max() ?? .zero
-    if fresh.contains(where: \.deliversExisting) || age > .seconds(5) {
-      return NtfyClient.since(nil)
-    }
-    guard let start else { return "10s" }
-    return NtfyClient.since(fresh.isEmpty ? start : start - .seconds(10))
-  }
-
   /// Polls once for what the stream may have missed.
   ///
   /// - Parameter opened: When the stream opened. After a whole reply, the cursors move there.
@@ -351,8 +353,9 @@ final class NtfyFeed: Feed {
     while !Task.isCancelled {
       do {
         try await client.poll(topics, since: NtfyClient.since(start)) { messages in
-          try await recorder.store(messages.filter(\.isChange), for: watches, movingCursors: false)
-          { missedTopics.contains($0.topic) }
+          try await recorder.store(
+            changes(among: messages, client, recorder), for: watches, movingCursors: false
+          ) { missedTopics.contains($0.topic) }
         }
         guard let opened else { return }
         try recorder.advance(watches.filter { topics.contains($0.source.topic) }, to: opened)

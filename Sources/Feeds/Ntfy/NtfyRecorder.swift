@@ -54,6 +54,17 @@ final class NtfyRecorder {
     try watches.map { max(try cursor(of: $0) - Self.overlap, $0.baseline) }.min()
   }
 
+  /// Where a stream's replay starts. A new subscription must see the last few seconds, to know
+  /// which of their messages are older than itself.
+  func since(_ start: Timestamp?, adding fresh: [SubscriptionSettings]) throws -> String {
+    let age = try fresh.compactMap { try ledger.sections.age(ofEditTo: $0.name) }.max() ?? .zero
+    if fresh.contains(where: \.deliversExisting) || age > .seconds(5) {
+      return NtfyClient.since(nil)
+    }
+    guard let start else { return "10s" }
+    return NtfyClient.since(fresh.isEmpty ? start : start - .seconds(10))
+  }
+
   /// Starts watches for which what is `cached` is old, up to the very second in which they were made.
   func startWatches(
     for subscriptions: [SubscriptionSettings], at now: Timestamp, cached: [NtfyMessage]
@@ -83,6 +94,21 @@ final class NtfyRecorder {
         return watch
       }
     }
+  }
+
+  /// Whether the message can still become an item, for a watch or for a subscription that has none yet.
+  func awaits(
+    _ message: NtfyMessage, for watches: [Watch], orStarting fresh: [SubscriptionSettings] = []
+  ) throws -> Bool {
+    for watch in watches
+    where watch.source.topic == message.topic && message.time >= watch.baseline {
+      if try !ledger.has(receipt: Self.receipt(for: message, to: watch)) { return true }
+    }
+    for settings in fresh where settings.source.topic == message.topic {
+      let age = try ledger.sections.age(ofEditTo: settings.name) ?? .zero
+      if settings.deliversExisting || message.time >= serverNow - age - Self.drift { return true }
+    }
+    return false
   }
 
   /// Stores messages in the order given.
@@ -153,7 +179,11 @@ final class NtfyRecorder {
   private func isNews(_ message: NtfyMessage, to watch: Watch, in transaction: Transaction) throws
     -> Bool
   {
-    try transaction.claim(receipt: "ntfy \(watch.id) \(message.id)")
+    try transaction.claim(receipt: Self.receipt(for: message, to: watch))
+  }
+
+  private static func receipt(for message: NtfyMessage, to watch: Watch) -> String {
+    "ntfy \(watch.id) \(message.id)"
   }
 
   private func cursor(of watch: Watch) throws -> Timestamp {

@@ -96,6 +96,11 @@ package struct Ledger {
     } ?? .null
   }
 
+  /// Whether a transaction has claimed this receipt.
+  package func has(receipt name: String) throws -> Bool {
+    try database.first("SELECT 1 FROM receipts WHERE name = \(name)") { _ in true } ?? false
+  }
+
   /// What each watch knows about a record, by the watch's id.
   package func entries(at address: RecordAddress, in profile: Profile) throws -> [Int64:
     LedgerEntry]

@@ -51,6 +51,11 @@ package struct DownloadRefused: Error, CustomStringConvertible {
   let server: WebAddress
   let status: Int
 
+  package init(server: WebAddress, status: Int) {
+    self.server = server
+    self.status = status
+  }
+
   package var description: String { "\(server) answered a download with status \(status)" }
 
   /// Whether the address may only have expired, so that a new one is worth a try.

@@ -22,6 +22,8 @@ final class FakeNtfy: HTTPTransport {
 
   var clockError = Duration.zero
   var isReachable = true { didSet { if !isReachable { cutStreams() } } }
+  /// Whether open streams get what is published. One that is just opening can miss it.
+  var reachesStreams = true
   /// Of each request for messages.
   private(set) var topicCounts: [Int] = []
   private(set) var downloads = 0
@@ -41,7 +43,7 @@ final class FakeNtfy: HTTPTransport {
     message["message"] = .string(text)
     for (key, value) in keys { message[key] = value }
     cache.append(message)
-    for listener in listeners where listener.topics.contains(topic) {
+    for listener in listeners where reachesStreams && listener.topics.contains(topic) {
       listener.pending.append(message)
       listener.news.ring()
     }
@@ -59,16 +61,11 @@ final class FakeNtfy: HTTPTransport {
 
   func open(_ request: HTTPRequest) async throws -> HTTPStream {
     guard isReachable else { throw HarnessError("no route") }
+    if request.purpose == .download { return download() }
     guard request.url.segments.last == "json" else {
-      if request.purpose == .download { downloads += 1 }
-      guard let file, clock.uptime >= file.storedAt else {
-        // The real server promises the file's length even then.
-        return HTTPStream(head: HTTPResponse(status: 404)) {
-          throw HarnessError("the reply was cut short")
-        }
-      }
-      var rest = Array(file.text.utf8)
-      return HTTPStream(head: HTTPResponse()) { exchange(&rest, with: []) }
+      var head = HTTPResponse(status: 404)
+      head.date = clock.now + clockError
+      return HTTPStream(head: head) { [] }
     }
     let topics = request.url.segments[0].split(separator: ",").map(String.init)
     topicCounts.append(topics.count)
@@ -95,6 +92,18 @@ final class FakeNtfy: HTTPTransport {
       defer { listener.pending = [] }
       return listener.pending.flatMap { $0.bytes + [UInt8(ascii: "\n")] }
     }
+  }
+
+  private func download() -> HTTPStream {
+    downloads += 1
+    guard let file, clock.uptime >= file.storedAt else {
+      // The real server promises the file's length even then.
+      return HTTPStream(head: HTTPResponse(status: 404)) {
+        throw HarnessError("the reply was cut short")
+      }
+    }
+    var rest = Array(file.text.utf8)
+    return HTTPStream(head: HTTPResponse()) { exchange(&rest, with: []) }
   }
 
   private func event(_ kind: String, topic: String) -> JSON {

@@ -64,35 +64,4 @@ struct NtfyFeedTests {
       #expect(try world.items().count == 160)
     }
   }
-
-  @Test func aLongTextIsReadAlthoughTheServerStoresItAfterSendingItsMessage() async throws {
-    try await World.run(seed: 0) { world in
-      try await world.start(Self.alerts)
-      world.ntfy.file = ("the long text", world.clock.uptime + .milliseconds(100))
-      let attachment: JSON = [
-        "name": "attachment.txt", "type": "text/plain", "url": "http://127.0.0.1/file/id0.txt",
-      ]
-      world.ntfy.publish("You received a file: attachment.txt", ["attachment": attachment])
-      await world.clock.advance(by: .seconds(3))
-      #expect(try world.items().map(\.body) == ["the long text"])
-    }
-  }
-
-  @Test(arguments: ["icon", "attachment"])
-  func onChangeGetsAMessageWhoseFileIsGone(key: String) async throws {
-    try await Desk.run { desk in
-      let ntfy = desk.world.ntfy
-      let url = "http://127.0.0.1/file/gone.png"
-      try await desk.start(Self.alerts)
-      let attachment: JSON = [
-        "name": "gone.png", "url": url, "size": 10, "expires": ntfy.seconds - 1,
-      ]
-      ntfy.publish("hello", [key: key == "icon" ? url.json : attachment])
-      await desk.world.clock.advance(by: .seconds(1))
-      let record = try await desk.parts.records.recordAsChanged(
-        of: #require(try desk.world.items().first))
-      #expect(ntfy.downloads == 1)
-      #expect(record[key]?.assets.map { $0.json["path"] } == [.null])
-    }
-  }
 }

@@ -71,6 +71,7 @@ struct OwnerTests {
       try await world.start(FakeNtfy.account + "[subscription alerts]\ntopic = alerts")
       await world.clock.advance(by: .seconds(100))
       world.ntfy.publish("now")
+      await world.clock.advance(by: .seconds(2))
       let requests = world.ntfy.topicCounts.count
       world.ntfy.publish("scheduled", ["time": .integer(world.ntfy.seconds - delay)])
       await world.clock.advance(by: .seconds(30))
