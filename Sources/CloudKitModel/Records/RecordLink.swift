@@ -40,17 +40,33 @@ extension Record {
     return inFields + [foreignKey].compactMap(\.self)
   }
 
-  /// SQLiteData makes a table's only foreign key the record's parent.
   private var foreignKey: RecordLink? {
     guard dialect == .sqliteData, let target = parent?.recordName,
-      let key = SQLiteData.parts(ofName: target)?.key
+      let column = SQLiteData.foreignKey(in: [self]), let value = fields[column]
     else { return nil }
-    let columns = displayFields.filter { $0.value.plainText == key }
-    guard let column = columns.first(where: { $0.name != "id" }) ?? columns.first else {
-      return nil
-    }
     return RecordLink(
-      field: column.name, target: target, member: column.value, isInList: false,
-      dialect: .sqliteData)
+      field: column, target: target, member: value, isInList: false, dialect: .sqliteData)
+  }
+
+  package func columns(holding key: String) -> [String] {
+    displayFields.filter { $0.value.plainText == key }.map(\.name)
+  }
+}
+
+extension SQLiteData {
+  /// The column that names the parent of these rows, as a table's only foreign key does.
+  ///
+  /// A small number can stand in other columns too, so the one counts that holds the key most often,
+  /// and then the one that is named most like a key.
+  package static func foreignKey(in rows: [Record]) -> String? {
+    var counts: [String: Int] = [:]
+    for row in rows {
+      guard let key = row.parent.flatMap({ parts(ofName: $0.recordName) })?.key else { continue }
+      for column in row.columns(holding: key) { counts[column, default: 0] += 1 }
+    }
+    let most = counts.values.max()
+    let candidates = counts.keys.filter { counts[$0] == most }.sorted()
+    let others = candidates.filter { $0 != "id" }
+    return others.first { $0.lowercased().hasSuffix("id") } ?? others.first ?? candidates.first
   }
 }

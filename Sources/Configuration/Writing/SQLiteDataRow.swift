@@ -52,21 +52,14 @@ struct SQLiteDataRow {
 
   /// A table's only foreign key is also the record's parent.
   private func addParent(to record: inout Record) throws(WriteRefusal) {
-    for sample in samples {
-      guard let parent = sample.parent,
-        let (key, table) = SQLiteData.parts(ofName: parent.recordName)
-      else { continue }
-      let columns = sample.columns(holding: key)
-      guard let column = columns.first(where: { $0 != keyColumn }) ?? columns.first,
-        let value = record.fields[column]
-      else { return }
-      if value.isRemoval, base?.parent != nil { throw WriteRefusal(column, .parentKey) }
-      guard !value.isRemoval else { return }
-      record.parent = Reference(
-        recordName: SQLiteData.recordName(key: value.plainText, table: table), action: parent.action
-      )
-      return
-    }
+    guard let column = SQLiteData.foreignKey(in: samples), let value = record.fields[column],
+      let parent = samples.lazy.compactMap(\.parent).first,
+      let table = SQLiteData.parts(ofName: parent.recordName)?.table
+    else { return }
+    if value.isRemoval, base?.parent != nil { throw WriteRefusal(column, .parentKey) }
+    guard !value.isRemoval else { return }
+    record.parent = Reference(
+      recordName: SQLiteData.recordName(key: value.plainText, table: table), action: parent.action)
   }
 
   /// A device keeps its own value unless the column's stamp has risen.
@@ -90,11 +83,5 @@ struct SQLiteDataRow {
     for stamp in stamps { record.fields[stamp] = .int64(raised(stamp)) }
     guard let latest = stamps.map(raised).max() else { return }
     record.fields[SQLiteData.recordStamp] = .int64(max(latest, raised(SQLiteData.recordStamp)))
-  }
-}
-
-extension Record {
-  fileprivate func columns(holding key: String) -> [String] {
-    displayFields.filter { $0.value.plainText == key }.map(\.name)
   }
 }

@@ -154,6 +154,24 @@ struct DialectTests {
     #expect(new.parent?.recordName == Self.uuid + ":lists")
   }
 
+  @Test(arguments: ["listID", "list_id", "owner"])
+  func aColumnThatOnlyHappensToHoldTheParentsKeyIsNoForeignKey(column: String) throws {
+    func row(_ key: Int64, in list: Int64, isDone: Int64) -> Record {
+      var row = Record(
+        name: "\(key):reminders", type: "reminders",
+        fields: [
+          "id": .int64(key), "isDone": .int64(isDone), column: .int64(list),
+          SQLiteData.recordStamp: .int64(1),
+        ])
+      row.parent = Reference(recordName: "\(list):lists")
+      return row
+    }
+    let base = row(1, in: 1, isDone: 1)
+    let others = column == "owner" ? [row(2, in: 1, isDone: 0)] : []
+    #expect(try edit(base, "isDone=0", others: others).parent == nil)
+    #expect(try edit(base, column + "=2", others: others).parent?.recordName == "2:lists")
+  }
+
   @Test(arguments: [
     ("id=" + other, "primary key"), ("listID=", "parent"), ("listID=x", "UUID"),
     (SQLiteData.recordStamp + "=1", "bookkeeping"),

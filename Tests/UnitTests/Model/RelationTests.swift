@@ -49,7 +49,7 @@ struct RelationTests {
   func sqliteDataLinksByItsForeignKey(key: FieldValue, expected: FieldValue) {
     var row = Record(
       name: "1:reminders", type: "reminders",
-      fields: ["id": key, "listID": key, SQLiteData.recordStamp: .int64(1)])
+      fields: ["id": key, "isDone": key, "listID": key, SQLiteData.recordStamp: .int64(1)])
     row.parent = Reference(recordName: "1:lists")
     #expect(row.links.map(\.target) == ["1:lists"])
     #expect(fields(to: "lists", named: "7:lists", among: row) == ["reminders.listID": expected])
