@@ -51,7 +51,7 @@ struct RecordPaneTests {
       try await s.keys("ctrl+Return")
       try await s.see("Reply: done")
       try await s.keys("ctrl+z")
-      try await s.see("Drafts, 1", "Too soon", "Undone for “a”. The text is a draft again.")
+      try await s.see("Drafts, 1", "Too soon", "Undone, and a draft again: “a”")
       #expect(try await s.stored("a")?["reply"] == nil)
     }
   }
@@ -287,7 +287,7 @@ struct RecordPaneTests {
       try await s.see("Saved")
       #expect(try await s.stored("a")?["stars"] == .int64(4))
       try await s.press("Undo")
-      try await s.see("Undone for “a”. The text is a draft again.", "Drafts, 1")
+      try await s.see("Undone, and a draft again: “a”", "Drafts, 1")
       #expect(try await s.stored("a")?["stars"] == .int64(3))
     }
   }

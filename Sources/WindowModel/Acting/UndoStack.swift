@@ -111,6 +111,6 @@ package final class UndoStack {
     let title = ["title": write.records[0].member.title.shortened(to: 30)]
     return write.typed == nil
       ? localized("Undone for “{title}”", title)
-      : localized("Undone for “{title}”. The text is a draft again.", title)
+      : localized("Undone, and a draft again: “{title}”", title)
   }
 }

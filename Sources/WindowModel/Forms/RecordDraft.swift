@@ -39,7 +39,7 @@ package struct RecordDraft: Sendable {
   ///   - parent: Its field has no row.
   package init(in source: ListSource, fields: [SchemaField], parent: Parent? = nil) {
     self.source = source
-    self.fields = fields
+    self.fields = fields.filter { !$0.isGenerated }
     self.parent = parent
   }
 

@@ -10,6 +10,8 @@ package struct SchemaField: Sendable, Equatable {
   /// As a schema file spells it, such as `LIST<STRING>`.
   package let type: String
   package let values: [String]
+  /// A new record gets its value without being told one, as SQLiteData's key gets a UUID.
+  let isGenerated: Bool
 
   /// From a line of `ckbell schema --json`; `nil` for what CloudKit or the app's library keeps for itself.
   package init?(line: JSON, beside names: [String] = []) {
@@ -17,9 +19,9 @@ package struct SchemaField: Sendable, Equatable {
       case let recordType = line["recordType"].string ?? "",
       !Dialect.isBookkeeping(type: recordType)
     else { return nil }
-    guard !Dialect(ofType: recordType, fields: names).isBookkeeping(field, beside: names) else {
-      return nil
-    }
+    let dialect = Dialect(ofType: recordType, fields: names)
+    guard !dialect.isBookkeeping(field, beside: names) else { return nil }
+    isGenerated = dialect == .sqliteData && field == "id" && type == "STRING"
     self.recordType = CoreData.plain(recordType)
     name = CoreData.plain(field)
     self.type = type

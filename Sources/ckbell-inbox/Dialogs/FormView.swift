@@ -134,6 +134,8 @@ final class FormView {
 
   /// What was typed meanwhile would close with the dialog.
   private func draw(isSaving: Bool) {
+    // An entry that is turned off while it has the keyboard is never told that it lost it.
+    if isSaving { window.clearFocus() }
     for control in [page, accept] { control.set("sensitive", !isSaving) }
     spinner.shown(isSaving)
   }

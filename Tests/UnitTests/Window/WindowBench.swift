@@ -51,5 +51,23 @@ struct WindowBench {
     await rest()
   }
 
+  /// Takes each record's last action, in turn.
+  func resolve(_ keys: String...) async {
+    for key in keys {
+      await select(key)
+      model.offers.target?.offers.last.map(model.actions.choose)
+      await rest()
+    }
+  }
+
+  var resolved: [String] {
+    agent.records.filter { $0.value["status"] == .string("done") }.keys.sorted()
+  }
+
+  func undo() async {
+    model.undo.takeBack()
+    await rest()
+  }
+
   func type(_ text: String) { replyKey.map { model.writes.type(text, into: $0) } }
 }
