@@ -24,6 +24,9 @@ package func eventually<Value>(
   _ what: String, within limit: Duration = .seconds(40),
   _ probe: @MainLoop () async throws -> Value?
 ) async throws -> Value {
+  guard Value.self != Bool.self else {
+    throw HarnessError("false would end the wait for \(what). Use until")
+  }
   let clock = SystemClock()
   let start = clock.uptime
   while true {
@@ -38,7 +41,7 @@ package func eventually<Value>(
 package func until(
   _ what: String, within limit: Duration = .seconds(40), _ holds: @MainLoop () async throws -> Bool
 ) async throws {
-  try await eventually(what, within: limit) { try await holds() ? true : nil }
+  try await eventually(what, within: limit) { try await holds() ? () : nil }
 }
 
 /// SplitMix64, so that a seed names one run on any machine.

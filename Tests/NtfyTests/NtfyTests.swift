@@ -20,6 +20,20 @@ struct NtfyTests {
           each: "title"] == ["loud"])
     }
   }
+
+  @Test func aListHasTheLongTextThatTheHistoryHas() async throws {
+    try await Sandbox.run(on: "none") { s in
+      try await s.serveNtfy()
+      try s.configureNtfy(Self.alerts + "predicate = message CONTAINS 'needle'")
+      try await s.startAgent()
+      try await s.publish("alerts", "needle" + String(repeating: " hay", count: 2000))
+      try await until("the item") {
+        try await s.ckbell("history", "--json").objects.count == 1
+      }
+      #expect(try await s.ckbell("list", "alerts", "--json", "--search", "hay").objects.count == 1)
+    }
+  }
+
   static let alerts = "[subscription alerts]\ntopic = alerts\n"
 
   @Test func fiveHundredMessagesArriveOnceThroughKillsAndRestarts() async throws {

@@ -29,7 +29,8 @@ final class MessageLister {
     if query.after != nil, let inHand, inHand.query == first {
       messages = inHand.messages
     } else {
-      let all = try await feed.messages(in: settings.source.topic).filter(settings.source.matches)
+      let all = try await feed.messages(in: settings.source.topic)
+        .map { try withLongText($0, of: settings) }.filter(settings.source.matches)
       messages = try await answer(query, about: all, of: settings, schema: schema)
       page.total = all.count
       page.matching = messages.count
@@ -63,12 +64,24 @@ final class MessageLister {
     return question.order(of: ages, keys: found.map(question.sortKey(of:))).map { found[$0] }
   }
 
+  /// The server only attaches a long text, and the history's copy may have it.
+  private func withLongText(_ message: Record, of settings: SubscriptionSettings) throws -> Record {
+    guard message.fields["attachment"] != nil,
+      let item = try history.latestItem(at: address(of: message, in: settings), of: settings),
+      let copy = try history.copy(of: item), copy.version == message.version
+    else { return message }
+    return copy
+  }
+
+  private func address(of message: Record, in settings: SubscriptionSettings) -> RecordAddress {
+    RecordAddress(database: .public, zone: ZoneID(name: settings.source.topic), name: message.name)
+  }
+
   /// It has its item's id, if the history has one.
   private func row(for record: Record, of settings: SubscriptionSettings, _ query: RecordsQuery)
     throws -> RecordRow
   {
-    let address = RecordAddress(
-      database: .public, zone: ZoneID(name: settings.source.topic), name: record.name)
+    let address = address(of: record, in: settings)
     let item = try history.latestItem(at: address, of: settings)
     var row = RowComposer(settings: settings, query: query).row(
       id: item?.id ?? record.name, for: record, at: address)

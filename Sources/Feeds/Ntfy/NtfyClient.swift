@@ -21,6 +21,8 @@ package struct NtfyClient {
   }
 
   static let lineLimit = 1 << 20
+  /// A server with the default limits grants one more request after this long.
+  static let refill = Duration.seconds(5)
   /// Newer servers refuse a request for many more.
   private static let topicLimit = 100
 
@@ -111,27 +113,6 @@ package struct NtfyClient {
     return NtfyStream(replies, from: server, clock: clock, idleTimeout: patience)
   }
 
-  /// Puts back the text of the newest wanted messages that the server made files of, as far as that
-  /// takes under 2 s. The others keep their files.
-  func withLongTexts(_ messages: [NtfyMessage], where isWanted: (NtfyMessage) throws -> Bool)
-    async rethrows -> [NtfyMessage]
-  {
-    var result = messages
-    let deadline = clock.uptime + .seconds(2)
-    let long = try messages.indices.filter {
-      try messages[$0].longText != nil && isWanted(messages[$0])
-    }
-    for index in long.suffix(3) {
-      guard let url = messages[index].longText else { continue }
-      // Without its text the message keeps the file, which has it.
-      let text = try? await clock.withDeadline(deadline - clock.uptime) {
-        try await onceStored { try await self.text(at: url) }
-      }
-      if let text { result[index].setText(text) }
-    }
-    return result
-  }
-
   /// - Parameter isPromised: The server has said that it keeps the file at this time.
   func download(_ url: WebAddress, to path: String, isPromised: Bool, progress: (Int) -> Void)
     async throws
@@ -144,14 +125,22 @@ package struct NtfyClient {
     if isPromised { try await onceStored(attempt) } else { try await attempt() }
   }
 
+  /// The text of a message that the server has made a file of.
+  func longText(at url: WebAddress) async throws -> String {
+    try await onceStored { try await text(at: url) }
+  }
+
   private func text(at url: WebAddress) async throws -> String {
-    let reply = try await transport.open(HTTPRequest(for: .download, "GET", url, headers: headers))
+    let patience = Duration.seconds(8)
+    let reply = try await clock.withDeadline(patience) {
+      try await transport.open(HTTPRequest(for: .download, "GET", url, headers: headers))
+    }
     // The server cuts a refusal short, so only its head is read.
     guard reply.head.isSuccess else {
       throw DownloadRefused(server: url, status: reply.head.status)
     }
     let response = try await reply.response(
-      limit: Self.lineLimit, what: "the text", patience: .seconds(2), on: clock)
+      limit: Self.lineLimit, what: "the text", patience: patience, on: clock)
     return String(decoding: response.body, as: UTF8.self)
   }
 

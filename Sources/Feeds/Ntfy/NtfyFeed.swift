@@ -17,8 +17,6 @@ final class NtfyFeed: Feed {
   private static let secondLookDelay = Duration.seconds(2)
   /// Nothing marks the end of a replay but a pause.
   private static let replayPause = Duration.milliseconds(100)
-  /// A server with the default limits grants one more request after this long.
-  private static let refill = Duration.seconds(5)
   /// The status, which says when the server was last heard, lets the banner go first.
   private static let reportDelay = Duration.milliseconds(50)
   /// A long replay is stored in parts of this many messages.
@@ -226,9 +224,7 @@ final class NtfyFeed: Feed {
         guard isReplayOver || pending.count >= Self.replayBatch else { continue }
         var replayed = pending.filter(\.isChange)
         if topics.count > 1 { replayed = await client.inSentOrder(replayed) }
-        replayed = try await client.withLongTexts(replayed) {
-          try recorder.awaits($0, for: watches, orStarting: fresh)
-        }
+        replayed = try await changes(among: replayed, starting: fresh, client, recorder)
         cached += replayed.filter { message in fresh.contains { $0.source.topic == message.topic } }
         try await recorder.store(replayed, for: watches) {
           $0.time <= opened && missedTopics.contains($0.topic)
@@ -292,11 +288,21 @@ final class NtfyFeed: Feed {
   }
 
   /// What is to be stored of these events, with long texts put back.
-  private func changes(among events: [NtfyMessage], _ client: NtfyClient, _ recorder: NtfyRecorder)
+  private func changes(
+    among events: [NtfyMessage], starting fresh: [SubscriptionSettings] = [], _ client: NtfyClient,
+    _ recorder: NtfyRecorder
+  )
     async throws -> [NtfyMessage]
   {
-    try await client.withLongTexts(events.filter(\.isChange)) {
-      try recorder.awaits($0, for: watches)
+    let texts = LongTexts(client: client, clock: clock) { [context] topics in
+      let names = context.subscriptions.filter { topics.contains($0.source.topic) }.map(\.name)
+      context.report(
+        .lostChanges(
+          "A long text for \(names.joined(separator: ", ")) has expired, is over 1 MiB or was refused, so no predicate could find anything in it."
+        ))
+    }
+    return try await texts.restoring(in: events.filter(\.isChange)) {
+      try recorder.takers(of: $0, among: watches, andStarting: fresh)
     }
   }
 
@@ -348,7 +354,7 @@ final class NtfyFeed: Feed {
     recorder: NtfyRecorder
   ) async {
     guard let start else { return }
-    var backoff = Backoff(first: Self.refill * 2, cap: .seconds(300))
+    var backoff = Backoff(first: NtfyClient.refill * 2, cap: .seconds(300))
     await clock.sleep(for: Self.secondLookDelay)
     while !Task.isCancelled {
       do {
@@ -398,6 +404,6 @@ final class NtfyFeed: Feed {
     }
     let retry = context.reportOutage((error as? DeadlineError).map(FeedFault.noKeepalive) ?? error)
     if let wait = refusal?.retryAfter { return .notBefore(wait) }
-    return refusal?.status == 429 ? .notBefore(Self.refill) : retry
+    return refusal?.status == 429 ? .notBefore(NtfyClient.refill) : retry
   }
 }

@@ -96,19 +96,22 @@ final class NtfyRecorder {
     }
   }
 
-  /// Whether the message can still become an item, for a watch or for a subscription that has none yet.
-  func awaits(
-    _ message: NtfyMessage, for watches: [Watch], orStarting fresh: [SubscriptionSettings] = []
-  ) throws -> Bool {
-    for watch in watches
-    where watch.source.topic == message.topic && message.time >= watch.baseline {
-      if try !ledger.has(receipt: Self.receipt(for: message, to: watch)) { return true }
+  /// The subscriptions for which the message can still become an item, with a watch or with none yet.
+  func takers(
+    of message: NtfyMessage, among watches: [Watch], andStarting fresh: [SubscriptionSettings]
+  ) throws -> [SubscriptionSettings] {
+    let watching = try watches.filter { watch in
+      guard watch.source.topic == message.topic, message.time >= watch.baseline else {
+        return false
+      }
+      return try !ledger.has(receipt: Self.receipt(for: message, to: watch))
     }
-    for settings in fresh where settings.source.topic == message.topic {
+    let starting = try fresh.filter { settings in
+      guard settings.source.topic == message.topic else { return false }
       let age = try ledger.sections.age(ofEditTo: settings.name) ?? .zero
-      if settings.deliversExisting || message.time >= serverNow - age - Self.drift { return true }
+      return settings.deliversExisting || message.time >= serverNow - age - Self.drift
     }
-    return false
+    return watching.map(\.settings) + starting
   }
 
   /// Stores messages in the order given.

@@ -63,6 +63,9 @@ package struct DownloadRefused: Error, CustomStringConvertible {
     (400..<500).contains(status) && status != 408 && status != 429
   }
 
+  /// Whether the server is busy or failing, so that the same request may work later.
+  package var mayPass: Bool { status >= 500 || status == 408 || status == 429 }
+
   /// The server's word that it has no such file.
   package var isGone: Bool { status == 404 || status == 410 }
 }

@@ -29,6 +29,8 @@ final class FakeNtfy: HTTPTransport {
   private(set) var downloads = 0
   /// What each download gives, once the server has stored its message.
   var file: (text: String, storedAt: Duration)?
+  /// The statuses with which the next downloads are refused. 0 stands for a broken connection.
+  var downloadRefusals: [Int] = []
   private let clock: ManualClock
   private var cache: [JSON] = []
   private var listeners: [Listener] = []
@@ -61,7 +63,7 @@ final class FakeNtfy: HTTPTransport {
 
   func open(_ request: HTTPRequest) async throws -> HTTPStream {
     guard isReachable else { throw HarnessError("no route") }
-    if request.purpose == .download { return download() }
+    if request.purpose == .download { return try download() }
     guard request.url.segments.last == "json" else {
       var head = HTTPResponse(status: 404)
       head.date = clock.now + clockError
@@ -94,8 +96,13 @@ final class FakeNtfy: HTTPTransport {
     }
   }
 
-  private func download() -> HTTPStream {
+  private func download() throws -> HTTPStream {
     downloads += 1
+    if !downloadRefusals.isEmpty {
+      let status = downloadRefusals.removeFirst()
+      guard status != 0 else { throw HarnessError("no route") }
+      return HTTPStream(head: HTTPResponse(status: status)) { [] }
+    }
     guard let file, clock.uptime >= file.storedAt else {
       // The real server promises the file's length even then.
       return HTTPStream(head: HTTPResponse(status: 404)) {

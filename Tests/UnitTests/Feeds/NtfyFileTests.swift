@@ -45,6 +45,40 @@ struct NtfyFileTests {
     }
   }
 
+  @Test(
+    arguments: [
+      "message CONTAINS 'long'", "p > 4 OR msg BEGINSWITH 'the'", "self CONTAINS 'long'",
+    ], [[], [429, 429], [0], [503]])
+  func everyLongTextThatAPredicateTestsIsRead(predicate: String, refusals: [Int]) async throws {
+    try await World.run { world in
+      try await world.start(Self.alerts + "predicate = " + predicate)
+      await world.clock.advance(by: .seconds(10))
+      await world.kill()
+      for _ in 0..<8 { Self.publishLongText(in: world) }
+      world.ntfy.downloadRefusals = refusals
+      try await world.start()
+      await world.clock.advance(by: .seconds(120))
+      #expect(try world.items().map(\.body) == Array(repeating: "the long text", count: 8))
+      #expect(world.losses == [])
+    }
+  }
+
+  @Test(arguments: [403, 404, 429, 500])
+  func aTestedTextThatCannotBeHadIsToldOfAndHoldsNothingUp(status: Int) async throws {
+    try await World.run { world in
+      try await world.start(Self.alerts + "predicate = message CONTAINS 'long'")
+      await world.clock.advance(by: .seconds(10))
+      await world.kill()
+      for _ in 0..<8 { Self.publishLongText(in: world) }
+      world.ntfy.publish("not long")
+      world.ntfy.downloadRefusals = Array(repeating: status, count: 1000)
+      try await world.start()
+      await world.clock.advance(by: .seconds(30))
+      #expect(try world.items().map(\.body) == ["not long"])
+      #expect(world.losses.count == 1 && world.losses[0].contains("alerts"))
+    }
+  }
+
   @Test func aLongTextThatIsOlderThanItsSubscriptionIsNotRead() async throws {
     try await World.run { world in
       world.followsSections = true

@@ -24,6 +24,8 @@ final class World {
   private(set) var bytesReceived = 0
   var onStatus: () -> Void = {}
   private(set) var status = AccountStatus(.starting)
+  /// What the user has been told is missing.
+  private(set) var losses: [String] = []
   /// Takes the place of the CloudKit server for an ntfy account.
   lazy var ntfy = FakeNtfy(clock: clock)
   private(set) var feed: (any Feed)?
@@ -102,6 +104,7 @@ final class World {
       makeTransport: { carrier },
       report: { [weak self] in
         if case .status(let new) = $0 { self?.status = new }
+        if case .lostChanges(let reason) = $0 { self?.losses.append(reason) }
         self?.onStatus()
       })
     let feed: any Feed =
