@@ -50,6 +50,25 @@ struct RecordSaveTests {
     }
   }
 
+  @Test(arguments: [
+    ["todos", "id=1", "title=Eggs"], ["--file", "-"],
+    ["todos", "id=1", "title=Eggs", "--once", "123E4567-E89B-12D3-A456-426614174000"],
+  ])
+  func aNewRowNeverReplacesTheOneThatHasItsKey(arguments: [String]) async throws {
+    try await Sandbox.run(on: "none") { s in
+      try await s.setUp(notes)
+      let fields: [String: FieldValue] = [
+        "id": .int64(1), "title": .string("Milk"), SQLiteData.recordStamp: .int64(1),
+      ]
+      try await s.save(Record(name: "1:todos", type: "todos", fields: fields))
+      let result = try await s.attempt(
+        [s.binary, "record", "save", "--zone", "Zone"] + arguments,
+        input: #"{"recordType":"todos","fields":{"id":1,"title":"Eggs"}}"#)
+      #expect(result.status != 0 && result.errors.contains("1:todos exists already"))
+      #expect(try await s.stored("1:todos")?["title"] == .string("Milk"))
+    }
+  }
+
   @Test func anUpdateKeepsASubclasssEntity() async throws {
     try await Sandbox.run { s in
       try await s.setUpWithATask()

@@ -5,6 +5,7 @@ import Platform
 enum CommandFault: Error, CustomStringConvertible {
   case noRecord(String, in: ZoneID)
   case createdAlready(String)
+  case keyTaken(String)
   case noZone, noDaemon
   case noRecordsYet(reason: String?)
   case emptyFile(String)
@@ -21,6 +22,8 @@ enum CommandFault: Error, CustomStringConvertible {
       "there is no record \(name) in \(zone.name). Check its name, --zone and --database"
     case .createdAlready(let name):
       "the record has been created already, as \(name), and now differs from this. Edit it instead"
+    case .keyTaken(let name):
+      "\(name) exists already. Give the new row another key, or edit that one"
     case .noZone: "the zone does not exist. Check its name, or add --create-zone"
     case .noDaemon: "this session has no notification daemon. Start one, such as dunst"
     case .noRecordsYet(let reason):

@@ -38,14 +38,18 @@ struct RecordSaver {
     }
     let prepared = try edit.prepared(at: now)
     if call.has("create-zone"), !zone.isDefault { try await database.createZone(zone) }
-    if call.has("once"),
+    // A SQLiteData row is named after its key, which another may have.
+    let isKeyed = call["name"] == nil && type.dialect == .sqliteData
+    if call.has("once") || isKeyed,
       let found = try await existing([prepared.record.name], in: zone).values.first
     {
-      guard edit.isHeld(by: found) else { throw CommandFault.createdAlready(found.name) }
+      guard call.has("once"), edit.isHeld(by: found) else {
+        throw isKeyed ? CommandFault.keyTaken(found.name) : .createdAlready(found.name)
+      }
       return call.report(found, "Saved \(found.name) already".printableLine)
     }
     let record = try await database.storingFiles(of: prepared, in: zone)
-    let operation = RecordOperation(call.has("once") ? .create : .forceUpdate, record)
+    let operation = RecordOperation(call.has("once") || isKeyed ? .create : .forceUpdate, record)
     guard try await tool.sender(to: zone).send([operation]) else {
       throw Exit(status: 1)
     }
@@ -99,6 +103,8 @@ struct RecordSaver {
   {
     var types: [String: KnownType] = [:]
     var edits: [RecordEdit.Prepared] = []
+    // The entries' numbers, for new rows that are named after their keys.
+    var keyed: [String: Int] = [:]
     let localZone = LocalZone()
     for batch in entries.batches(of: 200) {
       let found = try await existing(batch.compactMap(\.name), in: zone)
@@ -119,10 +125,21 @@ struct RecordSaver {
           // A change tag from another database guards nothing here.
           prepared.record.changeTag = base == nil || call.has("force") ? nil : entry.changeTag
           edits.append(prepared)
+          let name = prepared.record.name
+          if entry.name == nil, type.dialect == .sqliteData,
+            let first = keyed.updateValue(entry.number, forKey: name)
+          {
+            throw RecordFile.Flaw.repeated(name, first: first)
+          }
         } catch {
           throw file.mistake(error, inRecord: entry.number)
         }
       }
+    }
+    let taken = try await existing(Array(keyed.keys), in: zone)
+    if let (name, number) = keyed.filter({ taken[$0.key] != nil }).min(by: { $0.value < $1.value })
+    {
+      throw file.mistake(CommandFault.keyTaken(name), inRecord: number)
     }
     return edits
   }

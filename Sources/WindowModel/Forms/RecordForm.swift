@@ -139,6 +139,7 @@ package final class RecordForm: Form {
     guard let (name, reason) = refusal.halves(around: ":"), rows.contains(where: { $0.key == name })
     else { return nil }
     return FormProblem(
-      key: name, text: reason.trimmed.replacing(/, or name another type.*/, with: "."))
+      key: name, text: reason.trimmed.replacing(/(, or name another type|\. Add \w+=).*/, with: ".")
+    )
   }
 }
