@@ -66,6 +66,22 @@ package struct ConfigurationEditor: Sendable {
     for (kind, name) in sections {
       if let section = edited.section(kind, name) { edited = try edited.removing(section) }
     }
-    try edited.save()
+    try keepingListsOfActions(in: edited).save()
+  }
+
+  /// A space parts two subscriptions only while both exist, so such a list gets commas.
+  private func keepingListsOfActions(in edited: INIDocument) throws -> INIDocument {
+    guard let before = try? Settings(document) else { return edited }
+    let after = try? Settings(edited)
+    var result = edited
+    for action in before.actions where edited.section(.action, action.name) != nil {
+      guard
+        after?.actions.first(where: { $0.name == action.name })?.subscriptions
+          != action.subscriptions
+      else { continue }
+      let list = action.subscriptions.joined(separator: ", ")
+      result = try result.setting([(key: "subscriptions", value: list)], in: .action, action.name)
+    }
+    return result
   }
 }

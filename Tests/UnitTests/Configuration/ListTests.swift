@@ -1,6 +1,7 @@
 import CloudKitModel
 import Configuration
 import Harness
+import Platform
 import Testing
 import Vocabulary
 
@@ -41,5 +42,17 @@ struct ConfigurationListTests {
     let sections = ["a", "b", "a b"].map { "[subscription \($0)]\nrecord-type = T\n" }.joined()
     let action = "[action x]\ndelete = true\nsubscriptions = " + list
     #expect(try settings(account + sections + action).actions[0].subscriptions == expected)
+  }
+
+  @Test(arguments: separators)
+  func anActionStaysOfferedWhenOneOfItsSubscriptionsIsRemoved(separator: String) throws {
+    let folder = try Files.makeTemporaryDirectory(prefix: "ckbell-lists")
+    let sections = ["a", "b"].map { "[subscription \($0)]\nrecord-type = T\n" }.joined()
+    let action = "[action x]\ndelete = true\nsubscriptions = a\(separator)b\n"
+    let path = folder + "/config.ini"
+    try Files.write(Array((account + sections + action).utf8), to: path)
+    try ConfigurationEditor(path: path).remove([(.subscription, "a")])
+    #expect(try Settings(contentsOf: path).actions[0].subscriptions == ["a", "b"])
+    try Files.remove(folder)
   }
 }
