@@ -25,6 +25,7 @@ extension InboxModel {
   }
 
   func showCreatedRecord() {
+    undo.push(.irreversible(label: localized("Create")))
     views.onEffect(.toast(localized("Created")))
     list.keepChecking(after: .zero)
     record.refresh(after: .zero)

@@ -6,7 +6,8 @@ import Platform
 import Rendering
 import Testing
 import Vocabulary
-import WindowModel
+
+@testable import WindowModel
 
 struct UndoTests {
   @Test(arguments: [nil, "And another thing"])
@@ -75,6 +76,17 @@ struct UndoTests {
       #expect(w.resolved == ["n1"])
       await w.undo()
       #expect(effects == [.toast("“Delete” cannot be undone"), .toast("Undone for “n1”")])
+    }
+  }
+
+  @Test func undoAfterACreationSaysSoAndLeavesTheStepBefore() async throws {
+    try await WindowBench.run { w in
+      await w.resolve("n1")
+      w.model.showCreatedRecord()
+      await w.undo()
+      #expect(w.resolved == ["n1"])
+      await w.undo()
+      #expect(w.resolved == [])
     }
   }
 
