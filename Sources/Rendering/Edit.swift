@@ -36,17 +36,17 @@ package struct Edit {
       ?? differences.filter { $0.role != .empty }
     let rest = telling.count - Self.listedLimit
     let listed = telling.prefix(Self.listedLimit).map {
-      "\($0.name): \($0.role == .secret ? "changed" : Self.words(for: $0))"
+      "\($0.name): \(Self.words(for: $0))"
     }
     return (listed + (rest > 0 ? ["and \(rest) more"] : [])).joined(separator: "; ")
   }
 
   private static func words(for difference: Difference) -> String {
+    let values = [difference.old, difference.new].compactMap(\.self)
+    if values.contains(where: { $0.holdsSecret(named: difference.name) }) { return "changed" }
     var old = text(of: difference.old, as: difference.role)
     var new = text(of: difference.new, as: difference.role)
-    let isOpaque = [difference.old, difference.new].compactMap(\.self).contains(
-      where: Self.isOpaque)
-    guard !isOpaque, old != new else {
+    guard !values.contains(where: isOpaque), old != new else {
       return old.isEmpty ? "added" : new.isEmpty ? "removed" : "changed"
     }
     if max(old.count, new.count) > valueLimit {

@@ -44,11 +44,15 @@ enum FieldRole: Comparable {
   ]
   private static let secretEndings: Set<String> = [
     "secret", "password", "passwd", "passphrase", "passcode", "pin", "token", "apikey",
-    "credential", "credentials", "otp",
+    "credential", "credentials", "otp", "pwd", "jwt", "authorization", "mnemonic", "cvv",
+  ]
+  /// These name a secret only after one of ``kindsOfKey``.
+  private static let keyEndings: Set<String> = [
+    "key", "keys", "tokens", "cookie", "cookies", "phrase", "code", "codes",
   ]
   private static let kindsOfKey: Set<String> = [
     "api", "access", "private", "secret", "license", "licence", "encryption", "auth", "signing",
-    "recovery", "session",
+    "recovery", "session", "refresh", "backup", "seed", "pin", "verification", "security",
   ]
   private static let machineryWords: Set<String> = [
     "sort", "icon", "symbol", "font", "image", "sync", "schema",
@@ -96,10 +100,11 @@ enum FieldRole: Comparable {
     }
   }
 
-  private static func isSecret(_ words: [String]) -> Bool {
+  static func isSecret(_ words: [String]) -> Bool {
     guard let last = words.last else { return false }
-    return secretEndings.contains(last) || last == "key" && !kindsOfKey.isDisjoint(with: words)
-      || words.contains("password") || words.contains("secret")
+    if keyEndings.contains(last), !kindsOfKey.isDisjoint(with: words) { return true }
+    return secretEndings.contains(last)
+      || words.contains(where: ["password", "passwords", "secret", "secrets"].contains)
   }
 
   private init(text: String, words: [String], isMachinery: Bool) {
@@ -166,10 +171,22 @@ extension String {
   }
 }
 
+extension JSON {
+  fileprivate var namesSecret: Bool {
+    guard let object else { return elements.contains(where: \.namesSecret) }
+    return object.contains { FieldRole.isSecret(FieldRole.words(of: $0)) || $1.namesSecret }
+  }
+}
+
 extension FieldValue {
   /// CloudKit keeps a flag as a number, so only the field's name tells it from a count.
   package func isFlag(named name: String) -> Bool {
     type == .int64 && FieldRole(name: name, value: self) == .flag
+  }
+
+  /// Whether a field of this name that holds it is a secret, or has one inside its JSON.
+  package func holdsSecret(named name: String) -> Bool {
+    FieldRole(name: name, value: self) == .secret || heldObject?.json.namesSecret == true
   }
 
   /// Yes or no; `nil` unless a field of this name that holds it is a flag.

@@ -34,7 +34,7 @@ package struct RecordLayout: Sendable {
     title = Headline.text(among: ranked)?.oneLine(limit: 200)
     let titled = ranked.first.flatMap { $0.role <= .text ? $0 : nil }
     let rest = titled == nil ? ranked.filter { $0.role == .flag } : Array(ranked.dropFirst())
-    secondLine = Self.line(about: rest)
+    secondLine = Self.line(about: rest.compactMap { $0.without(firstLine: titled?.text) })
     // No length decides the order, so that a field keeps its place when it is edited.
     for entry in ranked.filter({ !$0.isNested }).sorted(by: {
       ($0.role, $0.name.lowercased()) < ($1.role, $1.name.lowercased())
@@ -75,7 +75,9 @@ package struct RecordLayout: Sendable {
     case .measure, .date, .flag: return \.values
     case .file: return \.files
     case .machinery:
-      if field.value.heldObject != nil { return \.texts }
+      if field.value.heldObject != nil {
+        return field.value.holdsSecret(named: field.name) ? \.details : \.texts
+      }
       return field.value.members.first?.reference == nil ? \.details : \.values
     case .secret: return \.details
     case .empty: return \.emptyFields
@@ -96,6 +98,22 @@ package struct RecordLayout: Sendable {
       }
     }
     return (ticks.prefix(2) + words).joined(separator: " · ")
+  }
+}
+
+extension Headline.Field {
+  /// Many apps make the title of a text's first line. `nil` if that is all it has.
+  fileprivate func without(firstLine title: String?) -> Headline.Field? {
+    guard role <= .text, let title, let start = value.string?.shortened(to: 2000).trimmed else {
+      return self
+    }
+    let line = start.prefix { !$0.isNewline }
+    guard [title.lowercased(), title.lowercased() + "."].contains(line.trimmed.lowercased()) else {
+      return self
+    }
+    return start.dropFirst(line.count).trimmed.nonEmpty.map {
+      Headline.Field(name: name, value: .string($0), role: role, isNested: isNested)
+    }
   }
 }
 

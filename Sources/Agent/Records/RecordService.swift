@@ -121,7 +121,7 @@ struct RecordService {
     address: RecordAddress, record: Record
   )] {
     let targets = targets(
-      of: Array(record.links.prefix(Self.referenceLimit)), in: record, of: subject)
+      of: Array(record.linkingFields.prefix(Self.referenceLimit)), in: record, of: subject)
     let answers = await lookups.answers(
       about: Array(targets.values), beside: subject, within: Self.readersPatience)
     if let fault = answers.values.compactMap(\.fault).first {

@@ -9,6 +9,9 @@ package struct RecordLink: Sendable {
   fileprivate let isInList: Bool
   fileprivate let dialect: Dialect
 
+  /// Nothing but the other record's existence shows that this is a link.
+  package var isMereText: Bool { dialect.linksByText && member.reference == nil }
+
   /// Whether the server deletes this record with the other.
   package var cascades: Bool { member.reference?.action == .deleteSelf }
 

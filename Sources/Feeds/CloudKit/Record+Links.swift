@@ -11,16 +11,16 @@ extension Record {
     case .string(let name)
     where dialect.linksByText && (1...255).contains(name.utf8.count):
       return RecordAddress(database: address.database, zone: address.zone, name: name)
-    default: return nil
+    default:
+      guard dialect == .sqliteData, let key = links.first(where: { $0.field == field }) else {
+        return nil
+      }
+      return RecordAddress(database: address.database, zone: address.zone, name: key.target)
     }
   }
 
   /// The fields that look as if they lead to other records, under their plain names.
-  package var links: [String] {
-    displayFields.filter { _, value in
-      if case .reference = value.members.first { return true }
-      return dialect.linksByText
-        && value.string.flatMap(UUID.init(uuidString:)) != nil
-    }.map(\.name)
+  package var linkingFields: [String] {
+    links.filter { !$0.isMereText || UUID(uuidString: $0.target) != nil }.map(\.field).distinct
   }
 }

@@ -144,7 +144,10 @@ package struct RecordContent: Sendable, Equatable {
       }
       texts += layout.texts.compactMap { shower.field($0.name, $0.value) }
       values = layout.values.compactMap { shower.field($0.name, $0.value) }
-      details = layout.details.compactMap { shower.field($0.name, $0.value) }
+      let folded = layout.details.compactMap { shower.field($0.name, $0.value) }
+      // A key that has turned out to name a record is worth reading.
+      values += folded.filter { $0.link != nil }
+      details = folded.filter { $0.link == nil }
       emptyFields = reply.isGone ? [] : layout.emptyFields.map(\.name)
     }
     let all = record.displayFields.flatMap { name, value in
@@ -184,7 +187,9 @@ package struct RecordContent: Sendable, Equatable {
       guard let value, value.assets.isEmpty else { return nil }
       let isChanged = changed.contains(name)
       if let target = reply.references[name] ?? reply.references[CoreData.prefixed(name)] {
-        return Field(name: name, text: title(of: target), link: name, isChanged: isChanged)
+        let entry = reply.isGone ? nil : FieldEntry(field: name, holding: value)
+        return Field(
+          name: name, text: title(of: target), link: name, entry: entry, isChanged: isChanged)
       }
       let whole = value.readableText
       let start = whole.drawable(upTo: max(room, leastTextLimit))
@@ -222,6 +227,9 @@ package struct RecordContent: Sendable, Equatable {
 
   static func changes(from old: Record, to new: Record) -> [Difference] {
     new.displayedChanges(since: old).prefix(100).compactMap { change in
+      if [change.old, change.new].contains(where: { $0?.holdsSecret(named: change.name) == true }) {
+        return Difference(field: change.name, from: "", to: localized("Changed"))
+      }
       let before = change.old?.readableText ?? ""
       let after = change.new?.readableText ?? ""
       return before == after ? nil : Difference(field: change.name, from: before, to: after)

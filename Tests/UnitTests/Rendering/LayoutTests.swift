@@ -25,11 +25,39 @@ struct LayoutTests {
         == "It broke")
   }
 
-  @Test(arguments: ["apiKey", "password", "access_token", "clientSecret"])
+  @Test(arguments: [
+    "apiKey", "password", "access_token", "clientSecret", "accessTokens", "authorization", "pwd",
+    "jwt", "sessionCookie", "recoveryPhrase", "pinCode", "backup_codes", "apiKeys", "oldPasswords",
+  ])
   func aSecretIsNeverShownByDefault(name: String) {
     let found = layout([name: "hunter two", "theme": "dark"])
     #expect(!((found.title ?? "") + found.secondLine).contains("hunter"))
     #expect(found.details.map(\.name) == [name])
+  }
+
+  @Test(arguments: ["maxTokens", "favoriteCookie", "phrase", "postCode", "sortKeys"])
+  func aNameThatOnlySharesAWordWithASecretsIsNone(name: String) {
+    #expect(!FieldValue.string("plain words").holdsSecret(named: name))
+  }
+
+  @Test(arguments: [#"{"token":"hunter"}"#, #"{"title":"Hi","users":[{"password":"hunter"}]}"#])
+  func aSecretInsideJSONIsFoldedAwayAndItsEditIsOnlyNamed(payload: String) {
+    let old = Record(name: "r", type: "T", fields: ["payload": .string(#"{"n":1}"#)])
+    let new = Record(name: "r", type: "T", fields: ["payload": .string(payload)])
+    #expect(RecordLayout(new).details.map(\.name) == ["payload"])
+    #expect(Edit(from: old, to: new).summary == "payload: changed")
+    #expect(Edit(from: new, to: old).summary == "payload: changed")
+  }
+
+  @Test(arguments: [
+    ("groceries.", "Stars 3"), ("Groceries\nMilk", "Milk"),
+    ("Groceries are due", "Groceries are due"),
+  ])
+  func theSecondLineDoesNotRepeatTheTitle(text: String, line: String) {
+    let fields: [String: FieldValue] = [
+      "title": .string("Groceries"), "text": .string(text), "stars": .int64(3),
+    ]
+    #expect(RecordLayout(Record(name: "r", type: "T", fields: fields)).secondLine == line)
   }
 
   @Test func aRowShowsATickAndNoIdentifier() {

@@ -1,6 +1,7 @@
 import AgentAPI
 import CloudKitModel
 import Configuration
+import Feeds
 import Harness
 import Platform
 import Rendering
@@ -117,6 +118,33 @@ struct WholeListTests {
       await w.rest()
       #expect(asked.hasSuffix("At least 2 related records go with it. 1 related record stays."))
     }
+  }
+
+  @Test func whatChangedDoesNotShowASecret() {
+    let old = Record.note(
+      "a", ["password": .string("hunter1"), "data": .string(#"{"token":"hunter1"}"#)])
+    let new = Record.note(
+      "a", ["password": .string("hunter2"), "data": .string(#"{"token":"hunter2"}"#)])
+    let changes = RecordContent(
+      RecordReply(item: ItemReport(id: "1", title: "a"), record: new), since: old
+    ).changes
+    #expect(changes.map(\.field).sorted() == ["data", "password"])
+    #expect(!changes.contains { ($0.before + $0.removed + $0.added + $0.after).contains("hunter") })
+  }
+
+  @Test func aLinkByKeyShowsItsTargetAmongTheValuesAndCanBeEdited() throws {
+    var row = Record(
+      name: "1:reminders", type: "reminders",
+      fields: ["id": .int64(1), "listID": .int64(7), SQLiteData.recordStamp: .int64(1)])
+    row.parent = Reference(recordName: "7:lists")
+    let address = RecordAddress(database: .private, zone: .test, name: row.name)
+    #expect(row.target(of: "listID", from: address)?.name == "7:lists")
+    #expect(row.target(of: "id", from: address) == nil)
+    var reply = RecordReply(item: ItemReport(id: "1", title: "a"), record: row)
+    reply.references["listID"] = Record(
+      name: "7:lists", type: "lists", fields: ["title": .string("Home")])
+    let field = try #require(RecordContent(reply).values.first)
+    #expect(field.text == "Home" && field.link == "listID" && field.entry != nil)
   }
 
   @Test func thePaneNamesThePersonAndTheButtonsThatAreLeftOut() {
