@@ -26,7 +26,8 @@ extension Command {
         + account.subscriptions.map {
           [
             "  " + $0.name, "", $0.state.rawValue,
-            remarks(on: $0, withBar: call.console.showsOutput, inDetail: call.has("details")),
+            remarks(
+              on: $0, of: account, withBar: call.console.showsOutput, inDetail: call.has("details")),
           ]
         }
     }
@@ -70,9 +71,13 @@ extension Command {
     return remarks.compactMap(\.self).joined(separator: "; ")
   }
 
-  private static func remarks(on subscription: SubscriptionStatus, withBar: Bool, inDetail: Bool)
+  private static func remarks(
+    on subscription: SubscriptionStatus, of account: AgentStatus.Account, withBar: Bool,
+    inDetail: Bool
+  )
     -> String
   {
+    let detail = subscription.detail == account.detail ? "" : subscription.detail
     let failures = subscription.onChange?.failures ?? 0
     let parked = subscription.onChange?.parked ?? 0
     let remarks = [
@@ -82,7 +87,7 @@ extension Command {
       failures > 0 ? "on-change has failed \(failures) of 10 tries" : nil,
       parked > 0 ? "\(parked) parked. Run: ckbell retry" : nil,
       inDetail || !isWell(subscription)
-        ? subscription.detail.nonEmpty : problems(in: subscription.detail),
+        ? detail.nonEmpty : problems(in: detail),
     ]
     return remarks.compactMap(\.self).joined(separator: "; ")
   }
