@@ -292,6 +292,33 @@ struct RecordPaneTests {
     }
   }
 
+  @Test func aRowNamesItsListAndIsMovedToAnother() async throws {
+    try await onDesktop { s in
+      try await s.setUp("[subscription todos]\nzone = Zone\nrecord-type = todos\n")
+      func row(_ key: Int64, in table: String, _ title: String) -> Record {
+        Record(
+          name: "\(key):\(table)", type: table,
+          fields: ["id": .int64(key), "title": .string(title), SQLiteData.recordStamp: .int64(1)])
+      }
+      try await s.save(row(1, in: "lists", "Kitchen"))
+      try await s.save(row(2, in: "lists", "Garden"))
+      var todo = row(5, in: "todos", "Rake")
+      todo.fields["listID"] = .int64(1)
+      todo.parent = Reference(recordName: "1:lists", action: Reference.Action.none)
+      try await s.save(todo)
+      try await s.openWindow()
+      try await s.see("Unread: Rake")
+      try await s.keys("j")
+      try await s.see("listID: Kitchen")
+      try await s.press("Edit listID")
+      try await s.waitForKeyboard(on: "listID")
+      try await s.keys("ctrl+a", "2", "Return")
+      try await s.see("Saved", "listID: Garden")
+      try await s.keepWindowScreenshot("window-link")
+      #expect(try await s.stored("5:todos")?.parent?.recordName == "2:lists")
+    }
+  }
+
   @Test func aLargeFileWaitsForAClickAndALogShowsItsEnd() async throws {
     try await onDesktop { s in
       try await s.setUp(notes)
