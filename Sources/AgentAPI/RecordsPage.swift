@@ -73,6 +73,8 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
   package var problem: String?
   /// The account is starting, or is reading what it missed.
   package var isCatchingUp: Bool = false
+  /// How many ntfy messages are left out because their text is a file that has not been read.
+  package var untested: Int = 0
 
   package init() {}
 
@@ -86,6 +88,7 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
     staleSince = json["asOf"].time
     problem = json["problem"].string
     isCatchingUp = json["catchingUp"].isTrue
+    untested = json["untested"].present?.count ?? 0
   }
 
   package var json: JSON {
@@ -93,6 +96,7 @@ package struct RecordsPage: Sendable, Equatable, JSONRepresentable {
       "rows": rows, "cursor": cursor, "total": total, "matching": matching, "extent": extent,
       "offline": isOffline,
       "asOf": staleSince?.iso8601, "catchingUp": isCatchingUp, "problem": problem,
+      "untested": untested > 0 ? untested : nil,
     ]
   }
 }

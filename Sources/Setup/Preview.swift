@@ -50,6 +50,11 @@ package struct Preview {
     case .ntfy:
       let messages = try await sampler.messages(of: subscription.source.topic)
       sampled = messages.count
+      if subscription.source.predicate.testsMessageText,
+        messages.contains(where: { $0.record.unreadText != nil })
+      {
+        warnings = ["a preview does not read long texts, so it leaves their messages out"]
+      }
       entries = messages.filter { subscription.source.matches($0.record) }.prefix(Self.limit).map {
         entry($0.record, at: $0.address, alert: $0.alert)
       }

@@ -118,6 +118,11 @@ package struct Notice: Sendable, Equatable {
         title: localized("As of {time}", ["time": time.dateAndTime]), detail: problem?.title ?? "",
         remedy: problem?.remedy)
     }
+    if records.untested > 0 {
+      return Notice(
+        title: localized("Only some of the records"),
+        detail: localized("Long messages whose text is only a file cannot be searched."))
+    }
     if records.extent == .seenSoFar {
       return Notice(
         title: localized("Only the records seen so far"),

@@ -34,6 +34,20 @@ struct NtfyTests {
     }
   }
 
+  @Test(arguments: ["message CONTAINS 'needle'", "NOT message CONTAINS 'needle'"])
+  func aListSaysThatItCouldNotTestALongText(predicate: String) async throws {
+    try await Sandbox.run(on: "none") { s in
+      try await s.serveNtfy()
+      try await s.publish("alerts", "needle" + String(repeating: " hay", count: 2000))
+      try s.configureNtfy(Self.alerts)
+      try await s.startAgent()
+      let list = try await s.tryCkbell("list", "alerts", "--json", "--where", predicate)
+      #expect(list.status == 1 && list.output.isEmpty)
+      #expect(list.errors.contains("1 long message is left out"))
+      #expect(try await s.ckbell("list", "alerts", "--json").objects.count == 1)
+    }
+  }
+
   static let alerts = "[subscription alerts]\ntopic = alerts\n"
 
   @Test func fiveHundredMessagesArriveOnceThroughKillsAndRestarts() async throws {

@@ -11,10 +11,14 @@ import Vocabulary
 @MainLoop
 final class MessageLister {
   private let history: History
+  private let lists: RecordLists
   /// What the latest first page found, for the pages after it.
   private var inHand: (query: RecordsQuery, messages: [Record])?
 
-  init(history: History) { self.history = history }
+  init(history: History, lists: RecordLists) {
+    self.history = history
+    self.lists = lists
+  }
 
   func page(
     for query: RecordsQuery, of settings: SubscriptionSettings, from feed: any Feed,
@@ -29,9 +33,12 @@ final class MessageLister {
     if query.after != nil, let inHand, inHand.query == first {
       messages = inHand.messages
     } else {
-      let all = try await feed.messages(in: settings.source.topic)
-        .map { try withLongText($0, of: settings) }.filter(settings.source.matches)
+      let cached = try await feed.messages(in: settings.source.topic).map {
+        try withLongText($0, of: settings)
+      }
+      let all = cached.filter(settings.source.matches)
       messages = try await answer(query, about: all, of: settings, schema: schema)
+      page.untested = try untestedCount(among: cached, leaving: messages, query, settings)
       page.total = all.count
       page.matching = messages.count
     }
@@ -54,7 +61,7 @@ final class MessageLister {
     if let schema { try question.check(against: schema, isTopic: true) }
     let search = WordSearch(query.search ?? "")
     var found: [Record] = []
-    for message in all where question.condition.matches(message, folding: foldedForSearch) {
+    for message in all where question.condition.isKnownToMatch(message) {
       let text = message.displayFields.map(\.value.readableText).joined(separator: "\n")
       if try await search?.isFound(in: text) != false { found.append(message) }
     }
@@ -64,9 +71,29 @@ final class MessageLister {
     return question.order(of: ages, keys: found.map(question.sortKey(of:))).map { found[$0] }
   }
 
+  /// The subscription has read and tested the long texts since its baseline, and kept those that match.
+  private func untestedCount(
+    among cached: [Record], leaving found: [Record], _ query: RecordsQuery,
+    _ settings: SubscriptionSettings
+  ) throws -> Int {
+    let baseline = try lists.watch(for: settings)?.baseline
+    let asksForText =
+      try query.search?.nonEmpty != nil
+      || Question(query, of: settings.source).condition.testsMessageText
+    let listed = Set(found.map(\.name))
+    return cached.count { message in
+      guard message.unreadText != nil, !listed.contains(message.name) else { return false }
+      if settings.source.matches(message) { return asksForText }
+      guard let baseline, let time = message.modified?.time, time >= baseline else {
+        return settings.source.predicate.testsMessageText
+      }
+      return false
+    }
+  }
+
   /// The server only attaches a long text, and the history's copy may have it.
   private func withLongText(_ message: Record, of settings: SubscriptionSettings) throws -> Record {
-    guard message.fields["attachment"] != nil,
+    guard message.unreadText != nil,
       let item = try history.latestItem(at: address(of: message, in: settings), of: settings),
       let copy = try history.copy(of: item), copy.version == message.version
     else { return message }

@@ -36,7 +36,7 @@ final class RecordLister {
     self.preferences = preferences
     self.clock = clock
     snapshots = Snapshots(lists: inbox.recordLists, failures: failures, clock: clock)
-    messages = MessageLister(history: inbox.history)
+    messages = MessageLister(history: inbox.history, lists: inbox.recordLists)
   }
 
   func page(for query: RecordsQuery, limit: Int) async throws -> RecordsPage {

@@ -134,7 +134,7 @@ struct RecordFiles {
     do {
       guard let record = try history.copy(of: item), let asset = record["attachment"]?.assets.first,
         asset.size ?? .max <= Self.attachmentLimit, !asset.hasExpired(at: clock.now),
-        !Connectivity.isMetered
+        !record.hasTextOfItsFile, !Connectivity.isMetered
       else { return }
       let located = await located(record, of: item)
       cache.release(located.record)

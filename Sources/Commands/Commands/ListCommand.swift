@@ -120,6 +120,8 @@ extension Command {
   /// Why the list is not whole.
   private static func gap(in page: RecordsPage) -> String? {
     switch page.extent {
+    case .complete where page.untested > 0:
+      "\(page.untested) long \(page.untested == 1 ? "message is" : "messages are") left out untested, since the server has such a text only as a file"
     case .complete where (page.total ?? 0) <= ListExtent.limit: nil
     case .loading: "the list has not been loaded whole yet"
     case .newest, .complete:

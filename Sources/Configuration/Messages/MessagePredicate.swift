@@ -11,11 +11,6 @@ extension Condition {
   /// With ntfy's other names for its fields and its priorities put into those of the record.
   package var forMessages: Condition { mappingFilters(Self.forMessages) }
 
-  /// Whether a message's text can decide it. A filter with no key searches every field.
-  package var testsMessageText: Bool {
-    filters.contains { $0.key == nil || $0.key == .field("message") }
-  }
-
   private static func forMessages(_ written: QueryFilter) -> QueryFilter {
     guard case .field(let name) = written.key else { return written }
     var filter = written

@@ -50,7 +50,7 @@ package struct Source: Sendable, Equatable {
   package func hasType(of record: Record) -> Bool { recordType.map(record.isOfType) ?? true }
 
   package func matches(_ record: Record) -> Bool {
-    hasType(of: record) && predicate.matches(record, folding: foldedForSearch)
+    hasType(of: record) && predicate.isKnownToMatch(record)
   }
 
   init(_ reader: SectionReader, account: AccountSettings) throws(ConfigurationError) {

@@ -295,10 +295,12 @@ final class NtfyFeed: Feed {
     async throws -> [NtfyMessage]
   {
     let texts = LongTexts(client: client, clock: clock) { [context] topics in
-      let names = context.subscriptions.filter { topics.contains($0.source.topic) }.map(\.name)
+      let names = context.subscriptions.filter {
+        topics.contains($0.source.topic) && $0.source.predicate.testsMessageText
+      }.map(\.name)
       context.report(
         .lostChanges(
-          "A long text for \(names.joined(separator: ", ")) has expired, is over 1 MiB or was refused, so no predicate could find anything in it."
+          "A long message was passed over by \(names.joined(separator: ", ")). Its text could not be tested, since it has expired, is over 1 MiB or was refused."
         ))
     }
     return try await texts.restoring(in: events.filter(\.isChange)) {

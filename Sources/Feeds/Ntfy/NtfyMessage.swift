@@ -64,18 +64,7 @@ package struct NtfyMessage: Sendable {
   }
 
   /// Where the text is, if it was so long that the server made a file of it.
-  var longText: WebAddress? {
-    // The server names the file, and gives it a type, by what the text looks like.
-    let name = json["attachment"]["name"].string ?? ""
-    let type = json["attachment"]["type"].string?.prefix { $0 != ";" } ?? ""
-    let isText =
-      type.hasPrefix("text/")
-      || ["json", "xml", "javascript", "subrip"].contains { type.hasSuffix($0) }
-    guard isText, name.hasPrefix("attachment."),
-      json["message"].string == "You received a file: \(name)"
-    else { return nil }
-    return attachment?.downloadURL.flatMap { WebAddress($0) }
-  }
+  var longText: WebAddress? { json["attachment"] == .null ? nil : record.unreadText }
 
   mutating func setText(_ text: String) { json["message"] = .string(text) }
 

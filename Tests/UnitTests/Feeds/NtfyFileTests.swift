@@ -19,6 +19,7 @@ struct NtfyFileTests {
     world.ntfy.file = ("the long text", world.clock.uptime + .milliseconds(100))
     let attachment: JSON = [
       "name": "attachment.txt", "type": "text/plain", "url": "http://127.0.0.1/file/id0.txt",
+      "size": 13,
     ]
     world.ntfy.publish("You received a file: attachment.txt", ["attachment": attachment])
   }
@@ -63,10 +64,13 @@ struct NtfyFileTests {
     }
   }
 
-  @Test(arguments: [403, 404, 429, 500])
-  func aTestedTextThatCannotBeHadIsToldOfAndHoldsNothingUp(status: Int) async throws {
+  @Test(
+    arguments: [403, 404, 429, 500], ["message CONTAINS 'long'", "NOT message CONTAINS 'text'"])
+  func aTestedTextThatCannotBeHadIsToldOfAndHoldsNothingUp(status: Int, predicate: String)
+    async throws
+  {
     try await World.run { world in
-      try await world.start(Self.alerts + "predicate = message CONTAINS 'long'")
+      try await world.start(Self.alerts + "predicate = " + predicate)
       await world.clock.advance(by: .seconds(10))
       await world.kill()
       for _ in 0..<8 { Self.publishLongText(in: world) }
@@ -76,6 +80,20 @@ struct NtfyFileTests {
       await world.clock.advance(by: .seconds(30))
       #expect(try world.items().map(\.body) == ["not long"])
       #expect(world.losses.count == 1 && world.losses[0].contains("alerts"))
+    }
+  }
+
+  @Test func aLongTextIsNotFetchedAgainAsAFile() async throws {
+    try await Desk.run { desk in
+      let world = desk.world
+      try await desk.start(Self.alerts)
+      await world.clock.advance(by: .seconds(10))
+      Self.publishLongText(in: world)
+      await world.clock.advance(by: .seconds(1))
+      let downloads = world.ntfy.downloads
+      let item = try #require(try world.items().first)
+      try await desk.parts.records.files.secureAttachment(of: item)
+      #expect(item.body == "the long text" && world.ntfy.downloads == downloads)
     }
   }
 
