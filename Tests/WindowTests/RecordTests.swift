@@ -316,6 +316,9 @@ struct RecordPaneTests {
       try await s.see("Saved", "listID: Garden")
       try await s.keepWindowScreenshot("window-link")
       #expect(try await s.stored("5:todos")?.parent?.recordName == "2:lists")
+      try await s.press("Undo")
+      let controls = try await s.see("Drafts, 1", "listID: Kitchen")
+      #expect(!controls[each: "name"].contains { $0.contains("has changed since") })
     }
   }
 

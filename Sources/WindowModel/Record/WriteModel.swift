@@ -39,7 +39,7 @@ package final class WriteModel {
   private var failureCount = 0
   /// By record: how many writes to it are under way.
   private var busyRecords: [String: Int] = [:]
-  private var isStopping = false
+  package private(set) var isStopping: Bool = false
 
   init(agent: any AgentLink, clock: any Timekeeper, drafts: Drafts, views: ViewLink) {
     self.agent = agent
@@ -58,7 +58,10 @@ package final class WriteModel {
   }
 
   /// Lets the writes of a batch that are under way end, and starts no more.
-  package func stop() { isStopping = true }
+  package func stop() {
+    isStopping = true
+    views.onChange()
+  }
 
   package func type(_ text: String, into key: Drafts.Key) {
     hasTypedSinceWriting = true
@@ -204,10 +207,12 @@ package final class WriteModel {
     let withdrawDraft = write.typed.map { restore($0, as: report.target.draft($0.purpose)) }
     let key = write.typed.map { report.target.draft($0.purpose) }
     if let key { running.append(key) }
+    beginWriting(to: report.target)
     await carryOut(&report) { [agent] in
       try await agent.edit(
         $0.id, fields: receipts[$0.id]?.undo ?? [], ActOptions(changeTag: $0.changeTag))
     }
+    endWriting(to: report.target)
     if let key { running.removeFirst(of: key) }
     batch = nil
     let isUnchanged =
@@ -255,7 +260,7 @@ package final class WriteModel {
     let earlier = isBusy(target) ? lastWrite : nil
     running.append(key)
     hasTypedSinceWriting = false
-    for member in target.members { busyRecords[member.recordKey, default: 0] += 1 }
+    beginWriting(to: target)
     failures[key] = nil
     overtaken.remove(key)
     batch = target.members.count > 1 ? Batch(label: label, total: target.members.count) : nil
@@ -308,6 +313,18 @@ package final class WriteModel {
     if isBatch { batch?.isRunning = false }
   }
 
+  private func beginWriting(to target: Target) {
+    for member in target.members { busyRecords[member.recordKey, default: 0] += 1 }
+  }
+
+  private func endWriting(to target: Target) {
+    for member in target.members {
+      busyRecords[member.recordKey] = busyRecords[member.recordKey].flatMap {
+        $0 > 1 ? $0 - 1 : nil
+      }
+    }
+  }
+
   /// The member at the version that this window's own writes have led to.
   private func afterOwnWrites(_ member: Target.Member) -> Target.Member {
     var result = member
@@ -327,11 +344,7 @@ package final class WriteModel {
   private func finish(_ report: Report, key: Drafts.Key, sent text: String?) {
     running.removeFirst(of: key)
     failureCount += report.failures.count
-    for member in report.target.members {
-      busyRecords[member.recordKey] = busyRecords[member.recordKey].flatMap {
-        $0 > 1 ? $0 - 1 : nil
-      }
-    }
+    endWriting(to: report.target)
     if let text {
       // The text stays with the records that still need it, which are the ones that stay selected.
       let left = Target(

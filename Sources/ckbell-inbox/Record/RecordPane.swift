@@ -126,7 +126,7 @@ final class RecordPane: View {
     for button in buttons { button.set("sensitive", target.map(model.writes.isBusy) == false) }
     let batch = model.writes.batch
     progress.parent?.shown(batch != nil)
-    stop.shown(batch?.isRunning == true)
+    stop.shown(batch?.isRunning == true).set("sensitive", !model.writes.isStopping)
     if let batch {
       let values = [
         "action": batch.label, "done": String(batch.outcomes.count), "all": String(batch.total),

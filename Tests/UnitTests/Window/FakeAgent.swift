@@ -10,6 +10,8 @@ final class FakeAgent: AgentLink {
   var onSignal: (AgentSignal) -> Void = { _ in }
   var latency: () -> Duration = { .milliseconds(200) }
   var refuses: (_ recordKey: String) -> Bool = { _ in false }
+  /// How long after a write's signal its reply comes.
+  var receiptDelay: Duration?
   var isRunning = true
   /// Of every record.
   var referrers: [RecordRow] = []
@@ -83,7 +85,12 @@ final class FakeAgent: AgentLink {
     }
     try Task.checkCancellation()
     guard isRunning else { throw AgentError.unanswered }
-    return try await answer(request)
+    let reply = try await answer(request)
+    switch request {
+    case .perform, .edit: if let receiptDelay { await clock.sleep(for: receiptDelay) }
+    default: break
+    }
+    return reply
   }
 
   private func answer(_ request: AgentRequest) async throws -> AgentReply {

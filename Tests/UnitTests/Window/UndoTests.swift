@@ -90,6 +90,20 @@ struct UndoTests {
     }
   }
 
+  @Test func anUndoIsNotShownAsSomebodyElsesChange() async throws {
+    try await WindowBench.run { w in
+      w.agent.receiptDelay = .milliseconds(50)
+      await w.select("n1")
+      w.type("Too soon")
+      w.model.actions.sendReply()
+      await w.rest()
+      await w.undo()
+      #expect(w.agent.withdrawn == ["Too soon"])
+      #expect(w.model.record.content?.warnings == [])
+      #expect(w.model.writes.failures == [:])
+    }
+  }
+
   @Test func anUndoThatWorksForSomeSaysForHowMany() async throws {
     try await WindowBench.run { w in
       var effects: [ViewLink.Effect] = []
