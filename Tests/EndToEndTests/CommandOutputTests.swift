@@ -93,7 +93,9 @@ struct CommandOutputTests {
   @Test(arguments: [true, false])
   func unsubscribingAndRemovingSayTheSame(agentRuns: Bool) async throws {
     try await Self.withNotes(agentRuns: agentRuns) { s, _ throws in
+      await Self.run("action", "add", "tidy", "--subscriptions", "notes", "--set", "title=x", in: s)
       let unsubscribe = await Self.run("unsubscribe", "notes", in: s)
+      #expect(unsubscribe.errors.contains("would get its actions: tidy"))
       #expect(
         unsubscribe.output == [
           "Removed the subscription notes. The agent deletes what it saved on the server."

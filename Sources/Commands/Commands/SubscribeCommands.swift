@@ -69,12 +69,21 @@ extension Command {
     // A file with a mistake can still have a section taken out.
     try? await call.followFileIfNoAgent()
     let runs = try call.inbox()?.commands.count(of: section.name) ?? 0
+    let actions =
+      (try? Settings(editor.document))?.actions.filter { $0.subscriptions.contains(section.name) }
+      ?? []
     try editor.remove([(.subscription, section.name)])
     await call.announce(.reset(subscription: section.name, ifSpent: false))
     call.console.print(
       "Removed the subscription \(call.operands[0]). The agent deletes what it saved on the server."
     )
     call.tell(ofEnding: runs, "queued on-change run")
+    if !actions.isEmpty {
+      let names = actions.map(\.name).joined(separator: ", ")
+      call.warn([
+        "a new subscription of this name would get its actions: \(names). See: ckbell action list"
+      ])
+    }
   }
 
   private static func save(
