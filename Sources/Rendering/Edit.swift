@@ -46,7 +46,11 @@ package struct Edit {
     if values.contains(where: { $0.holdsSecret(named: difference.name) }) { return "changed" }
     var old = text(of: difference.old, as: difference.role)
     var new = text(of: difference.new, as: difference.role)
-    guard !values.contains(where: isOpaque), old != new else {
+    // What the app keeps for itself may hold a secret under any name.
+    let isAppsText =
+      difference.role == .machinery
+      && values.contains { [.string, .bytes].contains($0.members.first?.type) }
+    guard !isAppsText, !values.contains(where: isOpaque), old != new else {
       return old.isEmpty ? "added" : new.isEmpty ? "removed" : "changed"
     }
     if max(old.count, new.count) > valueLimit {

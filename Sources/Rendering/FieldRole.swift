@@ -42,17 +42,23 @@ enum FieldRole: Comparable {
     "position",
     "hex", "color", "colour", "revision", "ordinal",
   ]
-  private static let secretEndings: Set<String> = [
-    "secret", "password", "passwd", "passphrase", "passcode", "pin", "token", "apikey",
-    "credential", "credentials", "otp", "pwd", "jwt", "authorization", "mnemonic", "cvv",
+  private static let secretWords: Set<String> = [
+    "password", "passwords", "secret", "secrets", "totp",
   ]
+  private static let secretEndings: Set<String> = [
+    "passwd", "passphrase", "passcode", "pin", "token", "credential", "credentials", "otp", "pwd",
+    "pw", "psk", "jwt",
+    "bearer", "auth", "authorization", "mnemonic", "cvv", "ssn",
+  ]
+  /// Ends of names, however their words are parted.
+  private static let secretCompounds = ["password", "apikey", "tokenvalue", "cardnumber"]
   /// These name a secret only after one of ``kindsOfKey``.
   private static let keyEndings: Set<String> = [
-    "key", "keys", "tokens", "cookie", "cookies", "phrase", "code", "codes",
+    "key", "keys", "tokens", "cookie", "cookies", "phrase", "code", "codes", "answer",
   ]
   private static let kindsOfKey: Set<String> = [
-    "api", "access", "private", "secret", "license", "licence", "encryption", "auth", "signing",
-    "recovery", "session", "refresh", "backup", "seed", "pin", "verification", "security",
+    "api", "access", "private", "license", "licence", "encryption", "auth", "signing", "recovery",
+    "session", "refresh", "backup", "seed", "pin", "verification", "security", "ssh", "wifi",
   ]
   private static let machineryWords: Set<String> = [
     "sort", "icon", "symbol", "font", "image", "sync", "schema",
@@ -101,10 +107,13 @@ enum FieldRole: Comparable {
   }
 
   static func isSecret(_ words: [String]) -> Bool {
-    guard let last = words.last else { return false }
+    // `hasPassword` and `passwordChangedAt` only tell about one.
+    guard let last = words.last, !["is", "has"].contains(words[0]), last != "at" else {
+      return false
+    }
     if keyEndings.contains(last), !kindsOfKey.isDisjoint(with: words) { return true }
-    return secretEndings.contains(last)
-      || words.contains(where: ["password", "passwords", "secret", "secrets"].contains)
+    return secretEndings.contains(last) || !secretWords.isDisjoint(with: words) || words == ["pass"]
+      || secretCompounds.contains(where: words.joined().hasSuffix)
   }
 
   private init(text: String, words: [String], isMachinery: Bool) {

@@ -50,9 +50,12 @@ package struct RecordPage {
     var room = Self.inlineLimit
     let rows = (fields.filter(\.value.assets.isEmpty) + fields.filter { !$0.value.assets.isEmpty })
       .map { name, value -> HTML in
-        let content =
+        var content =
           references[name].flatMap { value.members.count == 1 ? summary(of: $0) : nil }
           ?? cell(value, room: &room)
+        if value.holdsSecret(named: name) {
+          content = "<details><summary>\(localized("Details"))</summary>\(html: content)</details>"
+        }
         return
           "<tr><th scope=\"row\" title=\"\(name)\">\(name.fieldLabel)</th><td>\(html: content)</td></tr>\n"
       }
@@ -82,7 +85,8 @@ package struct RecordPage {
 
   /// A referred record's own references stay names, so a cycle ends here.
   private func summary(of referred: Record) -> HTML {
-    let lines = referred.displayFields.prefix(12).map { name, value -> HTML in
+    let shown = referred.displayFields.filter { !$0.value.holdsSecret(named: $0.name) }
+    let lines = shown.prefix(12).map { name, value -> HTML in
       #"<div class="text"><span class="quiet">\#(name)</span> \#(value.readableText.shortened(to: 2000))</div>"#
     }
     return

@@ -28,6 +28,8 @@ struct LayoutTests {
   @Test(arguments: [
     "apiKey", "password", "access_token", "clientSecret", "accessTokens", "authorization", "pwd",
     "jwt", "sessionCookie", "recoveryPhrase", "pinCode", "backup_codes", "apiKeys", "oldPasswords",
+    "pass", "pw", "psk", "newpassword", "tokenValue", "totpSeed", "bearer", "auth",
+    "securityAnswer", "cardNumber", "ssn", "sshKey", "wifiKey",
   ])
   func aSecretIsNeverShownByDefault(name: String) {
     let found = layout([name: "hunter two", "theme": "dark"])
@@ -35,7 +37,10 @@ struct LayoutTests {
     #expect(found.details.map(\.name) == [name])
   }
 
-  @Test(arguments: ["maxTokens", "favoriteCookie", "phrase", "postCode", "sortKeys"])
+  @Test(arguments: [
+    "maxTokens", "favoriteCookie", "phrase", "postCode", "sortKeys", "boardingPass",
+    "hasPassword", "passwordChangedAt", "tokenCount",
+  ])
   func aNameThatOnlySharesAWordWithASecretsIsNone(name: String) {
     #expect(!FieldValue.string("plain words").holdsSecret(named: name))
   }
@@ -58,6 +63,17 @@ struct LayoutTests {
       "title": .string("Groceries"), "text": .string(text), "stars": .int64(3),
     ]
     #expect(RecordLayout(Record(name: "r", type: "T", fields: fields)).secondLine == line)
+  }
+
+  @Test(arguments: [
+    ("sessionId", "s@"), ("data", #"{"password":"@"#),
+    ("data", #"[{"name":"password","value":"@"}]"#),
+  ])
+  func textThatIsForTheAppIsNotQuotedWhenItChanges(name: String, pattern: String) {
+    let versions = ["one", "two"].map {
+      Record(name: "r", type: "T", fields: [name: .string(pattern.replacing("@", with: $0))])
+    }
+    #expect(Edit(from: versions[0], to: versions[1]).summary == name + ": changed")
   }
 
   @Test func aRowShowsATickAndNoIdentifier() {
