@@ -255,7 +255,9 @@ final class NtfyFeed: Feed {
         isLive = isLive || clock.uptime - silentSince >= .seconds(1)
         var hasGoneBack = false
         for event in events {
-          guard let time = try await serverTime(toldBy: event, isLive: isLive, recorder, client)
+          guard
+            let time = try await recorder.serverTime(
+              toldBy: event, isLive: isLive, for: watches, asking: client)
           else { continue }
           if try note(serverTime: time, recorder) { hasGoneBack = true }
           opened = min(opened, time)
@@ -306,21 +308,6 @@ final class NtfyFeed: Feed {
     return try await texts.restoring(in: events.filter(\.isChange)) {
       try recorder.takers(of: $0, among: watches, andStarting: fresh)
     }
-  }
-
-  /// An early stamp is a clock that has gone back, or a scheduled message, which is sent a little late. Where the
-  /// difference matters, the server is asked.
-  private func serverTime(
-    toldBy event: NtfyMessage, isLive: Bool, _ recorder: NtfyRecorder, _ client: NtfyClient
-  )
-    async throws -> Timestamp?
-  {
-    guard event.event != .keepalive else { return event.time }
-    let lateness = recorder.serverNow - event.time
-    guard isLive, lateness > NtfyRecorder.drift,
-      lateness > NtfyRecorder.overlap || watches.contains(where: { event.time < $0.baseline })
-    else { return nil }
-    return try await client.serverTime() ?? event.time
   }
 
   /// Returns whether the server's clock has gone back behind the cursors, which then follow it.

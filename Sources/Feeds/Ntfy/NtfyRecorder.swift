@@ -31,6 +31,21 @@ final class NtfyRecorder {
     heard.map { $0.time + (clock.uptime - $0.uptime) } ?? ledger.serverNow
   }
 
+  /// An early stamp is a clock that has gone back, or a scheduled message, which is sent a little late. Where the
+  /// difference matters, the server is asked.
+  func serverTime(
+    toldBy event: NtfyMessage, isLive: Bool, for watches: [Watch], asking client: NtfyClient
+  )
+    async throws -> Timestamp?
+  {
+    guard event.event != .keepalive else { return event.time }
+    let lateness = serverNow - event.time
+    guard isLive, lateness > Self.drift,
+      lateness > Self.overlap || watches.contains(where: { event.time < $0.baseline })
+    else { return nil }
+    return try await client.serverTime() ?? event.time
+  }
+
   /// Takes back the cursors and the baselines that are ahead of the server. Returns whether any was.
   func note(serverTime time: Timestamp, for watches: [Watch]) throws -> Bool {
     heard = (time, clock.uptime)
