@@ -71,15 +71,14 @@ package struct ConfigurationEditor: Sendable {
 
   /// A space parts two subscriptions only while both exist, so such a list gets commas.
   private func keepingListsOfActions(in edited: INIDocument) throws -> INIDocument {
-    guard let before = try? Settings(document) else { return edited }
-    let after = try? Settings(edited)
+    let before = document.sections(of: .subscription).map(\.name)
+    let after = edited.sections(of: .subscription).map(\.name)
     var result = edited
-    for action in before.actions where edited.section(.action, action.name) != nil {
-      guard
-        after?.actions.first(where: { $0.name == action.name })?.subscriptions
-          != action.subscriptions
-      else { continue }
-      let list = action.subscriptions.joined(separator: ", ")
+    for action in edited.sections(of: .action) {
+      guard let written = action.values["subscriptions"]?.unquoted else { continue }
+      let names = written.listedNames(among: before)
+      guard names != written.listedNames(among: after) else { continue }
+      let list = names.joined(separator: ", ")
       result = try result.setting([(key: "subscriptions", value: list)], in: .action, action.name)
     }
     return result

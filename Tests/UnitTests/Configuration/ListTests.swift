@@ -44,10 +44,12 @@ struct ConfigurationListTests {
     #expect(try settings(account + sections + action).actions[0].subscriptions == expected)
   }
 
-  @Test(arguments: separators)
-  func anActionStaysOfferedWhenOneOfItsSubscriptionsIsRemoved(separator: String) throws {
+  @Test(arguments: separators, ["", "no-such-key = 1\n"])
+  func anActionStaysOfferedWhenOneOfItsSubscriptionsIsRemoved(separator: String, mistake: String)
+    throws
+  {
     let folder = try Files.makeTemporaryDirectory(prefix: "ckbell-lists")
-    let sections = ["a", "b"].map { "[subscription \($0)]\nrecord-type = T\n" }.joined()
+    let sections = ["b", "a"].map { "[subscription \($0)]\nrecord-type = T\n" }.joined() + mistake
     let action = "[action x]\ndelete = true\nsubscriptions = a\(separator)b\n"
     let path = folder + "/config.ini"
     try Files.write(Array((account + sections + action).utf8), to: path)
