@@ -286,6 +286,7 @@ package final class WriteModel {
     if isBatch {
       isStopping = false
       batch = Batch(label: report.label, total: report.target.members.count)
+      views.onChange()
     }
     for members in report.target.members.batches(of: Self.batchSize) {
       guard !isBatch || !isStopping else {

@@ -66,6 +66,12 @@ struct WholeListTests {
       await w.rest()
       #expect(w.resolved.count == 50)
       #expect(w.model.list.rows.selection.count == 70)
+
+      var wasDrawnStopping = false
+      w.model.views.onChange = { wasDrawnStopping = w.model.writes.isStopping }
+      w.model.offers.target?.offers.last.map(w.model.actions.choose)
+      await MainLoop.settled()
+      #expect(w.model.writes.batch?.isRunning == true && !wasDrawnStopping)
     }
   }
 
