@@ -73,9 +73,9 @@ extension Sandbox {
     try script("last-word", #"for word; do :; done; echo "$word" >>"\#(root)/words"; echo printed"#)
     switch shell {
     case .bash:
-      try await execute(
-        ["zsh", "-fc", Self.typist, "typist", "bash --norc -i", ". '\(folder)/ckbell.bash'"] + lines
-      )
+      // The shell outlives its typist, and would write its history while the sandbox is removed.
+      let setUp = "unset HISTFILE; . '\(folder)/ckbell.bash'"
+      try await execute(["zsh", "-fc", Self.typist, "typist", "bash --norc -i", setUp] + lines)
     case .zsh:
       let setUp = "fpath=('\(folder)' $fpath); autoload compinit; compinit -uD; bindkey -e"
       try await execute(["zsh", "-fc", Self.typist, "typist", "zsh -fi", setUp] + lines)
